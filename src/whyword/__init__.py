@@ -1,0 +1,45 @@
+"""Shows which words made a Transformer classifier decide as it did."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from whyword.errors import ExplanationWarning, InputError
+from whyword.records import Cost, Explanation, Unit
+
+if TYPE_CHECKING:
+    from whyword.explaining import explain, explain_many
+    from whyword.model.classifier import Classifier
+    from whyword.model.loading import load
+    from whyword.saving import save
+
+__all__ = [
+    "Classifier",
+    "Cost",
+    "Explanation",
+    "ExplanationWarning",
+    "InputError",
+    "Unit",
+    "explain",
+    "explain_many",
+    "load",
+    "save",
+]
+
+# Imported on first use, because torch takes seconds and `whyword --help` has no need of it.
+_LAZY = {
+    "Classifier": "whyword.model.classifier",
+    "explain": "whyword.explaining",
+    "explain_many": "whyword.explaining",
+    "load": "whyword.model.loading",
+    "save": "whyword.saving",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'whyword' has no attribute {name!r}")
+        return getattr(import_module(_LAZY[name]), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

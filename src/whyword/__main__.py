@@ -1,0 +1,3 @@
+from whyword.cli import main
+
+main()

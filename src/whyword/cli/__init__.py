@@ -1,0 +1,46 @@
+"""The `whyword` command. Heavy imports wait inside the commands, so that `--help` is quick."""
+
+import io
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from whyword.cli.explain import explain
+from whyword.cli.listing import methods
+from whyword.cli.messages import tell, warnings_to_stderr
+from whyword.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.command()(explain)
+app.command()(methods)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"whyword {version('whyword')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _whyword(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Show which words made a Transformer classifier decide as it did."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that lack some characters
+    try:
+        with warnings_to_stderr():
+            app(prog_name="whyword")
+    except InputError as error:
+        tell("Error", error)
+        sys.exit(2)

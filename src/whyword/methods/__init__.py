@@ -1,0 +1,79 @@
+"""The attribution methods, by the names that specs use."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from inspect import isgenerator
+from typing import Any
+
+import torch
+from numpy.random import Generator
+
+from whyword import specs
+from whyword.errors import InputError
+from whyword.methods.base import Method, Scores
+from whyword.methods.chance import Random
+from whyword.methods.gradients import Gradient, GradientXInput, SmoothGrad, SmoothGradXInput
+from whyword.methods.integrated import IntegratedGradients
+from whyword.methods.perturbation import KernelShap, Occlusion, Shapley
+from whyword.model.probe import Probe
+from whyword.model.requests import Requests
+
+METHODS: dict[str, type[Method]] = {
+    "random": Random,
+    "gradient": Gradient,
+    "gradient_x_input": GradientXInput,
+    "smoothgrad": SmoothGrad,
+    "smoothgrad_x_input": SmoothGradXInput,
+    "integrated_gradients": IntegratedGradients,
+    "kernel_shap": KernelShap,
+    "shapley": Shapley,
+    "occlusion": Occlusion,
+}
+_NAMES = {cls: name for name, cls in METHODS.items()}
+
+UserMethod = Callable[[Any, Generator], Any]
+
+
+@dataclass(frozen=True)
+class _Custom(Method):
+    """A user's callable, which returns a score for each token, at once or as a generator of requests."""
+
+    function: UserMethod
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        result = self.function(probe, rng)
+        if isgenerator(result):
+            result = yield from result
+        try:
+            return Scores(torch.as_tensor(result, dtype=None if torch.is_tensor(result) else torch.float64))
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"A method must return one number for each token, not {result!r:.60}."
+            ) from error
+
+
+def resolve(method: str | UserMethod) -> Method:
+    if isinstance(method, str):
+        return specs.parse(method, METHODS, "method")
+    if callable(method) and not isinstance(method, type):
+        return _Custom(method)
+    raise InputError(
+        f"The method must be a spec such as 'shapley:samples=200' or a callable, not {method!r:.60}."
+    )
+
+
+def spec_of(method: Method) -> str:
+    """The spec with every setting. A user's method is named `module:Name`."""
+    if not isinstance(method, _Custom):
+        return specs.write(_NAMES[type(method)], method)
+    named: Any = method.function if hasattr(method.function, "__qualname__") else type(method.function)
+    name = f"{named.__module__}:{named.__qualname__}"
+    return specs.write(name, method.function) if is_dataclass(method.function) else name
+
+
+def is_signed(spec: str) -> bool:
+    """Whether a record's scores tell for from against. Those of another tool are taken to."""
+    try:
+        return resolve(spec).signed
+    except InputError:
+        return True

@@ -1,0 +1,59 @@
+"""What every method shares: its shape, its result and its common options."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from torch import Tensor
+
+from whyword.model.probe import Probe
+from whyword.model.requests import Requests
+from whyword.specs import Between
+
+ACCEPTABLE_GAP = 0.05
+
+Auto = Literal["auto"]
+MOST_SAMPLES = 2**20
+Samples = Annotated[int, Between(1, MOST_SAMPLES)]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One score for each token, the template's included, or else for each unit."""
+
+    values: Tensor | NDArray[np.float64]
+    gap: float | None = None
+    per: Literal["token", "unit"] = "token"
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method's fields are its options. Its docstring's first line is its entry in `whyword methods`."""
+
+    cost: ClassVar[str]
+    # Methods that name one stream draw the same random numbers. By default each has its own.
+    stream: ClassVar[str | None] = None
+
+    @property
+    def signed(self) -> bool:
+        """Whether a score's sign tells for from against."""
+        return True
+
+    def settled(self, probe: Probe) -> Self:
+        """The method with every option that depends on the model or the text filled in, for the record."""
+        return self
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        raise NotImplementedError
+
+
+def completeness_gap(total: float, at_text: float, at_baseline: float) -> float:
+    """The share of the output difference that the scores' total misses.
+
+    A difference below a ten-thousandth of the outputs is mostly rounding, so that is the least divisor.
+    """
+    difference = at_text - at_baseline
+    divisor = max(abs(difference), 1e-4 * max(abs(at_text), abs(at_baseline)), 1e-30)
+    return float(abs(total - difference) / divisor)

@@ -1,0 +1,25 @@
+"""The control that every method has to beat."""
+
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from whyword.methods.base import Method, Scores
+from whyword.model.probe import Probe
+from whyword.model.requests import Requests
+
+
+@dataclass(frozen=True)
+class Random(Method):
+    """One uniform score for each unit: the control that a method has to beat."""
+
+    cost = "no pass"
+
+    @property
+    def signed(self) -> bool:
+        return False
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        yield from ()
+        # Scores drawn for tokens would favour long words once summed.
+        return Scores(rng.random(probe.unit_count), per="unit")

@@ -1,0 +1,96 @@
+"""Samples of coalitions, and the regression that turns their values into Shapley values.
+
+A sample is a boolean matrix (rows, players) with a weight for each row. It never holds the empty
+or the full coalition.
+"""
+
+from itertools import combinations
+from math import comb
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+Coalitions = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+
+_CHUNK = 4096
+
+
+def kernel_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
+    """Independent draws whose sizes follow the Shapley kernel (Lundberg and Lee 2017)."""
+    sizes = np.arange(1, n)
+    kernel = 1 / (sizes * (n - sizes))
+    coalitions = np.zeros((rows, n), dtype=bool)
+    for coalition in coalitions:
+        coalition[rng.permutation(n)[: rng.choice(sizes, p=kernel / kernel.sum())]] = True
+    return coalitions, np.ones(rows)
+
+
+def leverage_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
+    """Distinct coalitions, each with its complement, and equally many of each size (Musco and Witter 2025).
+
+    With 2^n - 2 rows or more, that is every coalition.
+    """
+    halves = [_distinct(n, size, pairs, rng) for size, pairs in _pairs_by_size(n, rows // 2, rng).items()]
+    drawn = np.concatenate([np.zeros((0, n), dtype=bool), *halves])
+    coalitions = np.concatenate([drawn, ~drawn])
+    sizes = coalitions.sum(axis=1)
+    return coalitions, 1 / (sizes * (n - sizes) * np.bincount(sizes)[sizes])
+
+
+def _pairs_by_size(n: int, pairs: int, rng: Generator) -> dict[int, int]:
+    """Shares the pairs out by their smaller size. What a size has too few subsets for goes to the others."""
+    counts = {}
+    sizes = list(range(1, n // 2 + 1))
+    # A pair of the middle size gives two rows of that one size, so it has half a share.
+    shares = np.array([1 if 2 * size == n else 2 for size in sizes])
+    while sizes and _available(n, sizes[0]) * int(shares.sum()) <= pairs * int(shares[0]):
+        size, shares = sizes.pop(0), shares[1:]
+        counts[size] = _available(n, size)
+        pairs -= counts[size]
+    if sizes:
+        # Systematic rounding keeps the total, and gives each size its exact share on average.
+        edges = (pairs * np.cumsum([0, *shares]) + rng.integers(shares.sum())) // shares.sum()
+        counts.update(zip(sizes, np.diff(edges).tolist(), strict=True))
+    return counts
+
+
+def _available(n: int, size: int) -> int:
+    return comb(n, size) // 2 if 2 * size == n else comb(n, size)
+
+
+def _distinct(n: int, size: int, count: int, rng: Generator) -> Coalitions:
+    """Subsets drawn without replacement, of which none is the complement of another."""
+    # Of the middle size, only those without the last player: their complements are the rest.
+    pool = n - 1 if 2 * size == n else n
+    if 2 * count >= _available(n, size):
+        every = list(combinations(range(pool), size))
+        subsets = [every[index] for index in rng.permutation(len(every))[:count]]
+    else:
+        found: dict[tuple[int, ...], None] = {}
+        while len(found) < count:
+            found[tuple(sorted(rng.permutation(pool)[:size].tolist()))] = None
+        subsets = list(found)
+    coalitions = np.zeros((count, n), dtype=bool)
+    for coalition, subset in zip(coalitions, subsets, strict=True):
+        coalition[list(subset)] = True
+    return coalitions
+
+
+def regress(coalitions: Coalitions, weights: Floats, gains: Floats, total: float) -> tuple[Floats, bool]:
+    """The scores that add up to `total` and best fit each coalition's gain over the empty one.
+
+    Also whether the sample determines them. Where it does not, they are the nearest to an equal split.
+    """
+    n = coalitions.shape[1]
+    gram, moments = np.zeros((n, n)), np.zeros(n)
+    for start in range(0, len(coalitions), _CHUNK):
+        rows = slice(start, start + _CHUNK)
+        fraction = coalitions[rows].mean(axis=1)
+        centred = coalitions[rows] - fraction[:, None]
+        weighted = centred.T * weights[rows]
+        gram += weighted @ centred
+        moments += weighted @ (gains[rows] - fraction * total)
+    deviations, _, rank, _ = np.linalg.lstsq(gram, moments, rcond=1e-11)
+    return deviations + total / n, bool(rank >= n - 1)

@@ -1,0 +1,113 @@
+"""Gradients at the word embeddings, plain and smoothed."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from whyword.methods.base import Method, Samples, Scores
+from whyword.model.head import Output
+from whyword.model.probe import Probe
+from whyword.model.requests import Indices, Requests
+from whyword.specs import Between
+
+Reduce = Literal["l2", "l1", "mean"]
+Noise = Annotated[float, Between(0, 10)]
+
+
+@dataclass(frozen=True)
+class Gradient(Method):
+    """The size of the gradient at each word embedding (Simonyan et al. 2014)."""
+
+    reduce: Reduce = "l2"
+    output: Output = "log_odds"
+
+    cost = "1 forward and backward pass"
+
+    @property
+    def signed(self) -> bool:
+        return self.reduce == "mean"
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        gradient = yield from probe.gradient(self.output)
+        return Scores(_reduced(probe, gradient, self.reduce))
+
+
+@dataclass(frozen=True)
+class GradientXInput(Method):
+    """The gradient times the word embedding (Shrikumar et al. 2016)."""
+
+    output: Output = "log_odds"
+
+    cost = "1 forward and backward pass"
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        gradient = yield from probe.gradient(self.output)
+        return Scores((gradient * probe.embeddings).sum(dim=-1))
+
+
+@dataclass(frozen=True)
+class SmoothGrad(Method):
+    """The size of the gradient averaged over noisy copies of the text (Smilkov et al. 2017)."""
+
+    samples: Samples = 50
+    noise: Noise = 0.05
+    reduce: Reduce = "l2"
+    output: Output = "log_odds"
+
+    cost = "`samples` forward and backward passes"
+    stream = "smoothgrad"
+
+    @property
+    def signed(self) -> bool:
+        return self.reduce == "mean"
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        gradient = yield from _smoothed_gradient(probe, rng, self.samples, self.noise, self.output)
+        return Scores(_reduced(probe, gradient, self.reduce))
+
+
+@dataclass(frozen=True)
+class SmoothGradXInput(Method):
+    """The gradient averaged over noisy copies, times the clean embedding (Smilkov et al. 2017)."""
+
+    samples: Samples = 50
+    noise: Noise = 0.05
+    output: Output = "log_odds"
+
+    cost = "`samples` forward and backward passes"
+    stream = "smoothgrad"
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        gradient = yield from _smoothed_gradient(probe, rng, self.samples, self.noise, self.output)
+        return Scores((gradient * probe.embeddings).sum(dim=-1))
+
+
+def _smoothed_gradient(
+    probe: Probe, rng: Generator, samples: int, noise: float, output: Output
+) -> Requests[Tensor]:
+    clean = probe.embeddings
+    sigma = noise * (clean.max() - clean.min())
+    key = int(rng.integers(2**63))
+
+    def noisy(rows: Indices) -> Tensor:
+        # A generator for each sample, so that its noise depends neither on the batch nor on the device.
+        draws = [np.random.default_rng([key, row]).standard_normal(clean.shape, np.float32) for row in rows]
+        return clean + sigma * torch.from_numpy(np.stack(draws)).to(clean)
+
+    return probe.weighted_gradient(noisy, np.full(samples, 1 / samples), output)
+
+
+def _reduced(probe: Probe, gradient: Tensor, reduce: Reduce) -> Tensor:
+    if reduce == "mean":
+        probe.warn(
+            "reduce=mean is rounding noise where a LayerNorm follows the embeddings, as in BERT, because "
+            "each token's gradient then sums to zero. Use it only to reproduce published results."
+        )
+        return gradient.mean(dim=-1)
+    # In float64, because the squares of a saturated probability's gradient underflow.
+    size: Tensor = gradient.cpu().double().norm(p=2 if reduce == "l2" else 1, dim=-1)
+    return size

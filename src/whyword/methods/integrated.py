@@ -1,0 +1,68 @@
+"""Gradients integrated along a path."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal, Self
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy.special import roots_legendre
+from torch import Tensor
+
+from whyword.methods.base import ACCEPTABLE_GAP, Auto, Method, Scores, completeness_gap
+from whyword.methods.baselines import Baseline, Specials, baseline_embeddings, settle
+from whyword.model.head import Output
+from whyword.model.probe import Probe
+from whyword.model.requests import Requests
+from whyword.specs import Between
+
+Quadrature = Literal["gauss", "trapezoid"]
+Steps = Annotated[int, Between(1, 10_000)]
+
+_AUTO_STEPS = (16, 32, 64, 128, 256, 512)
+
+
+@dataclass(frozen=True)
+class IntegratedGradients(Method):
+    """Gradients averaged along the line from a baseline to the text (Sundararajan et al. 2017)."""
+
+    steps: Steps | Auto = 32
+    rule: Quadrature = "gauss"
+    baseline: Baseline | Auto = "auto"
+    specials: Specials = "keep"
+    output: Output = "log_odds"
+
+    cost = "`steps` forward and backward passes; auto doubles them from 16 to at most 512"
+
+    def settled(self, probe: Probe) -> Self:
+        return replace(self, baseline=settle(self.baseline, probe))
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        start = yield from baseline_embeddings(probe, self.baseline, self.specials)
+        at_text, at_start = yield from probe.values_at(torch.stack([probe.embeddings, start]), self.output)
+        for steps in _AUTO_STEPS if self.steps == "auto" else (self.steps,):
+            scores = yield from self._integrate(probe, start, steps)
+            gap = completeness_gap(float(scores.sum()), at_text, at_start)
+            if gap < ACCEPTABLE_GAP:
+                break
+        return Scores(scores, gap)
+
+    def _integrate(self, probe: Probe, start: Tensor, steps: int) -> Requests[Tensor]:
+        direction = probe.embeddings - start
+        nodes, weights = quadrature(self.rule, steps)
+        positions = torch.from_numpy(nodes).to(start)[:, None, None]
+        mean_gradient = yield from probe.weighted_gradient(
+            lambda rows: start + positions[rows] * direction, weights, self.output
+        )
+        return (mean_gradient * direction).sum(dim=-1)
+
+
+def quadrature(rule: Quadrature, steps: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Positions in [0, 1] and their weights: `steps` for Gauss-Legendre, one more for the trapezoid."""
+    if rule == "gauss":
+        nodes, weights = roots_legendre(steps)
+        return (nodes + 1) / 2, weights / 2
+    weights = np.full(steps + 1, 1 / steps)
+    weights[[0, -1]] /= 2
+    return np.linspace(0, 1, steps + 1), weights

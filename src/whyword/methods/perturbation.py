@@ -1,0 +1,111 @@
+"""Methods that remove words and watch the output."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from whyword.methods.base import MOST_SAMPLES, Auto, Method, Scores, completeness_gap
+from whyword.methods.baselines import Baseline, baseline_embeddings, settle
+from whyword.methods.coalitions import Coalitions, Floats, kernel_sample, leverage_sample, regress
+from whyword.model.head import Output
+from whyword.model.probe import Players, Probe
+from whyword.model.requests import Requests
+from whyword.specs import Between
+
+Removal = Baseline | Literal["delete"] | Auto
+Budget = Annotated[int, Between(2, MOST_SAMPLES)]  # the empty and the full coalition count
+
+_SAMPLES_PER_PLAYER = 16
+
+
+class Game:
+    """The output as a function of which players are present."""
+
+    def __init__(self, probe: Probe, players: Players, baseline: Removal, output: Output) -> None:
+        self._probe, self._baseline, self._output = probe, baseline, output
+        self._owners = probe.players(players)
+        self.n = int(self._owners.max()) + 1
+
+    def values(self, coalitions: Coalitions) -> Requests[Floats]:
+        filler = None
+        if self._baseline != "delete":
+            filler = yield from baseline_embeddings(self._probe, self._baseline)
+        return (yield from self._probe.values(coalitions, self._owners, filler, self._output))
+
+    def token_scores(self, player_scores: Floats) -> Floats:
+        """Each player's score, shared equally among its tokens."""
+        tokens = np.bincount(self._owners[self._owners >= 0])
+        return np.where(self._owners >= 0, (player_scores / tokens)[self._owners], 0.0)
+
+
+@dataclass(frozen=True)
+class Occlusion(Method):
+    """How far the output falls when one unit is removed (Zeiler and Fergus 2014)."""
+
+    baseline: Removal = "auto"
+    output: Output = "log_odds"
+
+    cost = "1 forward pass for each unit, and 1 more"
+
+    def settled(self, probe: Probe) -> Self:
+        return replace(self, baseline=settle(self.baseline, probe))
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        game = Game(probe, "unit", self.baseline, self.output)
+        values = yield from game.values(~np.eye(game.n + 1, game.n, dtype=bool))  # the last row lacks no one
+        return Scores(game.token_scores(values[-1] - values[:-1]))
+
+
+@dataclass(frozen=True)
+class Shapley(Method):
+    """Shapley values by paired leverage sampling, exact from 2^players samples (Musco and Witter 2025)."""
+
+    samples: Budget | Auto = "auto"
+    baseline: Removal = "auto"
+    players: Players = "unit"
+    output: Output = "log_odds"
+
+    cost = f"at most `samples` forward passes; auto is {_SAMPLES_PER_PLAYER} for each player"
+
+    def settled(self, probe: Probe) -> Self:
+        return replace(self, samples=self._budget(self._game(probe).n), baseline=settle(self.baseline, probe))
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        game = self._game(probe)
+        samples = self._budget(game.n)
+        coalitions, weights = self._sample(game.n, samples - 2, rng)
+        ends = np.array([[False], [True]]).repeat(game.n, axis=1)
+        values = yield from game.values(np.concatenate([ends, coalitions]))
+        nobody, everybody = values[:2]
+        scores, determined = regress(coalitions, weights, values[2:] - nobody, everybody - nobody)
+        if not determined or samples < min(2 * game.n, 2**game.n):
+            advised = min(max(_SAMPLES_PER_PLAYER * game.n, 2 * samples), 2**game.n)
+            probe.warn(
+                f"{samples} samples are too few for {game.n} {self.players}s: the scores are "
+                f"underdetermined. Use samples={advised} or more, or larger units."
+            )
+        return Scores(game.token_scores(scores), completeness_gap(scores.sum(), everybody, nobody))
+
+    def _game(self, probe: Probe) -> Game:
+        return Game(probe, self.players, self.baseline, self.output)
+
+    def _budget(self, n: int) -> int:
+        return min(_SAMPLES_PER_PLAYER * n, 2**n) if self.samples == "auto" else self.samples
+
+    def _sample(self, n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
+        return leverage_sample(n, rows, rng)
+
+
+@dataclass(frozen=True)
+class KernelShap(Shapley):
+    """Shapley values by a regression on independent random coalitions (Lundberg and Lee 2017)."""
+
+    samples: Budget | Auto = 200
+
+    cost = "at most `samples` forward passes"
+
+    def _sample(self, n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
+        covers_all = rows >= 2**n - 2
+        return (leverage_sample if covers_all else kernel_sample)(n, rows, rng)

@@ -1,0 +1,1 @@
+"""Loading, checking and running a classifier. Methods reach it through `probe` alone."""

@@ -1,0 +1,139 @@
+"""Reads a model and a tokenizer from the hub or a folder, and refuses what would load wrongly."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import transformers
+from transformers.utils import logging
+
+from whyword.errors import InputError, first_line
+
+_OTHER_FRAMEWORKS = {
+    "tf_model.h5": "TensorFlow",
+    "model.ckpt.index": "TensorFlow",
+    "flax_model.msgpack": "Flax",
+}
+_CONVERT = (
+    "transformers 5 reads only PyTorch weights. Convert them once under transformers 4, with "
+    "from_pretrained(..., from_tf=True) or from_flax=True and then save_pretrained(folder)."
+)
+
+
+def read_model(name: str) -> Any:
+    with _quiet():
+        config = _read_config(name)
+        refuse_encoder_decoder(config)
+        try:
+            model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+                _location(name),
+                config=config,
+                output_loading_info=True,
+                ignore_mismatched_sizes=True,  # to name them below
+                trust_remote_code=False,
+            )
+        except Exception as error:  # each weight format has errors of its own
+            raise _unreadable_weights(name, error) from error
+    if mismatched := sorted(key for key, *_ in report["mismatched_keys"]):
+        raise InputError(
+            f"The weights of {name!r} do not fit its config ({', '.join(mismatched[:3])}). "
+            "Restore the config.json that was saved with them."
+        )
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(
+            f"{name!r} is not a trained sequence classifier: it has no weights for {', '.join(missing[:3])}, "
+            "so its classifier head would be random. Use a model fine-tuned for text classification."
+        )
+    # A token classifier's head has the very names and shapes of a sequence classifier's.
+    if other := [
+        cls for cls in config.architectures or () if cls.endswith(("TokenClassification", "Choice"))
+    ]:
+        raise InputError(f"{name!r} is a {other[0]}. Use a model fine-tuned for text classification.")
+    return model
+
+
+def read_tokenizer(name: str) -> Any:
+    with _quiet():
+        try:
+            config = _read_config(name)
+        except InputError:
+            config = None  # a tokenizer can stand alone
+        try:
+            return transformers.AutoTokenizer.from_pretrained(
+                _location(name), config=config, trust_remote_code=False
+            )
+        except Exception as error:  # the tokenizers library raises a bare Exception
+            raise InputError(
+                f"Cannot read the tokenizer of {name!r} ({first_line(error):.200}). "
+                "Save it beside the model with tokenizer.save_pretrained(folder), or name another tokenizer."
+            ) from error
+
+
+def refuse_encoder_decoder(config: Any) -> None:
+    if getattr(config, "is_encoder_decoder", False):
+        family = type(config).__name__.removesuffix("Config")
+        raise InputError(
+            f"{family} models are not supported: an encoder-decoder such as BART or T5 embeds the text "
+            "twice. Use an encoder or a decoder classifier."
+        )
+
+
+def _location(name: str) -> str:
+    return str(Path(name).expanduser()) if name.startswith("~/") else name
+
+
+def _read_config(name: str) -> Any:
+    path = Path(_location(name))
+    try:
+        if not name or path.is_file():
+            raise InputError(f"The model {name!r} is not a folder. Give the folder that holds config.json.")
+        if path.is_dir() and not (path / "config.json").is_file():
+            raise InputError(f"The folder {name!r} has no config.json. Give one that save_pretrained wrote.")
+        if not path.exists() and (path.is_absolute() or name.startswith(".") or len(path.parts) > 2):
+            raise InputError(f"The model folder {name!r} does not exist. Check the path.")
+        settings, _ = transformers.PreTrainedConfig.get_config_dict(_location(name))
+        if "model_type" in settings:
+            return transformers.AutoConfig.from_pretrained(_location(name), trust_remote_code=False)
+        # Only early BERT checkpoints lack it. Any other weights are refused, because their names differ.
+        return transformers.BertConfig.from_pretrained(_location(name))
+    except InputError:
+        raise
+    except Exception as error:  # the hub client's errors have no common base
+        if isinstance(error, OSError) and not path.is_dir():
+            raise InputError(
+                f"Cannot find the model {name!r}: it is no folder here, and the Hugging Face hub did not "
+                "give it. Check the name and the connection, and run `hf auth login` if it is private."
+            ) from error
+        raise InputError(
+            f"Cannot read the config of {name!r} ({first_line(error):.200}). Check config.json. A model that "
+            "brings its own code must be loaded in Python and passed as load(model, tokenizer=tokenizer)."
+        ) from error
+
+
+def _unreadable_weights(name: str, error: Exception) -> InputError:
+    if isinstance(error, OSError) and "file named" in str(error):
+        for file, framework in _OTHER_FRAMEWORKS.items():
+            if Path(_location(name), file).is_file():
+                return InputError(f"{name!r} has only {framework} weights, and {_CONVERT}")
+        return InputError(
+            f"{name!r} has no model.safetensors or pytorch_model.bin. "
+            f"If it has TensorFlow or Flax ones: {_CONVERT}"
+        )
+    return InputError(
+        f"Cannot load {name!r} as a sequence classifier ({first_line(error):.200}). "
+        "Check that it is one, and that its files are whole."
+    )
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hides the load report, whose findings become errors here, and its bar. Download bars stay."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **{**kwargs, "disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(hook)
+        logging.set_verbosity(verbosity)

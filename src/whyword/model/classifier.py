@@ -1,0 +1,104 @@
+"""A model and its tokenizer, checked and ready to be explained."""
+
+import inspect
+from typing import Any, Literal
+
+import torch
+from torch import Tensor
+
+from whyword.errors import InputError, first_line
+from whyword.model.checks import Checks
+from whyword.model.encoding import Encoder
+from whyword.model.engine import Engine
+from whyword.model.fast import Fast
+from whyword.model.head import Head
+from whyword.model.requests import Batch
+from whyword.model.stock import Stock
+from whyword.model.vocabulary import Vocabulary
+
+_NO_LIMIT = 10**9  # a tokenizer without a limit claims 1e30
+
+
+class Classifier:
+    """Made by `whyword.load`. Public: `name`, `labels`, `max_tokens`, `device` and `backend`."""
+
+    def __init__(self, model: Any, tokenizer: Any, name: str, fast: bool, token_budget: int | None) -> None:
+        self.name = name
+        self.head = Head.of(model.config)
+        self._model = model
+        self._stock = Stock(model)
+        self._fast: Fast | None = None
+        try:
+            self.encoder = _encoder(model, tokenizer)
+            checks = Checks.of(model, self.encoder, self.vocabulary())
+            checks.require_swappable_embeddings(len(self.labels))
+            pads = checks.ignores_padding()
+        except InputError:
+            raise
+        except Exception as error:  # each architecture fails in a way of its own
+            raise InputError(
+                f"{type(model).__name__} could not run on token ids alone ({first_line(error)}). "
+                "Check that the tokenizer is the model's own, or use a classifier of another architecture."
+            ) from error
+        if fast:
+            self._fast = checks.fast_encoder()
+        default_budget = {"cpu": 2048, "cuda": 16384}.get(self.device.type, 4096)
+        self.engine = Engine(self._network, len(self.labels), token_budget or default_budget, pads)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.head.labels
+
+    @property
+    def max_tokens(self) -> int | None:
+        """The most tokens that the model reads, the template's included, or None without a limit."""
+        return self.encoder.max_tokens
+
+    @property
+    def device(self) -> torch.device:
+        return self.vocabulary().device
+
+    @property
+    def backend(self) -> Literal["fast", "stock"]:
+        """Whether the fast encoder or the model's own forward pass runs."""
+        return "fast" if self._fast is not None and self._fast.applies() else "stock"
+
+    def vocabulary(self) -> Vocabulary:
+        tokenizer, size = self.encoder.tokenizer, self.encoder.vocabulary_size
+        ids = {
+            "mask": tokenizer.mask_token_id,
+            "unk": tokenizer.unk_token_id,
+            "pad": tokenizer.pad_token_id,
+            "start": tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id,
+        }
+        special = {name: id_ for name, id_ in ids.items() if id_ is not None and id_ < size}
+        return Vocabulary(self._model.get_input_embeddings(), size, special)
+
+    def __repr__(self) -> str:
+        return f"<whyword.Classifier {self.name!r}: labels {self.labels}, {self.device}, {self.backend}>"
+
+    def _network(self, batch: Batch) -> Tensor:
+        return self._fast(batch) if self._fast and self.backend == "fast" else self._stock(batch)
+
+
+def _encoder(model: Any, tokenizer: Any) -> Encoder:
+    size = len(model.get_input_embeddings().weight)
+    if tokenizer.vocab_size > size:
+        raise InputError(
+            f"The tokenizer has {tokenizer.vocab_size:,} tokens but the model only {size:,}. "
+            "Use the tokenizer that the model was trained with."
+        )
+    parameters = inspect.signature(model.forward).parameters
+    takes_types = "token_type_ids" in parameters
+    pair_types = tokenizer("a", "b").get("token_type_ids", [0]) if takes_types else [0]
+    # DeBERTa has no type embeddings and ignores the types.
+    takes_pairs = not 0 < (getattr(model.config, "type_vocab_size", 0) or 0) <= max(pair_types)
+    return Encoder(tokenizer, _max_tokens(model, tokenizer), size, takes_types, takes_pairs)
+
+
+def _max_tokens(model: Any, tokenizer: Any) -> int | None:
+    positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 0
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    if (padding_index := getattr(table, "padding_idx", None)) is not None:
+        positions -= padding_index + 1  # RoBERTa and its kin count positions from there
+    return min((int(n) for n in (positions, tokenizer.model_max_length) if 0 < n < _NO_LIMIT), default=None)

@@ -1,0 +1,140 @@
+"""A text as the model reads it, tied to the units that the user reads."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import regex
+import torch
+from torch import Tensor
+
+from whyword.errors import InputError
+from whyword.text.alignment import Alignment, align
+from whyword.text.units import Span, UnitKind, sentences, trimmed, words
+
+Long = Literal["truncate", "error"]
+
+
+@dataclass(frozen=True)
+class Encoded:
+    ids: Tensor  # (tokens,)
+    types: Tensor | None  # (tokens,), only if the tokenizer gives them and the model takes them
+    units: tuple[Span, ...]
+    alignment: Alignment
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Encodes one text at a time, because a tokenizer reads an empty pair differently in a batch."""
+
+    tokenizer: Any
+    max_tokens: int | None
+    vocabulary_size: int
+    takes_types: bool
+    takes_pairs: bool
+
+    def __call__(self, text: str, text_pair: str | None, unit: UnitKind, long: Long) -> Encoded:
+        texts = checked_texts(text, text_pair)
+        if len(texts) > 1 and not self.takes_pairs:
+            raise InputError("This model has no token type for a second text. Give it a single text.")
+        warnings = ["The second text is empty, so the model read the first alone."] if text_pair == "" else []
+        whole = read = self._tokenize(texts)
+        length = len(whole["input_ids"])
+        if self.max_tokens is not None and length > self.max_tokens:
+            too_long = f"The text has {length:,} tokens and the model reads at most {self.max_tokens:,}."
+            if long == "error":
+                raise InputError(f"{too_long} Shorten it, or set long to truncate.")
+            warnings.append(f"{too_long} It was truncated: the words that the model never saw have no score.")
+            read = self._tokenize(texts, truncation=True, max_length=self.max_tokens)
+
+        every_token = [span for span in _spans(whole, texts) if span is not None]
+        tokens = _spans(read, texts)
+        if unit == "token":
+            units, alignment = every_token, self._one_to_one(tokens, every_token)
+        else:
+            units = _cut(texts, unit, every_token)
+            alignment = align(tokens, units)
+        if not alignment.seen.any():
+            raise InputError(
+                "The tokenizer drops every character of the text. Give a text with visible words."
+            )
+        if (largest := max(read["input_ids"])) >= self.vocabulary_size:
+            token = self.tokenizer.convert_ids_to_tokens(largest)
+            raise InputError(
+                f"The model has no embedding for the token {token!r}. Use the tokenizer that it was trained with."
+            )
+        types = read.get("token_type_ids") if self.takes_types else None
+        return Encoded(
+            ids=torch.tensor(read["input_ids"]),
+            types=None if types is None else torch.tensor(types),
+            units=tuple(units),
+            alignment=alignment,
+            warnings=(*warnings, *self._swallowed(read["input_ids"], tokens, texts, alignment)),
+        )
+
+    def _tokenize(self, texts: list[str], **truncation: Any) -> Any:
+        return self.tokenizer(*texts, return_offsets_mapping=True, verbose=False, **truncation)
+
+    def _one_to_one(self, tokens: list[Span | None], every_token: list[Span]) -> Alignment:
+        """Matches tokens by their order, since the offsets of several can be the same."""
+        total = Counter(span.segment for span in every_token)
+        links = []
+        for segment in total:
+            kept = [position for position, span in enumerate(tokens) if span and span.segment == segment]
+            first = total[0] if segment else 0
+            if self.tokenizer.truncation_side == "left":
+                first += total[segment] - len(kept)
+            links += [(position, first + index, 1.0) for index, position in enumerate(kept)]
+        return Alignment.of(links, len(tokens), len(every_token))
+
+    def _swallowed(
+        self, ids: list[int], tokens: list[Span | None], texts: list[str], alignment: Alignment
+    ) -> list[str]:
+        """Warns of an unknown token that covers several words, as it makes unread words look read."""
+        pieces = [
+            texts[span.segment][span.start : span.end]
+            for position in np.flatnonzero(np.bincount(alignment.token) > 1).tolist()
+            if ids[position] == self.tokenizer.unk_token_id and (span := tokens[position])
+        ]
+        return [
+            f"The model reads {piece!r:.60} as one unknown token, so its parts share that token's score."
+            for piece in dict.fromkeys(pieces)
+            if piece != self.tokenizer.unk_token
+        ]
+
+
+def checked_texts(text: object, text_pair: object) -> list[str]:
+    """The one or two texts that the model is to read."""
+    texts = []
+    for name, value in [("text", text)] + ([] if text_pair is None else [("second text", text_pair)]):
+        if not isinstance(value, str):
+            raise InputError(f"The {name} must be a string, not {type(value).__name__}.")
+        if surrogate := regex.search(r"\p{Cs}", value):
+            raise InputError(
+                f"The {name} is not valid Unicode: it has the lone surrogate U+{ord(surrogate[0]):04X} at "
+                f"character {surrogate.start()}. Remove it, or check the encoding of its source."
+            )
+        texts.append(str(value))
+    if not texts[0].strip():
+        raise InputError("The text is empty or only white space. Give a text with at least one word.")
+    return [value for value in texts if value]
+
+
+def _spans(encoding: Any, texts: list[str]) -> list[Span | None]:
+    # A typed "[SEP]" has the id of the template's, so only the sequence ids tell them apart.
+    return [
+        None if segment is None else Span(segment, *trimmed(texts[segment], *offsets))
+        for segment, offsets in zip(encoding.sequence_ids(), encoding["offset_mapping"], strict=True)
+    ]
+
+
+def _cut(texts: list[str], unit: UnitKind, tokens: list[Span]) -> list[Span]:
+    units: list[Span] = []
+    for segment, text in enumerate(texts):
+        edges = {edge for token in tokens if token.segment == segment for edge in (token.start, token.end)}
+        units += [
+            Span(segment, *span) for span in (words(text, edges) if unit == "word" else sentences(text))
+        ]
+    return units

@@ -1,0 +1,137 @@
+"""Answers requests by packing their rows into batches under a token budget."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from whyword.errors import InputError
+from whyword.model.requests import Answer, Indices, Network, Request, join
+
+Progress = Callable[[int, int], None]  # rows done, rows in all
+
+_LOG = logging.getLogger("whyword")
+_MOST_PADDING = 0.15
+
+
+class _Piece(NamedTuple):
+    """Rows of one request that have one length."""
+
+    request: Request
+    length: int
+    rows: Indices
+
+
+@dataclass
+class Engine:
+    network: Network
+    labels: int
+    token_budget: int
+    pads: bool = True  # whether padding leaves the network's logits as they are
+
+    def answer(
+        self, requests: Sequence[Request], progress: Progress | None = None
+    ) -> list[Answer | InputError]:
+        """One answer for each request, or an error where even a single row does not fit in memory."""
+        answers = {r: Answer(torch.empty(len(r.lengths), self.labels, dtype=torch.float64)) for r in requests}
+        failures: dict[Request, InputError] = {}
+        done, total = 0, sum(len(request.lengths) for request in requests)
+        queue = deque(sorted(_pieces(requests), key=lambda p: (p.request.derivative is None, -p.length)))
+        while queue:
+            pieces = self._take(queue)
+            rows, length = sum(len(piece.rows) for piece in pieces), pieces[0].length
+            if self._fits(pieces, answers):
+                done += rows
+            elif rows > 1:
+                self.token_budget = rows * length // 2
+                _LOG.warning("Out of memory. Going on with %d tokens in a batch.", self.token_budget)
+                queue.extendleft(reversed(pieces))
+            else:
+                failures[pieces[0].request] = InputError(
+                    f"One pass over {length:,} tokens does not fit in memory. "
+                    "Shorten the text, or use a smaller model or another device."
+                )
+                queue = deque(piece for piece in queue if piece.request not in failures)
+            if progress:
+                progress(done, total)
+        return [failures.get(request) or answers[request] for request in requests]
+
+    def _take(self, queue: deque[_Piece]) -> list[_Piece]:
+        """The next batch: the longest rows left, then shorter ones while little of it is padding."""
+        first = queue[0]
+        capacity = max(1, self.token_budget // first.length)
+        if len(first.rows) > capacity:
+            # Even parts, because a small last batch multiplies matrices slowly.
+            batches = -(-len(first.rows) // capacity)
+            capacity = -(-len(first.rows) // batches)
+        pieces: list[_Piece] = []
+        rows = padding = 0
+        while queue and rows < capacity:
+            piece = queue[0]
+            count = min(len(piece.rows), capacity - rows)
+            rows, padding = rows + count, padding + count * (first.length - piece.length)
+            same_pass = (piece.request.derivative is None) == (first.request.derivative is None)
+            if not same_pass or padding > self.pads * _MOST_PADDING * rows * first.length:
+                break
+            pieces.append(queue.popleft()._replace(rows=piece.rows[:count]))
+            if count < len(piece.rows):
+                queue.appendleft(piece._replace(rows=piece.rows[count:]))
+        return pieces
+
+    def _fits(self, pieces: list[_Piece], answers: dict[Request, Answer]) -> bool:
+        """Runs a batch into the answers. If memory runs out, they stay as they were."""
+        began = perf_counter()
+        try:
+            logits, gradients = self._run(pieces)
+        except (MemoryError, RuntimeError) as error:
+            if not _is_out_of_memory(error):
+                raise
+            return False
+        seconds_per_row = (perf_counter() - began) / sum(len(piece.rows) for piece in pieces)
+        for index, piece in enumerate(pieces):
+            answer = answers[piece.request]
+            answer.logits[piece.rows] = logits[index]
+            answer.seconds += seconds_per_row * len(piece.rows)
+            if gradients:
+                gradient = gradients[index]
+                answer.gradient = gradient if answer.gradient is None else answer.gradient.add_(gradient)
+        return True
+
+    def _run(self, pieces: list[_Piece]) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
+        """For each piece its logits and, if asked, its weighted sum of gradients."""
+        batch = join([piece.request.build(piece.rows) for piece in pieces])
+        sizes = [len(piece.rows) for piece in pieces]
+        derivatives = [piece.request.derivative for piece in pieces if piece.request.derivative]
+        embeddings = batch.embeddings.detach().requires_grad_(bool(derivatives))
+        with torch.set_grad_enabled(bool(derivatives)):
+            # In float64, because the slope of a saturated softmax is lost in float32.
+            logits = self.network(replace(batch, embeddings=embeddings)).cpu().double().split(sizes)
+        if not derivatives:
+            return list(logits), []
+        outputs = torch.cat([d.objective(rows) for d, rows in zip(derivatives, logits, strict=True)])
+        # Weighted only afterwards, because small weights underflow in a half-precision model.
+        (gradients,) = torch.autograd.grad(outputs.sum(), embeddings)
+        sums = [
+            torch.einsum("r,rtw->tw", d.weights[piece.rows].to(rows), rows[:, : piece.length])
+            for d, piece, rows in zip(derivatives, pieces, gradients.split(sizes), strict=True)
+        ]
+        return [rows.detach() for rows in logits], sums
+
+
+def _pieces(requests: Sequence[Request]) -> list[_Piece]:
+    return [
+        _Piece(request, length, np.flatnonzero(request.lengths == length))
+        for request in requests
+        for length in np.unique(request.lengths).tolist()
+    ]
+
+
+def _is_out_of_memory(error: BaseException) -> bool:
+    # The CPU's and MPS's allocators raise a plain RuntimeError.
+    phrases = "out of memory", "can't allocate memory", "not enough memory", "bad_alloc"
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(p in str(error) for p in phrases)

@@ -1,0 +1,151 @@
+"""The BERT family's forward pass with less work, over the stock model's own weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, NamedTuple, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear, scaled_dot_product_attention
+
+from whyword.model.requests import Batch
+from whyword.model.scope import swapped
+
+_TOKENS_WORTH_FUSING = 256  # with fewer, joining the weights takes longer than it saves
+
+
+class _Layer(NamedTuple):
+    query: nn.Linear
+    key: nn.Linear
+    value: nn.Linear
+    merge: nn.Linear
+    up: nn.Linear
+    down: nn.Linear
+    activation: nn.Module
+    attention_norm: nn.Module
+    output_norm: nn.Module
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Where an architecture keeps its layers, and their parts in the order of `_Layer`."""
+
+    layers: str = "encoder.layer"
+    parts: str = (
+        "attention.self.query attention.self.key attention.self.value attention.output.dense "
+        "intermediate.dense output.dense intermediate.intermediate_act_fn "
+        "attention.output.LayerNorm output.LayerNorm"
+    )
+    head: Callable[[Any, Tensor], Tensor] = lambda model, pooled: model.classifier(pooled)
+
+
+_LAYOUTS = {
+    "BertForSequenceClassification": _Layout(
+        head=lambda model, pooled: model.classifier(model.bert.pooler(pooled))
+    ),
+    "DistilBertForSequenceClassification": _Layout(
+        layers="transformer.layer",
+        parts="attention.q_lin attention.k_lin attention.v_lin attention.out_lin "
+        "ffn.lin1 ffn.lin2 ffn.activation sa_layer_norm output_layer_norm",
+        head=lambda model, pooled: model.classifier(model.pre_classifier(pooled[:, 0]).relu()),
+    ),
+    "ElectraForSequenceClassification": _Layout(),
+    "RobertaForSequenceClassification": _Layout(),
+    "XLMRobertaForSequenceClassification": _Layout(),
+}
+
+
+@dataclass(frozen=True)
+class Fast:
+    """Keeps no copy of any weight, so it cannot go stale when the model is trained or moved."""
+
+    model: Any
+    layout: _Layout
+    layers: list[_Layer]
+    modules: list[nn.Module]
+
+    @classmethod
+    def of(cls, model: Any) -> Self | None:
+        """None unless the model is a plain member of the family."""
+        layout = _LAYOUTS.get(type(model).__name__)
+        if layout is None or not type(model).__module__.startswith("transformers."):
+            return None
+        try:
+            parts = attrgetter(*layout.parts.split())
+            layers = [_Layer(*parts(layer)) for layer in attrgetter(layout.layers)(model.base_model)]
+        except AttributeError:
+            return None
+        if not layers or any(type(part) is not nn.Linear for layer in layers for part in layer[:6]):
+            return None
+        return cls(model, layout, layers, list(model.modules()))
+
+    def applies(self) -> bool:
+        """False once the model has a replaced module, a hook that would be skipped, or half precision."""
+        return (
+            self.model.dtype in (torch.float32, torch.float64)
+            and list(self.model.modules()) == self.modules
+            and not any(map(_customised, self.modules))
+        )
+
+    def __call__(self, batch: Batch) -> Tensor:
+        base, heads = self.model.base_model, self.model.config.num_attention_heads
+        types = {} if batch.types is None else {"token_type_ids": batch.types}
+        with swapped(self.model, batch):
+            hidden = base.embeddings(input_ids=batch.ids, **types)  # (rows, tokens, width)
+            if hasattr(base, "embeddings_project"):
+                hidden = base.embeddings_project(hidden)
+            *lower, last = self.layers
+            for layer in lower:
+                hidden = _finish(layer, hidden, _attend(layer, hidden, batch.mask, heads))
+            pooled = _finish(last, hidden[:, :1], _attend_from_first(last, hidden, batch.mask, heads))
+            return self.layout.head(self.model, pooled)
+
+
+def _customised(module: nn.Module) -> bool:
+    tables = (
+        module._forward_hooks,
+        module._forward_pre_hooks,
+        module._backward_hooks,
+        module._backward_pre_hooks,
+    )
+    # The hooks that transformers installs only record outputs.
+    return "forward" in vars(module) or any(
+        not getattr(hook, "__module__", "").startswith("transformers.")
+        for table in tables
+        for hook in table.values()
+    )
+
+
+def _attend(layer: _Layer, hidden: Tensor, mask: Tensor | None, heads: int) -> Tensor:
+    parts = layer.query, layer.key, layer.value
+    if hidden.shape[0] * hidden.shape[1] >= _TOKENS_WORTH_FUSING:
+        fused = linear(hidden, torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))
+        projected = fused.chunk(3, dim=-1)
+    else:
+        projected = tuple(part(hidden) for part in parts)
+    query, key, value = (part.unflatten(-1, (heads, -1)).transpose(1, 2) for part in projected)
+    context = scaled_dot_product_attention(query, key, value, None if mask is None else mask[:, None, None])
+    return context.transpose(1, 2).flatten(2)
+
+
+def _attend_from_first(layer: _Layer, hidden: Tensor, mask: Tensor | None, heads: int) -> Tensor:
+    """Attention for the pooled position alone, without projecting any token to a key or a value.
+
+    q.(Wk x + bk) is (Wk' q).x plus a constant that the softmax ignores. The weights add up to 1,
+    so their mix of (Wv x + bv) is Wv times their mix of x, plus bv.
+    """
+    query = layer.query(hidden[:, 0]).unflatten(-1, (heads, -1))  # (rows, heads, head width)
+    key_weight, value_weight = (part.weight.unflatten(0, (heads, -1)) for part in (layer.key, layer.value))
+    folded = torch.einsum("rhd,hdw->rhw", query * query.shape[-1] ** -0.5, key_weight)
+    scores = folded @ hidden.mT  # (rows, heads, tokens)
+    if mask is not None:
+        scores = scores.masked_fill(~mask[:, None], -torch.inf)
+    context = torch.einsum("rhw,hdw->rhd", scores.softmax(dim=-1) @ hidden, value_weight)
+    return (context.flatten(1) + layer.value.bias)[:, None]
+
+
+def _finish(layer: _Layer, hidden: Tensor, context: Tensor) -> Tensor:
+    hidden = layer.attention_norm(layer.merge(context) + hidden)
+    output: Tensor = layer.output_norm(layer.down(layer.activation(layer.up(hidden))) + hidden)
+    return output

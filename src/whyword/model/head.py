@@ -1,0 +1,59 @@
+"""What a model's logits mean: its labels, its probabilities and the number that is explained."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import torch
+from torch import Tensor
+
+from whyword.errors import InputError, unknown
+
+Output = Literal["log_odds", "logit", "probability"]
+Objective = Callable[[Tensor], Tensor]  # logits (rows, labels) -> (rows,)
+
+
+@dataclass(frozen=True)
+class Head:
+    labels: tuple[str, ...]
+    kind: Literal["softmax", "sigmoid", "regression"]
+
+    @classmethod
+    def of(cls, config: Any) -> Self:
+        """Reads a config as the text-classification pipeline of transformers does."""
+        names = {int(index): str(label) for index, label in config.id2label.items()}
+        labels = tuple(names[index] for index in sorted(names))
+        if sorted(names) != list(range(len(names))) or len(set(labels)) < len(labels):
+            raise InputError(
+                f"The config's id2label must give each output a name of its own, counting from 0, but it is "
+                f"{names!r:.200}. Correct it."
+            )
+        if config.problem_type == "regression":
+            return cls(labels, "regression")
+        independent = config.problem_type == "multi_label_classification" or len(labels) == 1
+        return cls(labels, "sigmoid" if independent else "softmax")
+
+    def index(self, label: str | int) -> int:
+        """The position of a label given by name or by number. A name wins over a number."""
+        if label in self.labels:
+            return self.labels.index(label)
+        numbers = [str(index) for index in range(len(self.labels))]
+        if isinstance(label, str | Integral) and str(label) in numbers:
+            return int(label)
+        raise unknown("label", label, self.labels)
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        if self.kind == "regression":
+            return logits
+        return logits.softmax(dim=-1) if self.kind == "softmax" else logits.sigmoid()
+
+    def objective(self, output: Output, target: int) -> Objective:
+        if output == "probability":
+            if self.kind == "regression":
+                raise InputError("A regression model has no probability. Use output=logit.")
+            return lambda logits: self.probabilities(logits)[:, target]
+        if output == "log_odds" and self.kind == "softmax":
+            others = [index for index in range(len(self.labels)) if index != target]
+            return lambda logits: logits[:, target] - torch.logsumexp(logits[:, others], dim=-1)
+        return lambda logits: logits[:, target]

@@ -1,0 +1,163 @@
+"""The one door from a method to the model: one text and one target, seen as a function."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
+
+from whyword.errors import InputError
+from whyword.model.encoding import Encoded
+from whyword.model.head import Head, Objective, Output
+from whyword.model.requests import Answer, Batch, Derivative, Indices, Request, Requests
+from whyword.model.vocabulary import Vocabulary
+
+Players = Literal["unit", "token"]
+Points = Callable[[Indices], Tensor]  # the indices of some rows -> their embeddings (rows, tokens, width)
+
+
+class Probe:
+    """Whatever runs the model is a generator: call it with `yield from`.
+
+    Token axes include the tokens that the tokenizer's template adds.
+    """
+
+    def __init__(self, encoded: Encoded, vocabulary: Vocabulary, head: Head, target: int = 0) -> None:
+        self._encoded = encoded
+        self._vocabulary = vocabulary
+        self.head = head
+        self.target = target
+        self.unit_count = len(encoded.units)
+        self.forward_passes = self.backward_passes = 0
+        self.warnings = list(encoded.warnings)
+
+    @cached_property
+    def embeddings(self) -> Tensor:
+        """The word embeddings of the text, (tokens, width)."""
+        return self._vocabulary.embed(self._encoded.ids)
+
+    @cached_property
+    def template(self) -> Tensor:
+        """(tokens,), True where the tokenizer added the token."""
+        return torch.as_tensor(self.players("token") < 0, device=self.embeddings.device)
+
+    def players(self, kind: Players) -> Indices:
+        """For each token, the number of the player that owns it, or -1 for the template's."""
+        alignment = self._encoded.alignment
+        if kind == "unit":
+            return alignment.groups()
+        own = np.bincount(alignment.token, minlength=alignment.token_count) > 0
+        return np.where(own, own.cumsum() - 1, -1)
+
+    def has_token(self, name: str) -> bool:
+        return name in self._vocabulary.special
+
+    def token_embedding(self, name: str) -> Tensor:
+        """The embedding of the "mask", "pad" or "unk" token, or the "mean" of all tokens."""
+        if name == "mean":
+            return self._vocabulary.mean
+        if not self.has_token(name):
+            others = [other for other in ("mask", "unk", "pad") if self.has_token(other)]
+            raise InputError(
+                f"This model has no {name} token. Use baseline={' or baseline='.join([*others, 'mean'])}."
+            )
+        return self._vocabulary.embed(torch.tensor([self._vocabulary.special[name]]))[0]
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    def predict(self) -> Requests[Tensor]:
+        """The logits of the text itself. This pass is no part of a method's cost."""
+        answer = yield from self._ask(self._at(lambda _: self.embeddings[None], 1), counted=False)
+        return answer.logits[0]
+
+    def values_at(self, points: Tensor, output: Output) -> Requests[NDArray[np.float64]]:
+        """The output at a few points (rows, tokens, width)."""
+        objective = self.head.objective(output, self.target)
+        answer = yield from self._ask(self._at(lambda rows: points[rows], len(points)))
+        return objective(answer.logits).numpy()
+
+    def values(
+        self, coalitions: NDArray[np.bool_], players: Indices, baseline: Tensor | None, output: Output
+    ) -> Requests[NDArray[np.float64]]:
+        """The output for each coalition (rows, players), running a repeated one only once.
+
+        The tokens of absent players take the baseline's embeddings, or are deleted if it is None.
+        """
+        objective = self.head.objective(output, self.target)
+        distinct, inverse = np.unique(np.asarray(coalitions, dtype=bool), axis=0, return_inverse=True)
+
+        def kept(rows: Indices) -> Tensor:
+            return torch.as_tensor(distinct[rows][:, players] | (players < 0), device=self.embeddings.device)
+
+        if baseline is None:
+            lengths = distinct @ np.bincount(players[players >= 0]) + np.sum(players < 0)
+            request = Request(np.maximum(lengths, 1), lambda rows: self._shortened(kept(rows)))
+            if not lengths.all():
+                self._allow_empty_text()
+        else:
+            request = self._at(
+                lambda rows: self.embeddings.where(kept(rows)[..., None], baseline), len(distinct)
+            )
+        answer = yield from self._ask(request)
+        values: NDArray[np.float64] = objective(answer.logits).numpy()[inverse.ravel()]
+        return values
+
+    def gradient(self, output: Output) -> Requests[Tensor]:
+        """The output's gradient at the text's own embeddings, (tokens, width)."""
+        return self.weighted_gradient(lambda _: self.embeddings[None], [1.0], output)
+
+    def weighted_gradient(self, points: Points, weights: ArrayLike, output: Output) -> Requests[Tensor]:
+        """The sum of the output's gradients at many points, each times its weight."""
+        _, gradient = yield from self.differentiate(points, weights, self.head.objective(output, self.target))
+        return gradient
+
+    def differentiate(
+        self, points: Points, weights: ArrayLike, objective: Objective
+    ) -> Requests[tuple[Tensor, Tensor]]:
+        """The logits at the points, and the weighted gradient of any function of them."""
+        derivative = Derivative(objective, torch.tensor(np.asarray(weights, dtype=np.float64)))
+        answer = yield from self._ask(self._at(points, len(derivative.weights), derivative))
+        assert answer.gradient is not None
+        return answer.logits, answer.gradient
+
+    def _ask(self, request: Request, counted: bool = True) -> Requests[Answer]:
+        answer = yield request
+        if counted:
+            self.forward_passes += len(request.lengths)
+            self.backward_passes += len(request.lengths) if request.derivative else 0
+        if not all(t.isfinite().all() for t in (answer.logits, answer.gradient) if t is not None):
+            raise InputError(
+                "The model gave an output or a gradient that is not finite. "
+                "Check its weights, load it in float32, or choose another baseline."
+            )
+        return answer
+
+    def _at(self, points: Points, count: int, derivative: Derivative | None = None) -> Request:
+        lengths = np.full(count, len(self._encoded.ids))
+        return Request(lengths, lambda rows: self._batch(slice(None), points(rows)), derivative)
+
+    def _batch(self, positions: slice | Tensor, embeddings: Tensor) -> Batch:
+        def rows_of(tokens: Tensor) -> Tensor:
+            return tokens.to(embeddings.device)[positions].expand(embeddings.shape[:2])
+
+        types = self._encoded.types
+        return Batch(rows_of(self._encoded.ids), None if types is None else rows_of(types), embeddings)
+
+    def _shortened(self, kept: Tensor) -> Batch:
+        """Rows (of one length) that hold only the kept tokens."""
+        if not kept.any():
+            ids = torch.full((len(kept), 1), self._vocabulary.special["start"], device=kept.device)
+            types = None if self._encoded.types is None else torch.zeros_like(ids)
+            return Batch(ids, types, self._vocabulary.embed(ids))
+        positions = kept.nonzero()[:, 1].view(len(kept), -1)
+        return self._batch(positions, self.embeddings[positions])
+
+    def _allow_empty_text(self) -> None:
+        if not self.has_token("start"):
+            raise InputError("Deleting every word leaves this model no token to read. Use another baseline.")
+        self.warn("Deleting every word leaves this model no token, so its start token stands for that text.")

@@ -1,0 +1,34 @@
+"""The model's word embeddings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor, nn
+
+_CHUNK = 8192
+
+
+@dataclass
+class Vocabulary:
+    """Made anew for each call of the library, so that it follows a model that is still being trained."""
+
+    module: nn.Module
+    size: int
+    special: Mapping[str, int]  # of "mask", "unk", "pad" and "start", those that exist
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.module.parameters()).device
+
+    def embed(self, ids: Tensor) -> Tensor:
+        """Calls the module, which may scale its weights. The result has at least float32's precision."""
+        with torch.no_grad():
+            embeddings: Tensor = self.module(ids.to(self.device)).detach()
+        return embeddings.to(torch.promote_types(embeddings.dtype, torch.float32))
+
+    @cached_property
+    def mean(self) -> Tensor:
+        sums = [self.embed(ids).sum(dim=0) for ids in torch.arange(self.size).split(_CHUNK)]
+        return torch.stack(sums).sum(dim=0) / self.size

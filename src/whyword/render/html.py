@@ -1,0 +1,26 @@
+"""Explanations as HTML: a fragment for a notebook, and a page that needs no other file."""
+
+from collections.abc import Iterable
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from whyword.records import Explanation
+from whyword.render.view import SIGNATURE, UNSEEN, by_text, number, safe, tint
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("whyword.render"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(number=number, printable=safe)
+_TEMPLATES.globals.update(tint=tint, UNSEEN=UNSEEN, SIGNATURE=SIGNATURE)
+
+
+def page(explanations: Iterable[Explanation]) -> str:
+    return _TEMPLATES.get_template("page.html").render(groups=by_text(explanations))
+
+
+def fragment(explanation: Explanation) -> str:
+    return _TEMPLATES.get_template("notebook.html").render(view=by_text([explanation])[0][0])

@@ -1,0 +1,99 @@
+"""`save`: explanations to a file, whole or not at all."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+
+from whyword.errors import InputError, unknown
+from whyword.records import Explanation
+from whyword.render.html import page
+from whyword.render.view import SIGNATURE
+
+_ENDINGS = ".html", ".jsonl", ".png", ".svg"
+
+
+def save(
+    explanations: Explanation | Iterable[Explanation],
+    path: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+) -> None:
+    """Writes a page (.html), records (.jsonl) or a figure (.png, .svg), as the path's ending says.
+
+    Neighbours that explain one text stand side by side in a page or a figure. An existing file is replaced
+    if it is empty or a picture that whyword drew, and otherwise only with `overwrite=True`.
+
+    Raises:
+        InputError: The path cannot be written.
+    """
+    path = Path(path)
+    check_destination(path, overwrite)
+    listed = [explanations] if isinstance(explanations, Explanation) else list(explanations)
+    if not listed or not all(isinstance(explanation, Explanation) for explanation in listed):
+        raise InputError("There is nothing to save. Give one or more results of explain or explain_many.")
+    _write(path, _content(listed, path.suffix.lower()))
+
+
+def check_destination(path: Path, overwrite: bool) -> None:
+    """Raises whatever can be known before the work of explaining."""
+    ending = path.suffix.lower()
+    if ending not in _ENDINGS:
+        raise unknown("file ending", ending, _ENDINGS)
+    if ending in (".png", ".svg") and find_spec("matplotlib") is None:
+        raise InputError("PNG and SVG need Matplotlib. Install it with: pip install matplotlib")
+    try:
+        if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+            raise InputError(
+                f"The folder {str(path.parent)!r} is missing or read-only. Create it, or choose another."
+            )
+        if path.exists() and not path.is_file():
+            raise InputError(f"{str(path)!r} is not a regular file. Choose another name.")
+        if path.exists() and not overwrite and not _is_replaceable(path):
+            raise InputError(
+                f"{str(path)!r} exists. Choose another name, or use --overwrite (overwrite=True)."
+            )
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def json_line(explanation: Explanation) -> str:
+    # ASCII only, because some readers break lines at U+2028 and U+0085.
+    return json.dumps(explanation.to_dict(), allow_nan=False)
+
+
+def _is_replaceable(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(2048)
+    return not head or (SIGNATURE.encode() in head and path.suffix.lower() != ".jsonl")
+
+
+def _content(explanations: list[Explanation], ending: str) -> bytes:
+    if ending == ".jsonl":
+        return "".join(json_line(explanation) + "\n" for explanation in explanations).encode()
+    if ending == ".html":
+        return page(explanations).encode()
+    from whyword.render.figure import draw  # Matplotlib is an extra
+
+    return draw(explanations, ending.lstrip("."))
+
+
+def _write(path: Path, content: bytes) -> None:
+    target = path.resolve()
+    partial = target.with_name(f".whyword-{secrets.token_hex(4)}.partial")
+    try:
+        partial.write_bytes(content)
+        if target.exists():
+            shutil.copymode(target, partial)
+        partial.replace(target)
+    except OSError as error:
+        raise _unwritable(path, error) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write {str(path)!r}: {error.strerror}. Choose another place.")

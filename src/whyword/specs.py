@@ -1,0 +1,94 @@
+"""Specs, `name:key=value,key=value`, to and from dataclasses whose fields are the options."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from types import UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from whyword.errors import InputError, unknown
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Between:
+    """The bounds of a numeric option, both included: `Annotated[int, Between(1, 100)]`."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Option:
+    """One field of a dataclass, as a user may set it."""
+
+    name: str
+    default: object
+    words: tuple[str, ...]
+    number: type[int] | type[float] | None
+    bounds: Between | None
+
+    def accepted(self) -> list[str]:
+        if self.bounds is None:
+            return list(self.words)
+        kind = "a whole number" if self.number is int else "a number"
+        return [*self.words, f"{kind} from {self.bounds.low} to {self.bounds.high}"]
+
+    def read(self, value: str) -> object:
+        if value in self.words:
+            return value
+        if self.number is None or self.bounds is None:
+            raise unknown(self.name, value, self.words)
+        try:
+            if self.bounds.low <= (number := self.number(value)) <= self.bounds.high:
+                return number
+        except ValueError:
+            pass
+        raise InputError(f"The option {self.name} takes {' or '.join(self.accepted())}, not {value!r}.")
+
+
+def options(cls: type[Any]) -> dict[str, Option]:
+    hints = get_type_hints(cls, include_extras=True)
+    return {field.name: _option(field.name, field.default, hints[field.name]) for field in fields(cls)}
+
+
+def _option(name: str, default: object, hint: Any) -> Option:
+    words: tuple[str, ...] = ()
+    number = bounds = None
+    for part in get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,):
+        if get_origin(part) is Literal:
+            words += get_args(part)
+        elif get_origin(part) is Annotated:
+            number, bounds = get_args(part)
+        else:
+            raise TypeError(f"The option {name} must be a Literal or a number with bounds, not {part}.")
+    return Option(name, default, words, number, bounds)
+
+
+def parse(spec: str, registry: Mapping[str, type[T]], kind: str) -> T:
+    """The object that `spec` names in `registry`. `kind` is what messages call it."""
+    name, _, rest = (part.strip() for part in spec.partition(":"))
+    if name not in registry:
+        raise unknown(kind, name, registry)
+    known = options(registry[name])
+    settings: dict[str, object] = {}
+    for item in rest.split(",") if rest else ():
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not known:
+            raise InputError(f"The {kind} {name} takes no options. Remove {rest!r}.")
+        if not equals:
+            raise InputError(
+                f"Cannot read {item!r} in {spec!r}. Write options as {name}:key=value,key=value."
+            )
+        if key not in known:
+            raise unknown(f"{name} option", key, known)
+        if key in settings:
+            raise InputError(f"The option {key} stands twice in {spec!r}. Keep one.")
+        settings[key] = known[key].read(value)
+    return registry[name](**settings)
+
+
+def write(name: str, settings: Any) -> str:
+    """The spec that lists every field of the dataclass `settings`."""
+    items = ",".join(f"{field.name}={getattr(settings, field.name)}" for field in fields(settings))
+    return f"{name}:{items}" if items else name

@@ -1,0 +1,85 @@
+"""Cuts a string into words or sentences."""
+
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from typing import Literal, NamedTuple
+
+import regex
+
+UnitKind = Literal["word", "token", "sentence"]
+
+
+class Span(NamedTuple):
+    """The slice `[start:end]` of the first text (segment 0) or the second (1)."""
+
+    segment: int
+    start: int
+    end: int
+
+
+# Each grapheme gets the letter of the first class that it starts with. Words are matched on those letters.
+_CLASS = regex.compile(
+    r"""
+      (?P<s>(?=\p{L})[\p{Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}])
+    | (?P<d>\p{N})
+    | (?P<w>[\p{L}\p{M}])
+    | (?P<j>['\u2019\-\u2010\u2011_])  # joins letters or digits: isn't, well-made
+    | (?P<n>[.,])                      # joins digits: 1,299.50
+    | (?P<i>\p{Cf})                    # invisible: soft hyphen, zero-width space
+    """,
+    regex.VERBOSE,
+)
+_WORD = regex.compile(r"s+|[wd](?:i*j?[wd]|(?<=d)nd)*|[^ ]")
+
+_ABBREVIATION = r"\b(?:\p{Lu}|(?i:mr|mrs|ms|dr|prof|st|vs|e\.g|i\.e|cf|např|tzv|tj|ing))"
+_CLOSERS = r"""[\p{Pe}\p{Pf}"']*+"""
+_SENTENCE_END = regex.compile(
+    rf"(?:(?<!{_ABBREVIATION})\.|[!?\u2026\u061f\u0964]){_CLOSERS}(?=\s)"
+    rf"|[\u3002\uff01\uff1f]+{_CLOSERS}"
+    r"|\n(?=[^\S\n]*\n)"
+)
+
+
+@lru_cache(maxsize=4096)
+def _class_of(grapheme: str) -> str:
+    if grapheme.isspace():
+        return " "
+    match = _CLASS.match(grapheme)
+    return (match and match.lastgroup) or "p"
+
+
+def words(text: str, token_edges: Collection[int] = ()) -> Iterator[tuple[int, int]]:
+    """The words of `text`, which cover all of it but white space and never split a grapheme.
+
+    Scripts written without spaces are cut at `token_edges`; nothing else depends on them.
+    """
+    graphemes = regex.findall(r"\X", text)
+    offsets = [0, *accumulate(map(len, graphemes))]
+    for match in _WORD.finditer("".join(map(_class_of, graphemes))):
+        start, *inner, end = offsets[match.start() : match.end() + 1]
+        cuts = [edge for edge in inner if edge in token_edges] if match[0].startswith("s") else []
+        yield from pairwise([start, *cuts, end])
+
+
+def sentences(text: str) -> Iterator[tuple[int, int]]:
+    """Runs of words that end at a sentence's final punctuation or at a blank line."""
+    breaks = [match.end() for match in _SENTENCE_END.finditer(text)][::-1]
+    first = last = None
+    for start, end in words(text):
+        while breaks and breaks[-1] <= start:
+            breaks.pop()
+            if first is not None and last is not None:
+                yield first, last
+            first = None
+        first, last = start if first is None else first, end
+    if first is not None and last is not None:
+        yield first, last
+
+
+def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+    """A token's offsets without the white space around it, unless that is all it has."""
+    piece = text[start:end]
+    if not piece.strip():
+        return start, end
+    return end - len(piece.lstrip()), start + len(piece.rstrip())
