@@ -40,7 +40,8 @@ class IntegratedGradients(Method):
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         start = yield from baseline_embeddings(probe, self.baseline, self.specials)
-        at_text, at_start = yield from probe.values_at(torch.stack([probe.embeddings, start]), self.output)
+        at_text = yield from probe.value(self.output)
+        at_start = yield from probe.value(self.output, start)
         for steps in _AUTO_STEPS if self.steps == "auto" else (self.steps,):
             scores = yield from self._integrate(probe, start, steps)
             gap = completeness_gap(float(scores.sum()), at_text, at_start)

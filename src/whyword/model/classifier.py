@@ -42,7 +42,7 @@ class Classifier:
             ) from error
         if fast:
             self._fast = checks.fast_encoder()
-        default_budget = {"cpu": 2048, "cuda": 16384}.get(self.device.type, 4096)
+        default_budget = {"cpu": 1280, "cuda": 16384}.get(self.device.type, 4096)
         self.engine = Engine(self._network, len(self.labels), token_budget or default_budget, pads)
 
     @property

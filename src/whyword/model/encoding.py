@@ -63,7 +63,7 @@ class Encoder:
         if (largest := max(read["input_ids"])) >= self.vocabulary_size:
             token = self.tokenizer.convert_ids_to_tokens(largest)
             raise InputError(
-                f"The model has no embedding for the token {token!r}. Use the tokenizer that it was trained with."
+                f"The model has no embedding for the token {token!r}. Use the tokenizer it was trained with."
             )
         types = read.get("token_type_ids") if self.takes_types else None
         return Encoded(

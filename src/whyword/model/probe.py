@@ -28,6 +28,7 @@ class Probe:
     def __init__(self, encoded: Encoded, vocabulary: Vocabulary, head: Head, target: int = 0) -> None:
         self._encoded = encoded
         self._vocabulary = vocabulary
+        self._logits: Tensor | None = None
         self.head = head
         self.target = target
         self.unit_count = len(encoded.units)
@@ -73,13 +74,18 @@ class Probe:
     def predict(self) -> Requests[Tensor]:
         """The logits of the text itself. This pass is no part of a method's cost."""
         answer = yield from self._ask(self._at(lambda _: self.embeddings[None], 1), counted=False)
+        self._logits = answer.logits
         return answer.logits[0]
 
-    def values_at(self, points: Tensor, output: Output) -> Requests[NDArray[np.float64]]:
-        """The output at a few points (rows, tokens, width)."""
+    def value(self, output: Output, point: Tensor | None = None) -> Requests[float]:
+        """The output at a point (tokens, width), or else at the text, where the prediction is reused."""
         objective = self.head.objective(output, self.target)
-        answer = yield from self._ask(self._at(lambda rows: points[rows], len(points)))
-        return objective(answer.logits).numpy()
+        if point is None and self._logits is not None:
+            self.forward_passes += 1
+            return float(objective(self._logits))
+        embeddings = self.embeddings if point is None else point
+        answer = yield from self._ask(self._at(lambda _: embeddings[None], 1))
+        return float(objective(answer.logits))
 
     def values(
         self, coalitions: NDArray[np.bool_], players: Indices, baseline: Tensor | None, output: Output
