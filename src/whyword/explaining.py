@@ -138,7 +138,7 @@ class Explainer:
         if scores.gap is not None and scores.gap > ACCEPTABLE_GAP:
             probe.warn(
                 f"The completeness gap is {scores.gap:.1%}: the scores do not add up to the change in the "
-                "output. Use more steps, steps=auto or another baseline."
+                "output. Use more steps or another baseline."
             )
         return Explanation(
             text=text,

@@ -46,6 +46,11 @@ class GradientXInput(Method):
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         gradient = yield from probe.gradient(self.output)
+        if torch.cosine_similarity(gradient, probe.embeddings, dim=-1, eps=1e-30).abs().max() < 3e-4:
+            probe.warn(
+                "These scores are noise: the output does not change with the length of an embedding, as in "
+                "models that normalise it before adding a position. Use another method."
+            )
         return Scores((gradient * probe.embeddings).sum(dim=-1))
 
 

@@ -27,7 +27,7 @@ _AUTO_STEPS = (16, 32, 64, 128, 256, 512)
 class IntegratedGradients(Method):
     """Gradients averaged along the line from a baseline to the text (Sundararajan et al. 2017)."""
 
-    steps: Steps | Auto = 32
+    steps: Steps | Auto = "auto"
     rule: Quadrature = "gauss"
     baseline: Baseline | Auto = "auto"
     specials: Specials = "keep"

@@ -95,6 +95,8 @@ def _read_config(name: str) -> Any:
         settings, _ = transformers.PreTrainedConfig.get_config_dict(_location(name))
         if "model_type" in settings:
             return transformers.AutoConfig.from_pretrained(_location(name), trust_remote_code=False)
+        if not all(cls.startswith("Bert") for cls in settings.get("architectures") or ()):
+            raise InputError(f"The config.json of {name!r} has no model_type. Add it.")
         # Only early BERT checkpoints lack it. Any other weights are refused, because their names differ.
         return transformers.BertConfig.from_pretrained(_location(name))
     except InputError:

@@ -1,5 +1,6 @@
 """A text as the model reads it, tied to the units that the user reads."""
 
+import threading
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,6 +15,8 @@ from whyword.text.alignment import Alignment, align
 from whyword.text.units import Span, UnitKind, sentences, trimmed, words
 
 Long = Literal["truncate", "error"]
+
+_TOKENIZING = threading.Lock()  # each call sets the tokenizer's truncation before it encodes
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,8 @@ class Encoder:
         )
 
     def _tokenize(self, texts: list[str], **truncation: Any) -> Any:
-        return self.tokenizer(*texts, return_offsets_mapping=True, verbose=False, **truncation)
+        with _TOKENIZING:
+            return self.tokenizer(*texts, return_offsets_mapping=True, verbose=False, **truncation)
 
     def _one_to_one(self, tokens: list[Span | None], every_token: list[Span]) -> Alignment:
         """Matches tokens by their order, since the offsets of several can be the same."""

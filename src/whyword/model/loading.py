@@ -39,7 +39,7 @@ def load(
         raise InputError(f"The token budget must be a whole number from 1 up, not {token_budget!r}.")
     with plain_torch(), torch.random.fork_rng(devices=[]):
         if isinstance(model, str | os.PathLike):
-            name, place = os.fspath(model), _usable(device)
+            name, place = os.fspath(model), _usable(device or best_device())
             model, tokenizer = _moved(read_model(name), place), name if tokenizer is None else tokenizer
         else:
             if hasattr(model, "task") and hasattr(
@@ -51,11 +51,11 @@ def load(
         return Classifier(model, _own_tokenizer(tokenizer), name, fast, token_budget)
 
 
-def _usable(device: str | torch.device | None) -> torch.device:
-    if device is None:
-        device = (
-            "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-        )
+def best_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _usable(device: str | torch.device) -> torch.device:
     try:
         place = torch.zeros(1, device=device)
         place.item()
@@ -103,7 +103,7 @@ def _own_tokenizer(tokenizer: Any) -> Any:
             "Use a model whose tokenizer has a tokenizer.json."
         )
     # Without its files, a tokenizer loads all the same, with its special tokens and at most a word mark.
-    if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
+    if len(tokenizer.get_vocab()) <= len(set(tokenizer.all_special_tokens)) + 1:
         raise InputError(
             f"The tokenizer of {tokenizer.name_or_path!r} has no vocabulary: its files are missing. "
             "Save it beside the model with tokenizer.save_pretrained(folder), or name another tokenizer."

@@ -155,13 +155,15 @@ class Probe:
         return Batch(rows_of(self._encoded.ids), None if types is None else rows_of(types), embeddings)
 
     def _shortened(self, kept: Tensor) -> Batch:
-        """Rows (of one length) that hold only the kept tokens."""
-        if not kept.any():
-            ids = torch.full((len(kept), 1), self._vocabulary.special["start"], device=kept.device)
-            types = None if self._encoded.types is None else torch.zeros_like(ids)
-            return Batch(ids, types, self._vocabulary.embed(ids))
+        """Rows of one length that hold only the kept tokens. One that keeps none gets the start token."""
+        empty = ~kept.any(dim=1, keepdim=True)
+        kept[:, :1] |= empty
         positions = kept.nonzero()[:, 1].view(len(kept), -1)
-        return self._batch(positions, self.embeddings[positions])
+        batch = self._batch(positions, self.embeddings[positions])
+        if not empty.any():
+            return batch
+        ids = batch.ids.masked_fill(empty, self._vocabulary.special["start"])
+        return Batch(ids, batch.types, self._vocabulary.embed(ids))
 
     def _allow_empty_text(self) -> None:
         if not self.has_token("start"):

@@ -137,11 +137,11 @@ def _legend(views: list[View]) -> Iterator[_Box]:
     target = safe(views[0].explanation.target)
     if any(view.signed for view in views):
         yield _Box(f"against {target}")
-        yield from (_Box("", step == -10, tint(step / 10)) for step in range(-10, 11) for _ in range(2))
+        yield from (_Box("", step == -20, tint(step / 20)) for step in range(-20, 21))
         yield _Box(f"for {target}.")
     if not all(view.signed for view in views):
         yield _Box("No direction: weak")
-        yield from (_Box("", step == 0, tint(step / 10, False)) for step in range(11) for _ in range(2))
+        yield from (_Box("", step == 0, tint(step / 20, False)) for step in range(21))
         yield _Box("strong.")
     if any(piece.score is None for view in views for piece in view.pieces):
         yield _Box("Struck out: not seen by the model.")

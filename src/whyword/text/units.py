@@ -35,7 +35,7 @@ _WORD = regex.compile(r"s+|[wd](?:i*j?[wd]|(?<=d)nd)*|[^ ]")
 _ABBREVIATION = r"\b(?:\p{Lu}|(?i:mr|mrs|ms|dr|prof|st|vs|e\.g|i\.e|cf|např|tzv|tj|ing))"
 _CLOSERS = r"""[\p{Pe}\p{Pf}"']*+"""
 _SENTENCE_END = regex.compile(
-    rf"(?:(?<!{_ABBREVIATION})\.|[!?\u2026\u061f\u0964]){_CLOSERS}(?=\s)"
+    rf"(?:(?<!{_ABBREVIATION})\.|[!?\u2026\u061f\u0964]){_CLOSERS}(?=\s)(?! \.)"
     rf"|[\u3002\uff01\uff1f]+{_CLOSERS}"
     r"|\n(?=[^\S\n]*\n)"
 )
