@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from zoo import DISTILBERT, TINY_BERT
+
+import whyword
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    return whyword.load(TINY_BERT, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def distilbert():
+    return whyword.load(DISTILBERT, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = os.environ.get("WHYWORD_TEST_DATA")
+    if not folder:
+        pytest.skip("needs the data sets: set WHYWORD_TEST_DATA to their folder")
+    assert Path(folder).is_dir(), f"WHYWORD_TEST_DATA names {folder}, which is not a folder"
+    return Path(folder)

@@ -1,0 +1,208 @@
+"""Laws that hold for every method."""
+
+import copy
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+import zoo
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from zoo import PAIR, TEXT, assert_close, scores
+
+import whyword
+from whyword.methods import METHODS
+
+SPECS = [
+    "random",
+    "gradient",
+    "gradient_x_input",
+    "smoothgrad:samples=3",
+    "smoothgrad_x_input:samples=3",
+    "integrated_gradients:steps=4",
+    "integrated_gradients:steps=auto,rule=trapezoid,baseline=mean,specials=replace,output=probability",
+    "integrated_gradients:steps=4,baseline=neutral",
+    "kernel_shap:samples=24,players=token",
+    "shapley:samples=24",
+    "shapley:samples=24,baseline=delete",
+    "occlusion",
+]
+SAMPLING = "random", "smoothgrad", "kernel_shap", "shapley"
+
+words = st.sampled_from(
+    ["the", "plot", "isn't", "unwatchable", "superb", ",", "...", "Příběh", "[SEP]", "<pad>"]
+)
+texts = st.lists(words, min_size=1, max_size=6).map(" ".join)
+inputs = st.tuples(texts, st.none() | st.just("") | texts)
+every_method = pytest.mark.parametrize("spec", SPECS)
+
+
+def test_the_laws_cover_every_method():
+    assert {spec.partition(":")[0] for spec in SPECS} == set(METHODS)
+
+
+def assert_batched_equals_alone(classifier, pairs, spec):
+    together = whyword.explain_many(classifier, pairs, method=spec)
+    for (text, pair), batched in zip(pairs, together, strict=True):
+        alone = whyword.explain(classifier, text, text_pair=pair, method=spec)
+        assert_close(scores(batched), scores(alone), 1e-4)
+        assert (batched.text, batched.target, batched.method) == (text, alone.target, alone.method)
+        assert (batched.cost.forward, batched.cost.backward) == (alone.cost.forward, alone.cost.backward)
+
+
+@every_method
+@settings(max_examples=6)
+@given(st.sampled_from(list(zoo.ARCHITECTURES)), st.lists(inputs, min_size=2, max_size=4))
+def test_a_text_alone_equals_the_text_in_a_batch(spec, architecture, pairs):
+    assert_batched_equals_alone(zoo.classifier(architecture), pairs, spec)
+
+
+@pytest.mark.parametrize("spec", [spec for spec in SPECS if "neutral" not in spec and "auto" not in spec])
+@pytest.mark.parametrize("architecture", zoo.ARCHITECTURES)
+def test_padding_changes_no_score_on_any_architecture(spec, architecture):
+    classifier = zoo.classifier(architecture)
+    assert classifier.engine.pads
+    assert_batched_equals_alone(classifier, [(TEXT, PAIR), (TEXT + " it is", PAIR), (TEXT[:-1], PAIR)], spec)
+
+
+@every_method
+@settings(max_examples=5)
+@given(inputs, st.integers())
+def test_the_recorded_method_and_seed_give_the_same_scores(spec, pair, seed):
+    classifier = zoo.classifier("bert")
+    first = whyword.explain(classifier, pair[0], text_pair=pair[1], method=spec, seed=seed)
+    torch.rand(1)
+    again = whyword.explain(classifier, pair[0], text_pair=pair[1], method=first.method, seed=first.seed)
+    assert (again.units, again.method) == (first.units, first.method)
+
+
+@every_method
+def test_only_sampling_methods_depend_on_the_seed(spec):
+    first, second = (whyword.explain(zoo.classifier("bert"), TEXT, method=spec, seed=seed) for seed in (1, 2))
+    assert (first.units != second.units) == spec.startswith(SAMPLING)
+
+
+# Random scores, and players that are words, belong to the units by definition.
+@pytest.mark.parametrize("spec", [s for s in SPECS if not s.startswith(("random", "shapley", "occlusion"))])
+@settings(max_examples=8)
+@given(st.sampled_from(["bert", "roberta", "xlm-roberta", "gpt2"]), inputs)
+def test_words_and_sentences_sum_their_tokens(spec, architecture, pair):
+    tokens, *larger = (
+        whyword.explain(zoo.classifier(architecture), pair[0], text_pair=pair[1], method=spec, unit=unit)
+        for unit in ("token", "word", "sentence")
+    )
+    for explanation in larger:
+        assert scores(explanation).sum() == pytest.approx(scores(tokens).sum(), rel=1e-9, abs=1e-12)
+    if architecture == "bert" and "<" not in "".join(filter(None, pair)) and "[" not in repr(pair):
+        for word in larger[0].units:
+            inside = [
+                t.score
+                for t in tokens.units
+                if t.segment == word.segment and word.start <= t.start < word.end
+            ]
+            assert word.score == pytest.approx(sum(inside), rel=1e-9, abs=1e-12)
+
+
+@settings(max_examples=15)
+@given(st.sampled_from(list(zoo.ARCHITECTURES)), inputs)
+def test_shapley_values_have_one_total_whatever_the_unit(architecture, pair):
+    classifier, options = zoo.classifier(architecture), {"text_pair": pair[1], "method": "shapley:samples=20"}
+    totals = [
+        scores(whyword.explain(classifier, pair[0], unit=u, **options)).sum() for u in ("token", "word")
+    ]
+    assert totals[0] == pytest.approx(totals[1], abs=1e-5)
+
+
+@every_method
+@settings(max_examples=8)
+@given(st.sampled_from(zoo.BERT_FAMILY), st.lists(inputs, min_size=1, max_size=3))
+def test_fast_equals_stock(spec, architecture, pairs):
+    fast, stock = zoo.classifier(architecture), zoo.classifier(architecture, fast=False)
+    assert (fast.backend, stock.backend) == ("fast", "stock")
+    for ours, theirs in zip(
+        *(whyword.explain_many(c, pairs, method=spec) for c in (fast, stock)), strict=True
+    ):
+        assert_close(scores(ours), scores(theirs), 1e-6)
+
+
+def state(model, tokens):
+    modules = list(model.modules())
+    return {
+        "weights": {name: tensor.tolist() for name, tensor in model.state_dict().items()},
+        "flags": [(p.requires_grad, None if p.grad is None else p.grad.tolist()) for p in model.parameters()],
+        "modes": [module.training for module in modules],
+        "hooks": [(len(m._forward_hooks), len(m._forward_pre_hooks), "forward" in vars(m)) for m in modules],
+        "config": (copy.deepcopy(model.config.to_dict()), model.config._attn_implementation),
+        "tokenizer": tokens.backend_tokenizer.to_str(),
+        "random": (torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate()),
+        "torch": (torch.is_grad_enabled(), torch.overrides._get_current_function_mode_stack()),
+    }
+
+
+def in_the_middle_of_training(architecture):
+    model, tokens = zoo.build(architecture)
+    model.train()
+    model.get_input_embeddings().eval().requires_grad_(False)
+    model(torch.tensor([[5, 6, 7]])).logits.sum().backward()
+    tokens.backend_tokenizer.enable_truncation(7)
+    return model, tokens
+
+
+@every_method
+@pytest.mark.parametrize("architecture", ["bert", "gpt2"])
+def test_the_model_comes_back_unchanged(spec, architecture):
+    model, tokens = in_the_middle_of_training(architecture)
+    before = state(model, tokens)
+    results = whyword.explain_many(whyword.load(model, tokens), [TEXT, PAIR], method=spec)
+    explanation = next(results)
+    assert state(model, tokens) == before  # even while the generator is open
+    assert_close(
+        scores(explanation), scores(whyword.explain(zoo.classifier(architecture), TEXT, method=spec)), 1e-2
+    )
+
+
+@every_method
+@pytest.mark.parametrize("architecture", ["bert", "gpt2"])
+def test_the_model_comes_back_unchanged_after_an_exception(spec, architecture, monkeypatch):
+    model, tokens = in_the_middle_of_training(architecture)
+    classifier = whyword.load(model, tokens)
+    before = state(model, tokens)
+    head, forward = getattr(model, "score", None) or model.classifier, torch.nn.Linear.forward
+    passes_allowed = iter(range(spec != "random"))  # the prediction, so that the method's own pass fails
+
+    def interrupted(module, hidden):
+        if module is head and next(passes_allowed, None) is None:
+            raise KeyboardInterrupt
+        return forward(module, hidden)
+
+    monkeypatch.setattr(torch.nn.Linear, "forward", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        whyword.explain(classifier, TEXT, method=spec)
+    assert state(model, tokens) == before
+
+
+@every_method
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode, lambda: torch.autocast("cpu")])
+def test_the_callers_mode_changes_nothing(spec, mode, tiny):
+    with mode():
+        inside = whyword.explain(whyword.load(zoo.TINY_BERT, device="cpu"), TEXT, method=spec)
+    assert inside.units == whyword.explain(tiny, TEXT, method=spec).units
+
+
+def test_a_model_that_was_made_under_inference_mode():
+    with torch.inference_mode():
+        explanation = whyword.explain(whyword.load(*zoo.build("bert")), TEXT)
+    assert_close(scores(explanation), scores(whyword.explain(zoo.classifier("bert"), TEXT)), 1e-4)
+
+
+def test_threads_can_share_a_classifier():
+    model, tokens = in_the_middle_of_training("gpt2")
+    classifier, before = whyword.load(model, tokens), state(model, tokens)
+    many = [f"it is {number} " * (1 + 9 * (number % 4)) for number in range(12)]  # some are truncated
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda text: whyword.explain(classifier, text, method="gradient"), many))
+    assert state(model, tokens) == before
+    for text, result in zip(many, results, strict=True):
+        assert_close(scores(result), scores(whyword.explain(classifier, text, method="gradient")), 1e-5)
