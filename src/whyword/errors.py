@@ -10,6 +10,10 @@ class InputError(ValueError):
     """A model, text or setting that cannot be used. The message is one line: the cause, then the remedy."""
 
 
+class UnsupportedError(InputError):
+    """A method cannot serve a model, whatever the text. The message says what the method lacks."""
+
+
 class ExplanationWarning(UserWarning):
     """An explanation needs care, or a text among many failed. Its record holds the same message."""
 

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from whyword import defaults, methods
-from whyword.errors import ExplanationWarning, InputError, unknown
+from whyword.errors import ExplanationWarning, InputError, UnsupportedError, first_line, unknown
 from whyword.methods import UserMethod
 from whyword.methods.base import ACCEPTABLE_GAP, Method, Scores
 from whyword.model import scheduler
@@ -103,27 +103,46 @@ class Settings:
 
 
 class Explainer:
-    def __init__(self, classifier: Classifier, settings: Settings, progress: Progress | None = None) -> None:
+    def __init__(self, classifier: Classifier, settings: Settings) -> None:
         if not isinstance(classifier, Classifier):
             raise InputError(
                 f"Expected what whyword.load returns, not a {type(classifier).__name__}. Call it first."
             )
-        self._classifier, self._settings, self._progress = classifier, settings, progress
+        self._classifier, self._settings = classifier, settings
         self._target = None if settings.target is None else classifier.head.index(settings.target)
         self._vocabulary = classifier.vocabulary()
+        self._rehearse()
 
-    def one(self, text: str, text_pair: str | None) -> Explanation:
-        (result,) = self.many([(text, text_pair)])
+    def one(self, text: str, text_pair: str | None, progress: Progress | None = None) -> Explanation:
+        (result,) = self.many([(text, text_pair)], progress)
         if isinstance(result, InputError):
             raise result
         return result
 
-    def many(self, texts: Iterable[tuple[str, str | None]]) -> Iterator[Explanation | InputError]:
+    def many(self, texts: Iterable[tuple[str, str | None]], progress: Progress | None = None) -> Iterator[Explanation | InputError]:
         jobs = (self._job(*pair) for pair in texts)
-        for result, seconds in scheduler.run(self._classifier.engine, jobs, self._progress):
+        for result, seconds in scheduler.run(self._classifier.engine, jobs, progress):
             if isinstance(result, Explanation):
                 result = replace(result, cost=replace(result.cost, seconds=round(seconds, 6)))
             yield result
+
+    def _rehearse(self) -> None:
+        """Refuses a method that cannot serve the model, by trying it on a few words before any real work."""
+        classifier, method = self._classifier, self._settings.method.rehearsal()
+        if method is None or (spec := methods.spec_of(method)) in classifier.rehearsed:
+            return
+        probe = Probe(classifier.encoder("It is good.", None, "word", "truncate"), self._vocabulary, classifier.head)
+        try:
+            ((result, _),) = scheduler.run(classifier.engine, [method(probe, _generator())])
+            if isinstance(result, UnsupportedError):
+                raise result
+        except (UnsupportedError, RuntimeError) as error:
+            name = methods.spec_of(self._settings.method).partition(":")[0]
+            raise UnsupportedError(
+                f"{name} cannot explain this {classifier.architecture}: {first_line(error)}. "
+                "Change that, or use a gradient or perturbation method, which serve every model."
+            ) from error
+        classifier.rehearsed.add(spec)
 
     def _job(self, text: str, text_pair: str | None) -> Requests[Explanation]:
         settings, head = self._settings, self._classifier.head

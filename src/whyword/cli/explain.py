@@ -60,10 +60,11 @@ def explain(
     from whyword.model.loading import load
 
     classifier = load(model, tokenizer, device=device, token_budget=token_budget)
+    explainers = {spec: Explainer(classifier, settings) for spec, settings in plans.items()}
     explanations = []
-    for spec, settings in plans.items():
+    for spec, explainer in explainers.items():
         with progress_bar(spec) as progress:
-            explanations.append(Explainer(classifier, settings, progress).one(text, pair))
+            explanations.append(explainer.one(text, pair, progress))
 
     print(
         "\n".join(map(json_line, explanations))

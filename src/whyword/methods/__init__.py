@@ -10,11 +10,14 @@ from numpy.random import Generator
 
 from whyword import specs
 from whyword.errors import InputError
+from whyword.methods.attention import Attention, AttentionFlow, AttentionNorm, AttentionXGradient, Chefer, GenericAttention, Rollout
+from whyword.methods.discretized import DiscretizedIntegratedGradients
+from whyword.methods.relevance import AttnLrp, CpLrp, DeepLift, DeepShap, Lrp
 from whyword.methods.base import Method, Scores
 from whyword.methods.chance import Random
 from whyword.methods.gradients import Gradient, GradientXInput, SmoothGrad, SmoothGradXInput
 from whyword.methods.integrated import IntegratedGradients
-from whyword.methods.perturbation import KernelShap, Occlusion, Shapley
+from whyword.methods.perturbation import KernelShap, Lime, Occlusion, Shapley
 from whyword.model.probe import Probe
 from whyword.model.requests import Requests
 
@@ -25,9 +28,23 @@ METHODS: dict[str, type[Method]] = {
     "smoothgrad": SmoothGrad,
     "smoothgrad_x_input": SmoothGradXInput,
     "integrated_gradients": IntegratedGradients,
+    "discretized_integrated_gradients": DiscretizedIntegratedGradients,
     "kernel_shap": KernelShap,
     "shapley": Shapley,
+    "lime": Lime,
     "occlusion": Occlusion,
+    "attention": Attention,
+    "attention_x_gradient": AttentionXGradient,
+    "attention_norm": AttentionNorm,
+    "rollout": Rollout,
+    "attention_flow": AttentionFlow,
+    "chefer": Chefer,
+    "generic_attention": GenericAttention,
+    "lrp": Lrp,
+    "attnlrp": AttnLrp,
+    "cplrp": CpLrp,
+    "deeplift": DeepLift,
+    "deepshap": DeepShap,
 }
 _NAMES = {cls: name for name, cls in METHODS.items()}
 

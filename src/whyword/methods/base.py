@@ -13,6 +13,10 @@ from whyword.model.requests import Requests
 from whyword.specs import Between
 
 ACCEPTABLE_GAP = 0.05
+PATENT_NOTICE = (
+    "According to the README of LXT, its authors' library, layer-wise relevance propagation is patented and "
+    "free only for personal and scientific use."
+)
 
 Auto = Literal["auto"]
 MOST_SAMPLES = 2**20
@@ -35,11 +39,16 @@ class Method:
     cost: ClassVar[str]
     # Methods that name one stream draw the same random numbers. By default each has its own.
     stream: ClassVar[str | None] = None
+    derives_from_lrp: ClassVar[bool] = False
 
     @property
     def signed(self) -> bool:
         """Whether a score's sign tells for from against."""
         return True
+
+    def rehearsal(self) -> "Method | None":
+        """For a method that looks inside the model: a cheap one that fails on the same models."""
+        return None
 
     def settled(self, probe: Probe) -> Self:
         """The method with every option that depends on the model or the text filled in, for the record."""

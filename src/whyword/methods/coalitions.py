@@ -1,7 +1,7 @@
-"""Samples of coalitions, and the regression that turns their values into Shapley values.
+"""Samples of coalitions, and the regressions that turn their values into scores.
 
-A sample is a boolean matrix (rows, players) with a weight for each row. It never holds the empty
-or the full coalition.
+A sample is a boolean matrix (rows, players) with a weight for each row. One for Shapley values never holds
+the empty or the full coalition.
 """
 
 from itertools import combinations
@@ -25,6 +25,18 @@ def kernel_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats
     for coalition in coalitions:
         coalition[rng.permutation(n)[: rng.choice(sizes, p=kernel / kernel.sum())]] = True
     return coalitions, np.ones(rows)
+
+
+def lime_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
+    """The whole text, then texts that lack from 1 to n players, weighted by their cosine distance from it.
+
+    The kernel's width of 0.25 is that of the authors' text explainer (Ribeiro et al. 2016).
+    """
+    coalitions = np.ones((rows, n), dtype=bool)
+    for coalition in coalitions[1:]:
+        coalition[rng.permutation(n)[: rng.integers(1, n + 1)]] = False
+    distances = 1 - np.sqrt(coalitions.mean(axis=1))
+    return coalitions, np.exp(-((distances / 0.25) ** 2) / 2)
 
 
 def leverage_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
@@ -94,3 +106,17 @@ def regress(coalitions: Coalitions, weights: Floats, gains: Floats, total: float
         moments += weighted @ (gains[rows] - fraction * total)
     deviations, _, rank, _ = np.linalg.lstsq(gram, moments, rcond=1e-11)
     return deviations + total / n, bool(rank >= n - 1)
+
+
+def ridge(coalitions: Coalitions, weights: Floats, values: Floats) -> Floats:
+    """The slopes of a weighted linear fit with a free intercept and a penalty of 1 on their squares."""
+    n = coalitions.shape[1]
+    mean = np.einsum("r,rp->p", weights, coalitions) / weights.sum()
+    gram, moments = np.eye(n), np.zeros(n)
+    for start in range(0, len(coalitions), _CHUNK):
+        rows = slice(start, start + _CHUNK)
+        centred = coalitions[rows] - mean
+        weighted = centred.T * weights[rows]
+        gram += weighted @ centred
+        moments += weighted @ values[rows]
+    return np.asarray(np.linalg.solve(gram, moments), dtype=np.float64)

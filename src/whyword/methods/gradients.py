@@ -46,12 +46,7 @@ class GradientXInput(Method):
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         gradient = yield from probe.gradient(self.output)
-        if torch.cosine_similarity(gradient, probe.embeddings, dim=-1, eps=1e-30).abs().max() < 3e-4:
-            probe.warn(
-                "These scores are noise: the output does not change with the length of an embedding, as in "
-                "models that normalise it before adding a position. Use another method."
-            )
-        return Scores((gradient * probe.embeddings).sum(dim=-1))
+        return Scores(times_input(probe, gradient))
 
 
 @dataclass(frozen=True)
@@ -89,6 +84,15 @@ class SmoothGradXInput(Method):
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         gradient = yield from _smoothed_gradient(probe, rng, self.samples, self.noise, self.output)
         return Scores((gradient * probe.embeddings).sum(dim=-1))
+
+
+def times_input(probe: Probe, gradient: Tensor) -> Tensor:
+    if torch.cosine_similarity(gradient, probe.embeddings, dim=-1, eps=1e-30).abs().max() < 3e-4:
+        probe.warn(
+            "These scores are noise: the output does not change with the length of an embedding, as in "
+            "models that normalise it before adding a position. Use another method."
+        )
+    return (gradient * probe.embeddings).sum(dim=-1)
 
 
 def _smoothed_gradient(

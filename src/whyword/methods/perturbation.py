@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from whyword.methods.base import MOST_SAMPLES, Auto, Method, Scores, completeness_gap
 from whyword.methods.baselines import Baseline, baseline_embeddings, settle
-from whyword.methods.coalitions import Coalitions, Floats, kernel_sample, leverage_sample, regress
+from whyword.methods.coalitions import Coalitions, Floats, kernel_sample, leverage_sample, lime_sample, regress, ridge
 from whyword.model.head import Output
 from whyword.model.probe import Players, Probe
 from whyword.model.requests import Requests
@@ -59,6 +59,29 @@ class Occlusion(Method):
 
 
 @dataclass(frozen=True)
+class Lime(Method):
+    """A linear model fitted to the output on texts with random units removed (Ribeiro et al. 2016)."""
+
+    samples: Budget = 200
+    baseline: Removal = "auto"
+    players: Players = "unit"
+    output: Output = "log_odds"
+
+    cost = "at most `samples` forward passes"
+
+    def settled(self, probe: Probe) -> Self:
+        return replace(self, baseline=settle(self.baseline, probe))
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        game = Game(probe, self.players, self.baseline, self.output)
+        coalitions, weights = lime_sample(game.n, self.samples, rng)
+        values = yield from game.values(coalitions)
+        if self.samples < 2 * game.n:
+            _warn_of_few_samples(probe, self.samples, game.n, self.players, _SAMPLES_PER_PLAYER * game.n)
+        return Scores(game.token_scores(ridge(coalitions, weights, values)))
+
+
+@dataclass(frozen=True)
 class Shapley(Method):
     """Shapley values by paired leverage sampling, exact from 2^players samples (Musco and Witter 2025)."""
 
@@ -82,10 +105,7 @@ class Shapley(Method):
         scores, determined = regress(coalitions, weights, values[2:] - nobody, everybody - nobody)
         if not determined or samples < min(2 * game.n, 2**game.n):
             advised = min(max(_SAMPLES_PER_PLAYER * game.n, 2 * samples), 2**game.n)
-            probe.warn(
-                f"{samples} samples are too few for {game.n} {self.players}s: the scores are "
-                f"underdetermined. Use samples={advised} or more, or larger units."
-            )
+            _warn_of_few_samples(probe, samples, game.n, self.players, advised)
         return Scores(game.token_scores(scores), completeness_gap(scores.sum(), everybody, nobody))
 
     def _game(self, probe: Probe) -> Game:
@@ -109,3 +129,10 @@ class KernelShap(Shapley):
     def _sample(self, n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
         covers_all = rows >= 2**n - 2
         return (leverage_sample if covers_all else kernel_sample)(n, rows, rng)
+
+
+def _warn_of_few_samples(probe: Probe, samples: int, n: int, players: Players, advised: int) -> None:
+    probe.warn(
+        f"{samples} samples are too few for {n} {players}s: the scores are underdetermined. "
+        f"Use samples={advised} or more, or larger units."
+    )

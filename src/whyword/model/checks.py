@@ -10,7 +10,7 @@ from torch import Tensor
 from whyword.errors import InputError
 from whyword.model.encoding import Encoder
 from whyword.model.fast import Fast
-from whyword.model.requests import Batch, Network, join
+from whyword.model.requests import Batch, join
 from whyword.model.scope import frozen
 from whyword.model.stock import Stock, call
 from whyword.model.vocabulary import Vocabulary
@@ -84,7 +84,7 @@ class Checks:
         return bool((actual - expected).abs().max() <= tolerance * expected.abs().max())
 
 
-def _logits_and_gradient(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
+def _logits_and_gradient(network: Fast | Stock, batch: Batch) -> tuple[Tensor, Tensor]:
     embeddings = batch.embeddings.clone().requires_grad_()
     logits = network(replace(batch, embeddings=embeddings))
     return logits.detach(), torch.autograd.grad(logits[:, 0].sum(), embeddings)[0]

@@ -12,7 +12,7 @@ from whyword.model.encoding import Encoder
 from whyword.model.engine import Engine
 from whyword.model.fast import Fast
 from whyword.model.head import Head
-from whyword.model.requests import Batch
+from whyword.model.requests import Batch, Scope
 from whyword.model.stock import Stock
 from whyword.model.vocabulary import Vocabulary
 
@@ -24,7 +24,9 @@ class Classifier:
 
     def __init__(self, model: Any, tokenizer: Any, name: str, fast: bool, token_budget: int | None) -> None:
         self.name = name
+        self.architecture = type(model).__name__
         self.head = Head.of(model.config)
+        self.rehearsed: set[str] = set()  # the methods that are known to serve this model
         self._model = model
         self._stock = Stock(model)
         self._fast: Fast | None = None
@@ -77,8 +79,10 @@ class Classifier:
     def __repr__(self) -> str:
         return f"<whyword.Classifier {self.name!r}: labels {self.labels}, {self.device}, {self.backend}>"
 
-    def _network(self, batch: Batch) -> Tensor:
-        return self._fast(batch) if self._fast and self.backend == "fast" else self._stock(batch)
+    def _network(self, batch: Batch, scope: Scope | None = None) -> Tensor:
+        if scope is None and self._fast and self.backend == "fast":
+            return self._fast(batch)
+        return self._stock(batch, scope)
 
 
 def _encoder(model: Any, tokenizer: Any) -> Encoder:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from whyword.errors import InputError
-from whyword.model.requests import Answer, Indices, Network, Request, join
+from whyword.model.requests import Answer, Indices, Network, Pass, Request, join
 
 Progress = Callable[[int, int], None]  # rows done, rows in all
 
@@ -25,6 +26,10 @@ class _Piece(NamedTuple):
     request: Request
     length: int
     rows: Indices
+
+    @property
+    def procedure(self) -> Pass | None:
+        return self.request.inquiry.procedure if self.request.inquiry else None
 
 
 @dataclass
@@ -41,7 +46,7 @@ class Engine:
         answers = {r: Answer(torch.empty(len(r.lengths), self.labels, dtype=torch.float64)) for r in requests}
         failures: dict[Request, InputError] = {}
         done, total = 0, sum(len(request.lengths) for request in requests)
-        queue = deque(sorted(_pieces(requests), key=lambda p: (p.request.derivative is None, -p.length)))
+        queue = deque(sorted(_pieces(requests), key=lambda p: (repr(p.procedure), -p.length)))
         while queue:
             pieces = self._take(queue)
             rows, length = sum(len(piece.rows) for piece in pieces), pieces[0].length
@@ -75,7 +80,7 @@ class Engine:
             piece = queue[0]
             count = min(len(piece.rows), capacity - rows)
             rows, padding = rows + count, padding + count * (first.length - piece.length)
-            same_pass = (piece.request.derivative is None) == (first.request.derivative is None)
+            same_pass = piece.procedure == first.procedure
             if not same_pass or padding > self.pads * _MOST_PADDING * rows * first.length:
                 break
             pieces.append(queue.popleft()._replace(rows=piece.rows[:count]))
@@ -87,7 +92,7 @@ class Engine:
         """Runs a batch into the answers. If memory runs out, they stay as they were."""
         began = perf_counter()
         try:
-            logits, gradients = self._run(pieces)
+            logits, totals = self._run(pieces)
         except (MemoryError, RuntimeError) as error:
             if not _is_out_of_memory(error):
                 raise
@@ -97,30 +102,32 @@ class Engine:
             answer = answers[piece.request]
             answer.logits[piece.rows] = logits[index]
             answer.seconds += seconds_per_row * len(piece.rows)
-            if gradients:
-                gradient = gradients[index]
-                answer.gradient = gradient if answer.gradient is None else answer.gradient.add_(gradient)
+            for earlier, total in zip(answer.totals, totals[index], strict=False):
+                total.add_(earlier)
+            answer.totals = totals[index]
         return True
 
-    def _run(self, pieces: list[_Piece]) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
-        """For each piece its logits and, if asked, its weighted sum of gradients."""
+    def _run(self, pieces: list[_Piece]) -> tuple[Sequence[Tensor], list[tuple[Tensor, ...]]]:
+        """For each piece its logits, and the weighted sums of its pass's results."""
         batch = join([piece.request.build(piece.rows) for piece in pieces])
         sizes = [len(piece.rows) for piece in pieces]
-        derivatives = [piece.request.derivative for piece in pieces if piece.request.derivative]
-        embeddings = batch.embeddings.detach().requires_grad_(bool(derivatives))
-        with torch.set_grad_enabled(bool(derivatives)):
-            # In float64, because the slope of a saturated softmax is lost in float32.
-            logits = self.network(replace(batch, embeddings=embeddings)).cpu().double().split(sizes)
-        if not derivatives:
-            return list(logits), []
-        outputs = torch.cat([d.objective(rows) for d, rows in zip(derivatives, logits, strict=True)])
+        inquiries = [piece.request.inquiry for piece in pieces if piece.request.inquiry]
+        if not inquiries:
+            with torch.no_grad():
+                return self.network(batch).cpu().double().split(sizes), [()] * len(pieces)
+
+        def objective(logits: Tensor) -> Tensor:
+            parts = zip(inquiries, logits.split(sizes, dim=-2), strict=True)
+            return torch.cat([inquiry.objective(rows) for inquiry, rows in parts], dim=-1)
+
+        batch = replace(batch, embeddings=batch.embeddings.detach().requires_grad_())
+        logits, *results = (t.detach() for t in inquiries[0].procedure(self.network, batch, objective))
         # Weighted only afterwards, because small weights underflow in a half-precision model.
-        (gradients,) = torch.autograd.grad(outputs.sum(), embeddings)
-        sums = [
-            torch.einsum("r,rtw->tw", d.weights[piece.rows].to(rows), rows[:, : piece.length])
-            for d, piece, rows in zip(derivatives, pieces, gradients.split(sizes), strict=True)
+        totals = [
+            tuple(torch.tensordot(i.weights[piece.rows].to(r), r[:, : piece.length], dims=1) for r in own)
+            for i, piece, *own in zip(inquiries, pieces, *(r.split(sizes) for r in results), strict=True)
         ]
-        return [rows.detach() for rows in logits], sums
+        return logits.cpu().double().split(sizes), totals
 
 
 def _pieces(requests: Sequence[Request]) -> list[_Piece]:

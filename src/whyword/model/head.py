@@ -11,7 +11,7 @@ from torch import Tensor
 from whyword.errors import InputError, unknown
 
 Output = Literal["log_odds", "logit", "probability"]
-Objective = Callable[[Tensor], Tensor]  # logits (rows, labels) -> (rows,)
+Objective = Callable[[Tensor], Tensor]  # logits (..., rows, labels) -> (..., rows)
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ class Head:
         if output == "probability":
             if self.kind == "regression":
                 raise InputError("A regression model has no probability. Use output=logit.")
-            return lambda logits: self.probabilities(logits)[:, target]
+            return lambda logits: self.probabilities(logits)[..., target]
         if output == "log_odds" and self.kind == "softmax":
             others = [index for index in range(len(self.labels)) if index != target]
-            return lambda logits: logits[:, target] - torch.logsumexp(logits[:, others], dim=-1)
-        return lambda logits: logits[:, target]
+            return lambda logits: logits[..., target] - torch.logsumexp(logits[..., others], dim=-1)
+        return lambda logits: logits[..., target]

@@ -1,6 +1,7 @@
 """The one door from a method to the model: one text and one target, seen as a function."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
@@ -10,9 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from whyword.errors import InputError
+from whyword.model.autograd import PlainGradient
 from whyword.model.encoding import Encoded
 from whyword.model.head import Head, Objective, Output
-from whyword.model.requests import Answer, Batch, Derivative, Indices, Request, Requests
+from whyword.model.requests import Answer, Batch, Indices, Inquiry, Pass, Request, Requests
 from whyword.model.vocabulary import Vocabulary
 
 Players = Literal["unit", "token"]
@@ -44,6 +46,11 @@ class Probe:
     def template(self) -> Tensor:
         """(tokens,), True where the tokenizer added the token."""
         return torch.as_tensor(self.players("token") < 0, device=self.embeddings.device)
+
+    @property
+    def embedding_table(self) -> Tensor:
+        """The embeddings of the whole vocabulary, (vocabulary, width)."""
+        return self._vocabulary.table
 
     def players(self, kind: Players) -> Indices:
         """For each token, the number of the player that owns it, or -1 for the template's."""
@@ -79,7 +86,7 @@ class Probe:
 
     def value(self, output: Output, point: Tensor | None = None) -> Requests[float]:
         """The output at a point (tokens, width), or else at the text, where the prediction is reused."""
-        objective = self.head.objective(output, self.target)
+        objective = self.objective(output)
         if point is None and self._logits is not None:
             self.forward_passes += 1
             return float(objective(self._logits))
@@ -94,7 +101,7 @@ class Probe:
 
         The tokens of absent players take the baseline's embeddings, or are deleted if it is None.
         """
-        objective = self.head.objective(output, self.target)
+        objective = self.objective(output)
         distinct, inverse = np.unique(np.asarray(coalitions, dtype=bool), axis=0, return_inverse=True)
 
         def kept(rows: Indices) -> Tensor:
@@ -119,33 +126,54 @@ class Probe:
 
     def weighted_gradient(self, points: Points, weights: ArrayLike, output: Output) -> Requests[Tensor]:
         """The sum of the output's gradients at many points, each times its weight."""
-        _, gradient = yield from self.differentiate(points, weights, self.head.objective(output, self.target))
+        _, gradient = yield from self.differentiate(points, weights, self.objective(output))
         return gradient
 
     def differentiate(
         self, points: Points, weights: ArrayLike, objective: Objective
     ) -> Requests[tuple[Tensor, Tensor]]:
         """The logits at the points, and the weighted gradient of any function of them."""
-        derivative = Derivative(objective, torch.tensor(np.asarray(weights, dtype=np.float64)))
-        answer = yield from self._ask(self._at(points, len(derivative.weights), derivative))
-        assert answer.gradient is not None
-        return answer.logits, answer.gradient
+        logits, gradient = yield from self.run(PlainGradient(), objective, points, weights)
+        return logits, gradient
+
+    def objective(self, output: Output) -> Objective:
+        return self.head.objective(output, self.target)
+
+    def run(
+        self,
+        procedure: Pass,
+        objective: Objective,
+        points: Points | None = None,
+        weights: ArrayLike = (1.0,),
+        directions: Points | None = None,
+    ) -> Requests[tuple[Tensor, ...]]:
+        """The logits at the points, or else at the text, then the weighted sum of each result of a pass."""
+
+        def build(rows: Indices) -> Batch:
+            batch = self._batch(slice(None), points(rows) if points else self.embeddings[None])
+            return replace(batch, direction=directions(rows)) if directions else batch
+
+        inquiry = Inquiry(procedure, objective, torch.tensor(np.asarray(weights, dtype=np.float64)))
+        lengths = np.full(len(inquiry.weights), len(self._encoded.ids))
+        answer = yield from self._ask(Request(lengths, build, inquiry))
+        return answer.logits, *answer.totals
 
     def _ask(self, request: Request, counted: bool = True) -> Requests[Answer]:
         answer = yield request
         if counted:
-            self.forward_passes += len(request.lengths)
-            self.backward_passes += len(request.lengths) if request.derivative else 0
-        if not all(t.isfinite().all() for t in (answer.logits, answer.gradient) if t is not None):
+            rows, inquiry = len(request.lengths), request.inquiry
+            self.forward_passes += rows * (inquiry.procedure.forward if inquiry else 1)
+            self.backward_passes += rows * (inquiry.procedure.backward if inquiry else 0)
+        if not all(t.isfinite().all() for t in (answer.logits, *answer.totals)):
             raise InputError(
                 "The model gave an output or a gradient that is not finite. "
                 "Check its weights, load it in float32, or choose another baseline."
             )
         return answer
 
-    def _at(self, points: Points, count: int, derivative: Derivative | None = None) -> Request:
+    def _at(self, points: Points, count: int) -> Request:
         lengths = np.full(count, len(self._encoded.ids))
-        return Request(lengths, lambda rows: self._batch(slice(None), points(rows)), derivative)
+        return Request(lengths, lambda rows: self._batch(slice(None), points(rows)))
 
     def _batch(self, positions: slice | Tensor, embeddings: Tensor) -> Batch:
         def rows_of(tokens: Tensor) -> Tensor:

@@ -1,8 +1,9 @@
 """What a method asks of the model, and what it gets back."""
 
 from collections.abc import Callable, Generator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -24,9 +25,15 @@ class Batch:
     types: Tensor | None  # (rows, tokens)
     embeddings: Tensor  # (rows, tokens, width)
     mask: Tensor | None = None  # (rows, tokens), False at padding; None without padding
+    direction: Tensor | None = None  # (rows, tokens, width), for a pass that scores a change of the embeddings
 
 
-Network = Callable[[Batch], Tensor]  # -> logits (rows, labels)
+Scope = Callable[[Any], AbstractContextManager[None]]  # model -> a context around its own forward pass
+
+
+class Network(Protocol):
+    def __call__(self, batch: Batch, scope: Scope | None = None, /) -> Tensor:
+        """The logits, (rows, labels)."""
 
 
 def join(blocks: Sequence[Batch]) -> Batch:
@@ -39,19 +46,40 @@ def join(blocks: Sequence[Batch]) -> Batch:
         return torch.cat([pad(t, (0, 0) * (t.ndim - 2) + (0, length - t.shape[1])) for t in tensors])
 
     types = [block.types for block in blocks if block.types is not None]
+    directions = [block.direction for block in blocks if block.direction is not None]
     ragged = any(block.ids.shape[1] < length for block in blocks)
     return Batch(
         ids=stack([block.ids for block in blocks]),
         types=stack(types) if types else None,
         embeddings=stack([block.embeddings for block in blocks]),
         mask=stack([torch.ones_like(block.ids, dtype=torch.bool) for block in blocks]) if ragged else None,
+        direction=stack(directions) if directions else None,
     )
 
 
 @dataclass(frozen=True)
-class Derivative:
-    """Asks for the sum over the rows of weight times the objective's gradient at the embeddings."""
+class Pass:
+    """A way to run a batch that gives more than logits. Rows share a batch only if their passes are equal."""
 
+    forward: ClassVar[int] = 1  # what a row costs
+
+    @property
+    def backward(self) -> int:
+        return 1
+
+    def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
+        """The logits, then any number of results (rows, tokens, ...).
+
+        The batch's embeddings require a gradient.
+        """
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """Asks for the sum over the rows of weight times each result of a pass."""
+
+    procedure: Pass
     objective: Objective
     weights: Tensor  # (rows,)
 
@@ -66,13 +94,13 @@ class Request:
 
     lengths: Indices
     build: Callable[[Indices], Batch]
-    derivative: Derivative | None = None
+    inquiry: Inquiry | None = None
 
 
 @dataclass
 class Answer:
     logits: Tensor  # (rows, labels), float64 on the CPU
-    gradient: Tensor | None = None  # (tokens, width)
+    totals: tuple[Tensor, ...] = ()  # for an inquiry, each (tokens, ...)
     seconds: float = 0.0
 
 

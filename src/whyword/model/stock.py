@@ -1,7 +1,7 @@
 """The model's own forward pass: the source of truth."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from whyword.model.requests import Batch
+from whyword.model.requests import Batch, Scope
 from whyword.model.scope import swapped
 
 
@@ -17,10 +17,12 @@ from whyword.model.scope import swapped
 class Stock:
     model: Any
 
-    def __call__(self, batch: Batch) -> Tensor:
+    def __call__(self, batch: Batch, scope: Scope | None = None) -> Tensor:
         with swapped(self.model, batch), self._pad_id(batch) as pad_id:
             mask = torch.ones_like(batch.ids, dtype=torch.bool) if batch.mask is None else batch.mask
-            return call(self.model, batch.ids.masked_fill(~mask, pad_id), batch.types, mask)
+            with scope(self.model) if scope else nullcontext():
+                # A last operation, so that a scope sees where the logits came from.
+                return call(self.model, batch.ids.masked_fill(~mask, pad_id), batch.types, mask).clone()
 
     @contextmanager
     def _pad_id(self, batch: Batch) -> Iterator[int]:

@@ -29,6 +29,13 @@ class Vocabulary:
         return embeddings.to(torch.promote_types(embeddings.dtype, torch.float32))
 
     @cached_property
+    def table(self) -> Tensor:
+        """Every embedding, (size, width). A plain table is not copied."""
+        if type(self.module) is nn.Embedding and self.module.weight.dtype in (torch.float32, torch.float64):
+            return self.module.weight.detach()
+        return self.embed(torch.arange(self.size))
+
+    @cached_property
     def mean(self) -> Tensor:
         sums = [self.embed(ids).sum(dim=0) for ids in torch.arange(self.size).split(_CHUNK)]
         return torch.stack(sums).sum(dim=0) / self.size

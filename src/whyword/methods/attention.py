@@ -1,0 +1,179 @@
+"""Methods that read attention maps, from the position or positions that the model pools."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from scipy.sparse import block_diag, csr_array
+from scipy.sparse.csgraph import maximum_flow
+from torch import Tensor
+
+from whyword.errors import InputError, UnsupportedError
+from whyword.methods.base import Method, Scores
+from whyword.model.head import Output
+from whyword.model.probe import Probe
+from whyword.model.requests import Pass, Requests
+from whyword.rules.attention import Maps
+from whyword.rules.chefer import RelevanceMaps
+from whyword.specs import Between
+
+Layer = Annotated[int, Between(-1000, 1000)] | Literal["mean"]
+
+_MOST_FLOW_TOKENS = 128
+_FLOW_UNITS = 2**29  # SciPy's capacities are 32-bit integers
+
+
+@dataclass(frozen=True)
+class _AttentionMethod(Method):
+    cost = "1 forward pass"
+
+    @property
+    def signed(self) -> bool:
+        return False
+
+    def rehearsal(self) -> Method:
+        return self
+
+
+@dataclass(frozen=True)
+class Attention(_AttentionMethod):
+    """The attention that the pooled position pays to each token, averaged over the heads."""
+
+    layer: Layer = -1
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        maps, pooled = yield from _read(probe, Maps("weights"))
+        return Scores(pooled @ _layer(maps, self.layer))
+
+
+@dataclass(frozen=True)
+class AttentionNorm(Attention):
+    """The length of the vector that each token sends to the pooled position (Kobayashi et al. 2020)."""
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        maps, pooled = yield from _read(probe, Maps("norms"))
+        return Scores(pooled @ _layer(maps, self.layer))
+
+
+@dataclass(frozen=True)
+class AttentionXGradient(Attention):
+    """Each attention weight times the output's gradient for it (Serrano and Smith 2019)."""
+
+    output: Output = "log_odds"
+
+    cost = "1 forward and backward pass"
+
+    @property
+    def signed(self) -> bool:
+        return True
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        maps, pooled = yield from _read(probe, Maps("weights_x_gradient"), self.output)
+        return Scores(pooled @ _layer(maps, self.layer))
+
+
+@dataclass(frozen=True)
+class Rollout(_AttentionMethod):
+    """Attention multiplied through the layers, with half for the residuals (Abnar and Zuidema 2020)."""
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        maps, pooled = yield from _read(probe, Maps("weights"))
+        return Scores(_rolled_out(probe, pooled, _plus_identity(maps) / 2))
+
+
+@dataclass(frozen=True)
+class AttentionFlow(_AttentionMethod):
+    """The maximum flow from the pooled position to each token (Abnar and Zuidema 2020)."""
+
+    cost = f"1 forward pass, and a maximum flow for each of at most {_MOST_FLOW_TOKENS} tokens"
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        if (tokens := len(probe.embeddings)) > _MOST_FLOW_TOKENS:
+            raise InputError(
+                f"attention_flow takes at most {_MOST_FLOW_TOKENS} tokens, and the text has {tokens:,}. "
+                "Use rollout, or a shorter text."
+            )
+        maps, pooled = yield from _read(probe, Maps("weights"))
+        _warn_of_a_pooled_word(probe, pooled)
+        # The nodes: a source, then each layer's tokens from the last layer down to the embeddings.
+        blocks = [pooled[None], *(_plus_identity(maps) / 2).flip(0)]
+        edges = block_diag([(block * _FLOW_UNITS).round().int().numpy() for block in blocks], format="coo")
+        nodes = 1 + edges.shape[1]
+        graph = csr_array((edges.data, (edges.row, edges.col + 1)), shape=(nodes, nodes))
+        flows = [maximum_flow(graph, 0, sink).flow_value for sink in range(nodes - tokens, nodes)]
+        return Scores(np.array(flows) / _FLOW_UNITS)
+
+
+@dataclass(frozen=True)
+class GenericAttention(_AttentionMethod):
+    """The positive part of attention times its gradient, through the layers (Chefer et al., ICCV 2021)."""
+
+    output: Output = "log_odds"
+
+    cost = "1 forward and backward pass"
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        maps, pooled = yield from _read(probe, Maps("positive_weights_x_gradient"), self.output)
+        return Scores(_rolled_out(probe, pooled, _plus_identity(maps)))
+
+
+@dataclass(frozen=True)
+class Chefer(_AttentionMethod):
+    """Attention's relevance times its gradient, through the layers (Chefer et al., CVPR 2021)."""
+
+    start_layer: Annotated[int, Between(0, 1000)] = 0
+    output: Literal["logit"] = "logit"
+
+    cost = "1 forward pass and 2 backward, one of which is three times as dear"
+    derives_from_lrp = True
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        maps, pooled = yield from _read(probe, RelevanceMaps())
+        _require_layer(maps, self.start_layer)
+        maps = _plus_identity(maps[self.start_layer :])
+        return Scores(_rolled_out(probe, pooled, maps / maps.sum(dim=-1, keepdim=True)))
+
+
+def _read(probe: Probe, procedure: Pass, output: Output = "logit") -> Requests[tuple[Tensor, Tensor]]:
+    """The maps (layers, queries, keys) and each position's share in the pooling (tokens,)."""
+    _, maps, pooled = yield from probe.run(procedure, probe.objective(output))
+    if not pooled.any():
+        raise InputError(
+            "The output does not change with the last layer's attention here, so no pooled position can be "
+            "found. Use shapley or occlusion."
+        )
+    return maps[..., : len(pooled)].transpose(0, 1).cpu().double(), pooled.cpu().double()
+
+
+def _layer(maps: Tensor, layer: Layer) -> Tensor:
+    if layer == "mean":
+        return maps.mean(dim=0)
+    _require_layer(maps, layer)
+    return maps[layer]
+
+
+def _require_layer(maps: Tensor, layer: int) -> None:
+    if not -len(maps) <= layer < len(maps):
+        raise UnsupportedError(f"it was asked for layer {layer}, and the layers are 0 to {len(maps) - 1}")
+
+
+def _plus_identity(maps: Tensor) -> Tensor:
+    return maps + torch.eye(maps.shape[-1])
+
+
+def _rolled_out(probe: Probe, pooled: Tensor, maps: Tensor) -> Tensor:
+    """The pooled row of the maps' product, with later layers on the left."""
+    _warn_of_a_pooled_word(probe, pooled)
+    for layer in maps.flip(0):
+        pooled = pooled @ layer
+    return pooled
+
+
+def _warn_of_a_pooled_word(probe: Probe, pooled: Tensor) -> None:
+    if pooled[~probe.template.cpu()].any():
+        probe.warn(
+            "The model pools tokens of the text itself, and this method credits each pooled token for its own "
+            "position, whatever it says. attnlrp and shapley do not."
+        )

@@ -1,0 +1,33 @@
+"""The passes that need nothing but autograd."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from whyword.model.head import Objective
+from whyword.model.requests import Batch, Network, Pass
+
+
+def total(objective: Objective, logits: Tensor) -> Tensor:
+    """The rows' outputs added up. In float64, because the slope of a saturated softmax is lost in float32."""
+    return objective(logits.cpu().double()).sum()
+
+
+@dataclass(frozen=True)
+class PlainGradient(Pass):
+    """The objective's gradient at the embeddings, (rows, tokens, width)."""
+
+    def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
+        logits = network(batch)
+        return logits, *torch.autograd.grad(total(objective, logits), batch.embeddings)
+
+
+@dataclass(frozen=True)
+class Slope(PlainGradient):
+    """Each token's part of the objective's slope in the batch's direction, (rows, tokens)."""
+
+    def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
+        assert batch.direction is not None
+        logits, gradient = super().__call__(network, batch, objective)
+        return logits, (gradient * batch.direction).sum(dim=-1)

@@ -1,0 +1,69 @@
+"""Gives an operation another backward pass, and leaves its output as it is, bit for bit."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from whyword.errors import UnsupportedError
+from whyword.rules.operations import Operation
+
+Rules = Callable[[Operation], Tensor]  # -> what the model gets in place of the operation's output
+Backward = Callable[[Tensor], Sequence[Tensor | None]]  # what reaches the output -> what goes to each input
+
+
+class _Rerouted(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, backward: Backward, output: Tensor, *inputs: Tensor) -> Tensor:
+        ctx.rule = backward
+        ctx.set_materialize_grads(False)
+        ctx.save_for_backward(*inputs)
+        return output.clone()  # the model may change it in place, and the rule still needs it
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
+        inputs = ctx.saved_tensors  # raises if one of them was changed in place
+        return None, None, *([None] * len(inputs) if gradients[0] is None else ctx.rule(gradients[0]))
+
+
+def with_backward(output: Tensor, inputs: Sequence[Tensor], backward: Backward) -> Tensor:
+    rerouted: Tensor = _Rerouted.apply(backward, output.detach(), *inputs)
+    return rerouted
+
+
+def scaled(output: Tensor, factor: Tensor | float) -> Tensor:
+    """The ordinary backward pass, of the gradient times a factor."""
+    return with_backward(output, [output], lambda gradient: [gradient * factor])
+
+
+def no_rule(operation: Operation) -> UnsupportedError:
+    what = {
+        "product": " between two activations",
+        "add": " outside a residual connection",
+        "mix": " as a linear map outside a dense layer",
+    }.get(operation.kind, "")
+    return UnsupportedError(f"it has no rule for the operation {operation.name!r}{what}")
+
+
+def require_full_precision(operation: Operation) -> None:
+    if operation.output.dtype not in (torch.float32, torch.float64):
+        raise UnsupportedError(
+            f"it divides by small numbers, so it needs the model in float32, not {operation.output.dtype}"
+        )
+
+
+def centred(values: Tensor) -> Tensor:
+    return values - values.mean(dim=-1, keepdim=True)
+
+
+def norm_parts(operation: Operation, values: Tensor) -> tuple[Tensor, Tensor]:
+    """A LayerNorm of `values` is the product of these two, times its weight, plus its bias."""
+    deviations = centred(values.detach().to(torch.promote_types(values.dtype, torch.float32)))
+    variance = deviations.square().mean(dim=-1, keepdim=True)
+    return deviations, (variance + operation.argument(4, "eps", 1e-5)).rsqrt()
+
+
+def norm_weight(operation: Operation) -> Tensor | float:
+    weight: Tensor | None = operation.argument(2, "weight")
+    return 1.0 if weight is None else weight

@@ -1,0 +1,126 @@
+"""Hands each operation of one forward pass to a set of rules, and leaves no trace afterwards."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+
+from whyword.errors import UnsupportedError
+from whyword.model.requests import Scope
+from whyword.rules.backward import Rules
+from whyword.rules.operations import Operation, dependent
+
+_SEEN = "whyword"  # marks the nodes of the autograd graph that a rule has had its say on
+
+
+def under(rules: Rules) -> Scope:
+    return partial(applied, rules)
+
+
+@contextmanager
+def applied(rules: Rules, model: nn.Module) -> Iterator[None]:
+    """The model's weights must be frozen. Other threads and other models are not affected."""
+    mode = _Mode(rules)
+    with ExitStack() as stack:
+        stack.enter_context(torch.compiler.set_stance("force_eager"))
+        stack.enter_context(_eager_attention(model))
+        for module in model.modules():
+            # Some are written as several operations, but a rule is for the function as a whole.
+            if type(module).__module__ == "transformers.activations":
+                stack.enter_context(module.register_forward_pre_hook(mode.enter_activation))
+                stack.enter_context(module.register_forward_hook(mode.leave_activation, prepend=True))
+        with mode:
+            yield
+
+
+@contextmanager
+def _eager_attention(model: nn.Module) -> Iterator[None]:
+    """Fused attention hides its softmax. The public setter would also change sub-configs for good."""
+    name = "_attn_implementation_internal"
+    configs = {id(c): c for m in model.modules() if hasattr(c := getattr(m, "config", None), name)}.values()
+    before = [getattr(config, name) for config in configs]
+    try:
+        for config in configs:
+            setattr(config, name, "eager")
+        yield
+    finally:
+        for config, implementation in zip(configs, before, strict=True):
+            setattr(config, name, implementation)
+
+
+class _Mode(TorchFunctionMode):
+    def __init__(self, rules: Rules) -> None:
+        super().__init__()
+        self._rules = rules
+        self._thread = threading.get_ident()
+        self._depth = 0  # of activation modules
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        inputs = [] if self._depth else list(dependent([*args, *kwargs.values()]))
+        if not inputs:
+            return func(*args, **kwargs)
+        name = getattr(func, "__name__", repr(func))
+        _require_seen(inputs)
+        if kwargs.get("inplace") or name == "__setitem__" or (name.endswith("_") and not name.endswith("__")):
+            return self._in_place(name.strip("_"), func, args, kwargs)
+        output = func(*args, **kwargs)
+        if not (outputs := list(dependent(output))):
+            return output
+        operation = Operation(name.strip("_"), func, args, kwargs, outputs[0])
+        if operation.kind != "move":
+            result = self._rules(operation)
+            output = result if isinstance(output, Tensor) else output
+        return _seen(output)
+
+    def _in_place(self, name: str, func: Callable[..., Any], args: tuple[Any, ...], kwargs: Any) -> Any:
+        """The rule sees the operation on a copy, whose result is then written back."""
+        target = args[0]
+        if Operation(name, func, args, kwargs, target).kind == "move":
+            output = func(*args, **kwargs)
+            _seen(target)
+            return output
+
+        def on_a_copy(first: Tensor, *rest: Any, **keywords: Any) -> Any:
+            return func(first.clone(), *rest, **keywords)
+
+        args = (target.clone(), *args[1:])
+        result = self._rules(Operation(name, on_a_copy, args, kwargs, on_a_copy(*args, **kwargs)))
+        return _seen(target.copy_(result))
+
+    def enter_activation(self, _module: nn.Module, _args: object) -> None:
+        if threading.get_ident() == self._thread:
+            self._depth += 1
+
+    def leave_activation(self, module: nn.Module, args: tuple[Tensor, ...], output: Tensor) -> Tensor:
+        if threading.get_ident() != self._thread:
+            return output
+        if self._depth == 1 and output.requires_grad:
+            _require_seen(list(dependent(args)))
+            operation = Operation(type(module).__name__, module.forward, args, {}, output, is_activation=True)
+            output = _seen(self._rules(operation))
+        self._depth -= 1
+        return output
+
+
+def _seen(output: Any) -> Any:
+    for tensor in dependent(output):
+        if tensor.grad_fn is not None:
+            tensor.grad_fn.metadata[_SEEN] = True
+    return output
+
+
+def _require_seen(inputs: list[Tensor]) -> None:
+    """A custom autograd function or scripted code would otherwise keep its ordinary gradient, unnoticed."""
+    for tensor in inputs:
+        if tensor.grad_fn is not None and _SEEN not in tensor.grad_fn.metadata:
+            raise UnsupportedError(
+                f"it cannot see inside {tensor.grad_fn.name()!r}, a custom autograd function or scripted code"
+            )
