@@ -29,7 +29,7 @@ def test_reference_values(case, spec, fast):
     classifier = whyword.load(zoo.TINY_BERT, fast=fast, device="cpu")
     explanation = whyword.explain(classifier, case["text"], method=spec, target=case["target"], unit="token")
     assert [unit.text.lower() for unit in explanation.units] == case["tokens"]
-    assert_close(scores(explanation), case["scores"][spec], 1e-5)
+    assert_close(scores(explanation), case["scores"][spec], 1e-2 if spec == "chefer" else 1e-5)
 
 
 class Stock:

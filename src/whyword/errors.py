@@ -11,7 +11,11 @@ class InputError(ValueError):
 
 
 class UnsupportedError(InputError):
-    """A method cannot serve a model, whatever the text. The message says what the method lacks."""
+    """A method cannot serve a model, whatever the text."""
+
+    def __init__(self, cause: str, remedy: str = "Use a gradient or perturbation method") -> None:
+        super().__init__(f"The method cannot explain this model: {cause}. {remedy}.")
+        self.cause, self.remedy = cause, remedy
 
 
 class ExplanationWarning(UserWarning):

@@ -119,7 +119,9 @@ class Explainer:
             raise result
         return result
 
-    def many(self, texts: Iterable[tuple[str, str | None]], progress: Progress | None = None) -> Iterator[Explanation | InputError]:
+    def many(
+        self, texts: Iterable[tuple[str, str | None]], progress: Progress | None = None
+    ) -> Iterator[Explanation | InputError]:
         jobs = (self._job(*pair) for pair in texts)
         for result, seconds in scheduler.run(self._classifier.engine, jobs, progress):
             if isinstance(result, Explanation):
@@ -131,16 +133,18 @@ class Explainer:
         classifier, method = self._classifier, self._settings.method.rehearsal()
         if method is None or (spec := methods.spec_of(method)) in classifier.rehearsed:
             return
-        probe = Probe(classifier.encoder("It is good.", None, "word", "truncate"), self._vocabulary, classifier.head)
+        probe = Probe(
+            classifier.encoder("It is good.", None, "word", "truncate"), self._vocabulary, classifier.head
+        )
         try:
             ((result, _),) = scheduler.run(classifier.engine, [method(probe, _generator())])
             if isinstance(result, UnsupportedError):
                 raise result
         except (UnsupportedError, RuntimeError) as error:
+            why = error if isinstance(error, UnsupportedError) else UnsupportedError(first_line(error))
             name = methods.spec_of(self._settings.method).partition(":")[0]
-            raise UnsupportedError(
-                f"{name} cannot explain this {classifier.architecture}: {first_line(error)}. "
-                "Change that, or use a gradient or perturbation method, which serve every model."
+            raise InputError(
+                f"{name} cannot explain this {classifier.architecture}: {why.cause}. {why.remedy}."
             ) from error
         classifier.rehearsed.add(spec)
 

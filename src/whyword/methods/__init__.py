@@ -10,14 +10,22 @@ from numpy.random import Generator
 
 from whyword import specs
 from whyword.errors import InputError
-from whyword.methods.attention import Attention, AttentionFlow, AttentionNorm, AttentionXGradient, Chefer, GenericAttention, Rollout
-from whyword.methods.discretized import DiscretizedIntegratedGradients
-from whyword.methods.relevance import AttnLrp, CpLrp, DeepLift, DeepShap, Lrp
+from whyword.methods.attention import (
+    Attention,
+    AttentionFlow,
+    AttentionNorm,
+    AttentionXGradient,
+    Chefer,
+    GenericAttention,
+    Rollout,
+)
 from whyword.methods.base import Method, Scores
 from whyword.methods.chance import Random
+from whyword.methods.discretized import DiscretizedIntegratedGradients
 from whyword.methods.gradients import Gradient, GradientXInput, SmoothGrad, SmoothGradXInput
 from whyword.methods.integrated import IntegratedGradients
 from whyword.methods.perturbation import KernelShap, Lime, Occlusion, Shapley
+from whyword.methods.relevance import AttnLrp, CpLrp, DeepLift, DeepShap, Lrp
 from whyword.model.probe import Probe
 from whyword.model.requests import Requests
 

@@ -156,7 +156,7 @@ def _layer(maps: Tensor, layer: Layer) -> Tensor:
 
 def _require_layer(maps: Tensor, layer: int) -> None:
     if not -len(maps) <= layer < len(maps):
-        raise UnsupportedError(f"it was asked for layer {layer}, and the layers are 0 to {len(maps) - 1}")
+        raise UnsupportedError(f"there is no layer {layer}", f"Choose one from 0 to {len(maps) - 1}")
 
 
 def _plus_identity(maps: Tensor) -> Tensor:
@@ -174,6 +174,6 @@ def _rolled_out(probe: Probe, pooled: Tensor, maps: Tensor) -> Tensor:
 def _warn_of_a_pooled_word(probe: Probe, pooled: Tensor) -> None:
     if pooled[~probe.template.cpu()].any():
         probe.warn(
-            "The model pools tokens of the text itself, and this method credits each pooled token for its own "
-            "position, whatever it says. attnlrp and shapley do not."
+            "The model pools tokens of the text itself, and this method credits each pooled token for its "
+            "own position, whatever it says. attnlrp and shapley do not."
         )

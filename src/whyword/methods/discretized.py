@@ -31,7 +31,9 @@ class DiscretizedIntegratedGradients(Method):
     baseline: Baseline | Auto = "auto"
     output: Output = "log_odds"
 
-    cost = "(`steps` + 1) x `points` forward and backward passes; auto doubles the points from 1 to at most 16"
+    cost = (
+        "(`steps` + 1) x `points` forward and backward passes; auto doubles the points from 1 to at most 16"
+    )
 
     def settled(self, probe: Probe) -> Self:
         return replace(self, baseline=settle(self.baseline, probe))

@@ -8,7 +8,15 @@ from numpy.random import Generator
 
 from whyword.methods.base import MOST_SAMPLES, Auto, Method, Scores, completeness_gap
 from whyword.methods.baselines import Baseline, baseline_embeddings, settle
-from whyword.methods.coalitions import Coalitions, Floats, kernel_sample, leverage_sample, lime_sample, regress, ridge
+from whyword.methods.coalitions import (
+    Coalitions,
+    Floats,
+    kernel_sample,
+    leverage_sample,
+    lime_sample,
+    regress,
+    ridge,
+)
 from whyword.model.head import Output
 from whyword.model.probe import Players, Probe
 from whyword.model.requests import Requests

@@ -25,7 +25,9 @@ class Batch:
     types: Tensor | None  # (rows, tokens)
     embeddings: Tensor  # (rows, tokens, width)
     mask: Tensor | None = None  # (rows, tokens), False at padding; None without padding
-    direction: Tensor | None = None  # (rows, tokens, width), for a pass that scores a change of the embeddings
+    direction: Tensor | None = (
+        None  # (rows, tokens, width), for a pass that scores a change of the embeddings
+    )
 
 
 Scope = Callable[[Any], AbstractContextManager[None]]  # model -> a context around its own forward pass

@@ -69,7 +69,7 @@ class Observer:
 
 @dataclass(frozen=True)
 class Maps(Pass):
-    """A map for each layer, (rows, queries, layers, keys), and the pooled positions' shares (rows, tokens)."""
+    """The maps (rows, queries, layers, keys), and each position's share in the pooling (rows, tokens)."""
 
     kind: Literal["weights", "norms", "weights_x_gradient", "positive_weights_x_gradient"]
 
@@ -104,7 +104,7 @@ def _norms(layer: _Layer) -> Tensor:
     merge = _precise(merging.weight).unflatten(1, (weights.shape[1], -1))  # (width, heads, head width)
     sent = torch.einsum("rhkd,whd->rkhw", _precise(values), merge)
     # By the heads' inner products, so that no vector is made for each pair of tokens.
-    by_key = weights.permute(0, 3, 2, 1)  # (rows, keys, queries, heads)
+    by_key = weights.permute(0, 3, 2, 1).to(sent)  # (rows, keys, queries, heads)
     return (by_key @ (sent @ sent.mT) * by_key).sum(dim=-1).clamp(min=0).sqrt().mT
 
 

@@ -28,7 +28,7 @@ class _Rerouted(torch.autograd.Function):
 
 
 def with_backward(output: Tensor, inputs: Sequence[Tensor], backward: Backward) -> Tensor:
-    rerouted: Tensor = _Rerouted.apply(backward, output.detach(), *inputs)
+    rerouted: Tensor = _Rerouted.apply(backward, output.detach(), *inputs)  # type: ignore[no-untyped-call]
     return rerouted
 
 
@@ -49,7 +49,8 @@ def no_rule(operation: Operation) -> UnsupportedError:
 def require_full_precision(operation: Operation) -> None:
     if operation.output.dtype not in (torch.float32, torch.float64):
         raise UnsupportedError(
-            f"it divides by small numbers, so it needs the model in float32, not {operation.output.dtype}"
+            f"it divides by small numbers, which {operation.output.dtype} cannot hold",
+            "Load the model in float32",
         )
 
 

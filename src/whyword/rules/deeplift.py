@@ -74,9 +74,12 @@ class Tape:
             operation.output.shape,
         ):
             raise UnsupportedError("it needs a model that runs the same operations on every text")
-        rule = {"softmax": _softmax, "layer_norm": _layer_norm, "product": _midpoint, "matmul": _midpoint}.get(
-            operation.kind, _rescale
-        )
+        rule = {
+            "softmax": _softmax,
+            "layer_norm": _layer_norm,
+            "product": _midpoint,
+            "matmul": _midpoint,
+        }.get(operation.kind, _rescale)
         return with_backward(operation.output, inputs, lambda gradient: rule(operation, reference, gradient))
 
 
@@ -110,7 +113,9 @@ def _log_exp_slope(a: Tensor, b: Tensor) -> Tensor:
 
 def _layer_norm(operation: Operation, reference: _Reference, gradient: Tensor) -> tuple[Tensor, ...]:
     """Midpoints for the two products, and for the inverse root its ratio of differences in closed form."""
-    (x, x_inverse), (r, r_inverse) = (norm_parts(operation, t) for t in (*operation.inputs, *reference.inputs))
+    (x, x_inverse), (r, r_inverse) = (
+        norm_parts(operation, t) for t in (*operation.inputs, *reference.inputs)
+    )
     middle, gradient = (x + r) / 2, gradient * norm_weight(operation)
     root_slope = -(x_inverse * r_inverse).square() / (x_inverse + r_inverse)
     through_variance = 2 * middle * root_slope * (gradient * middle).mean(dim=-1, keepdim=True)
@@ -118,7 +123,7 @@ def _layer_norm(operation: Operation, reference: _Reference, gradient: Tensor) -
 
 
 def _mean_slope(objective: Objective, start: Tensor, end: Tensor) -> Tensor:
-    """The objective's mean gradient on the line between two logits: for one logit, the ratio of differences."""
+    """The objective's mean gradient on the line between the logits. For one, the ratio of differences."""
     points = torch.lerp(start, end, (_NODES[:, None, None] + 1) / 2).requires_grad_()
     (gradients,) = torch.autograd.grad(objective(points).sum(), points)
     return torch.einsum("p,prl->rl", _WEIGHTS / 2, gradients)

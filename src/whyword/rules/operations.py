@@ -1,7 +1,7 @@
 """A torch operation on tensors that depend on the text, and which kind of operation it is."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import torch
@@ -44,11 +44,11 @@ class Operation:
     kwargs: Mapping[str, Any]
     output: Tensor
     is_activation: bool = False  # whatever its name
+    inputs: list[Tensor] = field(init=False)  # the operands that depend on the text
 
-    @property
-    def inputs(self) -> list[Tensor]:
-        """The operands that depend on the text. With the weights frozen, `requires_grad` tells."""
-        return list(dependent([*self.args, *self.kwargs.values()]))
+    def __post_init__(self) -> None:
+        # `requires_grad` tells only now, while the weights are frozen, and not in the backward pass.
+        object.__setattr__(self, "inputs", list(dependent([*self.args, *self.kwargs.values()])))
 
     @property
     def kind(self) -> Kind:
@@ -105,7 +105,7 @@ class Operation:
         def placed(value: Any) -> Any:
             if type(value) in (list, tuple):
                 return type(value)(map(placed, value))
-            return next(remaining) if isinstance(value, Tensor) and value.requires_grad else value
+            return next(remaining) if any(value is x for x in self.inputs) else value
 
         with torch.enable_grad():
             output = self.function(*placed(list(self.args)), **{k: placed(v) for k, v in self.kwargs.items()})

@@ -112,15 +112,17 @@ class _Mode(TorchFunctionMode):
 
 def _seen(output: Any) -> Any:
     for tensor in dependent(output):
-        if tensor.grad_fn is not None:
-            tensor.grad_fn.metadata[_SEEN] = True
+        node: Any = tensor.grad_fn
+        if node is not None:
+            node.metadata[_SEEN] = True
     return output
 
 
 def _require_seen(inputs: list[Tensor]) -> None:
     """A custom autograd function or scripted code would otherwise keep its ordinary gradient, unnoticed."""
     for tensor in inputs:
-        if tensor.grad_fn is not None and _SEEN not in tensor.grad_fn.metadata:
+        node: Any = tensor.grad_fn
+        if node is not None and _SEEN not in node.metadata:
             raise UnsupportedError(
-                f"it cannot see inside {tensor.grad_fn.name()!r}, a custom autograd function or scripted code"
+                f"it cannot see inside {node.name()!r}, a custom autograd function or scripted code"
             )
