@@ -17,6 +17,7 @@ from whyword.model.probe import Probe
 from whyword.model.requests import Pass, Requests
 from whyword.rules.attention import Maps
 from whyword.rules.chefer import RelevanceMaps
+from whyword.rules.precision import has_float64
 from whyword.specs import Between
 
 Layer = Annotated[int, Between(-1000, 1000)] | Literal["mean"]
@@ -126,10 +127,12 @@ class Chefer(_AttentionMethod):
     start_layer: Annotated[int, Between(0, 1000)] = 0
     output: Literal["logit"] = "logit"
 
-    cost = "1 forward pass and 2 backward, one of which is three times as dear"
+    cost = "1 forward pass in float64 and 2 backward, about three plain gradients in all"
     derives_from_lrp = True
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        if not has_float64(probe.embeddings.device):
+            probe.warn("This device has no float64, so rounding may move these scores far. Use the CPU.")
         maps, pooled = yield from _read(probe, RelevanceMaps())
         _require_layer(maps, self.start_layer)
         maps = _plus_identity(maps[self.start_layer :])

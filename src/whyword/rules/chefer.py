@@ -1,7 +1,9 @@
 """The relevance rules of Chefer, Gur and Wolf (2021), as their reference implementation applies them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,6 +14,7 @@ from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.attention import Observer
 from whyword.rules.backward import no_rule, require_full_precision, with_backward
 from whyword.rules.operations import Operation
+from whyword.rules.precision import Widened
 
 _Rule = Callable[[Operation, Tensor], Sequence[Tensor]]  # the output's relevance -> each input's
 
@@ -27,7 +30,14 @@ class RelevanceMaps(Pass):
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
         rules = CheferRules()
         observer = Observer(batch, rules)
-        logits = network(batch, observer.scope)
+
+        @contextmanager
+        def scope(model: Any) -> Iterator[None]:
+            # The rules divide by activations, and float32 has few right digits of those near zero.
+            with Widened(), observer.scope(model):
+                yield
+
+        logits = network(batch, scope)
         pooled, logit = observer.pooled(logits), total(objective, logits)
         gradients = torch.autograd.grad(logit, observer.maps, retain_graph=True)
         rules.carries_relevance = True
@@ -45,10 +55,15 @@ class CheferRules:
     def __call__(self, operation: Operation) -> Tensor:
         require_full_precision(operation)
         rule, inputs = _rule_for(operation), operation.inputs
+        if operation.kind == "dense":
+            # Cut from autograd, which would keep a float64 copy of every weight.
+            operation = replace(operation, output=operation.output.detach())
 
         def backward(incoming: Tensor) -> list[Tensor | None]:
             if self.carries_relevance:
                 return [None, *rule(operation, incoming)]
+            if operation.kind == "dense":
+                return [None, _times(incoming, operation.weight)]
             return [incoming, *[None] * len(inputs)]
 
         return with_backward(operation.output, [operation.output, *inputs], backward)
@@ -75,11 +90,16 @@ def _dense(operation: Operation, relevance: Tensor) -> list[Tensor]:
     """x+ W+ + x- W- is (x W + |x| |W|) / 2, which saves one product, as x W is known."""
     (x,), weight, bias = operation.inputs, operation.weight, operation.bias
     size = weight.abs()
-    bound = x.abs() @ size.T
+    bound = _times(x.abs(), size.T)
     positive = (operation.output - (0 if bias is None else bias) + bound) / 2
-    rounding = 8 * torch.finfo(x.dtype).eps * (bound + operation.output.abs())
+    rounding = 8 * torch.finfo(weight.dtype).eps * (bound + operation.output.abs())
     share = _divide(relevance, positive.where(positive > rounding, 0))
-    return [(x * (share @ weight) + x.abs() * (share @ size)) / 2]
+    return [(x * _times(share, weight) + x.abs() * _times(share, size)) / 2]
+
+
+def _times(values: Tensor, weight: Tensor) -> Tensor:
+    """The product in the weight's own precision, which is enough where nothing divides by a small result."""
+    return (values.to(weight.dtype) @ weight).to(values.dtype)
 
 
 def _matmul(operation: Operation, relevance: Tensor) -> list[Tensor]:

@@ -1,0 +1,45 @@
+"""What a pass under rules costs, as a multiple of a plain gradient, interleaved in one run."""
+
+import argparse
+import random
+import statistics
+import time
+import warnings
+
+from integrated_gradients import TEXTS
+
+import whyword
+from whyword import defaults
+
+METHODS = "gradient", "attnlrp", "cplrp", "generic_attention", "chefer", "deeplift"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default=defaults.MODEL)
+    parser.add_argument("--rounds", type=int, default=7)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", whyword.ExplanationWarning)
+    classifier = whyword.load(arguments.model)
+    workloads = {
+        "5 sentences, one call each": [[text] for text in TEXTS],
+        "20 sentences in one call": [TEXTS * 4],
+        "a document of 400 tokens": [[" ".join(TEXTS * 3)]],
+    }
+    order = random.Random(0)
+    for title, calls in workloads.items():
+        seconds: dict[str, list[float]] = {method: [] for method in METHODS}
+        for _ in range(arguments.rounds + 1):  # the first is the warm-up
+            for method in order.sample(METHODS, len(METHODS)):
+                began = time.perf_counter()
+                for texts in calls:
+                    assert not any(e.error for e in whyword.explain_many(classifier, texts, method=method))
+                seconds[method].append(time.perf_counter() - began)
+        medians = {method: statistics.median(times[1:]) for method, times in seconds.items()}
+        print(f"{title}: median seconds, and times a plain gradient")
+        for method, median in medians.items():
+            print(f"  {method:<18}{median:7.3f}{median / medians['gradient']:7.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
