@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -28,7 +28,7 @@ class RelevanceMaps(Pass):
         return 2
 
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
-        rules = CheferRules()
+        rules = CheferRules(batch.embeddings.dtype)
         observer = Observer(batch, rules)
 
         @contextmanager
@@ -47,26 +47,33 @@ class RelevanceMaps(Pass):
 
 
 class CheferRules:
-    """One forward pass serves two backward passes: that of gradients, and that of relevance."""
+    """One forward pass serves two backward passes: that of gradients, and that of relevance.
 
-    def __init__(self) -> None:
+    The rules compute in `dtype`. Once an activation is known in float64, float32 holds it well enough.
+    """
+
+    def __init__(self, dtype: torch.dtype) -> None:
         self.carries_relevance = False
+        self._dtype = dtype
 
     def __call__(self, operation: Operation) -> Tensor:
         require_full_precision(operation)
-        rule, inputs = _rule_for(operation), operation.inputs
-        if operation.kind == "dense":
-            # Cut from autograd, which would keep a float64 copy of every weight.
-            operation = replace(operation, output=operation.output.detach())
+        rule, output, inputs = _rule_for(operation), operation.output, operation.inputs
+        if rule is _unchanged:
+            return with_backward(
+                output, [output, *inputs], lambda x: [None, x] if self.carries_relevance else [x, None]
+            )
+        rounded = operation.rounded(self._dtype)
 
-        def backward(incoming: Tensor) -> list[Tensor | None]:
+        def backward(incoming: Tensor) -> Sequence[Tensor]:
+            incoming = incoming.to(self._dtype)
+            if rule is _dense:
+                return _dense(rounded, incoming, self.carries_relevance)
             if self.carries_relevance:
-                return [None, *rule(operation, incoming)]
-            if operation.kind == "dense":
-                return [None, _times(incoming, operation.weight)]
-            return [incoming, *[None] * len(inputs)]
+                return rule(rounded, incoming)
+            return rounded.pull_back(rounded.inputs, incoming)
 
-        return with_backward(operation.output, [operation.output, *inputs], backward)
+        return with_backward(output, inputs, backward)
 
 
 def _rule_for(operation: Operation) -> _Rule:
@@ -78,40 +85,54 @@ def _rule_for(operation: Operation) -> _Rule:
         case "add" if operation.name == "add" and operation.output.ndim == 3:
             return _residual
         case "activation" | "layer_norm" | "softmax" | "scale" | "shift":
-            return lambda _, relevance: [relevance]
+            return _unchanged
     raise no_rule(operation)
 
 
 def _divide(a: Tensor, b: Tensor) -> Tensor:
-    return torch.where((b == 0) | (b == -1e-9), 0, a / (b + 1e-9))
+    return (a / (b + 1e-9)).masked_fill_(b == 0, 0).nan_to_num_(0.0, 0.0, 0.0)
 
 
-def _dense(operation: Operation, relevance: Tensor) -> list[Tensor]:
-    """x+ W+ + x- W- is (x W + |x| |W|) / 2, which saves one product, as x W is known."""
+def _unchanged(_operation: Operation, relevance: Tensor) -> list[Tensor]:
+    return [relevance]
+
+
+def _dense(operation: Operation, incoming: Tensor, is_relevance: bool = True) -> list[Tensor]:
+    """Leaves out the positions that nothing reaches, which in the last layer are all but the pooled."""
     (x,), weight, bias = operation.inputs, operation.weight, operation.bias
-    size = weight.abs()
-    bound = _times(x.abs(), size.T)
-    positive = (operation.output - (0 if bias is None else bias) + bound) / 2
-    rounding = 8 * torch.finfo(weight.dtype).eps * (bound + operation.output.abs())
-    share = _divide(relevance, positive.where(positive > rounding, 0))
-    return [(x * _times(share, weight) + x.abs() * _times(share, size)) / 2]
+
+    def through(rows: Any) -> Tensor:
+        if is_relevance:
+            return _positive_shares(x[rows], weight, bias, operation.output[rows], incoming[rows])
+        return incoming[rows] @ weight
+
+    reached = incoming.any(dim=-1)
+    if 2 * reached.sum() > reached.numel():
+        return [through(...)]
+    return [torch.zeros_like(x).index_put_((reached,), through(reached))]
 
 
-def _times(values: Tensor, weight: Tensor) -> Tensor:
-    """The product in the weight's own precision, which is enough where nothing divides by a small result."""
-    return (values.to(weight.dtype) @ weight).to(values.dtype)
+def _positive_shares(x: Tensor, weight: Tensor, bias: Tensor | None, z: Tensor, relevance: Tensor) -> Tensor:
+    """x+ W+ + x- W- is (x W + |x| |W|) / 2, which saves one product, as x W is known."""
+    magnitude, size = x.abs(), weight.abs()
+    bound = magnitude @ size.T
+    positive = (z - (0 if bias is None else bias)).add_(bound).div_(2)
+    rounding = bound.add_(z.abs()).mul_(8 * torch.finfo(x.dtype).eps)
+    share = _divide(relevance, positive.masked_fill_(positive <= rounding, 0)).div_(2)
+    return (share @ weight).mul_(x).addcmul_(share @ size, magnitude)
 
 
 def _matmul(operation: Operation, relevance: Tensor) -> list[Tensor]:
     shares = operation.pull_back(operation.inputs, _divide(relevance, operation.output))
-    return [x * share / 2 for x, share in zip(operation.inputs, shares, strict=True)]
+    return [share.mul_(x).div_(2) for x, share in zip(operation.inputs, shares, strict=True)]
 
 
 def _residual(operation: Operation, relevance: Tensor) -> list[Tensor]:
     def per_text(values: Tensor) -> Tensor:
         return values.sum(dim=(1, 2), keepdim=True)
 
-    parts = [x * _divide(relevance, operation.output) for x in operation.inputs]
+    share = _divide(relevance, operation.output)
+    parts = [x * share for x in operation.inputs]
     totals = [per_text(part) for part in parts]
     size = totals[0].abs() + totals[1].abs()
     return [

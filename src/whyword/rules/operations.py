@@ -1,8 +1,8 @@
 """A torch operation on tensors that depend on the text, and which kind of operation it is."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 import torch
 from torch import Tensor
@@ -100,16 +100,25 @@ class Operation:
     def pull_back(self, points: Sequence[Tensor], gradient: Tensor) -> tuple[Tensor, ...]:
         """The operation's ordinary backward pass, with `points` in place of its inputs."""
         leaves = [point.detach().requires_grad_() for point in points]
-        remaining = iter(leaves)
+        args, kwargs = self._operands(leaves)
+        with torch.enable_grad():
+            output = self.function(*args, **kwargs)
+        return torch.autograd.grad(output, leaves, gradient)
+
+    def rounded(self, dtype: torch.dtype) -> Self:
+        """A copy in another precision, cut from autograd. Only for use in the forward pass."""
+        args, kwargs = self._operands([x.detach().to(dtype).requires_grad_() for x in self.inputs])
+        return replace(self, args=args, kwargs=kwargs, output=self.output.detach().to(dtype))
+
+    def _operands(self, inputs: Sequence[Tensor]) -> tuple[list[Any], dict[str, Any]]:
+        remaining = iter(inputs)
 
         def placed(value: Any) -> Any:
             if type(value) in (list, tuple):
                 return type(value)(map(placed, value))
             return next(remaining) if any(value is x for x in self.inputs) else value
 
-        with torch.enable_grad():
-            output = self.function(*placed(list(self.args)), **{k: placed(v) for k, v in self.kwargs.items()})
-        return torch.autograd.grad(output, leaves, gradient)
+        return placed(list(self.args)), {name: placed(value) for name, value in self.kwargs.items()}
 
 
 def dependent(value: Any) -> Iterator[Tensor]:
