@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 import zoo
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from zoo import PAIR, TEXT, assert_close, scores
 
@@ -28,8 +28,13 @@ SPECS = [
     "shapley:samples=24",
     "shapley:samples=24,baseline=delete",
     "occlusion",
+    "lime:samples=24",
+    "discretized_integrated_gradients:steps=2,points=1,neighbours=5",
+    *("attention", "attention_x_gradient", "attention_norm", "rollout", "attention_flow"),
+    *("chefer", "generic_attention", "lrp", "attnlrp", "cplrp", "deeplift", "deepshap:samples=2"),
 ]
-SAMPLING = "random", "smoothgrad", "kernel_shap", "shapley"
+SAMPLING = "random", "smoothgrad", "kernel_shap", "shapley", "lime", "deepshap"
+REFUSED = {("chefer", architecture) for architecture in ("deberta-v2", "modernbert", "llama")}
 
 words = st.sampled_from(
     ["the", "plot", "isn't", "unwatchable", "superb", ",", "...", "Příběh", "[SEP]", "<pad>"]
@@ -56,11 +61,19 @@ def assert_batched_equals_alone(classifier, pairs, spec):
 @settings(max_examples=6)
 @given(st.sampled_from(list(zoo.ARCHITECTURES)), st.lists(inputs, min_size=2, max_size=4))
 def test_a_text_alone_equals_the_text_in_a_batch(spec, architecture, pairs):
+    assume((spec, architecture) not in REFUSED)
     assert_batched_equals_alone(zoo.classifier(architecture), pairs, spec)
 
 
-@pytest.mark.parametrize("spec", [spec for spec in SPECS if "neutral" not in spec and "auto" not in spec])
-@pytest.mark.parametrize("architecture", zoo.ARCHITECTURES)
+@pytest.mark.parametrize(
+    ("spec", "architecture"),
+    [
+        (spec, architecture)
+        for spec in SPECS
+        for architecture in zoo.ARCHITECTURES
+        if "neutral" not in spec and "auto" not in spec and (spec, architecture) not in REFUSED
+    ],
+)
 def test_padding_changes_no_score_on_any_architecture(spec, architecture):
     classifier = zoo.classifier(architecture)
     assert classifier.engine.pads
@@ -85,7 +98,9 @@ def test_only_sampling_methods_depend_on_the_seed(spec):
 
 
 # Random scores, and players that are words, belong to the units by definition.
-@pytest.mark.parametrize("spec", [s for s in SPECS if not s.startswith(("random", "shapley", "occlusion"))])
+@pytest.mark.parametrize(
+    "spec", [s for s in SPECS if not s.startswith(("random", "shapley", "occlusion", "lime"))]
+)
 @settings(max_examples=8)
 @given(st.sampled_from(["bert", "roberta", "xlm-roberta", "gpt2"]), inputs)
 def test_words_and_sentences_sum_their_tokens(spec, architecture, pair):
@@ -169,6 +184,7 @@ def test_the_model_comes_back_unchanged_after_an_exception(spec, architecture, m
     model, tokens = in_the_middle_of_training(architecture)
     classifier = whyword.load(model, tokens)
     before = state(model, tokens)
+    whyword.explain(classifier, TEXT, method=spec)  # so that no rehearsal is left to fail
     head, forward = getattr(model, "score", None) or model.classifier, torch.nn.Linear.forward
     passes_allowed = iter(range(spec != "random"))  # the prediction, so that the method's own pass fails
 

@@ -9,17 +9,20 @@ import pytest
 import torch
 import zoo
 from captum import attr
+from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import cosine_distances
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
-from whyword.methods import METHODS, perturbation
+from whyword.methods import perturbation
+from whyword.methods.coalitions import lime_sample
+from whyword.methods.discretized import greedy_path
 
 REFERENCE = [
     pytest.param(case, spec, id=f"{spec}-{index}")
     for index, case in enumerate(json.loads((zoo.FIXTURES / "reference" / "values.json").read_text()))
     for spec in case["scores"]
-    if spec.partition(":")[0] in METHODS
 ]
 
 
@@ -29,7 +32,7 @@ def test_reference_values(case, spec, fast):
     classifier = whyword.load(zoo.TINY_BERT, fast=fast, device="cpu")
     explanation = whyword.explain(classifier, case["text"], method=spec, target=case["target"], unit="token")
     assert [unit.text.lower() for unit in explanation.units] == case["tokens"]
-    assert_close(scores(explanation), case["scores"][spec], 1e-2 if spec == "chefer" else 1e-5)
+    assert_close(scores(explanation), case["scores"][spec], 1e-3 if spec == "chefer" else 1e-5)
 
 
 class Stock:
@@ -202,3 +205,62 @@ def test_the_gradient_is_the_slope_of_moving_a_token_in_the_stock_model(architec
     expected = [(logit(position, 5e-4) - logit(position, -5e-4)) / 1e-3 for position in own]
     options = {"text_pair": PAIR, "method": slope, "target": 1, "unit": "token"}
     assert_close(scores(whyword.explain(whyword.load(model, tokens), TEXT, **options)), expected, 2e-3)
+
+
+def test_lime_equals_scikit_learns_ridge_on_retyped_texts(monkeypatch):
+    model, tokens = zoo.build("bert")
+    words = np.array(["it", "is", "not", "bad", "at", "all"])
+    coalitions, weights = lime_sample(6, 40, np.random.default_rng(0))
+    monkeypatch.setattr(perturbation, "lime_sample", lambda *_: (coalitions, weights))
+    values = [zoo.stock_logits(model, tokens, " ".join(words[kept]))[0] for kept in coalitions]
+    nearness = np.exp(-(cosine_distances(coalitions, coalitions[:1])[:, 0] ** 2) / (2 * 0.25**2))
+    expected = Ridge(alpha=1).fit(coalitions, values, sample_weight=nearness).coef_
+    options = {"method": "lime:baseline=delete,output=logit", "target": 0}
+    assert_close(
+        scores(whyword.explain(whyword.load(model, tokens), " ".join(words), **options)), expected, 1e-4
+    )
+
+
+def test_the_discretized_path_is_the_greedy_one():
+    table = torch.from_numpy(np.random.default_rng(0).normal(size=(40, 5)))
+    steps, neighbours, goal = 4, 10, table[0]
+    path = greedy_path(table, table[[7, 8]], table[[0, 0]], steps, neighbours)
+    for token, word in enumerate([7, 8]):
+        points, visited = [table[word]], [word]
+        for _ in range(steps):
+            here, options = points[-1], {}
+            for other in (table - table[visited[-1]]).norm(dim=1).argsort()[:neighbours].tolist():
+                moved = [
+                    w if min(h, g) <= w <= max(h, g) else h + (g - h) / steps
+                    for w, h, g in zip(table[other], here, goal, strict=True)
+                ]
+                if other not in visited:
+                    options[other] = torch.stack(moved)
+            visited.append(min(options, key=lambda other: (options[other] - table[other]).norm()))
+            points.append(options[visited[-1]])
+        np.testing.assert_allclose(path[:, token], torch.stack([*points, goal]).flip(0))
+    assert (path.diff(dim=0) * (path[-1] - path[0]) >= 0).all()
+
+
+def test_discretized_gradients_equal_captums_along_each_stretch(tiny):
+    stock = Stock(zoo.TINY_BERT)
+    start = stock.embed(stock.filled(stock.tokenizer.mask_token_id)).detach()
+    path = greedy_path(stock.embed.weight.detach(), stock.embeddings.detach()[0], start[0], 3, 20)
+    stretches = attr.IntegratedGradients(stock.logits).attribute(path[1:], path[:-1], target=1, n_steps=4)
+    spec = "discretized_integrated_gradients:steps=3,points=4,neighbours=20,output=logit"
+    assert_close(ours(tiny, spec), inner(stretches.sum((0, 2))[None]), 1e-4)
+
+
+def test_deepshap_is_the_mean_of_deeplift_over_its_references():
+    model, tokens = zoo.build("bert")
+    table, word = model.get_input_embeddings().weight.data, tokens.convert_tokens_to_ids("bad")
+    special = table[[tokens.cls_token_id, tokens.sep_token_id, word]].clone()
+    table[::2], table[1::2] = table[0].clone(), table[1].clone()  # so a random token is one of two
+    table[[tokens.cls_token_id, tokens.sep_token_id, word]] = special
+    classifier = whyword.load(model, tokens)
+
+    def score(spec):
+        return scores(whyword.explain(classifier, "bad", method=spec, target=0))[0]
+
+    ends = [score(f"deeplift:baseline={name}") for name in ("pad", "unk")]
+    assert score("deepshap:samples=400") == pytest.approx(np.mean(ends), abs=0.1 * np.ptp(ends))
