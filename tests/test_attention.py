@@ -91,7 +91,7 @@ def test_attention_flow(architecture):
 
 def test_attention_flow_states_its_limit():
     classifier = whyword.load(*zoo.build("llama", max_position_embeddings=512))
-    with pytest.raises(whyword.InputError, match="at most 128 tokens.*rollout"):
+    with pytest.raises(whyword.InputError, match=r"at most 128 tokens.*rollout"):
         whyword.explain(classifier, "it " * 200, method="attention_flow")
 
 

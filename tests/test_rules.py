@@ -190,7 +190,7 @@ def test_deeplift_through_a_softmax(seed):
     log = ratio(torch.log, x.exp().sum(), r.exp().sum())
     outer = ratio(torch.exp, x.log_softmax(0), r.log_softmax(0))
     expected = [
-        sum(gradient[j] * outer[j] * ((i == j) - log * ratio(torch.exp, x, r)[i]) for j in range(4))
+        sum(gradient[j] * outer[j] * (float(i == j) - log * ratio(torch.exp, x, r)[i]) for j in range(4))
         for i in range(4)
     ]
     equal(deeplift(lambda x: x.softmax(-1), gradient, [x], [r])[0], expected)

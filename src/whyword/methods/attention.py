@@ -127,7 +127,7 @@ class Chefer(_AttentionMethod):
     start_layer: Annotated[int, Between(0, 1000)] = 0
     output: Literal["logit"] = "logit"
 
-    cost = "1 forward pass in float64 and 2 backward, about three plain gradients in all"
+    cost = "1 forward pass in float64 and 2 backward, three to four plain gradients in all"
     derives_from_lrp = True
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
