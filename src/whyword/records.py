@@ -83,7 +83,7 @@ class Explanation:
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
         """Reads a JSON record back. Raises InputError, naming the key, if it is not a valid one."""
-        rest = dict(_checked(record, "record", Mapping))
+        rest = dict(checked(record, "record", Mapping))
         if (version := _take(rest, "format", int)) != FORMAT:
             raise InputError(f"The record has format {version}, and this whyword reads {FORMAT}. Upgrade it.")
         id_ = _take(rest, "id", (str, int, NoneType), None)
@@ -99,13 +99,13 @@ class Explanation:
             seed=_take(rest, "seed", (int, NoneType), None),
             target=_take(rest, "target", str),
             probabilities={
-                label: _checked(value, "probabilities", _NUMBER)
+                label: checked(value, "probabilities", _NUMBER)
                 for label, value in _take(rest, "probabilities", Mapping, {}).items()
             },
             units=tuple(_read_unit(unit, texts) for unit in _take(rest, "units", list)),
             completeness_gap=_take(rest, "completeness_gap", (*_NUMBER, NoneType), None),
             cost=_read_cost(_take(rest, "cost", Mapping, {})),
-            warnings=tuple(_checked(line, "warnings", str) for line in _take(rest, "warnings", list, [])),
+            warnings=tuple(checked(line, "warnings", str) for line in _take(rest, "warnings", list, [])),
             extra=rest,
         )
 
@@ -120,7 +120,7 @@ class Explanation:
         return fragment(self)
 
 
-def _checked(value: Any, key: str, types: Any) -> Any:
+def checked(value: Any, key: str, types: Any) -> Any:
     infinite = isinstance(value, float) and not math.isfinite(value)
     if infinite or isinstance(value, bool) or not isinstance(value, types):
         raise InputError(f"Not a format {FORMAT} record: {key!r} cannot hold {value!r:.60}. Correct it.")
@@ -130,7 +130,7 @@ def _checked(value: Any, key: str, types: Any) -> Any:
 def _take(record: dict[str, Any], key: str, types: Any, default: Any = _REQUIRED) -> Any:
     if key not in record and default is _REQUIRED:
         raise InputError(f"Not a format {FORMAT} record: the key {key!r} is missing. Add it.")
-    return _checked(record.pop(key, default), key, types)
+    return checked(record.pop(key, default), key, types)
 
 
 def _refuse_leftovers(rest: Mapping[str, Any], where: str) -> None:
@@ -142,7 +142,7 @@ def _refuse_leftovers(rest: Mapping[str, Any], where: str) -> None:
 
 
 def _read_unit(record: Any, texts: tuple[str, str | None]) -> Unit:
-    rest = dict(_checked(record, "units", Mapping))
+    rest = dict(checked(record, "units", Mapping))
     unit = Unit(
         text=_take(rest, "text", str),
         segment=_take(rest, "segment", int, 0),

@@ -1,0 +1,1 @@
+"""From explanations to metric rows, intervals and a verdict."""

@@ -1,0 +1,68 @@
+"""A text with whatever is known about it, and a data set of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+
+from whyword.data.stems import Keywords
+from whyword.errors import InputError
+from whyword.text.units import Span
+
+
+@dataclass(frozen=True)
+class Example:
+    """A text to compare methods on. A span is (segment, start, end), in code points; segment 1 is the pair.
+
+    Attributes:
+        labels: The true labels, by name. Empty where they are not known.
+        rationale: The spans that people marked as the reason for the label.
+        words: The data set's own words, in order and apart, to be scored in place of whyword's.
+        word_values: For each of `words`, how strongly it supports the label.
+        keywords: Each label's keywords. The readers of data sets set this.
+    """
+
+    text: str
+    _: KW_ONLY
+    text_pair: str | None = None
+    id: str | int | None = None
+    labels: Sequence[str] = ()
+    rationale: Sequence[tuple[int, int, int]] = ()
+    words: Sequence[tuple[int, int, int]] = ()
+    word_values: Sequence[float] = ()
+    keywords: Keywords | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        labels = [self.labels] if isinstance(self.labels, str | int) else self.labels
+        object.__setattr__(self, "labels", tuple(map(str, labels)))
+        object.__setattr__(self, "word_values", tuple(map(float, self.word_values)))
+        for name in ("rationale", "words"):
+            object.__setattr__(self, name, tuple(self._checked(span, name) for span in getattr(self, name)))
+        if any((a[0], a[2]) > (b[0], b[1]) for a, b in zip(self.words, self.words[1:], strict=False)):
+            raise InputError("An example's words overlap or are out of order. Sort them.")
+        if self.word_values and len(self.word_values) != len(self.words):
+            raise InputError(
+                f"An example has {len(self.word_values)} word_values for {len(self.words)} words. "
+                "Give one for each."
+            )
+
+    def _checked(self, span: Sequence[int], name: str) -> Span:
+        try:
+            segment, start, end = span
+            text = {0: self.text, 1: self.text_pair}[segment]
+            if text is not None and 0 <= start < end and text[end - 1 : end]:
+                return Span(int(segment), int(start), int(end))
+        except (KeyError, TypeError, ValueError):
+            pass
+        raise InputError(
+            f"The span {span!r:.60} in {name} is no part of the text. "
+            "Give (segment, start, end), counted in code points."
+        )
+
+
+@dataclass(frozen=True)
+class Dataset:
+    examples: Sequence[Example]
+    name: str  # as a report shows it
+    multi_label: bool = False
+    skipped: Mapping[str, int] = field(default_factory=dict)  # what the reader left out, by reason
+    failures: Sequence[str] = ()  # a message for each row that could not be read
+    notes: Sequence[str] = ()  # whatever else the user must be told

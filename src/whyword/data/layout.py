@@ -1,0 +1,18 @@
+"""What the user may say about a table that whyword cannot tell by itself."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """Each field is the command-line flag of the same name. None means: find it out."""
+
+    text_column: str | None = None
+    pair_column: str | None = None
+    id_column: str | None = None
+    label_column: str | None = None
+    rationale_column: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    input_format: str | None = None

@@ -1,0 +1,23 @@
+"""Keywords as lower-case stems, by label."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import Stemmer
+
+from whyword.errors import unknown
+
+
+@dataclass(frozen=True, eq=False)
+class Keywords:
+    language: str
+    by_label: Mapping[str, frozenset[str]]
+
+
+def stems(words: Iterable[str], language: str) -> list[str]:
+    """Lower-cased and stemmed by Snowball."""
+    try:
+        stemmer = Stemmer.Stemmer(language)
+    except (KeyError, ValueError):
+        raise unknown("language", language, Stemmer.algorithms()) from None
+    return list(stemmer.stemWords([word.lower() for word in words]))
