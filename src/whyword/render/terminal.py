@@ -14,11 +14,17 @@ from whyword.render.view import UNSEEN, Piece, View, by_text, number, safe, tint
 _LONGEST_LISTED = 60
 
 
-def as_text(explanations: Iterable[Explanation], warnings: bool = True) -> str:
-    """In colour if standard output is a terminal and NO_COLOR is not set."""
+def open_console() -> Console:
+    """Styles as standard output can show them, and none under NO_COLOR. Markup in a text stays text."""
     console = Console(file=sys.stdout, force_jupyter=False, highlight=False, markup=False, emoji=False)
     if console.no_color:
-        console = Console(color_system=None, force_jupyter=False, highlight=False, markup=False, emoji=False)
+        return Console(color_system=None, force_jupyter=False, highlight=False, markup=False, emoji=False)
+    return console
+
+
+def as_text(explanations: Iterable[Explanation], warnings: bool = True) -> str:
+    """In colour if standard output is a terminal and NO_COLOR is not set."""
+    console = open_console()
     with console.capture() as capture:
         for views in by_text(explanations):
             for part in _group(views, console.color_system, warnings):
