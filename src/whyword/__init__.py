@@ -3,10 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from whyword.comparison.record import Comparison
 from whyword.errors import ExplanationWarning, InputError
 from whyword.records import Cost, Explanation, Unit
 
 if TYPE_CHECKING:
+    from whyword.comparison.comparing import compare
+    from whyword.data.example import Example
     from whyword.explaining import explain, explain_many
     from whyword.model.classifier import Classifier
     from whyword.model.loading import load
@@ -14,11 +17,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Classifier",
+    "Comparison",
     "Cost",
+    "Example",
     "Explanation",
     "ExplanationWarning",
     "InputError",
     "Unit",
+    "compare",
     "explain",
     "explain_many",
     "load",
@@ -28,6 +34,8 @@ __all__ = [
 # Imported on first use, because torch takes seconds and `whyword --help` has no need of it.
 _LAZY = {
     "Classifier": "whyword.model.classifier",
+    "Example": "whyword.data.example",
+    "compare": "whyword.comparison.comparing",
     "explain": "whyword.explaining",
     "explain_many": "whyword.explaining",
     "load": "whyword.model.loading",

@@ -1,4 +1,5 @@
-"""Defaults that the command line shows without importing torch."""
+"""Defaults and limits that are known without importing torch."""
 
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 METHOD = "smoothgrad_x_input"
+MOST_CHARACTERS = 1_000_000  # in one text

@@ -19,6 +19,7 @@ from whyword.model import scheduler
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded, Long
 from whyword.model.engine import Progress
+from whyword.model.memo import Memo
 from whyword.model.probe import Probe
 from whyword.model.requests import Requests
 from whyword.records import Cost, Explanation, Unit
@@ -104,10 +105,7 @@ class Settings:
 
 class Explainer:
     def __init__(self, classifier: Classifier, settings: Settings) -> None:
-        if not isinstance(classifier, Classifier):
-            raise InputError(
-                f"Expected what whyword.load returns, not a {type(classifier).__name__}. Call it first."
-            )
+        require_classifier(classifier)
         self._classifier, self._settings = classifier, settings
         self._target = None if settings.target is None else classifier.head.index(settings.target)
         self._vocabulary = classifier.vocabulary()
@@ -124,9 +122,7 @@ class Explainer:
     ) -> Iterator[Explanation | InputError]:
         jobs = (self._job(*pair) for pair in texts)
         for result, seconds in scheduler.run(self._classifier.engine, jobs, progress):
-            if isinstance(result, Explanation):
-                result = replace(result, cost=replace(result.cost, seconds=round(seconds, 6)))
-            yield result
+            yield timed(result, seconds) if isinstance(result, Explanation) else result
 
     def _rehearse(self) -> None:
         """Refuses a method that cannot serve the model, by trying it on a few words before any real work."""
@@ -149,12 +145,18 @@ class Explainer:
         classifier.rehearsed.add(spec)
 
     def _job(self, text: str, text_pair: str | None) -> Requests[Explanation]:
+        encoded = self._classifier.encoder(text, text_pair, self._settings.unit, self._settings.long)
+        return (yield from self.steps(text, text_pair, encoded, self._target))
+
+    def steps(
+        self, text: str, text_pair: str | None, encoded: Encoded, target: int | None, memo: Memo | None = None
+    ) -> Requests[Explanation]:
+        """One explanation, as a job. Its seconds are only those that the memo saved."""
         settings, head = self._settings, self._classifier.head
-        encoded = self._classifier.encoder(text, text_pair, settings.unit, settings.long)
-        probe = Probe(encoded, self._vocabulary, head)
+        probe = Probe(encoded, self._vocabulary, head, memo=memo)
         method = settings.method.settled(probe)
         logits = yield from probe.predict()
-        probe.target = int(logits.argmax()) if self._target is None else self._target
+        probe.target = int(logits.argmax()) if target is None else target
         spec, seed = methods.spec_of(method), settings.seed
         stream = method.stream or spec.partition(":")[0]
         scores = yield from method(probe, _generator(seed, text, text_pair or None, probe.target, stream))
@@ -173,9 +175,22 @@ class Explainer:
             probabilities=dict(zip(head.labels, head.probabilities(logits).tolist(), strict=True)),
             units=_units((text, text_pair or ""), encoded, scores),
             completeness_gap=scores.gap,
-            cost=Cost(probe.forward_passes, probe.backward_passes),
+            cost=Cost(probe.forward_passes, probe.backward_passes, probe.saved_seconds),
             warnings=tuple(probe.warnings),
         )
+
+
+def require_classifier(classifier: object) -> None:
+    if not isinstance(classifier, Classifier):
+        raise InputError(
+            f"Expected what whyword.load returns, not a {type(classifier).__name__}. Call it first."
+        )
+
+
+def timed(explanation: Explanation, seconds: float) -> Explanation:
+    """With the seconds that the scheduler measured for its job."""
+    cost = explanation.cost
+    return replace(explanation, cost=replace(cost, seconds=round(cost.seconds + seconds, 6)))
 
 
 def _generator(*key: object) -> np.random.Generator:

@@ -4,25 +4,30 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
+from whyword.comparison.record import Comparison
 from whyword.errors import InputError, unknown
 from whyword.records import Explanation
+from whyword.render.comparison_html import page as report
 from whyword.render.html import page
 from whyword.render.view import SIGNATURE
 
 _ENDINGS = ".html", ".jsonl", ".png", ".svg"
+COMPARISON_ENDINGS = ".html", ".json"
 
 
 def save(
-    explanations: Explanation | Iterable[Explanation],
+    explanations: Explanation | Iterable[Explanation] | Comparison,
     path: str | os.PathLike[str],
     *,
     overwrite: bool = False,
 ) -> None:
     """Writes a page (.html), records (.jsonl) or a figure (.png, .svg), as the path's ending says.
+
+    A comparison is written as a report (.html) or as its record (.json).
 
     Neighbours that explain one text stand side by side in a page or a figure. An existing file is replaced
     if it is empty or a picture that whyword drew, and otherwise only with `overwrite=True`.
@@ -31,18 +36,23 @@ def save(
         InputError: The path cannot be written.
     """
     path = Path(path)
+    if isinstance(explanations, Comparison):
+        check_destination(path, overwrite, COMPARISON_ENDINGS)
+        as_page = path.suffix.lower() == ".html"
+        write(path, (report(explanations) if as_page else json_line(explanations) + "\n").encode())
+        return
     check_destination(path, overwrite)
     listed = [explanations] if isinstance(explanations, Explanation) else list(explanations)
     if not listed or not all(isinstance(explanation, Explanation) for explanation in listed):
         raise InputError("There is nothing to save. Give one or more results of explain or explain_many.")
-    _write(path, _content(listed, path.suffix.lower()))
+    write(path, _content(listed, path.suffix.lower()))
 
 
-def check_destination(path: Path, overwrite: bool) -> None:
+def check_destination(path: Path, overwrite: bool, endings: Sequence[str] = _ENDINGS) -> None:
     """Raises whatever can be known before the work of explaining."""
     ending = path.suffix.lower()
-    if ending not in _ENDINGS:
-        raise unknown("file ending", ending, _ENDINGS)
+    if ending not in endings:
+        raise unknown("file ending", ending, endings)
     if ending in (".png", ".svg") and find_spec("matplotlib") is None:
         raise InputError("PNG and SVG need Matplotlib. Install it with: pip install matplotlib")
     try:
@@ -60,15 +70,15 @@ def check_destination(path: Path, overwrite: bool) -> None:
         raise _unwritable(path, error) from error
 
 
-def json_line(explanation: Explanation) -> str:
+def json_line(result: Explanation | Comparison) -> str:
     # ASCII only, because some readers break lines at U+2028 and U+0085.
-    return json.dumps(explanation.to_dict(), allow_nan=False)
+    return json.dumps(result.to_dict(), allow_nan=False)
 
 
 def _is_replaceable(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(2048)
-    return not head or (SIGNATURE.encode() in head and path.suffix.lower() != ".jsonl")
+    return not head or (SIGNATURE.encode() in head and path.suffix.lower() in (".html", ".png", ".svg"))
 
 
 def _content(explanations: list[Explanation], ending: str) -> bytes:
@@ -81,7 +91,7 @@ def _content(explanations: list[Explanation], ending: str) -> bytes:
     return draw(explanations, ending.lstrip("."))
 
 
-def _write(path: Path, content: bytes) -> None:
+def write(path: Path, content: bytes) -> None:
     target = path.resolve()
     partial = target.with_name(f".whyword-{secrets.token_hex(4)}.partial")
     try:

@@ -1,7 +1,7 @@
 """Specs, `name:key=value,key=value`, to and from dataclasses whose fields are the options."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from types import UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -92,3 +92,10 @@ def write(name: str, settings: Any) -> str:
     """The spec that lists every field of the dataclass `settings`."""
     items = ",".join(f"{field.name}={getattr(settings, field.name)}" for field in fields(settings))
     return f"{name}:{items}" if items else name
+
+
+def of_callable(function: Any) -> str:
+    """`module:Name` for a user's function or object, with the fields of a dataclass."""
+    named = function if hasattr(function, "__qualname__") else type(function)
+    name = f"{named.__module__}:{named.__qualname__}"
+    return write(name, function) if is_dataclass(function) else name

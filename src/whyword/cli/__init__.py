@@ -7,16 +7,17 @@ from typing import Annotated
 
 import typer
 
+from whyword.cli.compare import compare
 from whyword.cli.explain import explain
-from whyword.cli.listing import methods
+from whyword.cli.listing import methods, metrics
 from whyword.cli.messages import tell, warnings_to_stderr
 from whyword.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-app.command()(explain)
-app.command()(methods)
+for command in (explain, compare, methods, metrics):
+    app.command()(command)
 
 
 def _show_version(asked: bool) -> None:

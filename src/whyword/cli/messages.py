@@ -5,6 +5,8 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
+from time import monotonic
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
@@ -34,12 +36,29 @@ def warnings_to_stderr() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function of (done, total). The bar shows only on a terminal."""
+def progress_bar(title: str, counted: bool = False) -> Iterator[Callable[[float, int], None]]:
+    """Gives a function of (done, total). Off a terminal there is no bar, but a count comes now and then."""
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield _Lines(title) if counted else lambda done, total: None
         return
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    count = [TextColumn("{task.completed:,.0f} of {task.fields[size]}")] if counted else []
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), *count, TimeRemainingColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, speed_estimate_period=3600) as bar:
+        task = bar.add_task(title, total=None, size="?")
+        yield lambda done, total: bar.update(task, completed=done, total=total, size=f"{total:,}")
+
+
+class _Lines:
+    """For a log: a line after ten seconds, and then ever more rarely."""
+
+    def __init__(self, title: str) -> None:
+        self._title, self._began, self._due = title, monotonic(), 10.0
+        self._first: tuple[float, float] | None = None  # a resumed run starts partly done
+
+    def __call__(self, done: float, total: int) -> None:
+        elapsed = monotonic() - self._began
+        self._first = self._first or (done, elapsed)
+        if elapsed >= self._due and self._first[0] < done < total:
+            left = (total - done) * (elapsed - self._first[1]) / (done - self._first[0])
+            tell(self._title, f"{int(done):,} of {total:,}, about {timedelta(seconds=round(left))} left")
+            self._due = elapsed + min(elapsed, 300)

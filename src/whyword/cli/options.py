@@ -4,9 +4,16 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from whyword.errors import unknown
+
 
 def option(metavar: str, description: str, *names: str, **settings: Any) -> Any:
     return Option(*names, metavar=metavar, help=description, **settings)
+
+
+def check_format(name: str) -> None:
+    if name not in ("text", "json"):
+        raise unknown("format", name, ("text", "json"))
 
 
 Model = Annotated[str, option("NAME", "A hub name or a folder.")]

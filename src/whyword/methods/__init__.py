@@ -1,7 +1,7 @@
 """The attribution methods, by the names that specs use."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
 from inspect import isgenerator
 from typing import Any
 
@@ -91,9 +91,7 @@ def spec_of(method: Method) -> str:
     """The spec with every setting. A user's method is named `module:Name`."""
     if not isinstance(method, _Custom):
         return specs.write(_NAMES[type(method)], method)
-    named: Any = method.function if hasattr(method.function, "__qualname__") else type(method.function)
-    name = f"{named.__module__}:{named.__qualname__}"
-    return specs.write(name, method.function) if is_dataclass(method.function) else name
+    return specs.of_callable(method.function)
 
 
 def is_signed(spec: str) -> bool:

@@ -1,1 +1,72 @@
-"""The metrics."""
+"""The metrics, by the names that specs use."""
+
+from collections.abc import Callable
+from inspect import isgenerator
+from typing import Any, get_args
+
+from whyword import specs
+from whyword.errors import InputError, unknown
+from whyword.metrics import faithfulness, ground_truth, sanity
+from whyword.metrics.base import Attribution, Kind, Metric
+from whyword.metrics.case import Case
+from whyword.model.requests import Requests
+
+METRICS: dict[str, type[Metric]] = {
+    "top_k_overlap": ground_truth.TopKOverlap,
+    "keyword_recall": ground_truth.KeywordRecall,
+    "auprc": ground_truth.Auprc,
+    "token_f1": ground_truth.TokenF1,
+    "iou_f1": ground_truth.IouF1,
+    "comprehensiveness": faithfulness.Comprehensiveness,
+    "sufficiency": faithfulness.Sufficiency,
+    "normalized_aopc": faithfulness.NormalizedAopc,
+    "decision_flip": faithfulness.DecisionFlip,
+    "auc_tp": faithfulness.AucTp,
+    "deletion": faithfulness.Deletion,
+    "insertion": faithfulness.Insertion,
+    "faithfulness_violation": faithfulness.FaithfulnessViolation,
+    "loo_correlation": faithfulness.LooCorrelation,
+    "target_sensitivity": sanity.TargetSensitivity,
+    "seed_stability": sanity.SeedStability,
+    "weight_randomization": sanity.WeightRandomization,
+}
+_NAMES = {cls: name for name, cls in METRICS.items()}
+
+UserMetric = Callable[[Any, Any], Any]
+
+
+class _Custom(Metric):
+    """A user's callable, which returns a number, at once or as a generator of requests."""
+
+    def __init__(self, function: UserMetric) -> None:
+        kind = getattr(function, "kind", "other")
+        if kind not in get_args(Kind):
+            raise unknown("kind of metric", kind, get_args(Kind))
+        self.function = function
+        vars(self).update(kind=kind, higher_is_better=bool(getattr(function, "higher_is_better", True)))
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        result = self.function(case, attribution.scores.copy())
+        if isgenerator(result):
+            result = yield from result
+        try:
+            return float(result)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"A metric must return a number, not {result!r:.60}.") from error
+
+
+def resolve(metric: str | UserMetric) -> Metric:
+    if isinstance(metric, str):
+        return specs.parse(metric, METRICS, "metric")
+    if callable(metric) and not isinstance(metric, type):
+        return _Custom(metric)
+    raise InputError(
+        f"A metric must be a spec such as 'top_k_overlap:k=3' or a callable, not {metric!r:.60}."
+    )
+
+
+def spec_of(metric: Metric) -> str:
+    """The spec with every setting. A user's metric is named `module:Name`."""
+    if isinstance(metric, _Custom):
+        return specs.of_callable(metric.function)
+    return specs.write(_NAMES[type(metric)], metric)

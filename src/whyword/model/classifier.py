@@ -1,5 +1,6 @@
 """A model and its tokenizer, checked and ready to be explained."""
 
+import copy
 import inspect
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from whyword.model.engine import Engine
 from whyword.model.fast import Fast
 from whyword.model.head import Head
 from whyword.model.requests import Batch, Scope
+from whyword.model.scope import plain_torch
 from whyword.model.stock import Stock
 from whyword.model.vocabulary import Vocabulary
 
@@ -75,6 +77,19 @@ class Classifier:
         }
         special = {name: id_ for name, id_ in ids.items() if id_ is not None and id_ < size}
         return Vocabulary(self._model.get_input_embeddings(), size, special)
+
+    def scrambled(self, seed: int) -> "Classifier":
+        """A copy whose weight matrices, the word embeddings apart, have their entries shuffled."""
+        with plain_torch(), torch.no_grad():
+            model, generator = copy.deepcopy(self._model), torch.Generator().manual_seed(seed % 2**63)
+            for weight in model.parameters():
+                if weight.ndim > 1 and weight is not model.get_input_embeddings().weight:
+                    order = torch.randperm(weight.numel(), generator=generator).to(weight.device)
+                    weight.copy_(weight.flatten()[order].view_as(weight))
+        with plain_torch():
+            return Classifier(
+                model, self.encoder.tokenizer, self.name, self._fast is not None, self.engine.token_budget
+            )
 
     def __repr__(self) -> str:
         return f"<whyword.Classifier {self.name!r}: labels {self.labels}, {self.device}, {self.backend}>"

@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ import regex
 import torch
 from torch import Tensor
 
+from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError
 from whyword.text.alignment import Alignment, align
 from whyword.text.units import Span, UnitKind, sentences, trimmed, words
@@ -26,6 +28,7 @@ class Encoded:
     units: tuple[Span, ...]
     alignment: Alignment
     warnings: tuple[str, ...] = ()
+    truncated: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,14 @@ class Encoder:
     takes_types: bool
     takes_pairs: bool
 
-    def __call__(self, text: str, text_pair: str | None, unit: UnitKind, long: Long) -> Encoded:
+    def __call__(
+        self,
+        text: str,
+        text_pair: str | None,
+        unit: UnitKind,
+        long: Long,
+        own_words: Sequence[tuple[int, int, int]] = (),
+    ) -> Encoded:
         texts = checked_texts(text, text_pair)
         if len(texts) > 1 and not self.takes_pairs:
             raise InputError("This model has no token type for a second text. Give it a single text.")
@@ -57,7 +67,7 @@ class Encoder:
         if unit == "token":
             units, alignment = every_token, self._one_to_one(tokens, every_token)
         else:
-            units = _cut(texts, unit, every_token)
+            units = [Span(*word) for word in own_words if unit == "word"] or _cut(texts, unit, every_token)
             alignment = align(tokens, units)
         if not alignment.seen.any():
             raise InputError(
@@ -75,6 +85,7 @@ class Encoder:
             units=tuple(units),
             alignment=alignment,
             warnings=(*warnings, *self._swallowed(read["input_ids"], tokens, texts, alignment)),
+            truncated=read is not whole,
         )
 
     def _tokenize(self, texts: list[str], **truncation: Any) -> Any:
@@ -115,6 +126,10 @@ def checked_texts(text: object, text_pair: object) -> list[str]:
     for name, value in [("text", text)] + ([] if text_pair is None else [("second text", text_pair)]):
         if not isinstance(value, str):
             raise InputError(f"The {name} must be a string, not {type(value).__name__}.")
+        if len(value) > MOST_CHARACTERS:
+            raise InputError(
+                f"The {name} has {len(value):,} characters, and the limit is {MOST_CHARACTERS:,}. Split it."
+            )
         if surrogate := regex.search(r"\p{Cs}", value):
             raise InputError(
                 f"The {name} is not valid Unicode: it has the lone surrogate U+{ord(surrogate[0]):04X} at "

@@ -43,6 +43,16 @@ class Head:
             return int(label)
         raise unknown("label", label, self.labels)
 
+    @property
+    def decides(self) -> bool:
+        """Whether the model chooses among labels, and does not just give scores."""
+        return self.kind != "regression" and len(self.labels) > 1
+
+    def predicted(self, logits: Tensor) -> list[int]:
+        """The likeliest label, or for a multi-label model those from one half up, the likeliest first."""
+        order: list[int] = logits.argsort(descending=True, stable=True).tolist()
+        return [i for i in order if logits[i] >= 0] if self.decides and self.kind == "sigmoid" else order[:1]
+
     def probabilities(self, logits: Tensor) -> Tensor:
         if self.kind == "regression":
             return logits

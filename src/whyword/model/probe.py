@@ -14,6 +14,7 @@ from whyword.errors import InputError
 from whyword.model.autograd import PlainGradient
 from whyword.model.encoding import Encoded
 from whyword.model.head import Head, Objective, Output
+from whyword.model.memo import Known, Memo
 from whyword.model.requests import Answer, Batch, Indices, Inquiry, Pass, Request, Requests
 from whyword.model.vocabulary import Vocabulary
 
@@ -27,14 +28,18 @@ class Probe:
     Token axes include the tokens that the tokenizer's template adds.
     """
 
-    def __init__(self, encoded: Encoded, vocabulary: Vocabulary, head: Head, target: int = 0) -> None:
+    def __init__(
+        self, encoded: Encoded, vocabulary: Vocabulary, head: Head, target: int = 0, memo: Memo | None = None
+    ) -> None:
         self._encoded = encoded
         self._vocabulary = vocabulary
-        self._logits: Tensor | None = None
+        self._memo = memo
+        self._logits = memo.prediction if memo else None
         self.head = head
         self.target = target
         self.unit_count = len(encoded.units)
         self.forward_passes = self.backward_passes = 0
+        self.saved_seconds = 0.0  # what the rows that came from the memo took at first
         self.warnings = list(encoded.warnings)
 
     @cached_property
@@ -74,15 +79,20 @@ class Probe:
             )
         return self._vocabulary.embed(torch.tensor([self._vocabulary.special[name]]))[0]
 
+    def release(self) -> None:
+        """Frees the embeddings, which are looked up again if needed."""
+        vars(self).pop("embeddings", None)
+
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
 
     def predict(self) -> Requests[Tensor]:
         """The logits of the text itself. This pass is no part of a method's cost."""
-        answer = yield from self._ask(self._at(lambda _: self.embeddings[None], 1), counted=False)
-        self._logits = answer.logits
-        return answer.logits[0]
+        if self._logits is None:
+            answer = yield from self._ask(self._at(lambda _: self.embeddings[None], 1), counted=False)
+            self._logits = answer.logits
+        return self._logits[0]
 
     def value(self, output: Output, point: Tensor | None = None) -> Requests[float]:
         """The output at a point (tokens, width), or else at the text, where the prediction is reused."""
@@ -97,28 +107,33 @@ class Probe:
     def values(
         self, coalitions: NDArray[np.bool_], players: Indices, baseline: Tensor | None, output: Output
     ) -> Requests[NDArray[np.float64]]:
-        """The output for each coalition (rows, players), running a repeated one only once.
+        """The output for each coalition (rows, players). See `logits`."""
+        objective = self.objective(output)
+        values: NDArray[np.float64] = objective(
+            (yield from self.logits(coalitions, players, baseline))
+        ).numpy()
+        return values
+
+    def logits(
+        self, coalitions: NDArray[np.bool_], players: Indices, baseline: Tensor | None
+    ) -> Requests[Tensor]:
+        """The logits for each coalition (rows, players), running a repeated one only once.
 
         The tokens of absent players take the baseline's embeddings, or are deleted if it is None.
         """
-        objective = self.objective(output)
         distinct, inverse = np.unique(np.asarray(coalitions, dtype=bool), axis=0, return_inverse=True)
-
-        def kept(rows: Indices) -> Tensor:
-            return torch.as_tensor(distinct[rows][:, players] | (players < 0), device=self.embeddings.device)
-
-        if baseline is None:
-            lengths = distinct @ np.bincount(players[players >= 0]) + np.sum(players < 0)
-            request = Request(np.maximum(lengths, 1), lambda rows: self._shortened(kept(rows)))
-            if not lengths.all():
-                self._allow_empty_text()
-        else:
-            request = self._at(
-                lambda rows: self.embeddings.where(kept(rows)[..., None], baseline), len(distinct)
-            )
-        answer = yield from self._ask(request)
-        values: NDArray[np.float64] = objective(answer.logits).numpy()[inverse.ravel()]
-        return values
+        if self._memo is None:
+            return (yield from self._ask(self._without(distinct, players, baseline))).logits[inverse.ravel()]
+        known = self._memo.rows(baseline)
+        keys = [np.packbits(coalition[players] | (players < 0)).tobytes() for coalition in distinct]
+        new = [row for row, key in enumerate(keys) if key not in known]
+        self.forward_passes += len(keys) - len(new)  # a method's cost is what it would be alone
+        self.saved_seconds += sum(known[key].seconds for key in keys if key in known)
+        if new:
+            answer = yield from self._ask(self._without(distinct[new], players, baseline))
+            for row, logits in zip(new, answer.logits.tolist(), strict=True):
+                known[keys[row]] = Known(logits, answer.seconds / len(new))
+        return torch.tensor([known[key].logits for key in keys], dtype=torch.float64)[inverse.ravel()]
 
     def gradient(self, output: Output) -> Requests[Tensor]:
         """The output's gradient at the text's own embeddings, (tokens, width)."""
@@ -170,6 +185,21 @@ class Probe:
                 "Check its weights, load it in float32, or choose another baseline."
             )
         return answer
+
+    def _without(self, coalitions: NDArray[np.bool_], players: Indices, baseline: Tensor | None) -> Request:
+        def kept(rows: Indices) -> Tensor:
+            return torch.as_tensor(
+                coalitions[rows][:, players] | (players < 0), device=self.embeddings.device
+            )
+
+        if baseline is not None:
+            return self._at(
+                lambda rows: self.embeddings.where(kept(rows)[..., None], baseline), len(coalitions)
+            )
+        lengths = coalitions @ np.bincount(players[players >= 0]) + np.sum(players < 0)
+        if not lengths.all():
+            self._allow_empty_text()
+        return Request(np.maximum(lengths, 1), lambda rows: self._shortened(kept(rows)))
 
     def _at(self, points: Points, count: int) -> Request:
         lengths = np.full(count, len(self._encoded.ids))

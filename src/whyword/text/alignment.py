@@ -51,16 +51,16 @@ class Alignment:
         return groups
 
 
-def align(tokens: Sequence[Span | None], units: Sequence[Span]) -> Alignment:
+def align(tokens: Sequence[Span | None], units: Sequence[Span], strays: bool = True) -> Alignment:
     """Links each token (None for the template's) to the units that it overlaps, by characters in common.
 
     `units` are in order and apart. A token of white space alone goes to the next unit that the model sees
-    in its text, or else the last one before it, so that no score is lost.
+    in its text, or else the last one before it, so that no score is lost. Without `strays` it goes nowhere.
     """
     starts = [(unit.segment, unit.start) for unit in units]
     ends = [(unit.segment, unit.end) for unit in units]
     links: list[tuple[int, int, float]] = []
-    strays: list[tuple[int, Span]] = []
+    lone: list[tuple[int, Span]] = []
     for position, token in enumerate(tokens):
         if token is None:
             continue
@@ -71,10 +71,10 @@ def align(tokens: Sequence[Span | None], units: Sequence[Span]) -> Alignment:
         if total := sum(common.values()):
             links += [(position, u, characters / total) for u, characters in common.items()]
         else:
-            strays.append((position, token))
+            lone.append((position, token))
     seen = sorted({unit for _, unit, _ in links})
     seen_ends = [ends[unit] for unit in seen]
-    for position, token in strays if seen else ():
+    for position, token in lone if strays and seen else ():
         index = bisect_right(seen_ends, (token.segment, token.start))
         if index == len(seen) or (index > 0 and seen_ends[index][0] != token.segment):
             index -= 1

@@ -1,0 +1,75 @@
+"""Bootstrap intervals and paired tests. Documents are resampled, so the labels of one text stay together."""
+
+from collections.abc import Iterator
+from math import sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+Floats = NDArray[np.float64]
+Documents = NDArray[np.int64]
+
+ALPHA = 0.05
+_BLOCKS, _RESAMPLES_IN_A_BLOCK = 16, 250
+
+
+def intervals(values: Floats, documents: Documents, seed: int) -> Floats | None:
+    """(2, methods): each column's 95% interval for its mean. None for a single document.
+
+    A percentile interval, stretched as Student's t is over the normal, as it is too narrow in small samples.
+    """
+    sums, sizes = _by_document(values, documents)
+    if (count := len(sizes)) < 2:
+        return None
+    mean = values.mean(axis=0)
+    means = np.concatenate([w @ sums / (w @ sizes)[:, None] for w in _weights(count, seed)])
+    stretch = stats.t.isf(ALPHA / 2, count - 1) / stats.norm.isf(ALPHA / 2) * sqrt(count / (count - 1))
+    bounds: Floats = mean + stretch * (np.quantile(means, [ALPHA / 2, 1 - ALPHA / 2], axis=0) - mean)
+    # Resamples of rare hits or misses often hold none, so proportions get Wilson's interval.
+    for column in np.flatnonzero(np.isin(values, (0, 1)).all(axis=0)) if count == len(values) else ():
+        bounds[:, column] = stats.binomtest(int(values[:, column].sum()), count).proportion_ci(
+            1 - ALPHA, "wilson"
+        )
+    return np.stack([np.minimum(bounds[0], mean), np.maximum(bounds[1], mean)])
+
+
+def beats(values: Floats, documents: Documents, seed: int) -> NDArray[np.bool_]:
+    """(methods, methods): whether the row's mean is above the column's, at 5% for all pairs together.
+
+    Each paired difference, in standard errors, must pass the 95th percentile of the resamples' largest
+    (Westfall and Young 1993). All pairs count, because the best method is picked after seeing the data.
+    """
+    first, second = np.triu_indices(values.shape[1], 1)
+    differences = values[:, first] - values[:, second]
+    mean = differences.mean(axis=0)
+    residuals, sizes = _by_document(differences - mean, documents)
+    count, error = len(sizes), np.sqrt(np.sum(residuals**2, axis=0))
+    varies = error > 1e-12
+    largest = [
+        np.abs(w @ (residuals[:, varies] / error[varies])).max(axis=1, initial=0)
+        for w in _weights(count, seed)
+    ]
+    # No less than for a single pair, and stretched for small samples as the intervals are.
+    tail = min(stats.norm.sf(np.quantile(largest, 1 - ALPHA)), ALPHA / 2)
+    critical = stats.t.isf(tail, count - 1) * sqrt(count / (count - 1))
+    apart = np.abs(mean) > critical * error / len(values) + 1e-12
+    result = np.zeros((values.shape[1],) * 2, dtype=bool)
+    result[first, second], result[second, first] = apart & (mean > 0), apart & (mean < 0)
+    return result
+
+
+def _by_document(values: Floats, documents: Documents) -> tuple[Floats, Floats]:
+    _, numbers, sizes = np.unique(documents, return_inverse=True, return_counts=True)
+    sums = np.zeros((len(sizes), values.shape[1]))
+    np.add.at(sums, numbers, values)
+    return sums, sizes.astype(np.float64)
+
+
+def _weights(count: int, seed: int) -> Iterator[Floats]:
+    """Blocks (resamples, documents) of how often each document is drawn."""
+    rng = np.random.default_rng(seed % 2**63)
+    for _ in range(_BLOCKS):
+        draws = rng.integers(count, size=(_RESAMPLES_IN_A_BLOCK, count))
+        draws += count * np.arange(len(draws))[:, None]
+        yield np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(np.float64)

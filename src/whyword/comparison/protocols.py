@@ -1,0 +1,60 @@
+"""What each protocol scores, and with which methods and metrics unless the user names others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from whyword.data.example import Example
+
+
+@dataclass(frozen=True)
+class Protocol:
+    methods: tuple[str, ...]
+    # Only confident, correct predictions on whole texts count, and word pieces are averaged for ground truth.
+    as_thesis: bool = False
+
+    def metrics(self, examples: Sequence[Example]) -> list[str]:
+        """Those that the data has ground truth for. Under the thesis's, faithfulness only if it has none."""
+        truth = []
+        if any(example.word_values for example in examples):
+            truth += [f"top_k_overlap:k={k}" for k in (1, 3, 5)]
+        if any(example.keywords for example in examples):
+            truth += [f"keyword_recall:k={k}" for k in (5, 10, 15)]
+        if any(example.rationale for example in examples):
+            truth += ["auprc", "token_f1", "iou_f1"]
+        return truth if truth and self.as_thesis else [*_FAITHFULNESS, *truth]
+
+
+_FAITHFULNESS = [
+    f"{name}:baseline={b}" for name in ("comprehensiveness", "sufficiency") for b in ("mask", "delete")
+]
+_SIZES = 20, 50, 100
+
+PROTOCOLS = {
+    "default": Protocol(
+        (
+            "gradient",
+            "gradient_x_input",
+            "smoothgrad_x_input",
+            "integrated_gradients:steps=20",
+            "deeplift",
+            "generic_attention",
+            "occlusion",
+            "shapley:samples=100",
+        )
+    ),
+    "thesis": Protocol(
+        (
+            "gradient:reduce=mean,output=probability",
+            "gradient_x_input:output=probability",
+            *(
+                f"integrated_gradients:steps={n},rule=trapezoid,baseline=zero,specials=replace,output=probability"
+                for n in _SIZES
+            ),
+            *(f"smoothgrad:samples={n},noise=0.05,reduce=mean,output=probability" for n in _SIZES),
+            *(f"smoothgrad_x_input:samples={n},noise=0.05,output=probability" for n in _SIZES),
+            *(f"kernel_shap:samples={n},players=token,output=probability" for n in (100, 200, 500)),
+            "chefer",
+        ),
+        as_thesis=True,
+    ),
+}

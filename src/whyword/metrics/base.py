@@ -1,0 +1,55 @@
+"""What every metric shares."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, Self
+
+from whyword.data.example import Example
+from whyword.methods.coalitions import Floats
+from whyword.metrics.case import Case
+from whyword.model.requests import Requests
+
+Kind = Literal["faithfulness", "ground_truth", "sanity", "other"]
+Variation = Literal["target", "seed", "weights"]
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """One method's scores for a case, and those it gave when one thing was varied."""
+
+    scores: Floats
+    varied: Mapping[Variation, Floats] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A metric's fields are its options. Its docstring's first line is its entry in `whyword metrics`."""
+
+    kind: ClassVar[Kind]
+    higher_is_better: ClassVar[bool] = True
+    cost: ClassVar[str] = "no pass"
+    needs: ClassVar[str] = ""  # what `applies` asks for, in words
+    variation: ClassVar[Variation | None] = None
+
+    def applies(self, case: Case) -> bool:
+        """Never depends on a method, so that all are scored on the same examples."""
+        return True
+
+    def settled(self, examples: Sequence[Example], unit: str) -> Self:
+        """The metric with every option that depends on the data filled in."""
+        return self
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Direct(Metric):
+    """A metric that needs no pass."""
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        yield from ()
+        return self.measure(case, attribution)
+
+    def measure(self, case: Case, attribution: Attribution) -> float:
+        raise NotImplementedError

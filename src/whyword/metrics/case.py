@@ -1,0 +1,89 @@
+"""One example and one label, as a metric sees them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+
+from whyword.data.example import Example
+from whyword.methods.baselines import baseline_embeddings
+from whyword.methods.coalitions import Floats
+from whyword.methods.perturbation import Removal
+from whyword.model.encoding import Encoded
+from whyword.model.probe import Probe
+from whyword.model.requests import Indices, Requests
+from whyword.text.alignment import align
+from whyword.text.units import Span
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(eq=False)
+class Case:
+    """Scores come one for each unit, with NaN where the model never saw it.
+
+    Perturbations act on players: the units that the model sees, with those that share a token as one.
+    """
+
+    example: Example
+    encoded: Encoded
+    probe: Probe
+    label: str | None  # the data's name for the target, if the example's ground truth speaks of it
+    found: dict[Any, Any] = field(default_factory=dict)  # what metrics work out once for all methods
+
+    @cached_property
+    def words(self) -> list[str]:
+        texts = self.example.text, self.example.text_pair or ""
+        return [texts[segment][start:end] for segment, start, end in self.encoded.units]
+
+    @cached_property
+    def marked(self) -> Mask | None:
+        """For each unit, whether it overlaps the rationale."""
+        if self.label is None:
+            return None
+        spans = [Span(*span) for span in self.example.rationale]
+        marked = align(spans, self.encoded.units, strays=False).seen
+        return marked if marked.any() else None
+
+    @cached_property
+    def graded(self) -> Floats | None:
+        """For each unit, how strongly it supports the label."""
+        own = self.example.word_values and self.encoded.units == tuple(self.example.words)
+        return np.array(self.example.word_values) if own and self.label is not None else None
+
+    @cached_property
+    def _owners(self) -> Indices:
+        return self.probe.players("unit")
+
+    @cached_property
+    def players(self) -> int:
+        return int(self._owners.max()) + 1
+
+    def by_player(self, scores: Floats) -> Floats:
+        alignment = self.encoded.alignment
+        units, links = np.unique(alignment.unit, return_index=True)
+        sums = np.bincount(self._owners[alignment.token[links]], np.nan_to_num(scores[units]), self.players)
+        return np.asarray(sums, dtype=np.float64)
+
+    def places(self, scores: Floats) -> Indices:
+        """For each player, how many rank above it."""
+        return np.argsort(ranking(self.by_player(scores)))
+
+    def logits(self, kept: Mask, baseline: Removal) -> Requests[Tensor]:
+        """(rows, labels), for each row of kept players."""
+        filler = None if baseline == "delete" else (yield from baseline_embeddings(self.probe, baseline))
+        return (yield from self.probe.logits(kept, self._owners, filler))
+
+    def probabilities(self, kept: Mask, baseline: Removal = "auto") -> Requests[Floats]:
+        """The target's, for each row of kept players. A regression gives its output."""
+        logits = yield from self.logits(kept, baseline)
+        values: Floats = self.probe.head.probabilities(logits)[:, self.probe.target].numpy()
+        return values
+
+
+def ranking(scores: Floats) -> Indices:
+    """Positions from the highest score down. Ties go to the earlier, and NaN comes last."""
+    return np.argsort(-scores, kind="stable")

@@ -1,0 +1,223 @@
+"""Whether the model needs the units that a method ranks first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from scipy.stats import kendalltau
+
+from whyword.errors import InputError
+from whyword.methods.coalitions import Floats
+from whyword.metrics.base import Attribution, Metric
+from whyword.metrics.case import Case, Mask
+from whyword.model.requests import Requests
+from whyword.specs import Between
+
+BINS = 0.01, 0.05, 0.1, 0.2, 0.5
+
+_MOST_SEARCHED_PLAYERS = 100
+
+
+@dataclass(frozen=True)
+class Faithfulness(Metric):
+    baseline: Literal["mask", "delete"] = "mask"
+
+    kind = "faithfulness"
+
+    def fractions(self) -> Sequence[float]:
+        """Where the metric reads the deletion curve, if it does."""
+        return ()
+
+    def curve(self, case: Case, scores: Floats, fractions: Sequence[float]) -> Requests[Floats]:
+        """The probability without each top fraction of the players."""
+        return self._probabilities(case, ~_top(case, scores, fractions))
+
+    @property
+    def _removal(self) -> Literal["auto", "delete"]:
+        return "auto" if self.baseline == "mask" else "delete"  # some models have no mask token
+
+    def _probabilities(self, case: Case, kept: Mask) -> Requests[Floats]:
+        return case.probabilities(kept, self._removal)
+
+
+@dataclass(frozen=True)
+class Comprehensiveness(Faithfulness):
+    """How far the probability falls without the top 1, 5, 10, 20 and 50% of units (DeYoung et al. 2020)."""
+
+    cost = "at most 5 forward passes for each method"
+
+    def fractions(self) -> Sequence[float]:
+        return 0, *BINS
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        whole, *rest = yield from self.curve(case, attribution.scores, self.fractions())
+        return float(whole - np.mean(rest))
+
+
+@dataclass(frozen=True)
+class Sufficiency(Faithfulness):
+    """How far the probability falls with only the top 1, 5, 10, 20 and 50% of units (DeYoung et al. 2020)."""
+
+    higher_is_better = False
+    cost = "at most 5 forward passes for each method"
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        whole, *rest = yield from self._probabilities(case, _top(case, attribution.scores, [1, *BINS]))
+        return float(whole - np.mean(rest))
+
+
+@dataclass(frozen=True)
+class _Stepped(Faithfulness):
+    steps: Annotated[int, Between(1, 1000)] = 10
+
+    cost = "at most `steps` forward passes for each method"
+
+    def _even(self) -> list[float]:
+        return [step / self.steps for step in range(self.steps + 1)]
+
+
+@dataclass(frozen=True)
+class Deletion(_Stepped):
+    """The area under the probability as units are removed, best first (Ancona et al. 2018)."""
+
+    higher_is_better = False
+
+    def fractions(self) -> Sequence[float]:
+        return self._even()
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        return _area((yield from self.curve(case, attribution.scores, self._even())))
+
+
+@dataclass(frozen=True)
+class Insertion(_Stepped):
+    """The area under the probability as units are put back into an empty text, best first."""
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        return _area((yield from self._probabilities(case, _top(case, attribution.scores, self._even()))))
+
+
+@dataclass(frozen=True)
+class _OfDecisions(Faithfulness):
+    higher_is_better = False
+    needs = "a model that decides between labels"
+
+    def applies(self, case: Case) -> bool:
+        return case.probe.head.kind != "regression"
+
+    def _stands(self, case: Case, kept: Mask) -> Requests[Mask]:
+        """For each row, whether the decision about the target is still that for the whole text."""
+        logits = yield from case.logits(np.vstack([np.ones(case.players, dtype=bool), kept]), self._removal)
+        target, softmax = case.probe.target, case.probe.head.kind == "softmax"
+        chosen = logits.argmax(dim=-1) == target if softmax else logits[:, target] >= 0
+        stands: Mask = (chosen[1:] == chosen[0]).numpy()
+        return stands
+
+
+@dataclass(frozen=True)
+class AucTp(_Stepped, _OfDecisions):
+    """The area under the share of decisions that stand as the top units are removed (Liu et al. 2022)."""
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        stands = yield from self._stands(case, ~_top(case, attribution.scores, self._even()))
+        return _area(stands.astype(np.float64))
+
+
+@dataclass(frozen=True)
+class DecisionFlip(_OfDecisions):
+    """The share of units that must go, best first, before the decision flips (Serrano and Smith 2019)."""
+
+    cost = "up to 1 forward pass for each unit and method"
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        places, first = case.places(attribution.scores), 1
+        while first <= case.players:
+            counts = np.arange(first, min(2 * first + 2, case.players + 1))
+            stands = yield from self._stands(case, places >= counts[:, None])
+            if not stands.all():
+                return float(counts[stands.argmin()] / case.players)
+            first += len(counts)
+        return 1.0
+
+
+@dataclass(frozen=True)
+class FaithfulnessViolation(Faithfulness):
+    """How often removing the strongest unit moves the probability against its sign (Liu et al. 2022)."""
+
+    higher_is_better = False
+    cost = "1 forward pass for each method"
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        scores = case.by_player(attribution.scores)
+        strongest = np.abs(scores).argmax()
+        whole, less = yield from self._probabilities(case, np.arange(case.players) != [[-1], [strongest]])
+        # Scores that are all zero claim nothing, and must not pass for that.
+        return float(not scores[strongest] or np.sign(scores[strongest]) * (whole - less) < 0)
+
+
+@dataclass(frozen=True)
+class LooCorrelation(Faithfulness):
+    """Kendall's tau between the scores and the fall in log-odds when each unit is left out."""
+
+    cost = "1 forward pass for each unit, shared by the methods"
+    needs = "texts of two units or more"
+
+    def applies(self, case: Case) -> bool:
+        return case.players > 1
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        logits = yield from case.logits(~np.eye(case.players, dtype=bool), self._removal)
+        falls = -case.probe.objective("log_odds")(logits).numpy()
+        return float(np.nan_to_num(kendalltau(case.by_player(attribution.scores), falls).statistic))
+
+
+@dataclass(frozen=True)
+class NormalizedAopc(Faithfulness):
+    """The fall as units are removed, from 0 for the worst order to 1 for the best (Edin et al. 2024)."""
+
+    beam: Annotated[int, Between(1, 10_000)] = 5
+
+    cost = f"about `beam` x units^2 forward passes for all methods; at most {_MOST_SEARCHED_PLAYERS} units"
+    needs = "texts of two units or more"
+
+    def applies(self, case: Case) -> bool:
+        return case.players > 1
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        if case.players > _MOST_SEARCHED_PLAYERS:
+            raise InputError(
+                f"normalized_aopc takes at most {_MOST_SEARCHED_PLAYERS} units, and the text has "
+                f"{case.players:,}. Use sentences as units."
+            )
+        if self not in case.found:
+            case.found[self] = (yield from self._extreme(case, 1)), (yield from self._extreme(case, -1))
+        best, worst = case.found[self]
+        kept = case.places(attribution.scores) >= np.arange(1, case.players + 1)[:, None]
+        total = (yield from self._probabilities(case, kept)).sum()
+        # Where the order makes no difference, none is better than another.
+        return float((worst - total) / (worst - best)) if worst - best > 1e-12 else 0.5
+
+    def _extreme(self, case: Case, sign: int) -> Requests[float]:
+        """The least sum of probabilities along an order of removal, or with -1 the greatest."""
+        beam, sums = np.ones((1, case.players), dtype=bool), np.zeros(1)
+        for _ in range(case.players):
+            parents, removed = beam.nonzero()
+            kept = beam[parents]
+            kept[np.arange(len(kept)), removed] = False
+            totals = sums[parents] + sign * (yield from self._probabilities(case, kept))
+            order = totals.argsort(kind="stable")
+            # Orders that have removed the same players have the same future, so only the best one stays.
+            chosen = order[np.sort(np.unique(kept[order], axis=0, return_index=True)[1])[: self.beam]]
+            beam, sums = kept[chosen], totals[chosen]
+        return float(sign * sums[0])
+
+
+def _top(case: Case, scores: Floats, fractions: Sequence[float]) -> Mask:
+    """(fractions, players). A fraction above zero is at least one player, and a half rounds up."""
+    counts = [max(int(fraction * case.players + 0.5), fraction > 0) for fraction in fractions]
+    return case.places(scores) < np.array(counts)[:, None]
+
+
+def _area(values: Floats) -> float:
+    return float(np.mean(values[1:] + values[:-1]) / 2)

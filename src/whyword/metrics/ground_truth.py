@@ -1,0 +1,151 @@
+"""Agreement of scores with what people marked, or with keywords."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Annotated, Self
+
+import numpy as np
+
+from whyword.data.example import Example
+from whyword.data.stems import stems
+from whyword.methods.base import Auto
+from whyword.methods.coalitions import Floats
+from whyword.metrics.base import Attribution, Direct
+from whyword.metrics.case import Case, Mask, ranking
+from whyword.specs import Between
+from whyword.text.alignment import align
+from whyword.text.units import Span, sentences, words
+
+Count = Annotated[int, Between(1, 100_000)]
+
+
+@dataclass(frozen=True)
+class TopKOverlap(Direct):
+    """The share of the k highest-scored words that are among the k with the highest word values."""
+
+    k: Count = 3
+
+    kind = "ground_truth"
+    needs = "word values, as SST has, and words as units"
+
+    def applies(self, case: Case) -> bool:
+        return case.graded is not None
+
+    def measure(self, case: Case, attribution: Attribution) -> float:
+        assert case.graded is not None
+        return float(np.sum(_top(attribution.scores, self.k) & _top(case.graded, self.k)) / self.k)
+
+
+@dataclass(frozen=True)
+class KeywordRecall(Direct):
+    """The share of the label's keywords in the text that are among the k highest-scored stems."""
+
+    k: Count = 5
+
+    kind = "ground_truth"
+    needs = "keywords of the label in the text"
+
+    def applies(self, case: Case) -> bool:
+        return keyword_mask(case) is not None
+
+    def measure(self, case: Case, attribution: Attribution) -> float:
+        numbers, is_keyword = _stems(case)
+        sums = np.bincount(numbers, np.nan_to_num(attribution.scores).clip(min=0)).astype(np.float64)
+        return float(_top(sums, self.k)[is_keyword].mean())
+
+
+@dataclass(frozen=True)
+class _AgainstRationale(Direct):
+    kind = "ground_truth"
+    needs = "rationales"
+
+    def applies(self, case: Case) -> bool:
+        return case.marked is not None
+
+
+@dataclass(frozen=True)
+class Auprc(_AgainstRationale):
+    """The area under the precision-recall curve of the scores against the rationale."""
+
+    def measure(self, case: Case, attribution: Attribution) -> float:
+        from sklearn.metrics import auc, precision_recall_curve  # takes a second to import
+
+        # Only the order counts, and this gives the unseen units one place below all others.
+        order = np.unique(np.nan_to_num(attribution.scores, nan=-np.inf), return_inverse=True)[1]
+        precision, recall, _ = precision_recall_curve(case.marked, order)
+        return float(auc(recall, precision))
+
+
+@dataclass(frozen=True)
+class TokenF1(_AgainstRationale):
+    """The F1 of the k highest-scored units against the rationale; auto is the mean rationale's length."""
+
+    k: Count | Auto = "auto"
+
+    def settled(self, examples: Sequence[Example], unit: str) -> Self:
+        lengths = [
+            _rationale_length(example, unit) for example in examples if self.k == "auto" and example.rationale
+        ]
+        return replace(self, k=max(1, round(float(np.mean(lengths))))) if lengths else self
+
+    def measure(self, case: Case, attribution: Attribution) -> float:
+        assert case.marked is not None
+        assert self.k != "auto"
+        return self._f1(case, _top(attribution.scores, self.k), case.marked)
+
+    def _f1(self, case: Case, chosen: Mask, marked: Mask) -> float:
+        return float(2 * np.sum(chosen & marked) / (chosen.sum() + marked.sum()))
+
+
+@dataclass(frozen=True)
+class IouF1(TokenF1):
+    """As token_f1, for runs of units, which match at an intersection over union of one half."""
+
+    def _f1(self, case: Case, chosen: Mask, marked: Mask) -> float:
+        ours, theirs = _runs(case, chosen), _runs(case, marked)
+        matches = sum(any(2 * len(run & other) >= len(run | other) for other in theirs) for run in ours)
+        return 2 * matches / (len(ours) + len(theirs))
+
+
+def keyword_mask(case: Case) -> Mask | None:
+    """For each unit, whether it is a keyword of the label. None if none is."""
+    if case.label is None or case.example.keywords is None:
+        return None
+    numbers, is_keyword = _stems(case)
+    return is_keyword[numbers] if is_keyword.any() else None
+
+
+def _stems(case: Case) -> tuple[list[int], Mask]:
+    """Each unit's stem, numbered in the order of first use, and for each stem if it is a keyword."""
+    keywords = case.example.keywords
+    assert keywords is not None
+    if _stems not in case.found:
+        seen: dict[str, int] = {}
+        numbers = [seen.setdefault(stem, len(seen)) for stem in stems(case.words, keywords.language)]
+        case.found[_stems] = (
+            numbers,
+            np.array([stem in keywords.by_label.get(case.label or "", ()) for stem in seen]),
+        )
+    found: tuple[list[int], Mask] = case.found[_stems]
+    return found
+
+
+def _top(scores: Floats, k: int) -> Mask:
+    return np.argsort(ranking(scores)) < k
+
+
+def _runs(case: Case, mask: Mask) -> list[set[int]]:
+    groups = groupby(range(len(mask)), key=lambda unit: (mask[unit], case.encoded.units[unit].segment))
+    return [set(run) for (chosen, _), run in groups if chosen]
+
+
+def _rationale_length(example: Example, unit: str) -> int:
+    """In sentences or else words, so that it is the same for every model."""
+    cut = sentences if unit == "sentence" else words
+    units = [Span(*word) for word in example.words if unit != "sentence"] or [
+        Span(segment, *span)
+        for segment, text in enumerate([example.text, example.text_pair or ""])
+        for span in cut(text)
+    ]
+    return int(align([Span(*span) for span in example.rationale], units, strays=False).seen.sum())
