@@ -1,0 +1,82 @@
+"""Reads one cell as a text, an id or labels."""
+
+import ast
+import re
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from numbers import Integral, Real
+
+from whyword.data.tables import names
+from whyword.data.tables.jsonfiles import check_nesting, parse
+from whyword.data.tables.rows import is_blank
+from whyword.defaults import MOST_CHARACTERS
+from whyword.errors import InputError
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+def cell(cells: Mapping[str, object], column: str | None) -> object:
+    """A row's cell, however this row spells the column; None where it is blank."""
+    if column is None:
+        return None
+    if column in cells:
+        value = cells[column]
+    else:
+        value = next((value for name, value in cells.items() if names.key(name) == names.key(column)), None)
+    return None if is_blank(value) else value
+
+
+def as_text(value: object, column: str) -> str:
+    if value is None:
+        raise InputError(f"{column!r} is empty. Fill it in, or remove the row.")
+    if not isinstance(value, str):
+        raise InputError(f"{column!r} holds {value!r:.40}, which is no text. Write it as a string.")
+    if len(value) > MOST_CHARACTERS:
+        raise InputError(f"{column!r} has over {MOST_CHARACTERS:,} characters. Split the text.")
+    return _whole(value, repr(column))
+
+
+def as_id(value: object) -> str | int | None:
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return int(value)
+    return None if value is None else _name(value, "The id")
+
+
+def as_labels(value: object) -> list[str]:
+    if isinstance(value, str) and re.match(r"""\s*\[\s*(["'\]\d-]|true|false)""", value):
+        value = as_list(value)
+    values = value if isinstance(value, list | tuple) else [value]
+    return list(dict.fromkeys(_name(item, "The label").strip() for item in values if not is_blank(item)))
+
+
+def as_list(text: str) -> object:
+    """JSON in a cell, or a list as Python prints it, which is what data frames write."""
+    check_nesting(text)
+    with suppress(InputError):
+        return parse(text)
+    # NumPy prints ['a' 'b'], which Python would read as ['ab'].
+    if len(text) <= MOST_CHARACTERS and not re.search(r"""["']\s+["']""", text):
+        with (
+            suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError),
+            warnings.catch_warnings(),
+        ):
+            warnings.simplefilter("ignore")
+            return ast.literal_eval(text.strip())
+    raise InputError(f"The list {text!r:.40} is malformed. Write it as JSON.")
+
+
+def _name(value: object, what: str) -> str:
+    if isinstance(value, Mapping | list | tuple | set | bytes):
+        raise InputError(f"{what} {value!r:.40} is neither a string nor a number. Write it as one.")
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Real) and not isinstance(value, Integral) and float(value).is_integer():
+        return str(int(float(value)))
+    return _whole(str(value), what)
+
+
+def _whole(text: str, what: str) -> str:
+    if half := _SURROGATE.search(text):
+        raise InputError(f"{what} holds half of a character ({half[0]!a}). Restore or remove it.")
+    return text

@@ -1,0 +1,126 @@
+"""JSON and JSON Lines."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+
+from whyword.data.layout import Layout
+from whyword.data.tables import names
+from whyword.data.tables.decoding import TextFile
+from whyword.data.tables.limits import MOST_COLUMNS, MOST_LOADED_BYTES, MOST_NESTING
+from whyword.data.tables.rows import EMPTY, Row, Source, is_blank
+from whyword.errors import InputError
+
+_NOT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++', re.DOTALL)
+
+
+class _Repeating(dict[str, object]):
+    """An object that has a key twice, so that one of its values would be lost."""
+
+
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    members = dict(pairs)
+    return members if len(members) == len(pairs) else _Repeating(members)
+
+
+def check_nesting(text: str) -> None:
+    if text.count("[") + text.count("{") > MOST_NESTING:
+        depths = accumulate(1 if bracket in "[{" else -1 for bracket in _NOT_BRACKETS.sub("", text))
+        if any(depth > MOST_NESTING for depth in depths):
+            raise InputError(f"The JSON is nested over {MOST_NESTING} levels deep. Flatten it.")
+
+
+def parse(text: str) -> object:
+    check_nesting(text)
+    try:
+        return json.loads(text, object_pairs_hook=_object, strict=False)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, " * ("\n" in text) + f"column {error.colno}"
+        raise InputError(
+            f"The JSON is malformed ({error.msg.removesuffix(' at')} at {where}). Fix it."
+        ) from None
+    except ValueError:
+        raise InputError("The JSON holds a number too long to read. Put it in quotes.") from None
+
+
+def read_json(file: TextFile, layout: Layout, *, lines: bool) -> Source:
+    """Either kind of file is often saved with the other's ending, so the content decides first."""
+    if _has_lines(file, expected=lines):
+        return _source(file, "jsonl", lambda: _line_rows(file), ())
+    if file.path.stat().st_size > MOST_LOADED_BYTES:
+        raise InputError(f"The JSON file has over {MOST_LOADED_BYTES:,} bytes. Save it as JSON Lines.")
+    text = file.read()
+    items, notes = _items(parse(text), layout) if text.strip() else ([], [])
+    return _source(file, "json", lambda: (_row(f"Item {n}", item) for n, item in enumerate(items, 1)), notes)
+
+
+def _has_lines(file: TextFile, *, expected: bool) -> bool:
+    first, _, rest = file.read(1 << 20).strip().partition("\n")
+    first = first.strip()
+    if first in ("[", "{") or (first.startswith("[") and not rest):
+        return False
+    if expected:
+        return True
+    try:
+        return bool(rest) and isinstance(parse(first), dict)
+    except InputError:
+        return False
+
+
+def _items(document: object, layout: Layout) -> tuple[Sequence[object], list[str]]:
+    if isinstance(document, list):
+        return document, []
+    if isinstance(document, dict) and not isinstance(document, _Repeating):
+        annotation = {*map(names.key, (*names.LABEL, *names.RATIONALE, *names.given(layout)))}
+        arrays = {name: value for name, value in document.items() if isinstance(value, list) and value}
+        of_objects = [
+            n for n, a in arrays.items() if isinstance(a[0], dict) and names.key(n) not in annotation
+        ]
+        texts = names.TEXT_KEYS | {names.key(layout.text_column or "text")}
+        if not of_objects and any(names.key(n) in texts and isinstance(v, str) for n, v in document.items()):
+            return [document], []
+        if len(found := of_objects or list(arrays)) == 1:
+            return arrays[found[0]], [f"The rows are those of the array {found[0]!r}."]
+    raise InputError("The JSON holds no single array of rows. Save an array of objects or of strings.")
+
+
+def _line_rows(file: TextFile) -> Iterator[Row]:
+    for number, line in enumerate(file.lines(), 1):
+        place = f"Line {number}"
+        try:
+            row = _row(place, parse(line.rstrip("\r\n"))) if line.strip() else Row(place, remark=EMPTY)
+        except InputError as error:
+            row = Row(place, error=str(error))
+        yield row
+
+
+def _row(place: str, item: object) -> Row:
+    if isinstance(item, _Repeating):
+        return Row(place, item, "It has the same key twice. Remove one.")
+    if isinstance(item, str):
+        return Row(place, {"text": item})
+    if item is None or (isinstance(item, dict) and all(map(is_blank, item.values()))):
+        return Row(place, remark=EMPTY)
+    if isinstance(item, dict):
+        return Row(place, item)
+    return Row(place, error='It is neither an object nor a string. Write it as {"text": "..."}.')
+
+
+def _source(file: TextFile, kind: str, rows: Callable[[], Iterator[Row]], notes: Sequence[str]) -> Source:
+    # Any row may bring a new key. Spellings of one name are one column, unless a row has both.
+    columns: dict[str, None] = {}
+    spelling: dict[str, str] = {}
+    failure = None
+    for row in rows():
+        failure = failure or (row.error and f"{row.place}: {row.error}")
+        for name in row.cells or ():
+            if spelling.setdefault(names.key(name), name) in (row.cells or ()):
+                columns[name] = None
+        if len(columns) > MOST_COLUMNS:
+            raise InputError(f"The rows have over {MOST_COLUMNS:,} keys. Keep only those that are needed.")
+    if failure and not columns:
+        raise InputError(
+            f"No row can be read as JSON; if the format is another, pass --input-format. {failure}"
+        )
+    return Source(list(columns), rows, {"format": kind, "encoding": file.encoding}, [*file.notes, *notes])

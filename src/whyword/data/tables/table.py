@@ -1,0 +1,210 @@
+"""A user's file as examples: checked whole when it is opened, then streamed."""
+
+import hashlib
+import json
+import shutil
+import sqlite3
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+from whyword.data.example import Dataset, Example
+from whyword.data.layout import Layout
+from whyword.data.tables import names
+from whyword.data.tables.cells import as_id, as_labels, as_text, cell
+from whyword.data.tables.columns import Columns, choose_columns
+from whyword.data.tables.formats import read_source
+from whyword.data.tables.plain import text_files
+from whyword.data.tables.rationales import as_rationale
+from whyword.data.tables.rows import SAMPLE_ROWS, BadRow, Row
+from whyword.errors import InputError, first_line
+
+_NO_ID = "Rows without an id, which got their position instead"
+_NO_PAIR = "Rows without a second text, which were read as single texts"
+
+
+class Table:
+    """The rows of a file, in its order, as often as they are asked for. `open_table` makes one.
+
+    Attributes:
+        name: The file's name, as a report shows it.
+        notes: What was decided about the file that the user must hear.
+        digest: SHA-256 of the bytes and of how they are read, whatever the path.
+    """
+
+    def __init__(self, path: Path, name: str, layout: Layout, annotations: bool, cleanup: ExitStack) -> None:
+        self.name, self._path, self._cleanup = name, path, cleanup
+        self._stamp = self._current_stamp()
+        self._source = source = read_source(path, layout)
+        rows = (row for row in source.rows() if row.is_data)
+        sample = list(islice(rows, SAMPLE_ROWS))
+        if not sample:
+            raise InputError("There are no rows of data. Give a file with at least one text.")
+        cells = [row.cells for row in sample if row.cells]
+        self._columns, notes = choose_columns(source.columns, cells, layout, annotations=annotations)
+        self._length, remarks = self._survey()
+        self.notes: list[str] = [*source.notes, *notes, *remarks]
+        self.digest = _digest(path, {**source.settings, **asdict(self._columns)})
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Example | BadRow]:
+        with _naming(self.name):
+            for position, row in enumerate(row for row in self._source.rows() if row.is_data):
+                self._check_unchanged()
+                yield self._read(row, str(position))
+            self._check_unchanged()
+
+    def _read(self, row: Row, position: str) -> Example | BadRow:
+        own = self._own_id(row)
+        id_ = position if own is None else own
+        if row.error:
+            return BadRow(id_, f"{row.place}: {row.error}")
+        try:
+            return _example(row.cells or {}, self._columns, position)
+        except InputError as error:
+            return BadRow(id_, f"{row.place}: {error}")
+
+    def _own_id(self, row: Row) -> str | int | None:
+        try:
+            return as_id(cell(row.cells or {}, self._columns.id))
+        except InputError:  # reading the row reports it
+            return None
+
+    def _survey(self) -> tuple[int, list[str]]:
+        """Reads every row once, so that whatever spoils the file is met before any work is done."""
+        remarks, length = Counter[str](), 0
+        # An unnamed database spills to disk, where a set of ids would grow with the file.
+        with closing(sqlite3.connect("")) as ids:
+            ids.execute("create table ids (id text)")
+            for row in self._source.rows():
+                if row.remark:
+                    remarks[row.remark] += 1
+                if not row.is_data:
+                    continue
+                if self._columns.id is not None:
+                    own = self._own_id(row)
+                    remarks[_NO_ID] += own is None and not row.error
+                    ids.execute("insert into ids values (?)", [str(length if own is None else own)])
+                if self._columns.pair is not None and not row.error:
+                    remarks[_NO_PAIR] += cell(row.cells or {}, self._columns.pair) is None
+                length += 1
+            query = "select count(*), min(id) from (select id from ids group by id having count(*) > 1)"
+            repeated, first = ids.execute(query).fetchone()
+        notes = [f"{remark}: {count:,}." for remark, count in remarks.items() if count]
+        if repeated:
+            notes.append(f"Repeated ids: {repeated:,}, such as {first!r:.40}. Every row was kept.")
+        return length, notes
+
+    def _current_stamp(self) -> tuple[int, int] | None:
+        if self._path.is_dir():  # results may be written into it
+            return None
+        status = self._path.stat()
+        return status.st_size, status.st_mtime_ns
+
+    def _check_unchanged(self) -> None:
+        if self._current_stamp() != self._stamp:
+            raise InputError("The file changed while it was read. Run the command again.")
+
+
+def open_table(path: Path | str, layout: Layout, *, annotations: bool) -> Table:
+    """Opens a file, a folder or, for "-", standard input. Raises InputError where it is unusable as a whole.
+
+    Without `annotations`, labels and rationales are not read.
+    """
+    piped, path = str(path) == "-", Path(path)
+    name = "standard input" if piped else path.absolute().name
+    with _naming(name if piped else str(path)), ExitStack() as stack:
+        if piped or not (path.is_file() or path.is_dir()):  # a pipe can be read only once
+            if piped and (sys.stdin is None or sys.stdin.isatty()):
+                raise InputError("Nothing is piped in. Pipe a file in, or give its path.")
+            stream = sys.stdin.buffer if piped else stack.enter_context(path.open("rb"))
+            path = Path(stack.enter_context(TemporaryDirectory(prefix="whyword-")), f"input{path.suffix}")
+            with path.open("wb") as spool:
+                shutil.copyfileobj(stream, spool)
+        cleanup = ExitStack()
+        table = Table(path.absolute(), name, layout, annotations, cleanup)
+        cleanup.push(stack.pop_all())
+        return table
+
+
+def read_dataset(path: Path | str, layout: Layout) -> Dataset:
+    """All of a file's examples, with their labels and rationales."""
+    with open_table(path, layout, annotations=True) as table:
+        rows = list(table)
+    examples = [row for row in rows if isinstance(row, Example)]
+    failures = [row.error for row in rows if isinstance(row, BadRow)]
+    return Dataset(
+        examples,
+        table.name,
+        multi_label=any(len(example.labels) > 1 for example in examples),
+        skipped={"unreadable_row": len(failures)} if failures else {},
+        failures=failures,
+        notes=table.notes,
+    )
+
+
+def example_from(record: Mapping[str, Any]) -> Example:
+    """The example in a dictionary whose keys are those of a table's columns."""
+    # NumPy's arrays and numbers become Python's.
+    cells = {
+        str(name): value.tolist() if hasattr(value, "tolist") else value for name, value in record.items()
+    }
+    if not any(names.key(name) in names.TEXT_KEYS for name in cells):
+        raise InputError(f"The example with the keys {list(cells)!r:.100} has no text. Add the key 'text'.")
+    try:
+        columns, _ = choose_columns(list(cells), [cells], Layout(), annotations=True)
+    except InputError:
+        raise InputError(
+            f"The keys {list(cells)!r:.100} are ambiguous. Use text, text_pair, id, label and rationale."
+        ) from None
+    return _example(cells, columns, None)
+
+
+def _example(cells: Mapping[str, object], columns: Columns, position: str | None) -> Example:
+    texts = [as_text(cell(cells, columns.text), columns.text)]
+    if columns.pair is not None and (pair := cell(cells, columns.pair)) is not None:
+        texts.append(as_text(pair, columns.pair))
+    own = as_id(cell(cells, columns.id))
+    return Example(
+        texts[0],
+        text_pair=texts[1] if len(texts) > 1 else None,
+        id=position if own is None else own,
+        labels=as_labels(cell(cells, columns.label)),
+        rationale=as_rationale(cell(cells, columns.rationale), texts),
+    )
+
+
+def _digest(path: Path, settings: Mapping[str, object]) -> str:
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
+    for name in text_files(path)[0] if path.is_dir() else [""]:
+        with (path / name).open("rb") as file:
+            digest.update(json.dumps(name).encode() + hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """Says which file an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except FileNotFoundError as error:
+        raise InputError(f"{error.filename or name} does not exist. Check the path.") from None
+    except OSError as error:
+        cause = error.strerror or first_line(error)
+        raise InputError(f"{error.filename or name} cannot be read ({cause}). Check the file.") from None
