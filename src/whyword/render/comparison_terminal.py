@@ -11,6 +11,7 @@ from whyword.render.comparison_view import (
     BEST,
     CHANCE,
     CHEAPEST,
+    COSTS,
     MISSING,
     TIED,
     TIES,
@@ -18,6 +19,7 @@ from whyword.render.comparison_view import (
     Report,
     Section,
     amount,
+    duration,
     figure,
     report,
     wrapped,
@@ -91,7 +93,7 @@ def _notes(shown: Report) -> Iterator[str]:
     if any(row["low"] is not None for row in shown.comparison.rows):
         yield "Brackets hold 95% intervals." + (f" {TIES}" if used else "")
     if any(method.passes is not None for method in shown.methods):
-        yield "Passes (forward plus backward) and seconds are means for one example."
+        yield COSTS
 
 
 def _paragraph(text: str, width: int, style: str = "", lead: str = "") -> Iterator[Text]:
@@ -139,7 +141,7 @@ def _columns(section: Section, with_cost: bool) -> list[_Column]:
         columns.append(_Column(["score"], _cells([row.score for row in rows])))
     if with_cost and any(row.method.passes is not None for row in rows):
         columns.append(_Column(["passes"], [amount(row.method.passes) for row in rows], right=True))
-        columns.append(_Column(["seconds"], [_seconds(row.method.seconds) for row in rows], right=True))
+        columns.append(_Column(["seconds"], [duration(row.method.seconds) for row in rows], right=True))
     for index, metric in enumerate(section.metrics):
         cells = _cells([row.cells[index] for row in rows])
         heading = wrapped(metric.label, max(20, *map(len, cells)))
@@ -154,7 +156,3 @@ def _cells(estimates: list[Estimate | None]) -> list[str]:
         f"{mean:>{width}} {estimate.interval if estimate else ''}".rstrip()
         for mean, estimate in zip(means, estimates, strict=True)
     ]
-
-
-def _seconds(value: float | None) -> str:
-    return MISSING if value is None else figure(value)

@@ -21,6 +21,7 @@ TITLES = {
 RANKED = ("faithfulness", "ground_truth")
 BEST, TIED, CHEAPEST, CHANCE = "best", "tied", "cheapest", "no better than random"
 MISSING = "-"
+COSTS = "Passes (forward plus backward) and seconds are means for one example."
 TIES = "Ties come from paired tests on the same examples, so overlapping intervals do not imply a tie."
 
 
@@ -86,6 +87,10 @@ class Section:
         return [row for row in self.rows if row.score]
 
     @property
+    def costed(self) -> bool:
+        return any(row.method.passes for row in self.ranking)
+
+    @property
     def scoring(self) -> str:
         over = "" if self.n is None else f", over {counted(self.n, 'example')}"
         lower = [m.label for m in self.metrics if m.higher_is_better is False and m.label in self.averaged]
@@ -118,6 +123,12 @@ class Report:
             "Skipped": reasons,
         }
         return {name: safe(fact) for name, fact in facts.items() if fact}
+
+    @property
+    def in_order(self) -> list[Method]:
+        """The methods as the first ranking has them."""
+        ranked = [row.method for section in self.sections for row in section.ranking]
+        return list(dict.fromkeys([*ranked, *self.methods]))
 
     @property
     def shortened(self) -> list[tuple[str, str]]:
@@ -212,13 +223,12 @@ def figure(value: float) -> str:
     return f"{value:z.3f}" if abs(value) < 100 else f"{value:.0f}"
 
 
-def amount(value: float | None) -> str:
-    """A number of passes or seconds."""
-    if value is None:
-        return MISSING
-    if 0 < value < 0.001:
-        return "<0.001"
-    return f"{value:,.0f}" if value >= 100 else f"{round(value, 3):.3g}"
+def amount(passes: float | None) -> str:
+    return MISSING if passes is None else f"{passes:,.0f}" if passes >= 100 else f"{passes:.3g}"
+
+
+def duration(seconds: float | None) -> str:
+    return MISSING if seconds is None else figure(seconds)
 
 
 def counted(count: int, noun: str) -> str:

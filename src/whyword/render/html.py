@@ -7,20 +7,20 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from whyword.records import Explanation
 from whyword.render.view import SIGNATURE, UNSEEN, by_text, number, safe, tint
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader("whyword.render"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(number=number, printable=safe)
-_TEMPLATES.globals.update(tint=tint, UNSEEN=UNSEEN, SIGNATURE=SIGNATURE)
+TEMPLATES.filters.update(number=number, printable=safe)
+TEMPLATES.globals.update(tint=tint, UNSEEN=UNSEEN, SIGNATURE=SIGNATURE)
 
 
 def page(explanations: Iterable[Explanation]) -> str:
-    return _TEMPLATES.get_template("page.html").render(groups=by_text(explanations))
+    return TEMPLATES.get_template("page.html").render(groups=by_text(explanations))
 
 
 def fragment(explanation: Explanation) -> str:
-    return _TEMPLATES.get_template("notebook.html").render(view=by_text([explanation])[0][0])
+    return TEMPLATES.get_template("notebook.html").render(view=by_text([explanation])[0][0])

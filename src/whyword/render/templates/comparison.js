@@ -1,0 +1,155 @@
+"use strict";
+const byId = (id) => document.getElementById(id);
+const { colours, methods, examples } = JSON.parse(byId("data").textContent);
+const MOST_EXAMPLES = 10; // on a page
+const MOST_WORDS = 8000; // on a page, over all methods
+const LONG = 150; // words, beyond which an example's rows scroll together
+
+const folded = (text) => text.normalize("NFC").toLowerCase().replace(/\s+/g, " ");
+examples.forEach((example, index) => {
+  const pieces = example.segments.flatMap((segment) => [...segment, " "]);
+  const text = pieces.map((piece) => (Array.isArray(piece) ? piece[0] : piece)).join("");
+  example.id ??= String(index + 1);
+  example.words = pieces.filter(Array.isArray).length;
+  example.searched = folded(`${text} ${example.id} ${example.target}`);
+});
+
+let pages = [];
+let current = 0;
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children); // a string becomes a text node, never markup
+  return node;
+}
+
+function tint(colour, strength) {
+  return `rgb(${colour.map((channel) => Math.round(255 + (channel - 255) * strength))})`;
+}
+
+function scoreTints(scores, signed) {
+  const largest = scores.reduce((most, score) => Math.max(most, Math.abs(score)), 0) || 1;
+  const colour = (score) => (!signed ? colours.unsigned : score > 0 ? colours.for : colours.against);
+  return (score) => tint(colour(score), Math.abs(score) / largest);
+}
+
+function truthTints(truth) {
+  const low = truth.reduce((least, value) => Math.min(least, value), Infinity);
+  const high = truth.reduce((most, value) => Math.max(most, value), -Infinity);
+  return (value) => tint(colours.truth, high > low ? (value - low) / (high - low) : Number(value > 0));
+}
+
+function sentence(pieces, scores, tints) {
+  const line = element("p", "");
+  line.dir = "auto";
+  for (const piece of pieces) {
+    if (!Array.isArray(piece)) {
+      line.append(piece);
+      continue;
+    }
+    const score = scores[piece[1]] ?? null;
+    const unit = element("span", score === null ? "unit unseen" : "unit", piece[0]);
+    if (score !== null) unit.style.background = tints(score);
+    unit.score = score;
+    line.append(unit);
+  }
+  return line;
+}
+
+function row(example, label, value, scores, tints) {
+  const name = element("bdi", "", ...label.split(/(?<=[:,])/).flatMap((part) => [part, element("wbr", "")]));
+  const words = element("div", "words", ...example.segments.map((pieces) => sentence(pieces, scores, tints)));
+  return element("div", "row", element("div", "method", name), element("div", "value", value), words);
+}
+
+function article(example) {
+  const facts = ["explaining ", element("bdi", "", example.target)];
+  if (example.probability !== null) facts.push(`, probability ${example.probability.toFixed(3)}`);
+  if (example.disagreement !== null) facts.push(`, disagreement ${example.disagreement.toFixed(2)}`);
+  const id = element("bdi", "id", example.id);
+  const title = element("h3", "", "Example ", id, " ", element("span", "small", ...facts));
+  const node = element("article", example.words > LONG ? "long" : "", title);
+  if (example.truth) {
+    node.append(row(example, "ground truth", "", example.truth, truthTints(example.truth)));
+    node.lastChild.classList.add("truth");
+  }
+  methods.forEach((method, index) => {
+    const scores = example.scores[index];
+    if (!scores) return;
+    const value = example.metrics[index][byId("metric").value]?.toFixed(3) ?? "-";
+    node.append(row(example, method.label, value, scores, scoreTints(scores, method.signed)));
+    node.lastChild.firstChild.title = method.spec;
+  });
+  return node;
+}
+
+function draw() {
+  const shown = pages[current] ?? [];
+  const before = pages.slice(0, current).flat().length;
+  const count = (number) => number.toLocaleString("en");
+  const range = count(before + 1) + (shown.length > 1 ? ` to ${count(before + shown.length)}` : "");
+  byId("list").replaceChildren(...shown.map(article));
+  byId("position").textContent = shown.length ? `${range} of ${count(pages.flat().length)}` : "No example matches";
+  byId("previous").disabled = current === 0;
+  byId("next").disabled = current >= pages.length - 1;
+  byId("tip").hidden = true;
+}
+
+function turnTo(page) {
+  current = page;
+  draw();
+  if (byId("examples").getBoundingClientRect().top < 0) byId("examples").scrollIntoView();
+}
+
+function paginate() {
+  const query = folded(byId("search").value).trim();
+  const found = examples.filter((example) => example.searched.includes(query));
+  if (byId("order").value === "disagreement") found.sort((a, b) => b.disagreement - a.disagreement);
+  pages = [];
+  let words = Infinity;
+  for (const example of found) {
+    const size = example.words * methods.length;
+    if (words + size > MOST_WORDS || pages.at(-1).length === MOST_EXAMPLES) {
+      pages.push([]);
+      words = 0;
+    }
+    pages.at(-1).push(example);
+    words += size;
+  }
+}
+
+function point({ target }) {
+  const tip = byId("tip");
+  tip.hidden = target.score === undefined;
+  if (tip.hidden) return;
+  const { score } = target;
+  const sign = score > 0 && !target.closest(".truth") ? "+" : "";
+  tip.textContent = score === null ? "not seen by the model" : sign + score;
+  const box = target.getBoundingClientRect();
+  tip.style.left = `${Math.min(box.left, document.documentElement.clientWidth - tip.offsetWidth)}px`;
+  tip.style.top = `${box.top - tip.offsetHeight - 3}px`;
+}
+
+function scrollTogether({ target }) {
+  // The rows that follow fire the event too, and must not pull back the one that leads.
+  if (target.followed === target.scrollTop) return;
+  target.followed = undefined;
+  for (const words of target.closest("article").querySelectorAll(".words")) {
+    if (words !== target) words.followed = words.scrollTop = target.scrollTop;
+  }
+}
+
+for (const id of ["search", "order"]) {
+  byId(id).addEventListener("input", () => {
+    paginate();
+    turnTo(0);
+  });
+}
+byId("metric").addEventListener("input", draw);
+byId("previous").addEventListener("click", () => turnTo(current - 1));
+byId("next").addEventListener("click", () => turnTo(current + 1));
+byId("list").addEventListener("scroll", scrollTogether, true);
+document.addEventListener("pointerover", point);
+paginate();
+draw();
