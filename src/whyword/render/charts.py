@@ -61,7 +61,7 @@ class Curves:
 def linear(values: Iterable[float], most: int = 6) -> Axis:
     """An axis around the values, with at most `most` round ticks."""
     ordered = sorted(values)
-    margin = max(0.05 * (ordered[-1] - ordered[0]), 0.005 * max(1, abs(ordered[0])))
+    margin = max(0.05 * (ordered[-1] - ordered[0]), 0.001 * max(1, abs(ordered[0])))
     low, high = ordered[0] - margin, ordered[-1] + margin
     unit = 10.0 ** math.floor(math.log10((high - low) / most))
     step = next(unit * factor for factor in (1, 2, 5, 10, 20) if (high - low) / (unit * factor) < most)

@@ -67,6 +67,7 @@ function article(example) {
   const facts = ["explaining ", element("bdi", "", example.target)];
   if (example.probability !== null) facts.push(`, probability ${example.probability.toFixed(3)}`);
   if (example.disagreement !== null) facts.push(`, disagreement ${example.disagreement.toFixed(2)}`);
+  if (example.words > LONG) facts.push("; scroll any row to read on");
   const id = element("bdi", "id", example.id);
   const title = element("h3", "", "Example ", id, " ", element("span", "small", ...facts));
   const node = element("article", example.words > LONG ? "long" : "", title);
