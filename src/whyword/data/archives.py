@@ -1,4 +1,4 @@
-"""The files of a data set, whether it is a folder, an archive or one file. Nothing is ever unpacked to disk."""
+"""The files of a data set: a folder, an archive or one file. Archives are read in place."""
 
 import codecs
 import json
@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from whyword.errors import InputError, first_line
@@ -27,13 +28,12 @@ class Files:
     """The wanted files at `path`, by their names inside it, shallowest first."""
 
     def __init__(self, path: Path, wanted: Callable[[str], bool], encoding: str | None = None) -> None:
-        self.path, self._encoding = path, encoding
+        self.path, self.encoding = path, encoding
         with _reading(path):
             if not path.exists():
                 raise InputError(f"{str(path)!r} does not exist. Check the path.")
             self.single = not path.is_dir() and not is_archive(path)
-            found = {path.name: path} if self.single else dict(_members(path, wanted))
-        self._members: dict[str, Path | bytes] = dict(found)
+            self._members = dict([(path.name, path)] if self.single else _members(path, wanted))
         self.names = sorted(self._members, key=lambda name: (name.count("/"), name))
 
     def find(self, ending: str) -> str | None:
@@ -57,18 +57,32 @@ class Files:
         with _reading(self.path):
             content = member.read_bytes() if isinstance(member, Path) else member
         marked = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
-        encoding = self._encoding or marked
-        try:
-            text = content.decode(encoding)
-        except LookupError:
-            raise InputError(f"Unknown encoding {encoding!r}. Give one such as utf-8 or cp1250.") from None
-        except UnicodeError:
-            text = "\0"
-        if "\0" in text:
-            raise InputError(
-                f"{name!r} is not {encoding} text. Name its encoding with --encoding, such as cp1250."
-            )
-        return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        # Unicode comes first, because a set's other files stay as they were when one is saved again.
+        for encoding in marked, self.encoding or marked:
+            try:
+                text = content.decode(encoding)
+            except LookupError:
+                raise InputError(f"Unknown encoding {encoding!r}. Give one such as cp1250.") from None
+            except UnicodeError:
+                continue
+            if "\0" not in text:
+                return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        raise InputError(
+            f"{name!r} is not {encoding} text. Name its encoding with --encoding, such as cp1250."
+        )
+
+    @contextmanager
+    def on_disk(self, name: str) -> Iterator[Path]:
+        """A path to the file. An archive's member is copied, under a name that the archive cannot choose."""
+        member = self._members[name]
+        with _reading(self.path):
+            if isinstance(member, Path):
+                yield member
+                return
+            with TemporaryDirectory(prefix="whyword-") as folder:
+                copy = Path(folder, "member.csv")
+                copy.write_bytes(member)
+                yield copy
 
     def lines(self, name: str) -> list[tuple[int, str]]:
         """The lines that are not blank, with their numbers."""
@@ -79,6 +93,14 @@ class Files:
             return json.loads(self.text(name))
         except json.JSONDecodeError as error:
             raise InputError(f"{name!r} is not JSON: {first_line(error)}. Check the file.") from None
+
+
+def one_file(path: Path, encoding: str | None = None) -> tuple[Files, str]:
+    """A plain file, and its name for `Files`' methods."""
+    files = Files(path, lambda name: False, encoding)
+    if not files.single:
+        raise InputError(f"{str(path)!r} is a folder or an archive. Name one file.")
+    return files, path.name
 
 
 @contextmanager

@@ -1,23 +1,124 @@
 """`read`: the examples that `--data` names."""
 
+import os
+import re
+from dataclasses import asdict, replace
+from glob import escape, glob
 from pathlib import Path
 
-from whyword.data import sst
+from whyword.data import bundled, ctdc, eraser, esnli, hatexplain, keyword_files, splits, sst
+from whyword.data.archives import one_file
 from whyword.data.example import Dataset
 from whyword.data.layout import Layout
-from whyword.errors import unknown
+from whyword.data.tables import read_dataset
+from whyword.errors import InputError, unknown
 
-_SPLITS = {"train": "train", "dev": "dev", "val": "dev", "validation": "dev", "test": "test"}
+_READERS = {
+    "sst": sst.read,
+    "ctdc": ctdc.read,
+    "eraser": eraser.read,
+    "hatexplain": hatexplain.read,
+    "esnli": esnli.read,
+}
+KINDS = tuple(_READERS)
+
+_NO_FLAGS = Layout()
+_MARKS = "SOStr.txt", "movies.tar.gz", "post_id_divisions.json", "esnli_*.csv", "PMI.csv"
+_LIKE_A_KIND = re.compile(r"[\w-]{2,}")  # one letter before a colon is a Windows drive
 
 
 def read(
-    source: str | None,
-    *,
-    split: str | None = None,
-    layout: Layout = Layout(),  # noqa: B008 (it is frozen)
-    keywords: Path | None = None,
+    source: str | None, *, split: str | None = None, layout: Layout = _NO_FLAGS, keywords: Path | None = None
 ) -> Dataset:
-    kind, _, path = (source or "").partition(":")
-    if kind != "sst":
-        raise unknown("kind of data", kind, ["sst"])
-    return sst.read(Path(path), _SPLITS[split or "test"], layout.encoding)
+    """Reads KIND:PATH, a KIND alone (which is downloaded), the user's table, or for None the bundled set.
+
+    Args:
+        split: train, dev or test. By default the first of test, dev and train that the set has.
+        keywords: A PMI table, or a JSON file that `whyword keywords` wrote.
+
+    Raises:
+        InputError: The source cannot be read, or has no example.
+    """
+    if keywords is None:
+        return _read(source, split, layout, own_keywords=True)
+    file = one_file(keywords, layout.encoding)
+    return keyword_files.attached(read_texts(source, split, layout), *file, language_of(source))
+
+
+def read_texts(source: str | None, split: str | None, layout: Layout) -> Dataset:
+    """As `read`, but leaves out the keywords that a set brings along."""
+    return _read(source, split, layout, own_keywords=False)
+
+
+def language_of(source: str | None) -> str | None:
+    """None for the user's table, whose language is not known."""
+    kind = "bundled" if source is None else parse(source)[0]
+    return kind and (ctdc.LANGUAGE if kind == "ctdc" else "english")
+
+
+def parse(source: str) -> tuple[str | None, Path | None]:
+    """The kind, unless it is the user's table, and the path, unless the set is to be downloaded."""
+    head, colon, rest = source.partition(":")
+    if head.lower() in _READERS:
+        if colon and not rest:
+            raise InputError(f"No path follows {source!r}. Add one, or write {head} to download the set.")
+        return head.lower(), _path(rest) if colon else None
+    if not source:
+        raise InputError(f"The name of the data is empty. Give a file, or one of {', '.join(KINDS)}.")
+    if _LIKE_A_KIND.fullmatch(head) and not os.path.lexists(source):
+        if rest.startswith("//") and head in ("http", "https"):
+            raise InputError(f"{source!r} is an address. Download the file, and give its path.")
+        raise unknown("kind of data" if colon else "file or data set", head, KINDS)
+    return None, _path(source)
+
+
+def _path(text: str) -> Path:
+    # A shell leaves the tilde of sst:~/data as it is. Path.expanduser raises for an unknown user.
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def _read(source: str | None, split: str | None, layout: Layout, own_keywords: bool) -> Dataset:
+    kind, path = (None, None) if source is None else parse(source)
+    if kind is None and split is not None:
+        what = "The bundled set" if path is None else f"The table {source!r}"
+        raise InputError(f"{what} has no splits. Leave out --split, or name a public set as KIND:PATH.")
+    if kind is None and path is not None:
+        return _table(path, layout)
+    for field, value in asdict(layout).items():
+        if value is not None and (field != "encoding" or kind is None):
+            flag = "--" + field.replace("_", "-")
+            raise InputError(f"{flag} is for your own table, not {kind or 'the bundled set'}. Leave it out.")
+    if kind is None:
+        return bundled.read()
+
+    split = splits.canonical(split)
+    if path is None:
+        from whyword.data.downloads import fetch  # pooch is slow to import
+
+        if kind == "ctdc" and split == "test":
+            raise InputError("CTDC has no test split. Choose from: dev, train.")
+        path = fetch(kind, split)
+    if kind == "ctdc":
+        dataset = ctdc.read(path, split, layout.encoding, keywords=own_keywords)
+    else:
+        dataset = _READERS[kind](path, split, layout.encoding)
+    if not dataset.examples:
+        left_out = [f"{count:,} left out as {reason}" for reason, count in dataset.skipped.items()]
+        causes = ", ".join([*left_out, *(failure.rstrip(".") for failure in dataset.failures[:1])])
+        raise InputError(
+            f"{dataset.name} has no examples in {str(path)!r} ({causes or 'it is empty'}). "
+            "Choose another split or copy."
+        )
+    unread = {"unreadable_row": len(dataset.failures)} if dataset.failures else {}
+    return replace(dataset, skipped={**dataset.skipped, **unread})
+
+
+def _table(path: Path, layout: Layout) -> Dataset:
+    # A folder may be the user's own texts, but those of a public set would be read as nonsense.
+    is_set = any(glob(f"{escape(str(path))}/{depth}{mark}") for mark in _MARKS for depth in ("", "*/"))  # noqa: PTH207
+    if is_set or path.name.lower().endswith((".zip", ".tgz", ".tar.gz")):
+        raise InputError(
+            f"{str(path)!r} is an archive or a public set, not a table. "
+            f"Unpack it, or write KIND:PATH with one of {', '.join(KINDS)}."
+        )
+    return read_dataset(path, layout)

@@ -19,6 +19,7 @@ _TREE_FILES = "train.txt", "dev.txt", "test.txt"
 _VALUE_FILES = "SOStr.txt", "datasetSplit.txt", "dictionary.txt", "sentiment_labels.txt"
 _ARCHIVES = "stanfordSentimentTreebank.zip", "trainDevTestTrees_PTB.zip"
 _REMEDY = f"Give {' or '.join(_ARCHIVES)}, or the folder that one unpacks to."
+_SHORTEST_PHRASE = 5  # as in the code that made Table 5.1; the text does not mention it
 _TREE_PART = re.compile(r"\(([0-4]) |(\))|([^ ()]+)")  # not \S: a token may hold a no-break space
 
 
@@ -29,7 +30,8 @@ class _Treebank:
     notes: list[str]
 
 
-def read(path: Path, split: str, encoding: str | None = None) -> Dataset:
+def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
+    split = split or "test"
     files = _files(path, encoding)
     with expecting("the Stanford Sentiment Treebank", files.path):
         bank = _continuous(files) if files.find("SOStr.txt") else _trees(files, split)
@@ -119,7 +121,7 @@ def _nodes(tree: str, number: int) -> Iterator[tuple[Phrase, float]]:
 
 
 def _extended(rows: list[tuple[str, Phrase, float]], bank: _Treebank) -> list[tuple[str, Phrase, float]]:
-    """The sentences and every other polar phrase, but none that occurs inside a dev or test sentence."""
+    """The sentences and the longer polar phrases, but none that occurs inside a dev or test sentence."""
     held_out = {
         sentence[start:end]
         for split in ("dev", "test")
@@ -131,7 +133,7 @@ def _extended(rows: list[tuple[str, Phrase, float]], bank: _Treebank) -> list[tu
     phrases = [
         (f"phrase-{index}", phrase, value)
         for index, (phrase, value) in enumerate(bank.values.items())
-        if not _is_neutral(value) and phrase not in whole
+        if len(phrase) >= _SHORTEST_PHRASE and not _is_neutral(value) and phrase not in whole
     ]
     return [row for row in rows + phrases if row[1] not in held_out]
 

@@ -23,3 +23,8 @@ def runs(words: Sequence[Span], marks: Iterable[bool]) -> list[Span]:
             run = [word for word, _ in group]
             spans.append(Span(run[0].segment, run[0].start, run[-1].end))
     return spans
+
+
+def majority(votes: Sequence[Sequence[int]]) -> list[bool]:
+    """For each token, whether more than half of the annotators marked it."""
+    return [2 * sum(marks) > len(votes) for marks in zip(*votes, strict=True)]

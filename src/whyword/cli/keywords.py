@@ -1,0 +1,84 @@
+"""`whyword keywords`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from whyword.cli import options as shared
+from whyword.cli.messages import tell
+from whyword.cli.options import option
+
+_ENDINGS = ".json", ".png", ".svg"
+_MOST_FAILURES = 10
+
+
+def keywords(
+    table: Annotated[Path | None, option("FILE", "A table of category, keyword and PMI, as PMI.csv.")] = None,
+    classes: Annotated[Path | None, option("FILE", "The classes to keep.", show_default="all")] = None,
+    data: Annotated[
+        str | None, option("[KIND:]PATH", "Labelled texts to count in. With --table, texts to search.")
+    ] = None,
+    split: shared.Split = None,
+    keyword_column: Annotated[
+        str | None, option("NAME", "The column of each text's keywords.", show_default="the text's words")
+    ] = None,
+    min_pmi: Annotated[float, option("BITS", "The least PMI of a keyword.")] = 2.0,
+    min_count: Annotated[
+        int | None,
+        option("N", "The fewest texts of a class with the keyword.", show_default="5, for --table none"),
+    ] = None,
+    language: Annotated[
+        str | None,
+        option("NAME", "A Snowball stemmer.", show_default="czech for --table and ctdc, else english"),
+    ] = None,
+    format_: shared.Format = "text",
+    output: Annotated[
+        Path | None, option("FILE", "Also write .json keywords or a .png or .svg plot.")
+    ] = None,
+    overwrite: shared.Overwrite = False,
+    text_column: shared.TextColumn = None,
+    pair_column: shared.PairColumn = None,
+    id_column: shared.IdColumn = None,
+    label_column: shared.LabelColumn = None,
+    rationale_column: shared.RationaleColumn = None,
+    encoding: shared.Encoding = None,
+    delimiter: shared.Delimiter = None,
+    sheet: shared.Sheet = None,
+    input_format: shared.InputFormat = None,
+) -> None:
+    """Find each class's keywords by pointwise mutual information, as ground truth for compare."""
+    from whyword.data.keyword_search import Search
+    from whyword.data.layout import Layout
+    from whyword.render.keywords import as_text, draw
+    from whyword.saving import check_destination, write
+
+    shared.check_format(format_)
+    layout = Layout(
+        text_column=text_column,
+        pair_column=pair_column,
+        id_column=id_column,
+        label_column=label_column,
+        rationale_column=rationale_column,
+        encoding=encoding,
+        delimiter=delimiter,
+        sheet=sheet,
+        input_format=input_format,
+    )
+    search = Search(table, classes, data, split, keyword_column, min_pmi, min_count, language, layout)
+    if output is not None:
+        check_destination(output, overwrite, _ENDINGS)
+
+    report, notes, failures = search.run()
+    for message in (*notes, *failures[:_MOST_FAILURES]):
+        tell("Warning", message)
+    record = json.dumps(report.to_dict(), allow_nan=False)
+    print(record if format_ == "json" else as_text(report), flush=True)
+    if output is not None:
+        ending = output.suffix.lower()
+        write(output, f"{record}\n".encode() if ending == ".json" else draw(report, ending.lstrip(".")))
+        tell("Saved", output)
+    if failures:
+        tell("Failed", f"{len(failures):,} of the rows")
+        raise typer.Exit(1)

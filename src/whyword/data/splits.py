@@ -1,0 +1,31 @@
+"""The names of splits, and the choice among those that a data set has."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from whyword.errors import InputError, unknown
+
+SPLITS = {"train": "train", "dev": "dev", "val": "dev", "validation": "dev", "test": "test"}
+
+
+def canonical(split: str | None) -> str | None:
+    if split is not None and split.lower() not in SPLITS:
+        raise unknown("split", split, SPLITS)
+    return split and SPLITS[split.lower()]
+
+
+def chosen(split: str | None, present: Collection[str | None], path: Path) -> str | None:
+    """The split asked for, or else the first of test, dev and train. None stands for unsplit data."""
+    ordered = [name for name in ("test", "dev", "train") if name in present]
+    if split is None:
+        return ordered[0] if ordered else None
+    if split not in ordered:
+        remedy = f"Choose from: {', '.join(ordered)}" if ordered else "Leave out --split"
+        raise InputError(f"{str(path)!r} has no {split} split. {remedy}.")
+    return split
+
+
+def named_in(file_name: str) -> str | None:
+    """The split in a name such as esnli_train_1.csv."""
+    parts = Path(file_name).stem.lower().replace("-", "_").split("_")
+    return next((SPLITS[part] for part in parts if part in SPLITS), None)
