@@ -29,7 +29,7 @@ def cell(cells: Mapping[str, object], column: str | None) -> object:
 
 def as_text(value: object, column: str) -> str:
     if value is None:
-        raise InputError(f"{column!r} is empty. Fill it in, or remove the row.")
+        raise InputError(f"{column!r} is empty or missing. Fill it in, or remove the row.")
     if not isinstance(value, str):
         raise InputError(f"{column!r} holds {value!r:.40}, which is no text. Write it as a string.")
     if len(value) > MOST_CHARACTERS:

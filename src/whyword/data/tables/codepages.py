@@ -10,13 +10,14 @@ from whyword.errors import InputError
 _MOST_WORDS = 5000
 _WORD = regex.compile(rb"[A-Za-z\x80-\xff]{1,60}")
 _V = "aeiouyáéíóúýäöüěůô"
+_LONE_C = rf"^(?!k?č$)[^{_V}]*č[^{_V}]*$|[^{_V}]č[^{_V}]es?$"  # très, père; but č. and Kč are Czech
 # A language's letters beyond ASCII, and the places where it never has them.
 _CENTRAL = (
     (
         "áčďéěíňóřšťúůýž",
-        rf"(?<![bdfmnptv])ě|(?<![^{_V}])ů|[ěů][aeiu]|ř[rs]|^[^{_V}]*č[^{_V}]*$|^[^{_V}]+č[^{_V}]e",
+        rf"(?<![bdfmnptv])ě|(?<![^{_V}])ů|[ěů][aeiu]|ř[rs]|{_LONE_C}",
     ),
-    ("áäčďéíľňóôšťúýž", rf"^[^{_V}]*č[^{_V}]*$|^[^{_V}]+č[^{_V}]e"),
+    ("áäčďéíľňóôšťúýž", rf"{_LONE_C}"),
     ("áčďéíĺľňóŕšťúýž", r"(?<![dhkĺlmpstvž])[ĺŕ]|[ĺŕ](?![bcčhknpstšvz])|^[^aáeiíoú]*$"),
     ("ąćęłńóśźż", r"[ćńśź][aeiouy]|^[ąęń]|[ąę][aeioumn]|^.$|^[^aeiouyąęó]*$"),
     ("áéíóöőúüű", r"ő[eo]"),
@@ -68,7 +69,7 @@ def legacy_encoding(chunks: Iterable[bytes]) -> str:
             f"The encoding is unclear: a word reads {one!r} in Windows-1250 and {other!r} in Windows-1252. "
             "Pass --encoding cp1250 or --encoding cp1252."
         )
-    if len(odd[best]) > len(words) / 4 or odd["iso8859-2"] < odd[best]:
+    if len(odd[best]) > len(words) / 4 or len(odd["iso8859-2"]) < len(odd[best]):
         raise _foreign(words)
     return best
 

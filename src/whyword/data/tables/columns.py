@@ -90,7 +90,7 @@ def _given(columns: Sequence[str], name: str | None, flag: str) -> str | None:
         return found
     if name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(columns):
         return columns[int(name) - 1]
-    raise unknown(flag, name, columns)
+    raise unknown(flag, name, (" ".join(column.split()) for column in columns))
 
 
 def _by_name(columns: Sequence[str], sample: Sample, pair: str | None) -> tuple[str | None, str | None]:

@@ -18,6 +18,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
+_UNDECODED = re.compile(r"[\udc80-\udcff]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -80,8 +81,9 @@ def stated_encoding(path: Path, given: str | None) -> str | None:
     for chunk in chunks(path):
         text = decoder.decode(chunk)
         if not text.isascii():
-            invalid += len(re.findall(r"[\udc80-\udcff]", text))
-            valid += len(re.findall(r"[^\x00-\x7f\udc80-\udcff]", text))
+            runs = re.findall(r"[^\x00-\x7f]+", text)
+            broken = sum(bool(_UNDECODED.search(run)) for run in runs)
+            valid, invalid = valid + len(runs) - broken, invalid + broken
     invalid += len(decoder.decode(b"", final=True))
     # Legacy bytes seldom form UTF-8 by chance. A file with much of both is damaged: `check` says where.
     return "utf-8" if not invalid or valid > invalid / 20 else None
@@ -103,6 +105,12 @@ def check(path: Path, encoding: str) -> None:
     try:
         for chunk in chunks(path):
             text = decoder.decode(chunk)
+            if "\0" in text:
+                line += text.partition("\0")[0].count("\n")
+                raise InputError(
+                    f"Line {line} holds a NUL character, as binary data does. "
+                    "Remove it, or name the encoding with --encoding."
+                )
             _check_not_binary(text)
             line += text.count("\n")
         decoder.decode(b"", final=True)
@@ -116,7 +124,7 @@ def check(path: Path, encoding: str) -> None:
 
 
 def _check_not_binary(text: str) -> None:
-    if "\0" in text or len(_CONTROL.findall(text)) > 2 + len(text) / 20:
+    if len(_CONTROL.findall(text)) > 2 + len(text) / 20:
         raise InputError(
             "The file holds binary data, not text. Save it as UTF-8, or name its encoding with --encoding."
         )

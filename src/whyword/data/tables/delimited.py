@@ -9,7 +9,7 @@ from itertools import islice
 
 from whyword.data.layout import Layout
 from whyword.data.tables.decoding import TextFile
-from whyword.data.tables.header import Line, grid_source, named_header, sample_of
+from whyword.data.tables.header import Line, grid_source, named_header, sample_of, separates
 from whyword.data.tables.limits import MOST_LINE_CHARACTERS
 from whyword.data.tables.rows import SAMPLE_ROWS, Source
 from whyword.errors import InputError
@@ -32,10 +32,9 @@ def read_delimited(file: TextFile, layout: Layout, *, tabs: bool = False) -> Sou
     delimiter = _given(layout) or _declared(file) or find_delimiter(file, layout, tabs=tabs)
     dialect = Dialect(delimiter, trusted=layout.delimiter is not None and delimiter != "\t")
     notes = list(file.notes)
-    sample = _sample(file, delimiter)
-    cells = [cell for line in sample for cell in line.cells[1:] if cell]
-    if delimiter != "\t" and cells and sum(cell.startswith(" ") for cell in cells) > 0.9 * len(cells):
+    if _is_padded(_sample(file, delimiter), layout) and delimiter != "\t":
         dialect = replace(dialect, padded=True)
+        notes.append("Spaces after a delimiter were not read as part of a cell.")
     if delimiter == "\t" and _quotes_are_text(file, dialect):
         dialect = replace(dialect, quoted=False)
         notes.append("The quotes in this tab-separated file do not enclose cells, so they were kept as text.")
@@ -54,9 +53,10 @@ def named_delimiter(file: TextFile, layout: Layout) -> str | None:
             hits, index = header
             line, below = sample[index], sample[index + 1 :]
             if delimiter == ONE_COLUMN:
-                ranks[delimiter] = hits, -index, 0
-            elif len(line.cells) > 1 and (hits > 1 or not index or _separates(below)):
-                ranks[delimiter] = hits, -index, sum(len(row.cells) == len(line.cells) for row in below)
+                ranks[delimiter] = hits, False, -index, 0
+            elif len(line.cells) > 1 and (hits > 1 or not index or separates(below)):
+                even = sum(len(row.cells) == len(line.cells) for row in below)
+                ranks[delimiter] = hits, True, -index, even
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
@@ -65,7 +65,7 @@ def find_delimiter(file: TextFile, layout: Layout, *, tabs: bool = False) -> str
         return named
     samples = {delimiter: _sample(file, delimiter) for delimiter in (("\t",) if tabs else _USUAL)}
     even = [d for d, sample in samples.items() if _is_even(sample)]
-    fitting = [d for d, sample in samples.items() if _separates(sample) or (d == "\t" and d in even)]
+    fitting = [d for d, sample in samples.items() if separates(sample) or (d == "\t" and d in even)]
     fitting = [d for d in fitting if d in even] or fitting
     if len(fitting) == 1 or "\t" in fitting:
         return fitting[0]
@@ -79,18 +79,19 @@ def find_delimiter(file: TextFile, layout: Layout, *, tabs: bool = False) -> str
 
 def splits_rows(file: TextFile) -> bool:
     """Whether the lines could be rows of several cells."""
-    return any(_separates(_sample(file, delimiter)) for delimiter in _USUAL)
+    return any(separates(_sample(file, delimiter)) for delimiter in _USUAL)
+
+
+def _is_padded(sample: Sequence[Line], layout: Layout) -> bool:
+    """The header shows the file's style. Without one, every row must."""
+    header = named_header(sample, layout)
+    cells = [cell for line in ([sample[header[1]]] if header else sample) for cell in line.cells[1:] if cell]
+    return bool(cells) and all(re.fullmatch(r" \S(.*\S)?", cell, re.DOTALL) for cell in cells)
 
 
 def _is_even(sample: Sequence[Line]) -> bool:
     widths = {len(line.cells) for line in sample}
     return len(widths) == 1 and widths != {1}
-
-
-def _separates(sample: Sequence[Line]) -> bool:
-    """Whether most rows are cut where no space follows. In prose, one follows a comma."""
-    cut = sum(any(not cell.startswith(" ") for cell in line.cells[1:]) for line in sample)
-    return cut > len(sample) / 2
 
 
 def _given(layout: Layout) -> str | None:

@@ -29,6 +29,8 @@ def read_source(path: Path, layout: Layout) -> Source:
     if path.is_dir():
         return read_folder(path, layout)
     head = next(chunks(path), b"")
+    if not head:
+        raise InputError("The file is empty. Give a file with at least one text.")
     for starts, reason in _REFUSED.items():
         if head.startswith(starts):
             raise InputError(f"The file {reason}.")

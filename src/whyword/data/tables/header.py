@@ -40,9 +40,16 @@ def is_prose(cell: str) -> bool:
     return len(cell.split(maxsplit=3)) > 3 or bool(re.search(r"[.!?\u3002\u2026]\W*$", cell[-20:]))
 
 
+def separates(sample: Sequence[Line]) -> bool:
+    """Whether most rows are cut where no space follows. In prose, one follows a comma."""
+    cut = sum(any(not cell.startswith(" ") for cell in line.cells[1:]) for line in sample)
+    return cut > len(sample) / 2
+
+
 def named_header(sample: Sequence[Line], layout: Layout) -> tuple[int, int] | None:
     """The first row with the most known column names: how many it has, and its index."""
     known, found = names.known(layout), []
+    sure = {"text", *map(names.key, names.given(layout))}
     for index, line in enumerate(sample[:_MOST_TITLE_ROWS]):
         hits = {
             at: cell for at, cell in enumerate(line.cells) if len(cell) < 500 and names.key(cell) in known
@@ -58,7 +65,7 @@ def named_header(sample: Sequence[Line], layout: Layout) -> tuple[int, int] | No
                 cell in row.cells[at : at + 1] for row in below if row.cells != line.cells
             ):
                 continue
-            if cell not in names.given(layout) and any(re.search(r"[.!]$|^\d+$", other) for other in others):
+            if names.key(cell) not in sure and any(re.search(r"[.!]$|^\d+$", other) for other in others):
                 continue
             if line.filled == 1 and index > 3:
                 continue
@@ -68,7 +75,7 @@ def named_header(sample: Sequence[Line], layout: Layout) -> tuple[int, int] | No
                 and (not below or sum(row.filled >= line.filled for row in above) > 2)
             ):
                 continue
-        found.append((len(hits), line.filled > 1 and not index, -index))
+        found.append((len(hits), line.filled > 1 and (not index or separates(below)), -index))
     return (max(found)[0], -max(found)[2]) if found else None
 
 

@@ -1,0 +1,360 @@
+"""The reader of users' files: formats, dialects, headers and columns."""
+
+import csv
+import io
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import openpyxl
+import pyarrow
+import pyarrow.parquet
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from whyword.data.example import Example
+from whyword.data.layout import Layout
+from whyword.data.tables import BadRow, open_table, read_dataset
+from whyword.defaults import MOST_CHARACTERS
+from whyword.errors import InputError
+
+HEADER = ("id", "text", "label")
+ROWS = [
+    ("007", "Slow, but never dull.", "pos"),
+    ("b", 'She said "wow"; I didn\'t.', "neg"),
+    ("c", "NA", "null"),
+    ("d", "Two lines\nof praise.", "pos"),
+]
+EXAMPLES = [Example(text, id=id_, labels=[label]) for id_, text, label in ROWS]
+RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+
+
+def as_csv(rows=(HEADER, *ROWS), **dialect):
+    out = io.StringIO()
+    csv.writer(out, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return out.getvalue()
+
+
+def as_xlsx(**sheets):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(out)
+    return out.getvalue()
+
+
+def as_parquet(records):
+    out = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), out)
+    return out.getvalue()
+
+
+def read(name, content, annotations=True, **layout):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        with open_table(path, Layout(**layout), annotations=annotations) as table:
+            rows = list(table)
+            assert (len(table), list(table)) == (len(rows), rows)
+            return rows, " ".join(table.notes)
+
+
+def texts(name, content, **layout):
+    return [row.text for row in read(name, content, **layout)[0]]
+
+
+JSONL = "".join(json.dumps(record) + "\n" for record in RECORDS)
+SAVED = {
+    "clean.csv": as_csv(),
+    "semicolons.csv": as_csv(delimiter=";"),
+    "tabs.csv": as_csv(delimiter="\t"),
+    "tabs.tsv": as_csv(delimiter="\t"),
+    "unicode-text.txt": as_csv(delimiter="\t").encode("utf-16"),
+    "declared.csv": "sep=;\r\n" + as_csv(delimiter=";"),
+    "bom.csv": as_csv(quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
+    "le.csv": as_csv().encode("utf-16-le"),
+    "be.csv": as_csv().encode("utf-16-be"),
+    "crlf.csv": as_csv().replace("\n", "\r\n"),
+    "empty-rows.csv": as_csv([(), HEADER, ("", "", ""), *ROWS[:2], (), *ROWS[2:], (" ",)]),
+    "title.csv": "Reviews, spring 2024\n\n" + as_csv(delimiter=";"),
+    "padded-title.csv": "Comment,,\nExported:,2024,\n" + as_csv(),
+    "header-case.csv": as_csv([(" ID", "Text ", " LABEL "), *ROWS]),
+    "trailing.csv": as_csv([HEADER, *((*row, "") for row in ROWS)]),
+    "joined.csv": as_csv([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
+    "spaced.csv": "id, text, label\n"
+    + "".join(", ".join(as_csv([[c]])[:-1] for c in r) + "\n" for r in ROWS),
+    "clean.jsonl": JSONL,
+    "keys.jsonl": "\n" + JSONL.replace('"text"', '"Text "', 1),
+    "lines.json": JSONL,
+    "array.jsonl": json.dumps(RECORDS, indent=1),
+    "array.json": json.dumps(RECORDS).encode("utf-16"),
+    "wrapped.json": json.dumps({"version": 1, "labels": ["neg", "pos"], "data": RECORDS}),
+    "clean.parquet": as_parquet(RECORDS),
+    "title.xlsx": as_xlsx(Notes=[["Made in May"]], Data=[["Reviews"], [], HEADER, *ROWS]),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_files_as_people_save_them_read_like_clean_ones(name):
+    assert read(name, SAVED[name])[0] == EXAMPLES
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_standard_input_is_sniffed(name, monkeypatch):
+    content = SAVED[name].encode() if isinstance(SAVED[name], str) else SAVED[name]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    with open_table("-", Layout(), annotations=True) as table:
+        assert list(table) == list(table) == EXAMPLES
+
+
+@pytest.mark.parametrize(
+    ("name", "note"),
+    [
+        ("empty-rows.csv", "Empty rows skipped: 3"),
+        ("title.csv", "header is line 3"),
+        ("crlf.csv", "CRLF"),
+        ("title.xlsx", "sheet 'Data'"),
+        ("unicode-text.txt", "read as csv"),
+    ],
+)
+def test_decisions_are_told(name, note):
+    assert note in read(name, SAVED[name])[1]
+    assert read("clean.csv", SAVED["clean.csv"])[1] == ""
+
+
+PROSE = ["Slow, but never dull.", '"Great" is too kind', "007", "Odd, long, and loud, I think."]
+
+
+@pytest.mark.parametrize(
+    ("name", "header"), [("a.csv", "text\n"), ("a.csv", ""), ("a.tsv", "Review\n"), ("a.txt", ""), ("a", "")]
+)
+def test_one_column_keeps_its_commas_and_its_first_text(name, header):
+    rows, _ = read(name, header + "\n\n".join(PROSE))
+    assert rows == [Example(text, id=str(position)) for position, text in enumerate(PROSE)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "A fine film indeed,1\nNot my thing at all,0\n",
+        "pos\tA fine film indeed\npos\tNot my thing at all\n",
+        "A fine film indeed,review\nNot my thing at all,review\n",
+        "stars;what did you think of it?\n5;A fine film indeed\n1;Not my thing at all\n",
+        "Feedback\nwho,comment\nAl,A fine film indeed\nBo,Not my thing at all\n",
+        "No.,text\nx,A fine film indeed\ny,Not my thing at all\n",
+        "review,opinion\n5,A fine film indeed\n1,Not my thing at all\n",
+    ],
+)
+def test_the_header_and_the_text_column_are_found(content):
+    assert texts("a.csv", content) == ["A fine film indeed", "Not my thing at all"]
+
+
+def test_a_doubtful_first_row_is_settled_by_a_name_or_a_number():
+    content = "Superb\nA fine film indeed\n"
+    with pytest.raises(InputError, match="could be a header or a text"):
+        read("a.csv", content)
+    assert texts("a.csv", content, text_column="superb") == ["A fine film indeed"]
+    assert texts("a.csv", content, text_column="1") == ["Superb", "A fine film indeed"]
+
+
+def test_quotes_in_an_unquoted_tsv_stay_text():
+    wanted = ['" so it begins', "plain", 'so it ends "']
+    assert texts("a.tsv", "sentence\tlabel\n" + "".join(f"{text}\t1\n" for text in wanted)) == wanted
+
+
+@pytest.mark.parametrize("names", ["premise,hypothesis", "Sentence 1,Sentence 2", "text,text_pair"])
+def test_pairs(names):
+    assert read("a.csv", f"{names}\nIt rains.,It is wet.\n")[0] == [
+        Example("It rains.", text_pair="It is wet.", id="0")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "", "empty"),
+        ("a.csv", "id,text\n,\n", "no rows"),
+        ("a.csv", "review,comment\nGood film,Bad seats\n", "'review', 'comment'.*--text-column"),
+        ("a.csv", "id,a,b\n1,One two three,Four five six\n", "--text-column"),
+        ("a.csv", "text,text\nGood,Bad\n", "Several columns are named"),
+        ("a.csv", "Slow, but never dull.\nBad, and long too.\n", "--delimiter"),
+        ("a.csv", 'id,text\n1,"open\n2,next\n', "line 2 would swallow"),
+        ("a.csv", 'id,text\n1,"open\n2,next\n3,a 12"\n', "line 2 would swallow"),
+        ("a.csv", "text\nGood\nBad\0\n", "Line 3 holds a NUL"),
+        ("a.csv", random.Random(0).randbytes(5000), "binary"),
+        ("a.csv.gz", b"\x1f\x8b\x08", "compressed"),
+        ("a", "A fine film,1\nA poor one,0\n", "--input-format"),
+        ("a.json", "[" * 100_000, "nested over"),
+        ("a.json", '[{"text": "a"},]', "malformed"),
+        ("a.json", '{"text": ["a"], "label": [1]}', "no single array"),
+        ("a.jsonl", "plain words\n", "--input-format"),
+        ("a.parquet", "text\nGood\n", "not readable Parquet"),
+        ("a.xlsx", "text\nGood\n", "not a readable xlsx"),
+        ("a.xlsx", as_xlsx(A=[["text"], ["a"]], B=[["text"], ["b"]]), "--sheet"),
+        ("a.xlsx", as_xlsx(A=[["text"], *[[]] * 9999, {"XFD": "far"}]), "spans over"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
+)
+def test_an_unusable_file_is_refused_when_opened(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    with pytest.raises(InputError, match=message) as caught:
+        open_table(tmp_path / name, Layout(), annotations=True)
+    assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("layout", "message"),
+    [
+        ({"text_column": "txet"}, "Did you mean 'text'"),
+        ({"encoding": "hex"}, "Unknown encoding"),
+        ({"delimiter": "::"}, "one character"),
+        ({"input_format": "xml"}, "Choose from"),
+        ({"sheet": "A"}, "no workbook"),
+    ],
+)
+def test_a_wrong_flag_is_refused(layout, message):
+    with pytest.raises(InputError, match=message):
+        read("a.csv", as_csv(), **layout)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"gone\.csv does not exist"):
+        open_table(tmp_path / "gone.csv", Layout(), annotations=False)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"text": " ", "label": 1}', "empty"),
+        ('{"text": 5}', "no text"),
+        ('{"text": "a"', "malformed"),
+        ('{"text": "a", "text": "b"}', "same key twice"),
+        ('{"text": "\\ud83d"}', "half of a character"),
+        ("7", "neither an object"),
+        pytest.param("[" * 100_000, "nested over", id="deep"),
+        pytest.param("1" * 10_000, "number too long", id="digits"),
+        pytest.param(json.dumps({"text": "a" * (MOST_CHARACTERS + 1)}), "over 1,000,000", id="long"),
+    ],
+)
+def test_a_bad_line_spoils_only_itself(line, cause):
+    (first, bad, last), _ = read("a.jsonl", f'{{"text": "a"}}\n{line}\n{{"text": "b"}}\n')
+    assert (first.id, bad.id, last.id) == ("0", "1", "2")
+    assert bad.error.startswith("Line 2: ")
+    assert cause in bad.error
+
+
+@pytest.mark.parametrize("line", ["x,Slow, but good,pos", "x,Slow, but good,", 'x,"Great" film,pos'])
+def test_a_row_with_stray_cells_or_quotes_is_bad(line):
+    rows, _ = read("a.csv", as_csv() + line + "\ny,Fine,pos\n")
+    assert [type(row) for row in rows[3:]] == [Example, BadRow, Example]
+    assert rows[4].error.startswith("Line 7: ")
+
+
+def test_ids_and_labels_keep_their_kind():
+    records = [{"id": 7, "text": "a", "label": 1.0}, {"id": "007", "text": "b", "label": ["x", 2]}]
+    rows, notes = read("a.json", json.dumps([*records, records[0]]))
+    assert [(row.id, row.labels) for row in rows[:2]] == [(7, ("1",)), ("007", ("x", "2"))]
+    assert "Repeated ids: 1" in notes
+    assert read("a.xlsx", as_xlsx(A=[HEADER, (7, 1984, 1.0)]))[0] == [Example("1984", id="7", labels=["1"])]
+
+
+def test_annotations_can_be_left_unread():
+    content = "text,class,category,rationale\nGood,a,b,absent\n"
+    assert read("a.csv", content, annotations=False, label_column="gone")[0] == [Example("Good", id="0")]
+
+
+def test_a_data_set_counts_its_bad_rows(tmp_path):
+    (tmp_path / "a.csv").write_text(as_csv([("text", "labels"), ("Good", '["a", "b"]'), ("", "a")]))
+    data = read_dataset(tmp_path / "a.csv", Layout())
+    assert (data.name, data.multi_label, data.skipped) == ("a.csv", True, {"unreadable_row": 1})
+    assert (len(data.examples), data.failures[0][:6]) == (1, "Line 3")
+
+
+def test_a_folder(tmp_path):
+    (tmp_path / "sub").mkdir()
+    files = {
+        "10.txt": "Příliš dlouhý.\r\n".encode("cp1250"),
+        "2.txt": "One\ntwo\n".encode("utf-16"),
+        "sub/empty.txt": b"",
+        "cover.png": b"\0",
+        ".hidden": b"x",
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    with open_table(tmp_path, Layout(), annotations=True) as table:
+        *good, bad = table
+        assert good == [Example("One\ntwo", id="2.txt"), Example("Příliš dlouhý.", id="10.txt")]
+        assert (type(bad), bad.id) == (BadRow, "sub/empty.txt")
+        assert "cover.png" in table.notes[0]
+
+
+def test_the_digest_follows_bytes_and_layout_but_not_the_path(tmp_path):
+    def digest(name, content, **layout):
+        (tmp_path / name).write_text(content)
+        with open_table(tmp_path / name, Layout(**layout), annotations=False) as table:
+            return table.digest
+
+    first = digest("a.csv", as_csv())
+    assert first == digest("b.csv", as_csv(), text_column="TEXT", encoding="utf8")
+    assert first != digest("a.csv", as_csv(), text_column="label")
+    assert first != digest("a.csv", as_csv().replace("Slow", "Fast"))
+
+
+def test_a_file_that_changes_is_not_read_on(tmp_path):
+    (tmp_path / "a.csv").write_text(as_csv())
+    with open_table(tmp_path / "a.csv", Layout(), annotations=False) as table:
+        (tmp_path / "a.csv").write_text(as_csv() + "e,More,pos\n")
+        with pytest.raises(InputError, match="changed"):
+            list(table)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_memory_is_flat_in_the_number_of_rows(tmp_path, name):
+    def peak(count):
+        rows = [(f"r{n}", "word " * 200) for n in range(count)]
+        lines = "".join(json.dumps({"id": id_, "text": text}) + "\n" for id_, text in rows)
+        (tmp_path / name).write_text(as_csv([("id", "text"), *rows]) if name == "a.csv" else lines)
+        tracemalloc.start()
+        try:
+            with open_table(tmp_path / name, Layout(), annotations=True) as table:
+                assert sum(1 for _ in table) == count
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(5000) < 1.15 * peak(1250)
+
+
+def test_heavy_libraries_wait_until_they_are_needed():
+    code = (
+        "import sys, whyword.data.tables; print({'torch', 'pyarrow', 'python_calamine'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+TEXT = st.text(
+    st.sampled_from("ab ,;|\t\n\"'é😀\u2028[{1") | st.characters(categories=["L", "P"]), max_size=30
+)
+
+
+@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@given(
+    st.lists(TEXT.filter(str.strip), min_size=1, max_size=6),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_what_is_written_is_read_back(written, delimiter, encoding, ending):
+    rows = [HEADER, *((f"r{n}", text, "pos") for n, text in enumerate(written))]
+    table = as_csv(rows, delimiter=delimiter, lineterminator=ending)
+    lines = ending.join(json.dumps({"text": text}, ensure_ascii=False) for text in written)
+    assert texts("a.csv", table.encode(encoding)) == written
+    assert texts("a.jsonl", lines.encode(encoding)) == written
+    assert texts("a.json", json.dumps(written).encode(encoding)) == written
