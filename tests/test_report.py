@@ -263,6 +263,14 @@ def test_the_report_starts_with_the_verdict_and_draws_the_numbers(show):
         assert tab.locator("#table td").count() == 14
 
 
+def test_a_tie_that_does_not_beat_random_is_drawn_hollow(show):
+    comparison = sample()
+    comparison.verdict["faithfulness"]["tied"].append("gradient")
+    with show(comparison) as tab:
+        hollow = [dot.get_attribute("fill") == "#fff" for dot in tab.locator(".place circle").all()]
+    assert hollow == [False, False, False, True, True]
+
+
 def test_examples_are_paged_searched_and_ordered(show):
     with show(sample()) as tab:
         ids = tab.locator("article .id").all_inner_texts

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import regex
 from rich.cells import cell_len
 
-from whyword.render.comparison_view import Method, Report, Row, Section, finite, wrapped
+from whyword.render.comparison_view import Method, Report, Row, Section, amount, finite, wrapped
 
 LINE = 15  # pixels for a line of a label
 _CHARACTER = 6.7  # pixels, generous for 12-pixel type
@@ -109,7 +109,8 @@ def against_cost(section: Section) -> Scatter:
     x_ticks = [(x.share(power), _power(power)) for power in range(first, math.floor(last) + 1)]
     x_ticks += [] if len(powers) == len(known) else [(x.share(free), "0")]
 
-    labels = [_label(row.method.label) for row, _, _ in known]
+    # The passes tell apart methods whose equal scores put their leaders on one line.
+    labels = [_label(f"{row.method.label} ({amount(passes)})") for row, _, passes in known]
     sizes = [LINE * len(label) + 4 for label in labels]
     height = max(240, round(1.2 * sum(sizes)))
     y = linear(score for _, score, _ in known)

@@ -78,7 +78,7 @@ function article(example) {
   methods.forEach((method, index) => {
     const scores = example.scores[index];
     if (!scores) return;
-    const value = example.metrics[index][byId("metric").value]?.toFixed(3) ?? "-";
+    const value = example.metrics[index][byId("metric").value]?.toFixed(3).replace("-0.000", "0.000") ?? "-";
     node.append(row(example, method.label, value, scores, scoreTints(scores, method.signed)));
     node.lastChild.firstChild.title = method.spec;
   });
