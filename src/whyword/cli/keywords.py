@@ -52,7 +52,6 @@ def keywords(
     from whyword.data.keyword_search import Search
     from whyword.data.layout import Layout
     from whyword.render.keywords import as_text, draw
-    from whyword.saving import check_destination, write
 
     shared.check_format(format_)
     layout = Layout(
@@ -68,6 +67,8 @@ def keywords(
     )
     search = Search(table, classes, data, split, keyword_column, min_pmi, min_count, language, layout)
     if output is not None:
+        from whyword.saving import check_destination, write
+
         check_destination(output, overwrite, _ENDINGS)
 
     report, notes, failures = search.run()

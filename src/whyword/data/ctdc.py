@@ -106,7 +106,10 @@ def _records(lines: Iterable[tuple[int, str]]) -> list[tuple[int, str]]:
 
 def _parsed(line: str) -> tuple[str, tuple[str, ...]]:
     """Labels are taken from the right, because a text may hold a tilde."""
-    fields = line.rstrip("~ \t").split("~")
+    line = line.rstrip("~,; \t")  # a spreadsheet pads its rows, and quotes a line that it took for one cell
+    if line.startswith('"') and line.endswith('"') and '"' not in line[1:-1].replace('""', ""):
+        line = line[1:-1].replace('""', '"')
+    fields = line.split("~")
     cut = len(fields)
     while cut > 1 and _LABEL.fullmatch(fields[cut - 1].strip()):
         cut -= 1

@@ -5,14 +5,13 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from whyword.data.keyword_report import KeywordReport
-from whyword.render.view import FOR, SIGNATURE, safe
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SHOWN = 6  # keywords of each label
 _MOST_BARS = 200
-_BAR = "#{:02x}{:02x}{:02x}".format(*FOR)
+_BAR = "#4aa0e6"
 
 
 def as_text(report: KeywordReport) -> str:
@@ -33,17 +32,25 @@ def as_text(report: KeywordReport) -> str:
             f"keywords on average; {counts.count(0):,} ({counts.count(0) / len(counts):.0%}) hold none",
             "",
         ]
-    width = max(len(safe(label)) for label in ["Class", *report.keywords])
+    width = max(len(_printable(label)) for label in ["Class", *report.keywords])
     lines.append(f"{'Class':<{width}}  Keywords  Strongest")
     for label, words in report.keywords.items():
-        lines.append(f"{safe(label):<{width}}  {len(words):>8,}  {safe(', '.join(words[:_SHOWN]))}".rstrip())
+        lines.append(
+            f"{_printable(label):<{width}}  {len(words):>8,}  {_printable(', '.join(words[:_SHOWN]))}".rstrip()
+        )
     return "\n".join(lines)
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def draw(report: KeywordReport, image_format: str) -> bytes:
     """Keywords by class and, where there are texts, by instance."""
     import matplotlib.style  # Matplotlib is an extra
     from matplotlib.figure import Figure
+
+    from whyword.render.view import SIGNATURE  # which imports torch
 
     panels = 2 if report.per_instance else 1
     width = max(6.5, 0.16 * min(len(report.keywords), _MOST_BARS))
@@ -68,7 +75,7 @@ def _by_class(axes: "Axes", report: KeywordReport) -> None:
     labels = sorted(report.keywords, key=lambda label: -len(report.keywords[label]))
     axes.bar(range(len(labels)), [len(report.keywords[label]) for label in labels], color=_BAR)
     if len(labels) <= _MOST_BARS:  # more names would overlap, so the axis then shows ranks
-        names = [safe(label if len(label) <= 20 else label[:19] + "\u2026") for label in labels]
+        names = [_printable(label if len(label) <= 20 else label[:19] + "\u2026") for label in labels]
         axes.set_xticks(range(len(labels)), names, rotation=90 if len(labels) > 5 else 0)
     axes.axhline(
         report.mean_per_label, color="black", ls="--", lw=1, label=f"mean {report.mean_per_label:.1f}"

@@ -1,0 +1,284 @@
+"""The readers of the public sets, on tiny files written here."""
+
+import io
+import json
+import tarfile
+import zipfile
+from collections import Counter
+
+import pytest
+
+from whyword.data.layout import Layout
+from whyword.data.sources import parse, read
+from whyword.errors import InputError
+
+
+def folder(path, files):
+    for name, text in files.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_bytes(text.encode())
+    return path
+
+
+def zipped(path, files):
+    with zipfile.ZipFile(path.with_suffix(".zip"), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return path.with_suffix(".zip")
+
+
+def tarred(path, files):
+    with tarfile.open(path.with_suffix(".tgz"), "w:gz") as archive:
+        for name, text in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text.encode())
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return path.with_suffix(".tgz")
+
+
+@pytest.fixture(params=[folder, zipped, tarred])
+def pack(request, tmp_path):
+    return lambda files: request.param(tmp_path / "set", {f"top/{n}": text for n, text in files.items()})
+
+
+def pieces(example, spans):
+    return [(example.text, example.text_pair)[segment][start:end] for segment, start, end in spans]
+
+
+def treebank():
+    sentences = {
+        "a very warm and funny little film": (1, 0.9),
+        "a dull ( 2\xa01/2 ) film": (2, 0.4),
+        "a film": (2, 0.41),
+        "not very warm and funny little": (3, 0.2),
+    }
+    values = {word: 0.5 for sentence in sentences for word in sentence.split(" ")}
+    values |= {"dull": 0.1, "warm": 0.8} | {sentence: value for sentence, (_, value) in sentences.items()}
+    values |= {
+        "very warm and funny little": 0.8,  # inside the dev sentence
+        "warm and funny little film": 0.8,
+        "a -LRB- dull -RRB- film": 0.2,
+        "a very warm and funny": 0.5,
+        "funny little film": 0.8,
+    }
+    return {
+        "SOStr.txt": "\n".join(sentence.replace(" ", "|") for sentence in sentences),
+        "datasetSplit.txt": "i,s\n" + "".join(f"{i},{s}\n" for i, (s, _) in enumerate(sentences.values(), 1)),
+        "dictionary.txt": "".join(f"{phrase}|{i}\n" for i, phrase in enumerate(values)),
+        "sentiment_labels.txt": "i|v\n" + "".join(f"{i}|{v}\n" for i, v in enumerate(values.values())),
+    }
+
+
+TREES = {"trees/test.txt": "(1 (2 -LRB-) (1 (0 dull) (2 2\xa01/2)))\n(2 (2 a) (2 film))\n"}
+
+
+def test_sst_drops_neutral_sentences_and_flips_negative_ones(pack):
+    dataset = read(f"sst:{pack(treebank() | TREES)}")
+    (example,) = dataset.examples
+    assert (example.id, example.labels) == ("2", ("negative",))
+    assert pieces(example, example.words) == ["a", "dull", "(", "2\xa01/2", ")", "film"]
+    assert example.word_values == pytest.approx([0, 0.4, 0, 0, 0, 0])
+    assert not dataset.skipped
+    assert not dataset.notes
+
+
+def test_sst_train_has_long_polar_phrases_but_none_that_is_held_out(pack):
+    examples = read(f"sst:{pack(treebank())}", split="train").examples
+    assert {example.text: example.labels for example in examples} == {
+        "a very warm and funny little film": ("positive",),
+        "warm and funny little film": ("positive",),
+        "a ( dull ) film": ("negative",),
+    }
+
+
+def test_sst_tells_of_an_incomplete_dictionary(tmp_path):
+    files = treebank()
+    files["sentiment_labels.txt"] += "999|0.5\n"
+    assert "approximate" in read(f"sst:{folder(tmp_path, files)}").notes[0]
+
+
+def test_sst_trees(pack):
+    (example,) = read(f"sst:{pack(TREES)}").examples
+    assert (example.text, example.labels) == ("( dull 2\xa01/2", ("negative",))
+    assert example.word_values == pytest.approx([0, 0.4, 0])
+
+
+@pytest.mark.parametrize("split", ["dev", "val", "Validation"])
+def test_names_of_the_dev_split(tmp_path, split):
+    assert read(f"sst:{folder(tmp_path, treebank())}", split=split).examples[0].id == "4"
+
+
+PMI = "category,keyword,PMI\nSPO,hokeje,8\npol,vláda,4\npol,dnes,1.5\nkul,film,9\n"
+
+
+def test_ctdc_takes_its_37_classes_from_the_train_split(pack):
+    files = {f"{n:05}_c{n % 37}_spo.txt": "Text.\n" for n in range(73)}  # c36 occurs once
+    files |= {"dev/00001_spo_c36.txt": "Hokej.\n", "dev/00002_c36.txt": "Nic.", "dev/00001_spo.tok": "x"}
+    path = pack(files | {"PMI.csv": PMI})
+    dataset = read(f"ctdc:{path}")
+    (example,) = dataset.examples
+    assert (example.id, example.text, example.labels) == ("00001", "Hokej.", ("spo",))
+    assert example.keywords.by_label == {"spo": {"hokej"}}
+    assert dataset.multi_label
+    assert dataset.skipped == {"only_rare_classes": 1}
+    assert len(read(f"ctdc:{path}", split="train").examples) == 73
+    with pytest.raises(InputError, match=r"no test split\. Choose from: dev, train"):
+        read(f"ctdc:{path}", split="test")
+
+
+def test_ctdc_lines(tmp_path):
+    lines = "Asi ~5 gólů.~spo~buk\nTabulka:\n  \n  1. Brno~spo\nBez štítku\nVláda.~pol\nVláda.~pol\n"
+    folder(tmp_path, {"news.csv": lines, "PMI.csv": PMI, "classes.json": '{"spo": 0, "pol": 1}'})
+    dataset = read(f"ctdc:{tmp_path / 'news.csv'}")
+    assert [(example.text, example.labels) for example in dataset.examples] == [
+        ("Asi ~5 gólů.", ("spo",)),
+        ("Tabulka:\n  1. Brno", ("spo",)),
+        ("Vláda.", ("pol",)),
+    ]
+    assert dataset.skipped == {"duplicate": 1, "unreadable_row": 1}
+    assert dataset.failures[0].startswith("Line 5 of")
+    assert "buk" in dataset.notes[0]
+    (keywords,) = {example.keywords for example in dataset.examples}
+    assert (keywords.language, keywords.by_label) == ("czech", {"pol": {"vlád"}, "spo": {"hokej"}})
+
+
+@pytest.mark.parametrize(
+    ("line", "encoding", "flag"),
+    [
+        ('Řekl "ano".~pol\r\n', "utf-8-sig", None),
+        ('Řekl "ano".~pol\r', "utf-16", None),
+        ('Řekl "ano".~ POL ~\n', "cp1250", "cp1250"),
+        ('"Řekl ""ano"".~pol";;\n', "utf-8", None),
+    ],
+)
+def test_ctdc_lines_as_people_save_them(tmp_path, line, encoding, flag):
+    (tmp_path / "news.csv").write_bytes(line.encode(encoding))
+    dataset = read(f"ctdc:{tmp_path / 'news.csv'}", layout=Layout(encoding=flag))
+    assert [(example.text, example.labels) for example in dataset.examples] == [('Řekl "ano".', ("pol",))]
+    assert any("no PMI.csv" in note for note in dataset.notes)
+
+
+def annotation(name, query, *evidence, **more):
+    marked = [[{"docid": docid, "start_token": start, "end_token": end}] for docid, start, end in evidence]
+    record = {"annotation_id": name, "classification": "POS", "query": query, "evidences": marked}
+    return json.dumps(record | more) + "\n"
+
+
+def test_eraser_with_a_constant_query(pack):
+    test = annotation("a", "Good?", ("a", 1, 3), ("a", 2, 4)) + annotation("b", "Good?", ("a", 4, 9))
+    files = {"docs/a": "a fine\n\nwarm  film .\n", "test.jsonl": test, "val.jsonl": annotation("a", "Good?")}
+    path = pack(files)
+    dataset = read(f"eraser:{path}")
+    (example,) = dataset.examples
+    assert (example.text, example.text_pair, example.labels) == ("a fine warm film .", None, ("POS",))
+    assert pieces(example, example.rationale) == ["fine warm film"]
+    assert "past the end" in dataset.failures[0]
+    assert read(f"eraser:{path}", split="dev").examples[0].rationale == ()
+
+
+def test_eraser_with_queries_that_differ(pack):
+    test = annotation("1", "is it wet ?", ("a", 0, 1)) + annotation("2", "is it dry ?", docids=["a"])
+    first, second = read(f"eraser:{pack({'docs/a': 'rain falls', 'test.jsonl': test})}").examples
+    assert pieces(first, first.words) == ["rain", "falls", "is", "it", "wet", "?"]
+    assert (second.text, second.text_pair) == ("rain falls", "is it dry ?")
+
+
+def test_eraser_with_two_documents(pack):
+    texts = {"x_hypothesis": "it is wet", "x_premise": "rain falls"}
+    docs = "".join(json.dumps({"docid": docid, "document": text}) + "\n" for docid, text in texts.items())
+    test = annotation("x", "Relation?", ("x_hypothesis", 2, 3), docids=list(texts))
+    (example,) = read(f"eraser:{pack({'docs.jsonl': docs, 'test.jsonl': test})}").examples
+    assert (example.text, example.rationale) == ("rain falls", ((1, 6, 9),))
+
+
+def test_hatexplain_takes_majorities(pack):
+    def post(labels, *rationales):
+        annotators = [{"label": label} for label in labels.split()]
+        return {"post_tokens": ["one", "two", "three"], "annotators": annotators, "rationales": rationales}
+
+    posts = {
+        "a": post("offensive normal offensive", [1, 1, 0], [0, 1, 0]),
+        "b": post("hatespeech hatespeech offensive", [1, 1, 0], [0, 1, 1], [1, 0, 0]),
+        "c": post("normal normal normal"),
+        "tie": post("normal offensive hatespeech", [1, 0, 0], [1, 0, 0]),
+        "short": post("offensive offensive normal", [1], [1, 0, 0]),
+    }
+    divisions = {"test": [*posts, "absent"], "val": []}
+    files = {"dataset.json": json.dumps(posts), "post_id_divisions.json": json.dumps(divisions)}
+    dataset = read(f"hatexplain:{pack(files)}")
+    assert [(e.labels[0], pieces(e, e.rationale)) for e in dataset.examples] == [
+        ("offensive", ["two"]),
+        ("hatespeech", ["one two"]),
+        ("normal", []),
+    ]
+    assert dataset.skipped == {"no_majority_label": 1, "not_in_dataset_json": 1, "unreadable_row": 1}
+
+
+def test_esnli_takes_the_majority_on_both_segments(pack):
+    header = "pairID,gold_label,Sentence1,Sentence2," + ",".join(
+        f"Sentence{sentence}_marked_{annotator}" for annotator in "123" for sentence in "12"
+    )
+    rows = [
+        "p1,neutral,A dog runs.,It  plays,A *dog* *runs.*,It *plays*,"
+        " A dog *runs.*,It plays,A dog runs.,It *plays*",
+        "p2,neutral,A dog runs.,It plays,*dog*,It plays,A dog runs.,It plays,A dog runs.,It plays",
+    ]
+    dataset = read(
+        f"esnli:{pack({'esnli_test.csv': chr(10).join([header, *rows]), 'esnli_dev.csv': header})}"
+    )
+    (example,) = dataset.examples
+    assert (example.id, example.text_pair, example.labels) == ("p1", "It plays", ("neutral",))
+    assert example.rationale == ((0, 6, 11), (1, 3, 8))
+    assert dataset.failures[0].startswith("Line 3 of")
+
+
+@pytest.mark.parametrize("archive", [zipped, tarred])
+def test_an_archive_writes_nothing(tmp_path, monkeypatch, archive):
+    (tmp_path / "inner").mkdir()
+    monkeypatch.chdir(tmp_path / "inner")
+    path = archive(tmp_path / "inner" / "set", {"../00001_spo.txt": "Hokej.", "../PMI.csv": PMI})
+    assert read(f"ctdc:{path}").examples[0].keywords.by_label == {"spo": {"hokej"}}
+    assert sorted(tmp_path.rglob("*")) == [path.parent, path]
+
+
+@pytest.mark.parametrize("kind", ["sst", "ctdc", "eraser", "hatexplain", "esnli"])
+@pytest.mark.parametrize("name", ["absent", "empty", "cut.tgz", "cut.zip", "other.txt"])
+def test_a_wrong_path_is_one_line(tmp_path, kind, name):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "other.txt").write_text("Something else\n")
+    for path in (archive(tmp_path / "cut", treebank()) for archive in (zipped, tarred)):
+        path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(InputError, match=name) as raised:
+        read(f"{kind}:{tmp_path / name}")
+    assert "\n" not in str(raised.value)
+
+
+def test_the_bundled_set_is_balanced_and_credited():
+    dataset = read(None)
+    assert Counter(example.labels for example in dataset.examples) == {("positive",): 30, ("negative",): 30}
+    assert all(example.rationale and "[" not in example.text for example in dataset.examples)
+    assert pieces(dataset.examples[4], dataset.examples[4].rationale) == ["never dull"]
+    assert "model-written and model-labelled" in dataset.notes[0]
+
+
+def test_a_windows_drive_is_no_kind():
+    assert parse(r"C:\data\texts.csv")[0] is None
+    assert (parse(r"SST:C:\data")[0], str(parse(r"sst:C:\data")[1])) == ("sst", r"C:\data")
+
+
+@pytest.mark.parametrize(
+    ("source", "settings", "message"),
+    [
+        ("stt:folder", {}, "Did you mean 'sst'"),
+        ("hatexplian", {}, "Did you mean 'hatexplain'"),
+        ("sst:", {}, "No path follows"),
+        ("movies.tar.gz", {}, "KIND:PATH"),
+        ("texts.csv", {"split": "test"}, "has no splits"),
+        (None, {"split": "test"}, "has no splits"),
+        ("sst:folder", {"split": "tset"}, "Did you mean 'test'"),
+        ("sst:folder", {"layout": Layout(text_column="a")}, "--text-column is for your own table"),
+    ],
+)
+def test_mistakes_in_naming_data(source, settings, message):
+    with pytest.raises(InputError, match=message):
+        read(source, **settings)
