@@ -35,9 +35,8 @@ def as_text(report: KeywordReport) -> str:
     width = max(len(_printable(label)) for label in ["Class", *report.keywords])
     lines.append(f"{'Class':<{width}}  Keywords  Strongest")
     for label, words in report.keywords.items():
-        lines.append(
-            f"{_printable(label):<{width}}  {len(words):>8,}  {_printable(', '.join(words[:_SHOWN]))}".rstrip()
-        )
+        strongest = _printable(", ".join(words[:_SHOWN]))
+        lines.append(f"{_printable(label):<{width}}  {len(words):>8,}  {strongest}".rstrip())
     return "\n".join(lines)
 
 
