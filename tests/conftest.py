@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import settings
 from zoo import DISTILBERT, TINY_BERT
 
 import whyword
+from whyword.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -28,3 +30,16 @@ def data():
         pytest.skip("needs the data sets: set WHYWORD_TEST_DATA to their folder")
     assert Path(folder).is_dir(), f"WHYWORD_TEST_DATA names {folder}, which is not a folder"
     return Path(folder)
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """Runs the command line here, and gives its exit status, standard output and standard error."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["whyword", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return run

@@ -7,21 +7,9 @@ import zoo
 
 import whyword
 from whyword import specs
-from whyword.cli import main
 from whyword.methods import METHODS
 
 MODEL = "--model", zoo.TINY_BERT, "--device", "cpu"
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["whyword", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["explain", "--help"], ["--version"]])

@@ -11,6 +11,7 @@ Floats = NDArray[np.float64]
 Documents = NDArray[np.int64]
 
 ALPHA = 0.05
+_TEST_LEVEL = 0.035  # at 0.05, simulations of 20 examples gave up to 6% false differences
 _BLOCKS, _RESAMPLES_IN_A_BLOCK = 16, 250
 
 
@@ -37,7 +38,7 @@ def intervals(values: Floats, documents: Documents, seed: int) -> Floats | None:
 def beats(values: Floats, documents: Documents, seed: int) -> NDArray[np.bool_]:
     """(methods, methods): whether the row's mean is above the column's, at 5% for all pairs together.
 
-    Each paired difference, in standard errors, must pass the 95th percentile of the resamples' largest
+    Each paired difference, in standard errors, must pass the upper tail of the resamples' largest
     (Westfall and Young 1993). All pairs count, because the best method is picked after seeing the data.
     """
     first, second = np.triu_indices(values.shape[1], 1)
@@ -51,7 +52,7 @@ def beats(values: Floats, documents: Documents, seed: int) -> NDArray[np.bool_]:
         for w in _weights(count, seed)
     ]
     # No less than for a single pair, and stretched for small samples as the intervals are.
-    tail = min(stats.norm.sf(np.quantile(largest, 1 - ALPHA)), ALPHA / 2)
+    tail = min(stats.norm.sf(np.quantile(largest, 1 - _TEST_LEVEL)), _TEST_LEVEL / 2)
     critical = stats.t.isf(tail, count - 1) * sqrt(count / (count - 1))
     apart = np.abs(mean) > critical * error / len(values) + 1e-12
     result = np.zeros((values.shape[1],) * 2, dtype=bool)

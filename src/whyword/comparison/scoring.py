@@ -95,7 +95,7 @@ class Scorer:
             case, memo = instance.case, instance.memo
             target = case.probe.target
             if variation == "target":
-                order = memo.prediction[0].argsort(descending=True).tolist()
+                order = instance.logits.argsort(descending=True).tolist()
                 target = next((other for other in order if other != target), target)
             texts = case.example.text, case.example.text_pair
             return explainer.steps(*texts, case.encoded, target, None if variation == "weights" else memo)

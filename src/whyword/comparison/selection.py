@@ -29,6 +29,7 @@ _AT_ONCE = 64
 class Instance:
     document: int  # its example's position in the data
     case: Case
+    logits: Tensor
     memo: Memo
 
 
@@ -63,18 +64,19 @@ class Selector:
                     chosen = chosen[:limit]
         return sorted(chosen, key=lambda instance: instance.document)
 
-    def _read(self, example: Example) -> Requests[tuple[Encoded, Tensor]]:
+    def _read(self, example: Example) -> Requests[tuple[Encoded, Tensor, Memo]]:
         unit, long = self.settings.unit, self.settings.long
         encoded = self.classifier.encoder(example.text, example.text_pair, unit, long, example.words)
-        return encoded, (yield from Probe(encoded, self._vocabulary, self.classifier.head).predict())
+        memo = Memo()
+        logits = yield from Probe(encoded, self._vocabulary, self.classifier.head, memo=memo).predict()
+        return encoded, logits, memo
 
     def _instances(
-        self, document: int, example: Example, encoded: Encoded, logits: Tensor
+        self, document: int, example: Example, encoded: Encoded, logits: Tensor, memo: Memo
     ) -> Iterator[Instance]:
         if reason := self._unfit(example, encoded):
             self.tally.skip(reason)
             return
-        memo = Memo(logits[None])
         for target, label in self._targets(example, logits):
             probe = Probe(encoded, self._vocabulary, self.classifier.head, target, memo)
             case = Case(example, encoded, probe, label)
@@ -83,7 +85,7 @@ class Selector:
             elif not self.is_available(case):
                 self.tally.skip("no_saved_explanation")
             else:
-                yield Instance(document, case, memo)
+                yield Instance(document, case, logits, memo)
 
     def _unfit(self, example: Example, encoded: Encoded) -> str | None:
         if self.min_words:

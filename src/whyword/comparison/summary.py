@@ -92,7 +92,7 @@ def detail(result: Result, methods: Sequence[str]) -> dict[str, Any]:
         "text": case.example.text,
         "text_pair": case.example.text_pair,
         "target": head.labels[case.probe.target],
-        "probability": float(head.probabilities(result.instance.memo.prediction)[0, case.probe.target]),
+        "probability": float(head.probabilities(result.instance.logits)[case.probe.target]),
         "units": [list(unit) for unit in case.encoded.units],
         "truth": None if truth is None else truth.astype(float).tolist(),
         "scores": {m: [None if np.isnan(s) else s for s in result.scores[m].tolist()] for m in methods},

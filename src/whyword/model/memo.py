@@ -14,7 +14,7 @@ class Known(NamedTuple):
 
 @dataclass
 class Memo:
-    prediction: Tensor  # (1, labels)
+    prediction: Tensor | None = None  # (labels,)
     _by_baseline: dict[bytes, dict[bytes, Known]] = field(default_factory=dict)
 
     def rows(self, baseline: Tensor | None) -> dict[bytes, Known]:

@@ -33,8 +33,7 @@ class Probe:
     ) -> None:
         self._encoded = encoded
         self._vocabulary = vocabulary
-        self._memo = memo
-        self._logits = memo.prediction if memo else None
+        self._memo, self._shares = memo or Memo(), memo is not None
         self.head = head
         self.target = target
         self.unit_count = len(encoded.units)
@@ -89,17 +88,17 @@ class Probe:
 
     def predict(self) -> Requests[Tensor]:
         """The logits of the text itself. This pass is no part of a method's cost."""
-        if self._logits is None:
+        if self._memo.prediction is None:
             answer = yield from self._ask(self._at(lambda _: self.embeddings[None], 1), counted=False)
-            self._logits = answer.logits
-        return self._logits[0]
+            self._memo.prediction = answer.logits[0]
+        return self._memo.prediction
 
     def value(self, output: Output, point: Tensor | None = None) -> Requests[float]:
         """The output at a point (tokens, width), or else at the text, where the prediction is reused."""
         objective = self.objective(output)
-        if point is None and self._logits is not None:
+        if point is None and self._memo.prediction is not None:
             self.forward_passes += 1
-            return float(objective(self._logits))
+            return float(objective(self._memo.prediction))
         embeddings = self.embeddings if point is None else point
         answer = yield from self._ask(self._at(lambda _: embeddings[None], 1))
         return float(objective(answer.logits))
@@ -122,9 +121,11 @@ class Probe:
         The tokens of absent players take the baseline's embeddings, or are deleted if it is None.
         """
         distinct, inverse = np.unique(np.asarray(coalitions, dtype=bool), axis=0, return_inverse=True)
-        if self._memo is None:
+        if not self._shares:
             return (yield from self._ask(self._without(distinct, players, baseline))).logits[inverse.ravel()]
         known = self._memo.rows(baseline)
+        if self._memo.prediction is not None:
+            known[np.packbits(np.ones_like(players)).tobytes()] = Known(self._memo.prediction.tolist(), 0.0)
         keys = [np.packbits(coalition[players] | (players < 0)).tobytes() for coalition in distinct]
         new = [row for row, key in enumerate(keys) if key not in known]
         self.forward_passes += len(keys) - len(new)  # a method's cost is what it would be alone

@@ -1,0 +1,168 @@
+"""Each metric on an example that can be checked on paper, and on perfect, random and reversed scores."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from whyword import Example, InputError
+from whyword.data.stems import Keywords
+from whyword.metrics import METRICS, resolve
+from whyword.metrics.base import Attribution
+from whyword.metrics.case import Case
+from whyword.model import scheduler
+from whyword.model.encoding import Encoded
+from whyword.model.engine import Engine
+from whyword.model.head import Head
+from whyword.model.memo import Memo
+from whyword.model.probe import Probe
+from whyword.model.vocabulary import Vocabulary
+from whyword.text.alignment import Alignment
+from whyword.text.units import Span, words
+
+
+class Paper:
+    """A model whose probability is `base` plus the effects of the words that are present."""
+
+    def __init__(self, text, effects, base=0.2, marked=(), values=(), keywords=(), shape=lambda p: p):
+        spans, n = tuple(Span(0, *span) for span in words(text)), len(effects)
+        table = torch.nn.Embedding.from_pretrained(torch.tensor([*effects, 0.0]).double()[:, None])
+        self.rows = 0
+
+        def network(batch):
+            self.rows += len(batch.ids)
+            probability = shape(base + batch.embeddings.sum(dim=(1, 2)))
+            return torch.stack([1 - probability, probability], dim=1).log()
+
+        # The last token is the template's, and has no effect.
+        encoded = Encoded(
+            torch.arange(n + 1), None, spans, Alignment.of([(i, i, 1) for i in range(n)], n + 1, n)
+        )
+        probe = Probe(
+            encoded, Vocabulary(table, n + 1, {"mask": n}), Head(("no", "yes"), "softmax"), 1, Memo()
+        )
+        self.example = Example(
+            text,
+            words=spans,
+            word_values=values,
+            rationale=[spans[i] for i in marked],
+            keywords=Keywords("english", {"yes": frozenset(keywords)}),
+        )
+        self.case, self.engine = Case(self.example, encoded, probe, "yes"), Engine(network, 2, 4096)
+
+    def __call__(self, spec, scores, varied=()):
+        metric = resolve(spec).settled([self.example], "word")
+        assert metric.applies(self.case)
+        attribution = Attribution(
+            np.array(scores, dtype=float), {metric.variation: np.array(varied, dtype=float)}
+        )
+        ((value, _),) = scheduler.run(self.engine, [metric(self.case, attribution)])
+        if isinstance(value, InputError):
+            raise value
+        return value
+
+
+# The probability is 0.2 + 0.4 + 0.2 + 0.1 - 0.05 + 0 = 0.85.
+FIVE = {"text": "acting plots plot music end", "effects": [0.4, 0.2, 0.1, -0.05, 0]}
+TRUTH = {"marked": [0, 1, 3], "values": [0.5, 0.3, 0.1, -0.2, 0], "keywords": ["act", "music", "absent"]}
+SCORES = [2, 3, -1, 1, 0]  # the order is: plots, acting, music, end, plot
+# Removed in that order: 0.85, 0.65, 0.25, 0.3, 0.3, 0.2. Put back: 0.2, 0.4, 0.8, 0.75, 0.75, 0.85.
+ON_PAPER = {
+    "top_k_overlap:k=1": 0,
+    "top_k_overlap:k=3": 2 / 3,
+    "top_k_overlap:k=10": 5 / 10,
+    "keyword_recall:k=2": 1 / 2,  # the stems rank plot (3 + 0), act, music; act and music are present
+    "auprc": 1,
+    "token_f1": 1,  # k is 3
+    "token_f1:k=2": 2 * 2 / (2 + 3),
+    "iou_f1:k=1": 2 * 1 / (1 + 2),  # "plots" is half of "acting plots", and "music" is missed
+    "comprehensiveness": 0.85 - (4 * 0.65 + 0.3) / 5,  # the bins hold 1, 1, 1, 1 and 3 words
+    "sufficiency": 0.85 - (4 * 0.4 + 0.75) / 5,
+    "deletion:steps=5": (0.85 / 2 + 0.65 + 0.25 + 0.3 + 0.3 + 0.2 / 2) / 5,
+    "insertion:steps=5": (0.2 / 2 + 0.4 + 0.8 + 0.75 + 0.75 + 0.85 / 2) / 5,
+    "auc_tp:steps=5": (1 / 2 + 1) / 5,
+    "decision_flip": 2 / 5,
+    "faithfulness_violation": 0,
+    "loo_correlation": (6 - 4) / 10,  # of the ten pairs, four are the wrong way round
+    # The best order gives 0.45 + 0.25 + 0.15 + 0.15 + 0.2, and the worst 0.9 + 0.9 + 0.8 + 0.6 + 0.2.
+    "normalized_aopc": (3.4 - 1.7) / (3.4 - 1.2),
+}
+VARIED = [3, 2, -1, 1, 0]  # two neighbours swap: the rank correlation is 1 - 6 * 2 / (5 * 24)
+SANITY = {"target_sensitivity": 0.05, "seed_stability": 0.9, "weight_randomization": 0.1}
+
+
+def test_every_metric_has_a_worked_example():
+    assert {spec.partition(":")[0] for spec in ON_PAPER | SANITY} == set(METRICS)
+
+
+@pytest.mark.parametrize(("spec", "expected"), (ON_PAPER | SANITY).items())
+def test_on_paper(spec, expected):
+    assert Paper(**FIVE, **TRUTH)(spec, SCORES, VARIED) == pytest.approx(expected, abs=1e-6)
+    if METRICS[spec.partition(":")[0]].kind == "faithfulness":
+        deleting = f"{spec}{',' if ':' in spec else ':'}baseline=delete"
+        assert Paper(**FIVE)(deleting, SCORES) == pytest.approx(expected, abs=1e-6)
+
+
+def test_auprc_is_the_trapezoid_area():
+    # Recall and precision: (0, 1), (1/2, 1), (1/2, 1/2), (1, 2/3).
+    assert Paper(**FIVE, marked=[1, 3])("auprc", SCORES) == pytest.approx(1 / 2 + (1 / 2 + 2 / 3) / 4)
+
+
+def test_a_wrong_sign_is_a_violation_and_so_is_silence():
+    paper = Paper(**FIVE)
+    assert paper("faithfulness_violation", [0, 0, 0, 5, 0]) == paper("faithfulness_violation", [0] * 5) == 1
+    assert paper("faithfulness_violation", [1, 0, 0, -5, 0]) == 0
+
+
+def test_ties_go_to_the_earlier_word_and_unseen_words_come_last():
+    paper = Paper(**FIVE, **TRUTH)
+    assert paper("top_k_overlap:k=2", [1] * 5) == 1
+    assert paper("top_k_overlap:k=1", [-5, np.nan, np.nan, np.nan, np.nan]) == 1
+
+
+def test_a_decision_that_never_flips_takes_every_word():
+    assert Paper("a b c", [0.1, 0.1, 0.1], base=0.6)("decision_flip", [1, 2, 3]) == 1
+
+
+def test_normalized_aopc_spans_every_order_and_searches_once():
+    paper = Paper(**FIVE, shape=lambda p: 0.5 + 0.4 * torch.sin(9 * p))
+    values = [paper("normalized_aopc:beam=10", order) for order in permutations(range(5))]
+    assert (min(values), max(values)) == pytest.approx((0, 1))
+    assert paper.rows == 2**5 - 1
+
+
+def test_normalized_aopc_states_its_limit():
+    with pytest.raises(InputError, match="at most 100 units"):
+        Paper("a " * 101, [0] * 101)("normalized_aopc", range(101))
+
+
+@pytest.mark.parametrize("spec", [name for name, cls in METRICS.items() if cls.kind != "sanity"])
+def test_perfect_beats_random_which_beats_reversed(spec):
+    effects = np.array([0.06, -0.02, 0.03, 0.2, 0.15, 0.12, 0.04, 0.01, -0.05, -0.07])
+    paper = Paper("a b c d e f g h i j", effects, 0.3, marked=[3, 4, 5], values=effects, keywords="def")
+    rng, sign = np.random.default_rng(0), 1 if METRICS[spec].higher_is_better else -1
+    chance = np.mean([paper(spec, rng.normal(size=10)) for _ in range(40)])
+    assert sign * paper(spec, effects) > sign * chance > sign * paper(spec, -effects)
+
+
+@pytest.mark.parametrize(
+    ("spec", "perfect", "worst"),
+    [
+        ("target_sensitivity", [-2, -3, 1, -1, 0], SCORES),
+        ("seed_stability", SCORES, [-2, -3, 1, -1, 0]),
+        ("weight_randomization", [1, 4, 2, 3, 5], SCORES),  # no rank correlation at all
+    ],
+)
+def test_sanity_metrics_put_random_between_the_extremes(spec, perfect, worst):
+    paper, rng = Paper(**FIVE), np.random.default_rng(0)
+    chance = np.mean([paper(spec, SCORES, rng.random(5)) for _ in range(40)])
+    assert paper(spec, SCORES, perfect) > chance > paper(spec, SCORES, worst)
+
+
+@given(st.permutations([1, 2, 3, 4, 5]), st.sampled_from([s for s in ON_PAPER if "keyword" not in s]))
+def test_only_the_order_of_positive_scores_counts(scores, spec):
+    paper = Paper(**FIVE, **TRUTH)
+    assert paper(spec, scores) == pytest.approx(paper(spec, np.exp(scores) / 7))
