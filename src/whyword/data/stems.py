@@ -1,5 +1,6 @@
 """Keywords as lower-case stems, by label."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -15,9 +16,9 @@ class Keywords:
 
 
 def stems(words: Iterable[str], language: str) -> list[str]:
-    """Lower-cased and stemmed by Snowball."""
+    """Lower-cased, composed and stemmed by Snowball."""
     try:
         stemmer = Stemmer.Stemmer(language)
     except (KeyError, ValueError):
         raise unknown("language", language, Stemmer.algorithms()) from None
-    return list(stemmer.stemWords([word.lower() for word in words]))
+    return list(stemmer.stemWords([unicodedata.normalize("NFC", word.lower()) for word in words]))
