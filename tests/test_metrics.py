@@ -51,7 +51,7 @@ class Paper:
             rationale=[spans[i] for i in marked],
             keywords=Keywords("english", {"yes": frozenset(keywords)}),
         )
-        self.case, self.engine = Case(self.example, encoded, probe, "yes"), Engine(network, 2, 4096)
+        self.case, self.engine = Case(self.example, encoded, probe, 1, "yes"), Engine(network, 2, 4096)
 
     def __call__(self, spec, scores, varied=()):
         metric = resolve(spec).settled([self.example], "word")

@@ -22,6 +22,7 @@ from whyword.model.engine import Progress
 from whyword.model.memo import Memo
 from whyword.model.probe import Probe
 from whyword.model.requests import Requests
+from whyword.model.windowed import probe_of
 from whyword.records import Cost, Explanation, Unit
 from whyword.text.units import UnitKind
 
@@ -46,14 +47,17 @@ def explain(
         method: A spec such as `"shapley:samples=200"`, or a method of your own.
         target: The label to explain, by name or number. By default the most probable one.
         unit: What gets a score: `"word"`, `"token"` or `"sentence"`.
-        long: For a text past the model's limit: `"truncate"` it with a warning, or raise an `"error"`.
+        long: For a text past the model's limit: `"truncate"` it with a warning, read it in overlapping
+            `"window"`s and explain the mean of their logits, or raise an `"error"`.
         seed: The same seed, text, target and method give the same scores.
 
     Raises:
         InputError: The text or a setting cannot be used.
     """
     explainer = Explainer(classifier, Settings.of(method, target, unit, long, seed))
-    explanation = explainer.one(text, text_pair)
+    (explanation,) = explainer.many([(text, text_pair)])
+    if isinstance(explanation, InputError):
+        raise explanation
     for message in explanation.warnings:
         warnings.warn(message, ExplanationWarning, stacklevel=2)
     return explanation
@@ -111,18 +115,33 @@ class Explainer:
         self._vocabulary = classifier.vocabulary()
         self._rehearse()
 
-    def one(self, text: str, text_pair: str | None, progress: Progress | None = None) -> Explanation:
-        (result,) = self.many([(text, text_pair)], progress)
-        if isinstance(result, InputError):
-            raise result
-        return result
+    @property
+    def spec(self) -> str:
+        return methods.spec_of(self._settings.method)
 
-    def many(
-        self, texts: Iterable[tuple[str, str | None]], progress: Progress | None = None
-    ) -> Iterator[Explanation | InputError]:
-        jobs = (self._job(*pair) for pair in texts)
-        for result, seconds in scheduler.run(self._classifier.engine, jobs, progress):
+    @property
+    def is_cheap(self) -> bool:
+        return self._settings.method.one_pass or self.spec == "random"
+
+    def described(self) -> list[object]:
+        """Everything but the model that decides a text's scores."""
+        return [self.spec, self._target, self._settings.unit, self._settings.long, self._settings.seed]
+
+    def many(self, texts: Iterable[tuple[str, str | None]]) -> Iterator[Explanation | InputError]:
+        for result, seconds in scheduler.run(self._classifier.engine, (self._job(*pair) for pair in texts)):
             yield timed(result, seconds) if isinstance(result, Explanation) else result
+
+    def each_label(
+        self, texts: Iterable[tuple[str, str | None]], progress: Progress | None = None
+    ) -> Iterator[list[Explanation] | InputError]:
+        """As `many`, but without a target, each label that a multi-label model predicts is explained."""
+        jobs = (self._job_for_each_label(*pair) for pair in texts)
+        for result, seconds in scheduler.run(self._classifier.engine, jobs, progress):
+            yield (
+                result
+                if isinstance(result, InputError)
+                else [timed(e, seconds / len(result)) for e in result]
+            )
 
     def _rehearse(self) -> None:
         """Refuses a method that cannot serve the model, by trying it on a few words before any real work."""
@@ -148,18 +167,34 @@ class Explainer:
         encoded = self._classifier.encoder(text, text_pair, self._settings.unit, self._settings.long)
         return (yield from self.steps(text, text_pair, encoded, self._target))
 
+    def _job_for_each_label(self, text: str, text_pair: str | None) -> Requests[list[Explanation]]:
+        head = self._classifier.head
+        if self._target is not None or not (head.decides and head.kind == "sigmoid"):
+            return [(yield from self._job(text, text_pair))]
+        encoded = self._classifier.encoder(text, text_pair, self._settings.unit, self._settings.long)
+        memo, explanations = Memo(), []
+        targets = head.predicted((yield from probe_of(encoded, self._vocabulary, head, memo=memo).predict()))
+        if not targets:
+            message = "No label reaches a probability of 0.5, so the likeliest one is explained."
+            encoded = replace(encoded, warnings=(*encoded.warnings, message))
+        for target in [*targets] or [None]:
+            explanations.append((yield from self.steps(text, text_pair, encoded, target, memo)))
+        return explanations
+
     def steps(
         self, text: str, text_pair: str | None, encoded: Encoded, target: int | None, memo: Memo | None = None
     ) -> Requests[Explanation]:
         """One explanation, as a job. Its seconds are only those that the memo saved."""
         settings, head = self._settings, self._classifier.head
-        probe = Probe(encoded, self._vocabulary, head, memo=memo)
+        probe = probe_of(encoded, self._vocabulary, head, target, memo)
         method = settings.method.settled(probe)
-        logits = yield from probe.predict()
-        probe.target = int(logits.argmax()) if target is None else target
+        if encoded.windows or not method.one_pass:
+            logits = yield from probe.predict()
+            probe.target = int(logits.argmax()) if target is None else target
         spec, seed = methods.spec_of(method), settings.seed
         stream = method.stream or spec.partition(":")[0]
         scores = yield from method(probe, _generator(seed, text, text_pair or None, probe.target, stream))
+        logits = yield from probe.predict()
         if scores.gap is not None and scores.gap > ACCEPTABLE_GAP:
             probe.warn(
                 f"The completeness gap is {scores.gap:.1%}: the scores do not add up to the change in the "
@@ -171,7 +206,7 @@ class Explainer:
             model=self._classifier.name,
             method=spec,
             seed=seed,
-            target=head.labels[probe.target],
+            target=head.labels[int(logits.argmax()) if target is None else target],
             probabilities=dict(zip(head.labels, head.probabilities(logits).tolist(), strict=True)),
             units=_units((text, text_pair or ""), encoded, scores),
             completeness_gap=scores.gap,

@@ -11,11 +11,12 @@ from pathlib import Path
 from whyword.comparison.record import Comparison
 from whyword.errors import InputError, unknown
 from whyword.records import Explanation
+from whyword.render import spreadsheet
 from whyword.render.comparison_html import page as report
 from whyword.render.html import page
 from whyword.render.view import SIGNATURE
 
-_ENDINGS = ".html", ".jsonl", ".png", ".svg"
+_ENDINGS = ".html", ".jsonl", ".csv", ".png", ".svg"
 COMPARISON_ENDINGS = ".html", ".json"
 
 
@@ -25,7 +26,7 @@ def save(
     *,
     overwrite: bool = False,
 ) -> None:
-    """Writes a page (.html), records (.jsonl) or a figure (.png, .svg), as the path's ending says.
+    """Writes a page (.html), records (.jsonl), a table (.csv) or a figure (.png, .svg), by the ending.
 
     A comparison is written as a report (.html) or as its record (.json).
 
@@ -75,6 +76,10 @@ def json_line(result: Explanation | Comparison) -> str:
     return json.dumps(result.to_dict(), allow_nan=False)
 
 
+def json_lines(explanations: Iterable[Explanation]) -> str:
+    return "".join(json_line(explanation) + "\n" for explanation in explanations)
+
+
 def _is_replaceable(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(2048)
@@ -83,7 +88,9 @@ def _is_replaceable(path: Path) -> bool:
 
 def _content(explanations: list[Explanation], ending: str) -> bytes:
     if ending == ".jsonl":
-        return "".join(json_line(explanation) + "\n" for explanation in explanations).encode()
+        return json_lines(explanations).encode()
+    if ending == ".csv":
+        return (spreadsheet.HEAD + spreadsheet.lines(explanations)).encode()
     if ending == ".html":
         return page(explanations).encode()
     from whyword.render.figure import draw  # Matplotlib is an extra

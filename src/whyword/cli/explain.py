@@ -1,81 +1,80 @@
 """`whyword explain`"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from whyword import defaults
-from whyword.cli.messages import progress_bar, tell
-from whyword.errors import unknown
-
-_FORMATS = "text", "json"
-
-
-def _option(metavar: str, description: str, *names: str, **settings: Any) -> Any:
-    return Option(*names, metavar=metavar, help=description, **settings)
+from whyword.cli import options as shared
+from whyword.cli.options import option
+from whyword.errors import InputError
 
 
 def explain(
-    text: Annotated[str, Argument(metavar="TEXT", help="The text to explain.")],
-    pair: Annotated[str | None, _option("TEXT", "The second text, for a model that reads two.")] = None,
-    model: Annotated[str, _option("NAME", "A hub name or a folder.")] = defaults.MODEL,
+    text: Annotated[str | None, Argument(metavar="[TEXT]", help="The text to explain.")] = None,
+    pair: Annotated[str | None, option("TEXT", "The second text, for a model that reads two.")] = None,
+    input_: Annotated[
+        str | None, option("FILE", "A file or folder of texts, or - for standard input.", "--input")
+    ] = None,
+    model: shared.Model = defaults.MODEL,
     method: Annotated[
         list[str] | None,
-        _option("SPEC", "NAME or NAME:KEY=VALUE,... Repeat it to see several.", show_default=defaults.METHOD),
+        option("SPEC", "NAME or NAME:KEY=VALUE,... Repeat it to see several.", show_default=defaults.METHOD),
     ] = None,
     target: Annotated[
-        str | None, _option("LABEL", "The label to explain.", show_default="the predicted")
+        str | None, option("LABEL", "The label to explain.", show_default="the predicted")
     ] = None,
-    unit: Annotated[str, _option("word|token|sentence", "What gets a score.")] = "word",
-    long: Annotated[
-        str, _option("truncate|error", "What to do with a text past the model's limit.")
-    ] = "truncate",
-    seed: Annotated[int, _option("N", "The seed of the methods that sample.")] = 0,
-    format_: Annotated[str, _option("text|json", "What to print.", "--format")] = "text",
-    output: Annotated[Path | None, _option("FILE", "Also write a .html, .jsonl, .png or .svg file.")] = None,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace the output file, whatever it holds.")
-    ] = False,
-    tokenizer: Annotated[str | None, _option("NAME", "A tokenizer other than the model's own.")] = None,
-    device: Annotated[str | None, _option("NAME", "cpu, cuda or mps.", show_default="the fastest")] = None,
-    token_budget: Annotated[
-        int | None, _option("N", "The most tokens in a batch. Lower it to save memory.")
+    unit: shared.Unit = "word",
+    long: shared.Long = "truncate",
+    seed: shared.Seed = 0,
+    format_: shared.Format = "text",
+    output: Annotated[
+        Path | None, option("FILE", "Write a .html, .jsonl or .csv file, or for one text a .png or .svg.")
     ] = None,
+    overwrite: shared.Overwrite = False,
+    text_column: shared.TextColumn = None,
+    pair_column: shared.PairColumn = None,
+    id_column: shared.IdColumn = None,
+    encoding: shared.Encoding = None,
+    delimiter: shared.Delimiter = None,
+    sheet: shared.Sheet = None,
+    input_format: shared.InputFormat = None,
+    tokenizer: shared.Tokenizer = None,
+    device: shared.Device = None,
+    token_budget: shared.TokenBudget = None,
 ) -> None:
-    """Score each word of a text by its effect on the prediction."""
-    from whyword.explaining import Explainer, Settings
-    from whyword.model.encoding import checked_texts
-    from whyword.render.terminal import as_text
-    from whyword.saving import check_destination, json_line, save
+    """Score each word of a text, or of every text in a file, by its effect on the prediction."""
+    from whyword.data.layout import Layout
 
     # Everything that can be refused without the model is refused before it loads.
-    if format_ not in _FORMATS:
-        raise unknown("format", format_, _FORMATS)
-    checked_texts(text, pair)
-    plans = {spec: Settings.of(spec, target, unit, long, seed) for spec in method or [defaults.METHOD]}
-    if output is not None:
-        check_destination(output, overwrite)
-
-    from whyword.model.loading import load
-
-    classifier = load(model, tokenizer, device=device, token_budget=token_budget)
-    explainers = {spec: Explainer(classifier, settings) for spec, settings in plans.items()}
-    explanations = []
-    for spec, explainer in explainers.items():
-        with progress_bar(spec) as progress:
-            explanations.append(explainer.one(text, pair, progress))
-
-    print(
-        "\n".join(map(json_line, explanations))
-        if format_ == "json"
-        else as_text(explanations, warnings=False),
-        flush=True,
+    shared.check_format(format_)
+    layout = Layout(
+        text_column=text_column,
+        pair_column=pair_column,
+        id_column=id_column,
+        encoding=encoding,
+        delimiter=delimiter,
+        sheet=sheet,
+        input_format=input_format,
     )
-    names = [explanation.method.partition(":")[0] for explanation in explanations]
-    for message in dict.fromkeys(message for explanation in explanations for message in explanation.warnings):
-        concerned = [name for name, e in zip(names, explanations, strict=True) if message in e.warnings]
-        tell("Warning" if concerned == names else f"Warning ({', '.join(concerned)})", message)
-    if output is not None:
-        save(explanations, output, overwrite=overwrite)
-        tell("Saved", output)
+    if (text is None) == (input_ is None):
+        raise InputError("Give either a text, in quotes, or --input FILE.")
+    if text is not None and layout != Layout():
+        raise InputError(
+            "The flags of a table describe --input. Use that in place of the text, or drop them."
+        )
+    if input_ is not None and pair is not None:
+        raise InputError("--pair goes with one text. For a file, use --pair-column.")
+
+    from whyword.cli.explaining import Job, explain_file, explain_text
+    from whyword.explaining import Settings
+
+    plans = [
+        Settings.of(spec, target, unit, long, seed) for spec in dict.fromkeys(method or [defaults.METHOD])
+    ]
+    job = Job(model, tokenizer, device, token_budget, plans, format_ == "json", output, overwrite)
+    if input_ is not None:
+        explain_file(job, input_, layout)
+    elif text is not None:
+        explain_text(job, text, pair)

@@ -36,10 +36,12 @@ def warnings_to_stderr() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(title: str, counted: bool = False) -> Iterator[Callable[[float, int], None]]:
+def progress_bar(
+    title: str, counted: bool = False, hidden: bool = False
+) -> Iterator[Callable[[float, int], None]]:
     """Gives a function of (done, total). Off a terminal there is no bar, but a count comes now and then."""
-    if not sys.stderr.isatty():
-        yield _Lines(title) if counted else lambda done, total: None
+    if hidden or not sys.stderr.isatty():
+        yield _Lines(title) if counted and not hidden else lambda done, total: None
         return
     count = [TextColumn("{task.completed:,.0f} of {task.fields[size]}")] if counted else []
     columns = TextColumn("{task.description}", markup=False), BarColumn(), *count, TimeRemainingColumn()

@@ -21,7 +21,7 @@ Tokenizer = Annotated[str | None, option("NAME", "A tokenizer other than the mod
 Device = Annotated[str | None, option("NAME", "cpu, cuda or mps.", show_default="the fastest")]
 TokenBudget = Annotated[int | None, option("N", "The most tokens in a batch. Lower it to save memory.")]
 Unit = Annotated[str, option("word|token|sentence", "What gets a score.")]
-Long = Annotated[str, option("truncate|error", "What to do with a text past the model's limit.")]
+Long = Annotated[str, option("truncate|window|error", "What to do with a text past the model's limit.")]
 Seed = Annotated[int, option("N", "The seed of whatever samples.")]
 Format = Annotated[str, option("text|json", "What to print.", "--format")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file, whatever it holds.")]

@@ -24,7 +24,7 @@ class Saved:
     records: dict[_Key, Explanation]
 
     def of(self, case: Case) -> Explanation | None:
-        return self.records.get((case.example.text, case.example.text_pair or None, case.probe.target))
+        return self.records.get((case.example.text, case.example.text_pair or None, case.target))
 
 
 def group(explanations: Iterable[Explanation], classifier: Classifier, tally: Tally) -> list[Saved]:

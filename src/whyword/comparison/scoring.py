@@ -93,7 +93,7 @@ class Scorer:
     ) -> Iterator[Result]:
         def job(instance: Instance) -> Requests[Explanation]:
             case, memo = instance.case, instance.memo
-            target = case.probe.target
+            target = case.target
             if variation == "target":
                 order = instance.logits.argsort(descending=True).tolist()
                 target = next((other for other in order if other != target), target)

@@ -16,8 +16,8 @@ from whyword.model import scheduler
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded
 from whyword.model.memo import Memo
-from whyword.model.probe import Probe
 from whyword.model.requests import Requests
+from whyword.model.windowed import probe_of
 from whyword.text.units import words
 
 _SURE = 0.6
@@ -68,7 +68,7 @@ class Selector:
         unit, long = self.settings.unit, self.settings.long
         encoded = self.classifier.encoder(example.text, example.text_pair, unit, long, example.words)
         memo = Memo()
-        logits = yield from Probe(encoded, self._vocabulary, self.classifier.head, memo=memo).predict()
+        logits = yield from probe_of(encoded, self._vocabulary, self.classifier.head, memo=memo).predict()
         return encoded, logits, memo
 
     def _instances(
@@ -78,8 +78,8 @@ class Selector:
             self.tally.skip(reason)
             return
         for target, label in self._targets(example, logits):
-            probe = Probe(encoded, self._vocabulary, self.classifier.head, target, memo)
-            case = Case(example, encoded, probe, label)
+            probe = probe_of(encoded, self._vocabulary, self.classifier.head, target, memo)
+            case = Case(example, encoded, probe, target, label)
             if not any(metric.applies(case) for metric in self.metrics):
                 self.tally.skip("wrong_prediction" if label is None else "no_metric_applies")
             elif not self.is_available(case):

@@ -11,7 +11,8 @@ FAILURES = "unreadable_row", "unusable_text", "method_failed", "metric_failed"
 class Tally:
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
-    _alike: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    _counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _first: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def skip(self, reason: str, message: object = None) -> None:
         self.skipped[reason] += 1
@@ -20,10 +21,12 @@ class Tally:
 
     def warn(self, subject: str, message: str) -> None:
         """Messages that differ only in numbers and quotations count as one."""
-        self._alike.setdefault((subject, re.sub(r"\d[\d.,]*|'.*?'", "", message)), []).append(message)
+        key = subject, re.sub(r"\d[\d.,]*|'.*?'", "", message)
+        self._counts[key] += 1
+        self._first.setdefault(key, message)
 
     def warnings(self) -> list[str]:
         return self.notes + [
-            f"{subject}, {'once' if len(alike) == 1 else f'{len(alike):,} times, first'}: {alike[0]}"
-            for (subject, _), alike in self._alike.items()
+            f"{key[0]}, {'once' if count == 1 else f'{count:,} times, first'}: {self._first[key]}"
+            for key, count in self._counts.items()
         ]

@@ -29,6 +29,7 @@ _FLOW_UNITS = 2**29  # SciPy's capacities are 32-bit integers
 @dataclass(frozen=True)
 class _AttentionMethod(Method):
     cost = "1 forward pass"
+    one_pass = True
 
     @property
     def signed(self) -> bool:
@@ -37,6 +38,12 @@ class _AttentionMethod(Method):
     def rehearsal(self) -> Method:
         return self
 
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        return Scores((yield from probe.by_window(self._scores)))
+
+    def _scores(self, probe: Probe) -> Requests[Tensor]:
+        raise NotImplementedError
+
 
 @dataclass(frozen=True)
 class Attention(_AttentionMethod):
@@ -44,18 +51,18 @@ class Attention(_AttentionMethod):
 
     layer: Layer = -1
 
-    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+    def _scores(self, probe: Probe) -> Requests[Tensor]:
         maps, pooled = yield from _read(probe, Maps("weights"))
-        return Scores(pooled @ _layer(maps, self.layer))
+        return pooled @ _layer(maps, self.layer)
 
 
 @dataclass(frozen=True)
 class AttentionNorm(Attention):
     """The length of the vector that each token sends to the pooled position (Kobayashi et al. 2020)."""
 
-    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+    def _scores(self, probe: Probe) -> Requests[Tensor]:
         maps, pooled = yield from _read(probe, Maps("norms"))
-        return Scores(pooled @ _layer(maps, self.layer))
+        return pooled @ _layer(maps, self.layer)
 
 
 @dataclass(frozen=True)
@@ -70,18 +77,18 @@ class AttentionXGradient(Attention):
     def signed(self) -> bool:
         return True
 
-    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+    def _scores(self, probe: Probe) -> Requests[Tensor]:
         maps, pooled = yield from _read(probe, Maps("weights_x_gradient"), self.output)
-        return Scores(pooled @ _layer(maps, self.layer))
+        return pooled @ _layer(maps, self.layer)
 
 
 @dataclass(frozen=True)
 class Rollout(_AttentionMethod):
     """Attention multiplied through the layers, with half for the residuals (Abnar and Zuidema 2020)."""
 
-    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+    def _scores(self, probe: Probe) -> Requests[Tensor]:
         maps, pooled = yield from _read(probe, Maps("weights"))
-        return Scores(_rolled_out(probe, pooled, _plus_identity(maps) / 2))
+        return _rolled_out(probe, pooled, _plus_identity(maps) / 2)
 
 
 @dataclass(frozen=True)
@@ -90,7 +97,7 @@ class AttentionFlow(_AttentionMethod):
 
     cost = f"1 forward pass, and a maximum flow for each of at most {_MOST_FLOW_TOKENS} tokens"
 
-    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+    def _scores(self, probe: Probe) -> Requests[Tensor]:
         if (tokens := len(probe.embeddings)) > _MOST_FLOW_TOKENS:
             raise InputError(
                 f"attention_flow takes at most {_MOST_FLOW_TOKENS} tokens, and the text has {tokens:,}. "
@@ -104,7 +111,7 @@ class AttentionFlow(_AttentionMethod):
         nodes = 1 + edges.shape[1]
         graph = csr_array((edges.data, (edges.row, edges.col + 1)), shape=(nodes, nodes))
         flows = [maximum_flow(graph, 0, sink).flow_value for sink in range(nodes - tokens, nodes)]
-        return Scores(np.array(flows) / _FLOW_UNITS)
+        return torch.from_numpy(np.array(flows) / _FLOW_UNITS)
 
 
 @dataclass(frozen=True)
@@ -115,9 +122,9 @@ class GenericAttention(_AttentionMethod):
 
     cost = "1 forward and backward pass"
 
-    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+    def _scores(self, probe: Probe) -> Requests[Tensor]:
         maps, pooled = yield from _read(probe, Maps("positive_weights_x_gradient"), self.output)
-        return Scores(_rolled_out(probe, pooled, _plus_identity(maps)))
+        return _rolled_out(probe, pooled, _plus_identity(maps))
 
 
 @dataclass(frozen=True)
@@ -130,13 +137,13 @@ class Chefer(_AttentionMethod):
     cost = "1 forward pass in float64 and 2 backward, three to four plain gradients in all"
     derives_from_lrp = True
 
-    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+    def _scores(self, probe: Probe) -> Requests[Tensor]:
         if not has_float64(probe.embeddings.device):
             probe.warn("This device has no float64, so rounding may move these scores far. Use the CPU.")
         maps, pooled = yield from _read(probe, RelevanceMaps())
         _require_layer(maps, self.start_layer)
         maps = _plus_identity(maps[self.start_layer :])
-        return Scores(_rolled_out(probe, pooled, maps / maps.sum(dim=-1, keepdim=True)))
+        return _rolled_out(probe, pooled, maps / maps.sum(dim=-1, keepdim=True))
 
 
 def _read(probe: Probe, procedure: Pass, output: Output = "logit") -> Requests[tuple[Tensor, Tensor]]:

@@ -40,6 +40,8 @@ class Method:
     # Methods that name one stream draw the same random numbers. By default each has its own.
     stream: ClassVar[str | None] = None
     derives_from_lrp: ClassVar[bool] = False
+    # One pass at the text itself and no random number, so that the same pass can give the prediction.
+    one_pass: ClassVar[bool] = False
 
     @property
     def signed(self) -> bool:

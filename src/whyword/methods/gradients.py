@@ -26,6 +26,7 @@ class Gradient(Method):
     output: Output = "log_odds"
 
     cost = "1 forward and backward pass"
+    one_pass = True
 
     @property
     def signed(self) -> bool:
@@ -43,6 +44,7 @@ class GradientXInput(Method):
     output: Output = "log_odds"
 
     cost = "1 forward and backward pass"
+    one_pass = True
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         gradient = yield from probe.gradient(self.output)

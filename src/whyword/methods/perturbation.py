@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from numpy.random import Generator
 
+from whyword.errors import InputError
 from whyword.methods.base import MOST_SAMPLES, Auto, Method, Scores, completeness_gap
 from whyword.methods.baselines import Baseline, baseline_embeddings, settle
 from whyword.methods.coalitions import (
@@ -26,6 +27,8 @@ Removal = Baseline | Literal["delete"] | Auto
 Budget = Annotated[int, Between(2, MOST_SAMPLES)]  # the empty and the full coalition count
 
 _SAMPLES_PER_PLAYER = 16
+_MOST_PLAYERS = 10_000
+_MOST_SAMPLES_TIMES_PLAYERS = 2**29
 
 
 class Game:
@@ -35,6 +38,18 @@ class Game:
         self._probe, self._baseline, self._output = probe, baseline, output
         self._owners = probe.players(players)
         self.n = int(self._owners.max()) + 1
+        if self.n > _MOST_PLAYERS:
+            raise InputError(
+                f"Methods that remove words take at most {_MOST_PLAYERS:,} {players}s, and the text has "
+                f"{self.n:,}. Use sentences as units, or a gradient method."
+            )
+
+    def require_room(self, samples: int) -> None:
+        if samples * self.n > _MOST_SAMPLES_TIMES_PLAYERS:
+            raise InputError(
+                f"{samples:,} samples of {self.n:,} players are too many to hold. Use at most "
+                f"samples={_MOST_SAMPLES_TIMES_PLAYERS // self.n}, or sentences as units."
+            )
 
     def values(self, coalitions: Coalitions) -> Requests[Floats]:
         filler = None
@@ -82,6 +97,7 @@ class Lime(Method):
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         game = Game(probe, self.players, self.baseline, self.output)
+        game.require_room(self.samples)
         coalitions, weights = lime_sample(game.n, self.samples, rng)
         values = yield from game.values(coalitions)
         if self.samples < 2 * game.n:
@@ -106,6 +122,7 @@ class Shapley(Method):
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         game = self._game(probe)
         samples = self._budget(game.n)
+        game.require_room(samples)
         coalitions, weights = self._sample(game.n, samples - 2, rng)
         ends = np.array([[False], [True]]).repeat(game.n, axis=1)
         values = yield from game.values(np.concatenate([ends, coalitions]))

@@ -23,6 +23,7 @@ from whyword.specs import Between
 class _Relevance(Method):
     cost = "1 forward and backward pass"
     derives_from_lrp = True
+    one_pass = True
 
     def rehearsal(self) -> Method:
         return self

@@ -31,6 +31,7 @@ class Case:
     example: Example
     encoded: Encoded
     probe: Probe
+    target: int
     label: str | None  # the data's name for the target, if the example's ground truth speaks of it
     found: dict[Any, Any] = field(default_factory=dict)  # what metrics work out once for all methods
 
@@ -80,7 +81,7 @@ class Case:
     def probabilities(self, kept: Mask, baseline: Removal = "auto") -> Requests[Floats]:
         """The target's, for each row of kept players. A regression gives its output."""
         logits = yield from self.logits(kept, baseline)
-        values: Floats = self.probe.head.probabilities(logits)[:, self.probe.target].numpy()
+        values: Floats = self.probe.head.probabilities(logits)[:, self.target].numpy()
         return values
 
 

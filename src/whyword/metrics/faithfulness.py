@@ -109,7 +109,7 @@ class _OfDecisions(Faithfulness):
     def _stands(self, case: Case, kept: Mask) -> Requests[Mask]:
         """For each row, whether the decision about the target is still that for the whole text."""
         logits = yield from case.logits(np.vstack([np.ones(case.players, dtype=bool), kept]), self._removal)
-        target, softmax = case.probe.target, case.probe.head.kind == "softmax"
+        target, softmax = case.target, case.probe.head.kind == "softmax"
         chosen = logits.argmax(dim=-1) == target if softmax else logits[:, target] >= 0
         stands: Mask = (chosen[1:] == chosen[0]).numpy()
         return stands

@@ -2,16 +2,26 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from whyword.model.head import Objective
 from whyword.model.requests import Batch, Network, Pass
 
+_NODES, _WEIGHTS = map(torch.from_numpy, np.polynomial.legendre.leggauss(64))
+
 
 def total(objective: Objective, logits: Tensor) -> Tensor:
     """The rows' outputs added up. In float64, because the slope of a saturated softmax is lost in float32."""
     return objective(logits.cpu().double()).sum()
+
+
+def mean_slope(objective: Objective, start: Tensor, end: Tensor) -> Tensor:
+    """The objective's mean gradient on the line between logits (rows, labels): its ratio of differences."""
+    points = torch.lerp(start, end, (_NODES[:, None, None] + 1) / 2).requires_grad_()
+    (gradients,) = torch.autograd.grad(objective(points).sum(), points)
+    return torch.einsum("p,prl->rl", _WEIGHTS / 2, gradients)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """A model and its tokenizer, checked and ready to be explained."""
 
 import copy
+import hashlib
 import inspect
+import json
 from typing import Any, Literal
 
 import torch
@@ -77,6 +79,18 @@ class Classifier:
         }
         special = {name: id_ for name, id_ in ids.items() if id_ is not None and id_ < size}
         return Vocabulary(self._model.get_input_embeddings(), size, special)
+
+    def digest(self) -> str:
+        """SHA-256 of the weights, the config and the tokenizer."""
+        config = {
+            k: v for k, v in self._model.config.to_dict().items() if not k.startswith(("_", "transformers_"))
+        }
+        tokenizer = json.loads(self.encoder.tokenizer.backend_tokenizer.to_str()) | {"truncation": None}
+        settings = [config, tokenizer, self.max_tokens, self.encoder.tokenizer.truncation_side]
+        digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
+        for tensor in self._model.state_dict().values():
+            digest.update(tensor.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data)
+        return digest.hexdigest()
 
     def scrambled(self, seed: int) -> "Classifier":
         """A copy whose weight matrices, the word embeddings apart, have their entries shuffled."""

@@ -15,8 +15,9 @@ from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError
 from whyword.text.alignment import Alignment, align
 from whyword.text.units import Span, UnitKind, sentences, trimmed, words
+from whyword.text.windows import Positions, cut
 
-Long = Literal["truncate", "error"]
+Long = Literal["truncate", "window", "error"]
 
 _TOKENIZING = threading.Lock()  # each call sets the tokenizer's truncation before it encodes
 
@@ -29,6 +30,7 @@ class Encoded:
     alignment: Alignment
     warnings: tuple[str, ...] = ()
     truncated: bool = False
+    windows: tuple[Positions, ...] = ()  # if the model reads it in several
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,17 @@ class Encoder:
         warnings = ["The second text is empty, so the model read the first alone."] if text_pair == "" else []
         whole = read = self._tokenize(texts)
         length = len(whole["input_ids"])
-        if self.max_tokens is not None and length > self.max_tokens:
+        windows: tuple[Positions, ...] = ()
+        if self.max_tokens is not None and length > self.max_tokens and long == "window":
+            windows = cut(whole.sequence_ids(), self.max_tokens)
+        elif self.max_tokens is not None and length > self.max_tokens:
             too_long = f"The text has {length:,} tokens and the model reads at most {self.max_tokens:,}."
             if long == "error":
-                raise InputError(f"{too_long} Shorten it, or set long to truncate.")
-            warnings.append(f"{too_long} It was truncated: the words that the model never saw have no score.")
+                raise InputError(f"{too_long} Shorten it, or set long to window or truncate.")
+            warnings.append(
+                f"{too_long} It was truncated: the words that the model never saw have no score. "
+                "Set long to window to read all of it."
+            )
             read = self._tokenize(texts, truncation=True, max_length=self.max_tokens)
 
         every_token = [span for span in _spans(whole, texts) if span is not None]
@@ -86,6 +94,7 @@ class Encoder:
             alignment=alignment,
             warnings=(*warnings, *self._swallowed(read["input_ids"], tokens, texts, alignment)),
             truncated=read is not whole,
+            windows=windows,
         )
 
     def _tokenize(self, texts: list[str], **truncation: Any) -> Any:

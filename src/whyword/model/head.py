@@ -58,12 +58,19 @@ class Head:
             return logits
         return logits.softmax(dim=-1) if self.kind == "softmax" else logits.sigmoid()
 
-    def objective(self, output: Output, target: int) -> Objective:
-        if output == "probability":
-            if self.kind == "regression":
-                raise InputError("A regression model has no probability. Use output=logit.")
-            return lambda logits: self.probabilities(logits)[..., target]
-        if output == "log_odds" and self.kind == "softmax":
-            others = [index for index in range(len(self.labels)) if index != target]
-            return lambda logits: logits[..., target] - torch.logsumexp(logits[..., others], dim=-1)
-        return lambda logits: logits[..., target]
+    def objective(self, output: Output, target: int | None) -> Objective:
+        """Without a target, that of each row's likeliest label."""
+        if output == "probability" and self.kind == "regression":
+            raise InputError("A regression model has no probability. Use output=logit.")
+
+        def objective(logits: Tensor) -> Tensor:
+            likeliest = logits.argmax(dim=-1, keepdim=True)
+            index = likeliest if target is None else torch.full_like(likeliest, target)
+            own = (self.probabilities(logits) if output == "probability" else logits).gather(-1, index)[
+                ..., 0
+            ]
+            if output == "log_odds" and self.kind == "softmax":
+                return own - logits.scatter(-1, index, -torch.inf).logsumexp(dim=-1)
+            return own
+
+        return objective

@@ -15,6 +15,7 @@ class Known(NamedTuple):
 @dataclass
 class Memo:
     prediction: Tensor | None = None  # (labels,)
+    windows: list["Memo"] = field(default_factory=list)
     _by_baseline: dict[bytes, dict[bytes, Known]] = field(default_factory=dict)
 
     def rows(self, baseline: Tensor | None) -> dict[bytes, Known]:
@@ -24,3 +25,5 @@ class Memo:
 
     def forget(self) -> None:
         self._by_baseline.clear()
+        for window in self.windows:
+            window.forget()

@@ -29,13 +29,18 @@ class Probe:
     """
 
     def __init__(
-        self, encoded: Encoded, vocabulary: Vocabulary, head: Head, target: int = 0, memo: Memo | None = None
+        self,
+        encoded: Encoded,
+        vocabulary: Vocabulary,
+        head: Head,
+        target: int | None = None,
+        memo: Memo | None = None,
     ) -> None:
         self._encoded = encoded
         self._vocabulary = vocabulary
         self._memo, self._shares = memo or Memo(), memo is not None
         self.head = head
-        self.target = target
+        self.target = target  # None is the likeliest label, for a method that runs only at the text
         self.unit_count = len(encoded.units)
         self.forward_passes = self.backward_passes = 0
         self.saved_seconds = 0.0  # what the rows that came from the memo took at first
@@ -85,6 +90,11 @@ class Probe:
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
+
+    @property
+    def known_logits(self) -> Tensor | None:
+        """The text's own, once a pass has given them."""
+        return self._memo.prediction
 
     def predict(self) -> Requests[Tensor]:
         """The logits of the text itself. This pass is no part of a method's cost."""
@@ -138,15 +148,17 @@ class Probe:
 
     def gradient(self, output: Output) -> Requests[Tensor]:
         """The output's gradient at the text's own embeddings, (tokens, width)."""
-        return self.weighted_gradient(lambda _: self.embeddings[None], [1.0], output)
+        return self.weighted_gradient(None, [1.0], output)
 
-    def weighted_gradient(self, points: Points, weights: ArrayLike, output: Output) -> Requests[Tensor]:
+    def weighted_gradient(
+        self, points: Points | None, weights: ArrayLike, output: Output
+    ) -> Requests[Tensor]:
         """The sum of the output's gradients at many points, each times its weight."""
         _, gradient = yield from self.differentiate(points, weights, self.objective(output))
         return gradient
 
     def differentiate(
-        self, points: Points, weights: ArrayLike, objective: Objective
+        self, points: Points | None, weights: ArrayLike, objective: Objective
     ) -> Requests[tuple[Tensor, Tensor]]:
         """The logits at the points, and the weighted gradient of any function of them."""
         logits, gradient = yield from self.run(PlainGradient(), objective, points, weights)
@@ -172,7 +184,13 @@ class Probe:
         inquiry = Inquiry(procedure, objective, torch.tensor(np.asarray(weights, dtype=np.float64)))
         lengths = np.full(len(inquiry.weights), len(self._encoded.ids))
         answer = yield from self._ask(Request(lengths, build, inquiry))
+        if points is None and self._memo.prediction is None:
+            self._memo.prediction = answer.logits[0]
         return answer.logits, *answer.totals
+
+    def by_window(self, scores: Callable[["Probe"], Requests[Tensor]]) -> Requests[Tensor]:
+        """Token scores that exist only inside a window, as attention does, averaged over the windows."""
+        return scores(self)
 
     def _ask(self, request: Request, counted: bool = True) -> Requests[Answer]:
         answer = yield request

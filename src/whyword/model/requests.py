@@ -64,6 +64,7 @@ class Pass:
     """A way to run a batch that gives more than logits. Rows share a batch only if their passes are equal."""
 
     forward: ClassVar[int] = 1  # what a row costs
+    spans_direction: ClassVar[bool] = False  # whether it reads the objective all along the batch's direction
 
     @property
     def backward(self) -> int:

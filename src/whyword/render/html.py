@@ -1,6 +1,9 @@
 """Explanations as HTML: a fragment for a notebook, and a page that needs no other file."""
 
+import base64
+import hashlib
 from collections.abc import Iterable
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -16,6 +19,12 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters.update(number=number, printable=safe)
 TEMPLATES.globals.update(tint=tint, UNSEEN=UNSEEN, SIGNATURE=SIGNATURE)
+
+
+def script(name: str) -> dict[str, str]:
+    """For a template: a script's text, and the hash by which the page's policy allows it and no other."""
+    text = files("whyword.render").joinpath(f"templates/{name}").read_text(encoding="utf-8")
+    return {"script": text, "script_hash": base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}
 
 
 def page(explanations: Iterable[Explanation]) -> str:

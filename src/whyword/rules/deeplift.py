@@ -3,11 +3,11 @@
 from collections import deque
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from whyword.errors import UnsupportedError
+from whyword.model.autograd import mean_slope
 from whyword.model.head import Objective
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.backward import (
@@ -22,7 +22,6 @@ from whyword.rules.operations import Operation
 from whyword.rules.scope import under
 
 _LINEAR = "dense", "scale", "shift", "add", "mix"
-_NODES, _WEIGHTS = map(torch.from_numpy, np.polynomial.legendre.leggauss(64))
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class Contributions(Pass):
     """Each token's part of the change from the batch to the batch plus its direction, (rows, tokens)."""
 
     forward = 2
+    spans_direction = True
 
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
         assert batch.direction is not None
@@ -37,7 +37,7 @@ class Contributions(Pass):
         reference = network(batch, under(tape.record)).detach()
         embeddings = (batch.embeddings.detach() + batch.direction).requires_grad_()
         logits = network(replace(batch, embeddings=embeddings), under(tape.compare))
-        slope = _mean_slope(objective, reference.cpu().double(), logits.detach().cpu().double())
+        slope = mean_slope(objective, reference.cpu().double(), logits.detach().cpu().double())
         (multipliers,) = torch.autograd.grad(logits, embeddings, slope.to(logits))
         return reference, (multipliers * batch.direction).sum(dim=-1)
 
@@ -120,10 +120,3 @@ def _layer_norm(operation: Operation, reference: _Reference, gradient: Tensor) -
     root_slope = -(x_inverse * r_inverse).square() / (x_inverse + r_inverse)
     through_variance = 2 * middle * root_slope * (gradient * middle).mean(dim=-1, keepdim=True)
     return (centred(gradient * (x_inverse + r_inverse) / 2 + through_variance),)
-
-
-def _mean_slope(objective: Objective, start: Tensor, end: Tensor) -> Tensor:
-    """The objective's mean gradient on the line between the logits. For one, the ratio of differences."""
-    points = torch.lerp(start, end, (_NODES[:, None, None] + 1) / 2).requires_grad_()
-    (gradients,) = torch.autograd.grad(objective(points).sum(), points)
-    return torch.einsum("p,prl->rl", _WEIGHTS / 2, gradients)

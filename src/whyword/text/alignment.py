@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -37,6 +37,14 @@ class Alignment:
     def pool(self, token_scores: NDArray[np.float64]) -> NDArray[np.float64]:
         sums = np.bincount(self.unit, token_scores[self.token] * self.share, self.unit_count)
         return np.asarray(sums, dtype=np.float64)
+
+    def within(self, positions: NDArray[np.int64]) -> Self:
+        """For some of the tokens, given in order."""
+        kept = np.isin(self.token, positions)
+        token = np.searchsorted(positions, self.token[kept])
+        return replace(
+            self, token=token, unit=self.unit[kept], share=self.share[kept], token_count=len(positions)
+        )
 
     def groups(self) -> NDArray[np.int64]:
         """For each token, the number of its unit, or -1 for a template token.

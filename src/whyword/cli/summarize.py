@@ -1,0 +1,37 @@
+"""`whyword summarize`"""
+
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from whyword.cli import options as shared
+from whyword.cli.messages import tell
+from whyword.cli.options import option
+
+
+def summarize(
+    files: Annotated[list[Path], Argument(metavar="EXPLANATIONS.jsonl...", help="What explain wrote.")],
+    top: Annotated[int, option("N", "How many words to show on each side.", min=1)] = 10,
+    min_count: Annotated[int, option("N", "Leave out words that fewer texts hold.", min=1)] = 2,
+    format_: shared.Format = "text",
+    output: Annotated[Path | None, option("FILE", "Also write a .html page.")] = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Show the words that push hardest for and against each label, across many texts."""
+    from whyword import summarizing
+    from whyword.render.summary import as_json, as_text, page
+    from whyword.saving import check_destination, write
+    from whyword.stored import read_explanations
+
+    shared.check_format(format_)
+    if output is not None:
+        check_destination(output, overwrite, [".html"])
+    summary = summarizing.summarize(chain.from_iterable(map(read_explanations, files)), top, min_count)
+    if summary.failed:
+        tell("Warning", f"Rows that had failed and are left out: {summary.failed:,}.")
+    print(as_json(summary) if format_ == "json" else as_text(summary), flush=True)
+    if output is not None:
+        write(output, page(summary).encode())
+        tell("Saved", output)

@@ -1,0 +1,1 @@
+"""Whole files, explained into an output that can be resumed."""
