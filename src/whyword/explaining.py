@@ -177,7 +177,7 @@ class Explainer:
         if not targets:
             message = "No label reaches a probability of 0.5, so the likeliest one is explained."
             encoded = replace(encoded, warnings=(*encoded.warnings, message))
-        for target in [*targets] or [None]:
+        for target in targets or (None,):
             explanations.append((yield from self.steps(text, text_pair, encoded, target, memo)))
         return explanations
 

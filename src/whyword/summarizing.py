@@ -28,7 +28,7 @@ class Quote(NamedTuple):
 
 @dataclass(frozen=True)
 class Word:
-    """`mean`, with its 95% interval, is over the texts that hold the word. A single text gives no interval."""
+    """`mean`, with its 95% interval, is over the texts that hold the word. One text gives no interval."""
 
     word: str
     texts: int

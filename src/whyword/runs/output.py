@@ -1,7 +1,7 @@
 """An output file that grows row by row, and the journal beside it that lets a run go on after any stop.
 
-The journal's first line describes the run. Each further line gives the length and checksum of one piece of the
-output, and is on disk before that piece is. So whatever else the output holds is not whyword's.
+The journal's first line describes the run. Each further line gives the length and checksum of one row of the
+output, and is on disk before that row is. So whatever else the output holds is not whyword's.
 """
 
 import json
@@ -58,18 +58,18 @@ class Output:
         if self._size and self._described() is None:
             raise InputError(f"{str(self._path)!r} exists, and is not the output of a run. {_ELSEWHERE}")
 
-    def start(self, run: Mapping[str, str], head: bytes, opening: bytes, overwrite: bool) -> None:
-        """Goes on after the last whole row. The output begins with `head`, and its first row with `opening`."""
-        if self._size and not overwrite:
-            self.require_own()
-            before = self._described() or {}
-            if changed := [key for key in run if before.get(key) != run[key]]:
-                raise InputError(
-                    f"{str(self._path)!r} was written with another {' and '.join(changed)}, so this run cannot "
-                    f"go on with it. {_ELSEWHERE}"
-                )
-            if self._recover(head, opening):
+    def start(self, run: Mapping[str, str], head: bytes, opening: bytes, total: int, overwrite: bool) -> None:
+        """Goes on after the last whole row. The output begins with `head`, and each row with `opening`.
+
+        `overwrite` replaces anything but an unfinished run of the same command.
+        """
+        try:
+            if self._size and self._recover(run, head, opening) and not (overwrite and self.rows == total):
                 return
+        except InputError:
+            if not overwrite:
+                raise
+        self.rows = self.failed = self.warned = 0
         self._file.truncate(0)
         self._journal.write_bytes(json.dumps(run).encode() + b"\n")
         _write(self._file, head)
@@ -94,8 +94,15 @@ class Output:
             return None
         return run if isinstance(run, dict) else None
 
-    def _recover(self, head: bytes, opening: bytes) -> bool:
+    def _recover(self, run: Mapping[str, str], head: bytes, opening: bytes) -> bool:
         """Cuts both files back to the rows that are whole. False if not even the head is."""
+        self.require_own()
+        before = self._described() or {}
+        if changed := [key for key in run if before.get(key) != run[key]]:
+            raise InputError(
+                f"{str(self._path)!r} was written with another {' and '.join(changed)}, so this run "
+                f"cannot go on with it. {_ELSEWHERE}"
+            )
         self._file.seek(0)
         if (found := self._file.read(len(head))) != head:
             self._require(head.startswith(found))
@@ -159,6 +166,6 @@ def _saying(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"Cannot write {str(path)!r}: {error.strerror}. What is done is kept: once that is put right, the "
-            "same command goes on."
+            f"Cannot write {str(path)!r}: {error.strerror}. What is done is kept: once that is put right, "
+            "the same command goes on."
         ) from error

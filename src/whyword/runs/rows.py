@@ -11,7 +11,7 @@ from whyword.records import Explanation
 
 Row = list[Explanation]  # for each method and target
 
-# A block is what a stop can lose. One-pass methods need many texts to fill batches; the others fill their own.
+# A block is what a stop can lose. One-pass methods need many texts to fill a batch; others fill their own.
 _CHARACTERS_FOR_ONE_PASS, _CHARACTERS_FOR_MANY = 16_000, 400
 _LEAST_A_ROW_COUNTS = 64
 

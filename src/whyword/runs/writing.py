@@ -42,7 +42,7 @@ def start(
         "input": table.digest,
         "choice of settings": json.dumps([explainer.described() for explainer in explainers]),
     }
-    output.start(run, form.head.encode(), form.opening.encode(), overwrite)
+    output.start(run, form.head.encode(), form.opening.encode(), len(table), overwrite)
 
 
 def written(output: Output, form: Form, table: Table, explainers: Sequence[Explainer]) -> Iterator[list[Row]]:
