@@ -1,4 +1,4 @@
-"""Whole files with gradient x input: beside Captum called once for each text, and from 1,000 to 10,000 rows."""
+"""Whole files with gradient x input: beside Captum called for each text, and from 1,000 to 10,000 rows."""
 
 import argparse
 import json
@@ -48,7 +48,7 @@ def beside_captum(name: str, texts: list[str]) -> None:
                 worst, np.abs(np.array([u.score for u in result.units]) - scores).max() / np.abs(scores).max()
             )
     print(
-        f"{len(texts):,} sentences: whyword {ours:.1f} s, Captum {theirs:.1f} s, {theirs / ours:.2f} times as fast"
+        f"{len(texts):,} sentences: whyword {ours:.1f} s, Captum {theirs:.1f} s, {theirs / ours:.2f} times"
     )
     print(f"Scores agree within {worst:.1e} of a text's largest.", flush=True)
 

@@ -1,4 +1,4 @@
-"""What a token costs in documents of 1,000 and 5,000 tokens that are read in windows, interleaved in one run."""
+"""What a token costs in documents of 1,000 and 5,000 tokens that are read in windows, interleaved."""
 
 import argparse
 import statistics
