@@ -44,6 +44,7 @@ def test_a_name_that_the_model_leans_on_leads_rare_and_noisy_words():
     records = [
         record([("acme", 1 + 0.3 * rng.normal()), (f"w{i // 2}", 2 * rng.normal())]) for i in range(40)
     ]
+    records += [record([("twice", 1.5)])] * 2
     words = summarize(records, top=20, min_count=2).sections[0].supporting
     assert words[0].word == "acme"
     assert max(word.mean for word in words) > words[0].mean

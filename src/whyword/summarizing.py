@@ -73,11 +73,13 @@ class _Running:
         insort(self.quotes, quote)
         del self.quotes[_EXAMPLES:-_EXAMPLES]
 
-    def word(self, text: str) -> Word:
+    def word(self, text: str, least_variance: float) -> Word:
         quotes = (self.quotes[::-1] if self.mean > 0 else self.quotes)[:_EXAMPLES]
         if self.count == 1:
             return Word(text, 1, self.mean, None, None, quotes)
-        margin = float(stdtrit(self.count - 1, 0.975)) * sqrt(self.squares / (self.count - 1) / self.count)
+        # Among thousands of rare words, some have scores that agree by chance.
+        variance = max(self.squares / (self.count - 1), least_variance)
+        margin = float(stdtrit(self.count - 1, 0.975)) * sqrt(variance / self.count)
         return Word(text, self.count, self.mean, self.mean - margin, self.mean + margin, quotes)
 
 
@@ -125,7 +127,11 @@ def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> 
     sections = []
     for (model, spec, target, _), group in groups.items():
         method = f"{spec.partition(':')[0]}:{','.join(group.options)}".removesuffix(":")
-        words = [running.word(text) for text, running in group.words.items() if running.count >= min_count]
+        every = group.words.values()
+        pooled = sum(word.squares for word in every) / max(1, sum(word.count - 1 for word in every))
+        words = [
+            running.word(text, pooled) for text, running in group.words.items() if running.count >= min_count
+        ]
         sides = (_strongest(words, sign)[:top] for sign in (1, -1))
         sections.append(Section(model, method, target, is_signed(method), group.texts, *sides))
     return Summary(sorted(sections, key=lambda s: (s.model, s.method, s.target)), failed, min_count)
