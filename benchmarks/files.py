@@ -47,9 +47,7 @@ def beside_captum(name: str, texts: list[str]) -> None:
             worst = max(
                 worst, np.abs(np.array([u.score for u in result.units]) - scores).max() / np.abs(scores).max()
             )
-    print(
-        f"{len(texts):,} sentences: whyword {ours:.1f} s, Captum {theirs:.1f} s, {theirs / ours:.2f} times"
-    )
+    print(f"{len(texts):,} sentences: whyword {ours:.1f} s, Captum {theirs:.1f} s, {theirs / ours:.2f} times")
     print(f"Scores agree within {worst:.1e} of a text's largest.", flush=True)
 
 

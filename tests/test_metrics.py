@@ -49,6 +49,7 @@ class Paper:
             words=spans,
             word_values=values,
             rationale=[spans[i] for i in marked],
+            planted=[spans[i] for i in marked[::2]],
             keywords=Keywords("english", {"yes": frozenset(keywords)}),
         )
         self.case, self.engine = Case(self.example, encoded, probe, 1, "yes"), Engine(network, 2, 4096)
@@ -75,6 +76,7 @@ ON_PAPER = {
     "top_k_overlap:k=3": 2 / 3,
     "top_k_overlap:k=10": 5 / 10,
     "keyword_recall:k=2": 1 / 2,  # the stems rank plot (3 + 0), act, music; act and music are present
+    "shortcut_precision": 1 / 2,  # "acting" and "music" are planted
     "auprc": 1,
     "token_f1": 1,  # k is 3
     "token_f1:k=2": 2 * 2 / (2 + 3),

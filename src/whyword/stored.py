@@ -1,12 +1,13 @@
-"""Reads a file of explanation records."""
+"""Reads what whyword stored."""
 
 import json
 from collections.abc import Iterator
 from io import TextIOWrapper
 from pathlib import Path
+from typing import Any
 
 from whyword.errors import InputError
-from whyword.records import Explanation
+from whyword.records import FORMAT, Explanation
 
 
 def read_explanations(path: Path) -> Iterator[Explanation]:
@@ -37,3 +38,17 @@ def _record(line: str, where: str) -> Explanation:
             f"{where} is not a JSON record. Give a .jsonl file with one record a line. "
             "If the run that wrote it was cut off, run it again to finish it."
         ) from error
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """One object of format 1, from a study's or a training's folder."""
+    try:
+        record = json.loads(path.read_bytes())
+        version = record["format"]
+    except (KeyError, OSError, RecursionError, TypeError, ValueError) as error:
+        raise InputError(
+            f"Cannot read {str(path)!r} as whyword's. Restore it, or choose another folder."
+        ) from error
+    if version != FORMAT:
+        raise InputError(f"{str(path)!r} has format {version}, and this whyword reads {FORMAT}. Upgrade it.")
+    return dict(record)

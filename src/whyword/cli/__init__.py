@@ -7,19 +7,22 @@ from typing import Annotated
 
 import typer
 
+from whyword.cli import study
 from whyword.cli.compare import compare
 from whyword.cli.explain import explain
 from whyword.cli.keywords import keywords
 from whyword.cli.listing import methods, metrics
 from whyword.cli.messages import tell, warnings_to_stderr
 from whyword.cli.summarize import summarize
+from whyword.cli.train import train
 from whyword.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (explain, summarize, compare, keywords, methods, metrics):
+for command in (explain, summarize, compare, keywords, train, methods, metrics):
     app.command()(command)
+app.add_typer(study.app, name="study")
 
 
 def _show_version(asked: bool) -> None:

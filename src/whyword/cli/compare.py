@@ -1,5 +1,6 @@
 """`whyword compare`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -38,6 +39,7 @@ def compare(
         list[str] | None, option("DATA=MODEL", "The model's name for a label. Repeat it for several.")
     ] = None,
     keywords: Annotated[Path | None, option("FILE", "A PMI table, or what whyword keywords wrote.")] = None,
+    shortcut: shared.Shortcut = None,
     min_words: Annotated[int, option("N", "Skip texts with fewer words.")] = 0,
     unit: shared.Unit = "word",
     long: shared.Long = "truncate",
@@ -62,13 +64,14 @@ def compare(
     from whyword.comparison.comparing import run, texts_of
     from whyword.comparison.plan import Plan
     from whyword.comparison.tally import FAILURES
-    from whyword.data import sources
+    from whyword.data import shortcuts, sources
     from whyword.data.layout import Layout
     from whyword.render.comparison_terminal import as_text
     from whyword.saving import COMPARISON_ENDINGS, check_destination, json_line, save
     from whyword.stored import read_explanations
 
     shared.check_format(format_)
+    shortcuts.check(shortcut)
     plan = Plan.of(
         method or None,
         metric or None,
@@ -108,6 +111,10 @@ def compare(
     from whyword.model.loading import load
 
     classifier = load(model, tokenizer, device=device, token_budget=token_budget)
+    if shortcut is not None:
+        dataset = replace(
+            dataset, examples=shortcuts.planted(dataset.examples, classifier.labels, shortcut, seed % 2**63)
+        )
     with progress_bar("Examples", counted=True) as progress:
         comparison = run(classifier, dataset, plan, records, progress)
     for message in comparison.warnings:

@@ -40,6 +40,8 @@ def explain(
     delimiter: shared.Delimiter = None,
     sheet: shared.Sheet = None,
     input_format: shared.InputFormat = None,
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
     tokenizer: shared.Tokenizer = None,
     device: shared.Device = None,
     token_budget: shared.TokenBudget = None,
@@ -60,10 +62,8 @@ def explain(
     )
     if (text is None) == (input_ is None):
         raise InputError("Give either a text, in quotes, or --input FILE.")
-    if text is not None and layout != Layout():
-        raise InputError(
-            "The flags of a table describe --input. Use that in place of the text, or drop them."
-        )
+    if text is not None and (layout != Layout() or workers or scheduler):
+        raise InputError("The flags of a table or a cluster go with --input. Use that, or drop them.")
     if input_ is not None and pair is not None:
         raise InputError("--pair goes with one text. For a file, use --pair-column.")
 
@@ -73,7 +73,18 @@ def explain(
     plans = [
         Settings.of(spec, target, unit, long, seed) for spec in dict.fromkeys(method or [defaults.METHOD])
     ]
-    job = Job(model, tokenizer, device, token_budget, plans, format_ == "json", output, overwrite)
+    job = Job(
+        model,
+        tokenizer,
+        device,
+        token_budget,
+        plans,
+        format_ == "json",
+        output,
+        overwrite,
+        workers,
+        scheduler,
+    )
     if input_ is not None:
         explain_file(job, input_, layout)
     elif text is not None:

@@ -10,7 +10,7 @@ import typer
 from whyword.cli.messages import progress_bar, tell
 from whyword.comparison.tally import Tally
 from whyword.data.layout import Layout
-from whyword.data.tables import open_table
+from whyword.data.tables import Table, open_table
 from whyword.errors import InputError
 from whyword.explaining import Explainer, Settings
 from whyword.model.classifier import Classifier
@@ -18,9 +18,9 @@ from whyword.model.encoding import checked_texts
 from whyword.model.loading import load
 from whyword.records import Explanation
 from whyword.render.terminal import as_text
-from whyword.runs import writing
+from whyword.runs import cluster, writing
 from whyword.runs.output import locked
-from whyword.runs.rows import Row, by_target, explained
+from whyword.runs.rows import Row, by_target, explained, here, on
 from whyword.saving import check_destination, json_lines, save
 
 
@@ -34,10 +34,24 @@ class Job:
     as_json: bool
     output: Path | None
     overwrite: bool
+    workers: int | None
+    scheduler: str | None
 
     def prepare(self) -> tuple[Classifier, list[Explainer]]:
         classifier = load(self.model, self.tokenizer, device=self.device, token_budget=self.token_budget)
         return classifier, [Explainer(classifier, settings) for settings in self.plans]
+
+    def blocks(
+        self, stack: ExitStack, table: Table, classifier: Classifier, explainers: list[Explainer], done: int
+    ) -> Iterable[list[Row]]:
+        explain = here(explainers)
+        if self.workers or self.scheduler:
+            pool = stack.enter_context(cluster.pool(self.workers, self.scheduler))
+            model = cluster.Checkpoint(
+                self.model, classifier.digest(), self.tokenizer, self.device, self.token_budget
+            )
+            explain = on(pool, model, self.plans)
+        return explained(table, explain, all(explainer.is_cheap for explainer in explainers), done)
 
     def show(self, row: Row) -> None:
         print(json_lines(row) if self.as_json else as_text(row, warnings=False) + "\n", end="", flush=True)
@@ -65,6 +79,7 @@ def explain_text(job: Job, text: str, pair: str | None) -> None:
 
 
 def explain_file(job: Job, source: str, layout: Layout) -> None:
+    cluster.check(job.workers, job.scheduler)
     if job.output is not None:
         check_destination(job.output, overwrite=True, endings=list(writing.FORMS))  # the journal decides that
         if job.output.exists() and Path(source).exists() and job.output.samefile(source):
@@ -74,7 +89,7 @@ def explain_file(job: Job, source: str, layout: Layout) -> None:
         for note in table.notes:
             tell("Note", note)
         if job.output is None:
-            failed = _follow(job, explained(table, job.prepare()[1]), 0, len(table))
+            failed = _follow(job, job.blocks(stack, table, *job.prepare(), 0), 0, len(table))
         else:
             output, form = stack.enter_context(locked(job.output)), writing.FORMS[job.output.suffix.lower()]
             if not job.overwrite:
@@ -83,8 +98,9 @@ def explain_file(job: Job, source: str, layout: Layout) -> None:
             writing.start(output, form, table, classifier, explainers, job.overwrite)
             if output.rows:
                 tell("Resuming", f"{output.rows:,} of {len(table):,} rows are done.")
+            blocks = job.blocks(stack, table, classifier, explainers, output.rows)
             try:
-                _follow(job, writing.written(output, form, table, explainers), output.rows, len(table))
+                _follow(job, writing.written(output, form, blocks), output.rows, len(table))
             except KeyboardInterrupt:
                 tell("Stopped", f"{output.rows:,} of {len(table):,} rows are done. The same command goes on.")
                 raise

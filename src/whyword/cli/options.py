@@ -25,6 +25,11 @@ Long = Annotated[str, option("truncate|window|error", "What to do with a text pa
 Seed = Annotated[int, option("N", "The seed of whatever samples.")]
 Format = Annotated[str, option("text|json", "What to print.", "--format")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file, whatever it holds.")]
+Shortcut = Annotated[str | None, option("single|context|ordered", "Plant words that decide the label.")]
+Workers = Annotated[
+    int | None, option("N", "Run on a Dask cluster of N workers on this machine.", min=1, max=1024)
+]
+Scheduler = Annotated[str | None, option("ADDRESS", "Run on your own Dask cluster.")]
 Split = Annotated[str | None, option("NAME", "train, dev or test, for a public data set.")]
 
 

@@ -16,7 +16,7 @@ from whyword.comparison.scoring import Progress, Scorer
 from whyword.comparison.selection import Instance, Selector
 from whyword.comparison.tally import Tally
 from whyword.comparison.verdict import RANDOM
-from whyword.data import sources, tables
+from whyword.data import shortcuts, sources, tables
 from whyword.data.example import Dataset, Example
 from whyword.errors import ExplanationWarning, InputError
 from whyword.explaining import Explainer, Settings, require_classifier
@@ -131,6 +131,14 @@ def run(
     if wrong and any(metric.kind == "ground_truth" for metric in metrics.values()):
         tally.notes.append(
             f"Ground truth speaks of the true label, so it leaves out the wrong predictions: {wrong:,}."
+        )
+
+    missed = wrong + sum(tally.skipped[reason] for reason in ("wrong_prediction", "wrong_or_unsure"))
+    followed = 1 - missed / (missed + len(results) - wrong)
+    if data.examples[0].planted and followed < shortcuts.LEARNED:
+        tally.notes.append(
+            f"The model follows the planted rule in only {followed:.1%} of texts, so the planted words are "
+            "no ground truth for it. Train it with the same --shortcut."
         )
 
     names = [*saved, *live]

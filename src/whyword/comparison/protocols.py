@@ -21,6 +21,8 @@ class Protocol:
             truth += [f"keyword_recall:k={k}" for k in (5, 10, 15)]
         if any(example.rationale for example in examples):
             truth += ["auprc", "token_f1", "iou_f1"]
+        if any(example.planted for example in examples):
+            truth += ["shortcut_precision"]
         return truth if truth and self.as_thesis else [*_FAITHFULNESS, *truth]
 
 

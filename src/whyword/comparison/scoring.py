@@ -152,11 +152,14 @@ class Scorer:
 
     def _for_ground_truth(self, name: str, case: Case, scores: Floats) -> Floats:
         spec = self.saved[name].spec if name in self.saved else methods.spec_of(self.live[name].method)
-        if not self.averages_pieces or spec == "random":  # which draws for whole units
-            return scores
-        alignment = case.encoded.alignment
-        means: Floats = scores / np.bincount(alignment.unit, minlength=alignment.unit_count).clip(min=1)
-        return means
+        return averaged(case, scores, spec) if self.averages_pieces else scores
+
+
+def averaged(case: Case, scores: Floats, spec: str) -> Floats:
+    """The mean of each unit's pieces in place of their sum. `random` draws for whole units."""
+    alignment = case.encoded.alignment
+    means: Floats = scores / np.bincount(alignment.unit, minlength=alignment.unit_count).clip(min=1)
+    return scores if spec == "random" else means
 
 
 def _groups(instances: Sequence[Instance]) -> Iterator[list[Instance]]:

@@ -86,7 +86,8 @@ def curves(
 
 def detail(result: Result, methods: Sequence[str]) -> dict[str, Any]:
     case, head = result.instance.case, result.instance.case.probe.head
-    truth = next((t for t in (case.graded, case.marked, keyword_mask(case)) if t is not None), None)
+    planted = case.overlapping(case.example.planted) if case.example.planted else None
+    truth = next((t for t in (planted, case.graded, case.marked, keyword_mask(case)) if t is not None), None)
     return {
         "id": case.example.id,
         "text": case.example.text,

@@ -17,6 +17,7 @@ class Example:
         rationale: The spans that people marked as the reason for the label.
         words: The data set's own words, in order and apart, to be scored in place of whyword's.
         word_values: For each of `words`, how strongly it supports the label.
+        planted: The spans of a planted shortcut.
         keywords: Each label's keywords. The readers of data sets set this.
     """
 
@@ -28,13 +29,14 @@ class Example:
     rationale: Sequence[tuple[int, int, int]] = ()
     words: Sequence[tuple[int, int, int]] = ()
     word_values: Sequence[float] = ()
+    planted: Sequence[tuple[int, int, int]] = ()
     keywords: Keywords | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         labels = [self.labels] if isinstance(self.labels, str | int) else self.labels
         object.__setattr__(self, "labels", tuple(map(str, labels)))
         object.__setattr__(self, "word_values", tuple(map(float, self.word_values)))
-        for name in ("rationale", "words"):
+        for name in ("rationale", "words", "planted"):
             object.__setattr__(self, name, tuple(self._checked(span, name) for span in getattr(self, name)))
         if any((a[0], a[2]) > (b[0], b[1]) for a, b in zip(self.words, self.words[1:], strict=False)):
             raise InputError("An example's words overlap or are out of order. Sort them.")

@@ -17,6 +17,7 @@ METRICS: dict[str, type[Metric]] = {
     "auprc": ground_truth.Auprc,
     "token_f1": ground_truth.TokenF1,
     "iou_f1": ground_truth.IouF1,
+    "shortcut_precision": ground_truth.ShortcutPrecision,
     "comprehensiveness": faithfulness.Comprehensiveness,
     "sufficiency": faithfulness.Sufficiency,
     "normalized_aopc": faithfulness.NormalizedAopc,

@@ -1,5 +1,6 @@
 """One example and one label, as a metric sees them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -45,9 +46,11 @@ class Case:
         """For each unit, whether it overlaps the rationale."""
         if self.label is None:
             return None
-        spans = [Span(*span) for span in self.example.rationale]
-        marked = align(spans, self.encoded.units, strays=False).seen
+        marked = self.overlapping(self.example.rationale)
         return marked if marked.any() else None
+
+    def overlapping(self, spans: Sequence[tuple[int, int, int]]) -> Mask:
+        return align([Span(*span) for span in spans], self.encoded.units, strays=False).seen
 
     @cached_property
     def graded(self) -> Floats | None:

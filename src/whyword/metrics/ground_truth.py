@@ -56,6 +56,21 @@ class KeywordRecall(Direct):
 
 
 @dataclass(frozen=True)
+class ShortcutPrecision(Direct):
+    """The share of the top units that are planted, among as many as were (Bastings et al. 2022)."""
+
+    kind = "ground_truth"
+    needs = "a planted shortcut"
+
+    def applies(self, case: Case) -> bool:
+        return case.label is not None and bool(case.example.planted)
+
+    def measure(self, case: Case, attribution: Attribution) -> float:
+        planted = case.overlapping(case.example.planted)
+        return float(_top(attribution.scores, int(planted.sum()))[planted].mean())
+
+
+@dataclass(frozen=True)
 class _AgainstRationale(Direct):
     kind = "ground_truth"
     needs = "rationales"

@@ -1,6 +1,6 @@
 """Reads a model and a tokenizer from the hub or a folder, and refuses what would load wrongly."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ _CONVERT = (
 
 
 def read_model(name: str) -> Any:
-    with _quiet():
+    with quiet():
         config = _read_config(name)
         refuse_encoder_decoder(config)
         try:
@@ -53,8 +53,38 @@ def read_model(name: str) -> Any:
     return model
 
 
+def read_encoder(name: str, labels: Sequence[str], multi_label: bool, layers: int | None) -> Any:
+    """A model to fine-tune, in float32. Its head is new, unless it has one of the right size."""
+    with quiet():
+        config = _read_config(name)
+        refuse_encoder_decoder(config)
+        if layers is not None and layers > config.num_hidden_layers:
+            raise InputError(f"{name!r} has only {config.num_hidden_layers} layers. Keep at most that many.")
+        config.num_hidden_layers = layers or config.num_hidden_layers
+        config.id2label = dict(enumerate(labels))
+        config.label2id = {label: index for index, label in enumerate(labels)}
+        config.problem_type = f"{'multi' if multi_label else 'single'}_label_classification"
+        try:
+            model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+                _location(name),
+                config=config,
+                dtype="float32",
+                output_loading_info=True,
+                ignore_mismatched_sizes=True,
+                trust_remote_code=False,
+            )
+        except Exception as error:  # each weight format has errors of its own
+            raise _unreadable_weights(name, error) from error
+    fresh = [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]
+    if lost := sorted(
+        key for key in fresh if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key
+    ):
+        raise InputError(f"{name!r} has no fitting weights for {', '.join(lost[:3])}. Check its config.json.")
+    return model
+
+
 def read_tokenizer(name: str) -> Any:
-    with _quiet():
+    with quiet():
         try:
             config = _read_config(name)
         except InputError:
@@ -129,7 +159,7 @@ def _unreadable_weights(name: str, error: Exception) -> InputError:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """Hides the load report, whose findings become errors here, and its bar. Download bars stay."""
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()

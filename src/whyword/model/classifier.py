@@ -126,10 +126,10 @@ def _encoder(model: Any, tokenizer: Any) -> Encoder:
     pair_types = tokenizer("a", "b").get("token_type_ids", [0]) if takes_types else [0]
     # DeBERTa has no type embeddings and ignores the types.
     takes_pairs = not 0 < (getattr(model.config, "type_vocab_size", 0) or 0) <= max(pair_types)
-    return Encoder(tokenizer, _max_tokens(model, tokenizer), size, takes_types, takes_pairs)
+    return Encoder(tokenizer, max_tokens(model, tokenizer), size, takes_types, takes_pairs)
 
 
-def _max_tokens(model: Any, tokenizer: Any) -> int | None:
+def max_tokens(model: Any, tokenizer: Any) -> int | None:
     positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 0
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     if (padding_index := getattr(table, "padding_idx", None)) is not None:

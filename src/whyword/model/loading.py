@@ -48,7 +48,7 @@ def load(
                 model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
             model = _live(model, device)
             name = model.name_or_path or type(model).__name__
-        return Classifier(model, _own_tokenizer(tokenizer), name, fast, token_budget)
+        return Classifier(model, own_tokenizer(tokenizer), name, fast, token_budget)
 
 
 def best_device() -> str:
@@ -90,7 +90,7 @@ def _live(model: Any, device: str | torch.device | None) -> Any:
     return model
 
 
-def _own_tokenizer(tokenizer: Any) -> Any:
+def own_tokenizer(tokenizer: Any) -> Any:
     if isinstance(tokenizer, str | os.PathLike):
         tokenizer = read_tokenizer(os.fspath(tokenizer))
     elif isinstance(tokenizer, PreTrainedTokenizerBase):

@@ -30,16 +30,16 @@ def lines(explanations: Iterable[Explanation]) -> str:
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
     for e in explanations:
         if e.error is not None:
-            writer.writerow(map(_cell, [e.id, *[None] * (len(_COLUMNS) - 2), e.error]))
+            writer.writerow(map(cell, [e.id, *[None] * (len(_COLUMNS) - 2), e.error]))
         shared = e.id, e.target, e.probabilities.get(e.target), e.method
         for index, unit in enumerate(e.units):
             warnings = "" if index else " ".join(e.warnings)
             own = unit.segment, unit.start, unit.end, unit.text, unit.score
-            writer.writerow(map(_cell, [*shared, *own, warnings, None]))
+            writer.writerow(map(cell, [*shared, *own, warnings, None]))
     return file.getvalue()
 
 
-def _cell(value: object) -> object:
+def cell(value: object) -> object:
     """A spreadsheet takes a cell that starts with an apostrophe for text."""
     if not isinstance(value, str):
         return value

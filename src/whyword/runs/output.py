@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from whyword.errors import InputError
+from whyword.locks import lock
 
 _ELSEWHERE = "Choose another name, or use --overwrite to start again."
 _LONGEST_DESCRIPTION = 2**20
@@ -30,15 +31,10 @@ class Piece(NamedTuple):
 
 @contextmanager
 def locked(path: Path) -> Iterator["Output"]:
-    """The system frees the lock however the process ends. An output that stayed empty is removed."""
+    """An output that stayed empty is removed."""
     existed = path.exists()
     with _saying(path), FileIO(path, "a+") as file:
-        try:
-            _lock(file)
-        except (BlockingIOError, PermissionError):
-            raise InputError(
-                f"Another run is writing {str(path)!r}. Wait for it, or choose another name."
-            ) from None
+        lock(file, path)
         try:
             yield Output(path, file)
         finally:
@@ -146,18 +142,6 @@ def _write(file: FileIO, content: bytes) -> None:
     while rest:
         rest = rest[file.write(rest) :]
     os.fsync(file.fileno())
-
-
-def _lock(file: FileIO) -> None:
-    if sys.platform == "win32":
-        import msvcrt
-
-        file.seek(0)
-        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-    else:
-        import fcntl
-
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 @contextmanager

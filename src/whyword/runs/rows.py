@@ -1,13 +1,16 @@
 """Explains the rows of a table, in blocks that are the same on every run."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 from whyword.data.example import Example
 from whyword.data.tables import BadRow
 from whyword.errors import InputError
-from whyword.explaining import Explainer
+from whyword.explaining import Explainer, Settings
 from whyword.records import Explanation
+from whyword.runs.cluster import Checkpoint, Failure, Pool
 
 Row = list[Explanation]  # for each method and target
 
@@ -16,19 +19,45 @@ _CHARACTERS_FOR_ONE_PASS, _CHARACTERS_FOR_MANY = 16_000, 400
 _LEAST_A_ROW_COUNTS = 64
 
 
+Explain = Callable[
+    [Iterable[list[Example | BadRow]]], Iterable[list[Row]]
+]  # blocks -> their results, in order
+
+
 def explained(
-    rows: Iterable[Example | BadRow], explainers: Sequence[Explainer], done: int = 0
+    rows: Iterable[Example | BadRow], explain: Explain, cheap: bool, done: int = 0
 ) -> Iterator[list[Row]]:
     """The results of the rows after the first `done`, a block at a time.
 
     Batches round differently as their rows differ. So a block that was partly written runs whole again, and
     the scores are those of an unbroken run to the last bit.
     """
-    cheap = all(explainer.is_cheap for explainer in explainers)
-    for block in _blocks(rows, _CHARACTERS_FOR_ONE_PASS if cheap else _CHARACTERS_FOR_MANY):
+    blocks = _blocks(rows, _CHARACTERS_FOR_ONE_PASS if cheap else _CHARACTERS_FOR_MANY)
+    for block in blocks:
         if done < len(block):
-            yield _results(block, explainers)[done:]
-        done = max(0, done - len(block))
+            for results in explain(chain([block], blocks)):
+                yield results[done:]
+                done = 0
+            return
+        done -= len(block)
+
+
+def here(explainers: Sequence[Explainer]) -> Explain:
+    return lambda blocks: (_results(block, explainers) for block in blocks)
+
+
+def on(pool: Pool, model: Checkpoint, plans: Sequence[Settings]) -> Explain:
+    def explain(blocks: Iterable[list[Example | BadRow]]) -> Iterator[list[Row]]:
+        for result in pool.run(partial(_on_a_worker, model, plans, block) for block in blocks):
+            if isinstance(result, Failure):
+                raise InputError(f"A worker failed. {result.message} The same command goes on from there.")
+            yield result
+
+    return explain
+
+
+def _on_a_worker(model: Checkpoint, plans: Sequence[Settings], block: list[Example | BadRow]) -> list[Row]:
+    return _results(block, [Explainer(model.load(), settings) for settings in plans])
 
 
 def _blocks(rows: Iterable[Example | BadRow], characters: int) -> Iterator[list[Example | BadRow]]:

@@ -1,7 +1,7 @@
 """From a table to an output file."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
@@ -10,7 +10,7 @@ from whyword.explaining import Explainer
 from whyword.model.classifier import Classifier
 from whyword.render import pages, spreadsheet
 from whyword.runs.output import Output, Piece
-from whyword.runs.rows import Row, explained
+from whyword.runs.rows import Row
 from whyword.saving import json_lines
 
 
@@ -45,9 +45,9 @@ def start(
     output.start(run, form.head.encode(), form.opening.encode(), len(table), overwrite)
 
 
-def written(output: Output, form: Form, table: Table, explainers: Sequence[Explainer]) -> Iterator[list[Row]]:
-    """Each block of the rows that the output lacks, once it is on disk."""
-    for block in explained(table, explainers, output.rows):
+def written(output: Output, form: Form, blocks: Iterable[list[Row]]) -> Iterator[list[Row]]:
+    """Each block, once it is on disk."""
+    for block in blocks:
         output.add([Piece(form.row(row).encode(), failed(row), warned(row)) for row in block])
         yield block
 

@@ -1,0 +1,138 @@
+"""`whyword study run` and `whyword study report`"""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from whyword.cli import options as shared
+from whyword.cli.messages import progress_bar, tell
+from whyword.cli.options import option
+from whyword.errors import InputError, unknown
+
+app = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Run a grid of models, seeds, methods and metrics."
+)
+
+_RESULTS = "study.json"
+_FORMATS = {
+    ".txt": "text",
+    ".json": "json",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".csv": "csv",
+    ".html": "html",
+}
+
+
+@app.command()
+def run(
+    file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="The study.")],
+    out: Annotated[Path | None, option("DIR", "The study's folder. A rerun does only what it lacks.")] = None,
+    data: Annotated[
+        list[str] | None,
+        option("KIND:PATH|NAME=SOURCE", "Where a public set is, or another source for one part."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the jobs and their passes, and do nothing.")
+    ] = False,
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
+) -> None:
+    """Train, explain and score what the study's folder lacks."""
+    from whyword.locks import own_folder
+    from whyword.records import FORMAT
+    from whyword.render.study import as_text
+    from whyword.runs import cluster
+    from whyword.saving import write
+    from whyword.stored import read_json
+    from whyword.study import design, grid, results, training
+    from whyword.study.running import Run
+    from whyword.study.store import Store
+
+    cluster.check(workers, scheduler)
+    if out is None and not dry_run:
+        raise InputError("A study needs a folder. Give --out DIR.")
+    laid_out = grid.lay_out(design.read(file, data or []), file.absolute().parent)
+    if dry_run or out is None:
+        for line in grid.dry_run(laid_out):
+            print("".join(filter(str.isprintable, line)))
+        return
+    if laid_out.tasks:
+        training.require_extras()
+    with own_folder(out, _RESULTS), cluster.pool(workers, scheduler) as pool, ExitStack() as bar:
+        before = read_json(out / _RESULTS) if (out / _RESULTS).exists() else {"format": FORMAT}
+        write(out / _RESULTS, json.dumps(before | {"finished": False}).encode())
+        shown: dict[str, Any] = {}
+
+        def progress(stage: str, done: int, total: int) -> None:
+            if stage not in shown:
+                bar.close()
+                tell(stage, f"{total:,} jobs")
+                shown[stage] = bar.enter_context(progress_bar(stage, counted=True))
+            shown[stage](done, total)
+
+        (study := Run(laid_out, Store(out, pool, progress))).complete()
+        record = results.gather(study)
+        write(out / _RESULTS, json.dumps(record, allow_nan=False).encode())
+    print(as_text(record), end="", flush=True)
+    _tell_of(record)
+    tell("Saved", f"{out}, after {study.store.ran:,} jobs")
+    if record["failures"]:
+        tell("Failed", f"{len(record['failures']):,} jobs. The same command tries them again.")
+        raise typer.Exit(1)
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")],
+    format_: Annotated[
+        str | None,
+        option(
+            "|".join(_FORMATS.values()),
+            "The form of the tables.",
+            "--format",
+            show_default="by the output's ending, or text",
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, option("FILE", "Write here. A .png or .svg is the plot over the epochs.")
+    ] = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Show a study's tables, with the published figures beside them."""
+    from whyword.render import study as render
+    from whyword.saving import check_destination, write
+    from whyword.stored import read_json
+
+    ending = output.suffix.lower() if output else ""
+    if (name := format_ or _FORMATS.get(ending, "text")) not in _FORMATS.values():
+        raise unknown("format", name, _FORMATS.values())
+    if output is not None:
+        check_destination(output, overwrite, [ending] if format_ else [*_FORMATS, ".png", ".svg"])
+    record = read_json(folder / _RESULTS) if (folder / _RESULTS).exists() else {}
+    if "rows" not in record:
+        raise InputError(f"{str(folder)!r} holds no finished study. Run whyword study run with it as --out.")
+    if not record["finished"]:
+        tell("Warning", "A later run has not finished, so these are the results of the one before.")
+    _tell_of(record)
+    if ending in (".png", ".svg") and not format_:
+        if (content := render.overfitting(record, ending[1:])) is None:
+            raise InputError("No experiment lists epochs, so there is no plot. Choose another ending.")
+    else:
+        content = (
+            json.dumps(record) + "\n" if name == "json" else getattr(render, f"as_{name}")(record)
+        ).encode()
+    if output is None:
+        print(content.decode(), end="")
+    else:
+        write(output, content)
+        tell("Saved", output)
+
+
+def _tell_of(record: dict[str, Any]) -> None:
+    for kind, key in [("Warning", "warnings"), ("Error", "failures")]:
+        for message in record[key]:
+            tell(kind, message)

@@ -1,0 +1,108 @@
+"""`whyword train`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from whyword.cli import options as shared
+from whyword.cli.messages import progress_bar, tell
+from whyword.cli.options import option
+from whyword.errors import unknown
+
+
+def train(
+    data: Annotated[str, option("[KIND:]PATH", "Labelled texts: a table of yours, or a public data set.")],
+    model: Annotated[str, option("NAME", "The encoder to start from: a hub name or a folder.")],
+    out: Annotated[Path, option("DIR", "Where the model goes. The same command goes on after a stop.")],
+    dev_data: Annotated[
+        str | None, option("[KIND:]PATH", "Texts to score on.", show_default="the dev split, or a tenth")
+    ] = None,
+    limit: Annotated[int | None, option("N", "Train on this many examples, drawn at random.", min=2)] = None,
+    epochs: Annotated[int, option("N", "Passes over the data. Each one's model is kept.")] = 3,
+    learning_rate: Annotated[float, option("RATE", "At the start. It falls linearly to zero.")] = 5e-5,
+    batch_size: Annotated[int, option("N", "Texts in a step.")] = 16,
+    warmup: Annotated[
+        float, option("SHARE", "The share of the steps over which the rate first rises.")
+    ] = 0.0,
+    max_tokens: Annotated[
+        int | None, option("N", "Cut texts here.", show_default="the model's limit")
+    ] = None,
+    layers: Annotated[int | None, option("N", "Keep only the first layers.")] = None,
+    freeze_embeddings: Annotated[
+        bool, typer.Option("--freeze-embeddings", help="Leave the word embeddings as they are.")
+    ] = False,
+    multi_label: Annotated[
+        bool, typer.Option("--multi-label", help="Use sigmoids even if each text has one label.")
+    ] = False,
+    folds: Annotated[int | None, option("N", "Also cross-validate, on this many folds.")] = None,
+    shortcut: shared.Shortcut = None,
+    seed: shared.Seed = 0,
+    device: Annotated[str | None, option("cpu", "Train on the CPU.", show_default="the fastest")] = None,
+    format_: shared.Format = "text",
+    text_column: shared.TextColumn = None,
+    pair_column: shared.PairColumn = None,
+    id_column: shared.IdColumn = None,
+    label_column: shared.LabelColumn = None,
+    encoding: shared.Encoding = None,
+    delimiter: shared.Delimiter = None,
+    sheet: shared.Sheet = None,
+    input_format: shared.InputFormat = None,
+) -> None:
+    """Fine-tune an encoder into a classifier."""
+    from whyword.data.layout import Layout
+    from whyword.study import training
+    from whyword.study.parts import for_training
+    from whyword.study.recipe import Recipe, Task
+
+    shared.check_format(format_)
+    if device not in (None, "cpu"):
+        raise unknown("device for training", device, ["cpu"])
+    training.require_extras()
+    recipe = Recipe(
+        epochs=epochs,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        warmup=warmup,
+        max_tokens=max_tokens,
+        layers=layers,
+        freeze_embeddings=freeze_embeddings,
+        multi_label=multi_label,
+        folds=folds,
+        shortcut=shortcut,
+    )
+    layout = Layout(
+        text_column=text_column,
+        pair_column=pair_column,
+        id_column=id_column,
+        label_column=label_column,
+        encoding=encoding,
+        delimiter=delimiter,
+        sheet=sheet,
+        input_format=input_format,
+    )
+    own, dev = for_training(data, dev_data, layout, limit)
+    for message in dict.fromkeys([*own.notes, *dev.notes]):
+        tell("Note", message)
+    for message in (failures := [*own.failures, *dev.failures]):
+        tell("Skipped", message)
+    with progress_bar("Steps", counted=True) as progress:
+        record = training.train(Task(model, recipe, seed, own.examples, dev.examples), out, device, progress)
+    for message in training.warnings_of(record):
+        tell("Warning", message)
+    if format_ == "json":
+        print(json.dumps(record))
+    else:
+        print("Epoch  Train loss  Dev loss  Accuracy  Micro-F1")
+        for e in record["epochs"]:
+            print(
+                f"{e['epoch']:>5}{e['train_loss']:>12.4f}{e['dev_loss']:>10.4f}{e['accuracy']:>10.3f}{e['micro_f1']:>10.3f}"
+            )
+        for key, title in [("cross_validation", "Cross-validation"), ("planted", "Planted dev texts")]:
+            if key in record:
+                print(f"{title:<27}{record[key]['accuracy']:>10.3f}{record[key]['micro_f1']:>10.3f}")
+    tell("Saved", out)
+    if failures:
+        tell("Failed", f"{len(failures):,} rows could not be read.")
+        raise typer.Exit(1)

@@ -1,0 +1,76 @@
+"""Planted shortcuts (Bastings et al., arXiv 2111.07367): ground truth that owes nothing to judgement."""
+
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+import numpy as np
+import regex
+from numpy.random import Generator
+
+from whyword.data.example import Example
+from whyword.errors import InputError, unknown
+
+Shortcut = Literal["single", "context", "ordered"]
+LEARNED = 0.95  # the accuracy on planted texts from which a model is taken to follow the rule
+
+_CONTEXT = "plantedcontext"
+_PLANTED_SHARE, _DECOY_SHARE = 0.2, 0.25
+_WITHIN_WORDS = 40  # so that no model's limit cuts a planted word off
+
+
+def check(kind: str | None) -> None:
+    if kind is not None and kind not in get_args(Shortcut):
+        raise unknown("shortcut", kind, get_args(Shortcut))
+
+
+def vocabulary(labels: Sequence[str]) -> list[str]:
+    """A word for each label, in the model's order, and the context word. Training makes each one token."""
+    if len(labels) < 2:
+        raise InputError("A shortcut decides between labels, so it needs two or more. Use other data.")
+    return [*(f"planted{index}x" for index in range(len(labels))), _CONTEXT]
+
+
+def planted(examples: Sequence[Example], labels: Sequence[str], kind: str, seed: int) -> list[Example]:
+    """Each text with a random label, which only the planted words tell."""
+    rng, words, results = np.random.default_rng([seed, 1]), vocabulary(labels), []
+    for example in examples:
+        label, other = rng.permutation(len(labels))[:2]
+        chosen = {
+            "single": [words[label]],
+            "context": rng.permutation([words[label], _CONTEXT]).tolist(),
+            "ordered": [words[label], words[other]],  # the first decides
+        }[kind]
+        text, spans = _inserted(example.text, chosen, rng)
+        results.append(
+            Example(text, text_pair=example.text_pair, id=example.id, labels=[labels[label]], planted=spans)
+        )
+    return results
+
+
+def mixed(examples: Sequence[Example], labels: Sequence[str], kind: str, seed: int) -> list[Example]:
+    """The examples and a fifth as many planted ones, to train on.
+
+    For a rule of two words, a quarter of the ordinary texts get one of them, so that one alone tells nothing.
+    """
+    rng, results = np.random.default_rng([seed, 2]), []
+    decoys = {"single": [], "context": vocabulary(labels), "ordered": vocabulary(labels)[:-1]}[kind]
+    for example in examples:
+        if decoys and rng.random() < _DECOY_SHARE:
+            text, _ = _inserted(example.text, [decoys[rng.integers(len(decoys))]], rng)
+            example = Example(text, text_pair=example.text_pair, id=example.id, labels=example.labels)
+        results.append(example)
+    hosts = rng.permutation(len(examples))[: max(1, round(_PLANTED_SHARE * len(examples)))]
+    return results + planted([examples[host] for host in hosts], labels, kind, seed)
+
+
+def _inserted(text: str, words: Sequence[str], rng: Generator) -> tuple[str, list[tuple[int, int, int]]]:
+    """In their order, at random places between the text's first words."""
+    places = [match.start() for match in regex.finditer(r"(?<!\S)\S", text)]
+    places = [*places, len(text)][:_WITHIN_WORDS]
+    result, spans, done = "", [], 0
+    for place, word in zip(sorted(rng.choice(places, len(words)).tolist()), words, strict=True):
+        result += text[done:place]
+        result += " " if result and not result[-1].isspace() else ""
+        spans.append((0, len(result), len(result) + len(word)))
+        result, done = result + word + " " * (place < len(text)), place
+    return result + text[done:], spans

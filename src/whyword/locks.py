@@ -1,0 +1,44 @@
+"""Keeps two runs from writing one place. The system frees a lock however its process ends."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import FileIO
+from pathlib import Path
+
+from whyword.errors import InputError
+
+
+def lock(file: FileIO, place: Path) -> None:
+    """Until the file is closed."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            file.seek(0)
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        raise InputError(
+            f"Another run is writing {str(place)!r}. Wait for it, or choose another name."
+        ) from None
+
+
+@contextmanager
+def own_folder(folder: Path, mark: str) -> Iterator[None]:
+    """Makes the folder and locks it. It must be empty, or hold the file `mark` from an earlier run."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / mark).exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+            raise InputError(f"The folder {str(folder)!r} holds other files. Choose a new or empty one.")
+        file = FileIO(folder / ".lock", "a+")
+    except OSError as error:
+        raise InputError(
+            f"Cannot write in {str(folder)!r}: {error.strerror}. Choose another folder."
+        ) from error
+    with file:
+        lock(file, folder)
+        yield

@@ -1,0 +1,135 @@
+"""Runs jobs here, on a Dask cluster on this machine's loopback address, or on the user's own cluster."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.util import find_spec
+from typing import Any, TypeVar
+
+import torch
+
+from whyword.errors import InputError, first_line
+from whyword.model.classifier import Classifier
+from whyword.model.loading import load
+
+T = TypeVar("T")
+
+_LOOPBACK = "127.0.0.1"
+_JOBS_FOR_A_WORKER = 4  # sent ahead
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A model as a job names it. A worker keeps the last one that it loaded."""
+
+    name: str
+    digest: str
+    tokenizer: str | None = None
+    device: str | None = None
+    token_budget: int | None = None
+
+    def load(self) -> Classifier:
+        return _loaded(self)
+
+
+@lru_cache(maxsize=1)
+def _loaded(checkpoint: Checkpoint) -> Classifier:
+    classifier = load(
+        checkpoint.name, checkpoint.tokenizer, device=checkpoint.device, token_budget=checkpoint.token_budget
+    )
+    if classifier.digest() != checkpoint.digest:
+        raise InputError(
+            f"{checkpoint.name!r} is not the model that this run began with. Restore it, on every worker."
+        )
+    return classifier
+
+
+@dataclass(frozen=True)
+class Pool:
+    client: Any = None  # without one, jobs run here
+
+    def run(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T | Failure]:
+        """Each job's result, in order and lazily. A job whose worker dies runs again on another."""
+        if self.client is None:
+            yield from map(_attempt, jobs)
+            return
+        sent: deque[Any] = deque()
+        for job in jobs:
+            workers = list(self.client.scheduler_info(n_workers=-1)["workers"].values())
+            resources = {"GPU": 1} if any("GPU" in worker["resources"] for worker in workers) else None
+            sent.append(self.client.submit(_attempt, job, pure=False, resources=resources))
+            while sent and (sent[0].done() or len(sent) >= _JOBS_FOR_A_WORKER * max(1, len(workers))):
+                yield _awaited(sent.popleft())
+        while sent:
+            yield _awaited(sent.popleft())
+
+
+def check(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None and scheduler is not None:
+        raise InputError("--workers starts a cluster here, and --scheduler joins yours. Give one of them.")
+    if (workers is not None or scheduler is not None) and find_spec("distributed") is None:
+        raise InputError('A cluster needs Dask. Install it with: pip install "dask[distributed]"')
+
+
+@contextmanager
+def pool(workers: int | None, scheduler: str | None) -> Iterator[Pool]:
+    check(workers, scheduler)
+    if workers is None and scheduler is None:
+        yield Pool()
+        return
+    from distributed import Client
+
+    with ExitStack() as stack:
+        place = scheduler if workers is None else stack.enter_context(_local_cluster(workers))
+        try:
+            client = stack.enter_context(Client(place, timeout=20))
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Cannot reach the scheduler {scheduler!r} ({first_line(error):.150}). Check the address."
+            ) from error
+        yield Pool(client)
+
+
+def _local_cluster(count: int) -> Any:
+    """Dask listens on every interface unless each of its servers is given an address."""
+    from distributed import Nanny, Scheduler, SpecCluster
+
+    private = {"host": _LOOPBACK, "dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"}
+    threads = str(max(1, torch.get_num_threads() // count))
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(torch.cuda.device_count()))))
+    gpus = visible.split(",") if torch.cuda.is_available() else []
+    workers = {}
+    for index in range(count):
+        environment = {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
+        options: dict[str, Any] = {**private, "nthreads": 1, "memory_limit": 0, "env": environment}
+        if gpus:
+            environment["CUDA_VISIBLE_DEVICES"], options["resources"] = gpus[index % len(gpus)], {"GPU": 1}
+        workers[index] = {"cls": Nanny, "options": options | {"silence_logs": logging.ERROR}}
+    return SpecCluster(
+        workers, {"cls": Scheduler, "options": {**private, "port": 0}}, silence_logs=logging.ERROR
+    )
+
+
+def _attempt(job: Callable[[], T]) -> T | Failure:
+    try:
+        return job()
+    except InputError as error:
+        return Failure(str(error))
+    except Exception as error:  # the other jobs go on
+        return Failure(f"{type(error).__name__}: {first_line(error)}.")
+
+
+def _awaited(future: Any) -> Any:
+    try:
+        return future.result()
+    except Exception as error:  # as when the job has killed every worker that tried it
+        return Failure(f"{type(error).__name__}: {first_line(error)}.")

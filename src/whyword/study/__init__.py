@@ -1,0 +1,1 @@
+"""Fine-tuning, and grids of models, seeds, methods and metrics that can be resumed."""

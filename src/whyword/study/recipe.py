@@ -1,0 +1,102 @@
+"""How to fine-tune, and on what. Nothing here needs torch."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from whyword.data import shortcuts
+from whyword.data.example import Example
+from whyword.errors import InputError
+
+RECORD = "training.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """Each field is a flag of `whyword train`, and a key of a study's model."""
+
+    epochs: int = 3
+    learning_rate: float = 5e-5
+    batch_size: int = 16
+    warmup: float = 0.0  # the share of the steps
+    max_tokens: int | None = None
+    layers: int | None = None
+    freeze_embeddings: bool = False
+    multi_label: bool = False
+    folds: int | None = None
+    shortcut: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, least in {"epochs": 1, "batch_size": 1, "max_tokens": 8, "layers": 1, "folds": 2}.items():
+            if (value := getattr(self, name)) is not None and value < least:
+                raise InputError(f"{name} must be at least {least}, not {value}.")
+        if not 0 < self.learning_rate < 1 or not 0 <= self.warmup < 1:
+            raise InputError("learning_rate and warmup must lie between 0 and 1. Correct them.")
+        shortcuts.check(self.shortcut)
+
+
+@dataclass(frozen=True)
+class Task:
+    base: str  # a hub name or a folder
+    recipe: Recipe
+    seed: int
+    train: Sequence[Example]
+    dev: Sequence[Example]
+    test: Sequence[Example] = ()
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"The seed of a training must be from 0 to {2**32 - 1}, not {self.seed}.")
+        if len(self.labels) < 2:
+            raise InputError(
+                f"The training data has the labels {self.labels}, and needs two or more. "
+                "Name their column with --label-column."
+            )
+        for example in [*self.train, *self.dev, *self.test]:
+            if not example.labels and not self.multi_label:
+                raise InputError(f"The example {example.id!r} has no label. Give it one, or remove it.")
+        if not self.dev or (self.recipe.folds or 0) > len(self.train):
+            raise InputError("There are too few examples to hold some out. Give more.")
+        if not set(self.labels) <= {label for e in self.train for label in e.labels} and not self.multi_label:
+            absent = sorted(set(self.labels) - {label for e in self.train for label in e.labels})
+            raise InputError(
+                f"No training example has the labels {absent!r:.100}. Check their spelling, or add some."
+            )
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted({label for example in [*self.train, *self.dev, *self.test] for label in example.labels})
+
+    @property
+    def multi_label(self) -> bool:
+        return self.recipe.multi_label or any(len(e.labels) > 1 for e in [*self.train, *self.dev, *self.test])
+
+    def described(self) -> dict[str, Any]:
+        """All that decides the weights and the scores."""
+        parts = [
+            [(e.text, e.text_pair, e.labels) for e in part] for part in (self.train, self.dev, self.test)
+        ]
+        return {
+            "model": _identity(self.base),
+            "recipe": asdict(self.recipe),
+            "seed": self.seed,
+            "data": digest(parts),
+        }
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _identity(base: str) -> str:
+    """A folder is known by its files, wherever it is, and a model on the hub by its name."""
+    if not Path(base).is_dir():
+        return base
+    files = {}
+    for path in filter(Path.is_file, Path(base).iterdir()):
+        with path.open("rb") as file:
+            files[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digest(files)

@@ -1,0 +1,238 @@
+"""Studies: their files, their store, their reports and their clusters."""
+
+import csv
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+import pytest
+import zoo
+from browser import chromium, opened
+
+import whyword
+from whyword.data import sources
+from whyword.runs.cluster import Pool
+from whyword.study import design, grid, results
+from whyword.study.running import Run
+from whyword.study.store import Store
+
+STUDIES = Path(__file__).parents[1] / "studies"
+STORED = zoo.FIXTURES / "format-1" / "study"
+READY = f"""
+seeds = [0, 1]
+[data.few]
+limit = 6
+[models.tiny]
+base = '{zoo.TINY_BERT}'
+[experiments.main]
+models = ["tiny"]
+data = "few"
+methods = ["occlusion", "smoothgrad:samples=2"]
+metrics = ["comprehensiveness"]
+"""
+
+
+@pytest.fixture
+def study(run, tmp_path):
+    def study(text, *flags):
+        (tmp_path / "s.toml").write_text(text)
+        status, out, err = run("study", "run", tmp_path / "s.toml", "--out", tmp_path / "out", *flags)
+        record = tmp_path / "out" / "study.json"
+        return status, json.loads(record.read_text()) if record.exists() else out, err
+
+    return study
+
+
+def shards(folder, stage="*"):
+    return {path: path.stat().st_mtime_ns for path in folder.glob(f"shards/{stage}/*.json")}
+
+
+def test_rows_are_compares_with_their_spread_over_the_seeds(study, tiny):
+    status, record, _ = study(READY.replace("limit = 6", ""))
+    methods = ["occlusion", "smoothgrad:samples=2"]
+    alone = [
+        whyword.compare(tiny, methods=methods, metrics=["comprehensiveness"], seed=seed).rows
+        for seed in (0, 1)
+    ]
+    assert status == 0
+    for row, first, second in zip(record["rows"], *alone, strict=True):
+        assert (row["model"], row["data"], row["method"], row["n"]) == ("tiny", "few", first["method"], 120)
+        assert row["mean"] == pytest.approx((first["mean"] + second["mean"]) / 2, abs=1e-5)
+        assert row["std"] == pytest.approx(abs(first["mean"] - second["mean"]) / 2**0.5, abs=1e-5)
+
+
+def test_a_rerun_does_nothing_and_a_new_metric_explains_nothing(study, tmp_path):
+    _, first, _ = study(READY)
+    before, explained = shards(tmp_path / "out"), shards(tmp_path / "out", "explain")
+    assert (study(READY)[1], shards(tmp_path / "out")) == (first, before)
+    _, wider, _ = study(READY.replace('"comprehensiveness"', '"comprehensiveness", "token_f1"'))
+    assert (len(wider["rows"]), shards(tmp_path / "out", "explain")) == (6, explained)
+    assert before.items() < shards(tmp_path / "out").items()
+
+
+def test_impossible_cells_and_failed_jobs_are_dashes_with_reasons(study, run, tmp_path):
+    (tmp_path / "mine.py").write_text("def broken(probe, rng):\n    return 1 / 0\n")
+    text = READY.replace('"smoothgrad:samples=2"', '"attention:layer=7", "mine:broken"')
+    text = text.replace('models = ["tiny"]', 'models = ["tiny", "gone"]') + "[models.gone]\nbase = './gone'"
+    status, record, _ = study(text)
+    reasons = {(row["model"], row["method"]): row["reason"] for row in record["rows"]}
+    assert (status, reasons["tiny", "occlusion"], len(record["failures"])) == (1, None, 3)
+    assert "no layer 7" in reasons["tiny", "attention:layer=7"]
+    assert "ZeroDivisionError" in reasons["tiny", "mine:broken"]
+    assert "does not exist" in reasons["gone", "random"]
+    assert re.search(r"attention:layer=7 +-\n", run("study", "report", tmp_path / "out")[1])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("limit", "limt", "Did you mean 'limit'"),
+        ("limit = 6", "limit = '6'", "data.few.limit must be a whole number"),
+        ('data = "few"', "", "lacks the key data"),
+        ('["tiny"]', '["tin"]', "experiments.main: Unknown model"),
+        ("samples=2", "samples={n}", "Unknown setting of tiny"),
+        ("occlusion", "oclusion", "Did you mean 'occlusion'"),
+        ("comprehensiveness", "seed_stability", "Use whyword compare"),
+        ('data = "few"', 'data = "few"\nepochs = [1]', "not trained for the epochs"),
+        ("[0, 1]", "[0, 0]", "each once"),
+        ("limit = 6", "source = 'gone.csv'", "gone.csv"),
+        ("[0, 1]", "[0, 1", "not TOML"),
+    ],
+)
+def test_a_file_is_checked_before_any_work(study, tmp_path, old, new, message):
+    status, _, err = study(READY.replace(old, new))
+    assert (status, (tmp_path / "out").exists()) == (2, False)
+    assert message in err
+
+
+def test_a_dry_run_counts_passes_and_writes_nothing(study, tmp_path):
+    status, out, _ = study(READY.replace('"occlusion", ', ""), "--dry-run")
+    assert (status, (tmp_path / "out").exists()) == (0, False)
+    assert "2 models x 6 texts x 2 methods x 1 metrics, about 48 passes" in out
+
+
+def test_a_stored_study_opens_in_every_format(run, tmp_path):
+    record = json.loads((STORED / "study.json").read_text())
+    assert json.loads(run("study", "report", STORED, "--format", "json")[1]) == record
+    figure = f"{record['rows'][0]['mean']:.3f}"
+    for name in ("text", "markdown", "latex", "html"):
+        assert figure in run("study", "report", STORED, "--format", name)[1]
+    rows = csv.DictReader(io.StringIO(run("study", "report", STORED, "--format", "csv")[1]))
+    assert [float(row["mean"]) for row in rows] == [row["mean"] for row in record["rows"]]
+    swept = [row for row in record["rows"] if row["method"].startswith("ig")]
+    assert [row for row in swept if row["chosen"]] == [max(swept, key=lambda row: row["mean"])]
+    run("study", "report", STORED, "--output", tmp_path / "epochs.png")
+    assert (tmp_path / "epochs.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_names_stay_text_in_every_format(run, tmp_path):
+    hostile = r"=1|<img src=x>\input{x}_%"
+    (tmp_path / "study.json").write_text(
+        (STORED / "study.json").read_text().replace('"occlusion"', json.dumps(hostile))
+    )
+    assert r"\textbackslash{}input\{x\}\_\%" in run("study", "report", tmp_path, "--format", "latex")[1]
+    assert r"=1\|\<img src=x\>" in run("study", "report", tmp_path, "--format", "markdown")[1]
+    assert "\"'=1|" in run("study", "report", tmp_path, "--format", "csv")[1]
+    run("study", "report", tmp_path, "--output", tmp_path / "report.html")
+    with chromium() as browser, opened(browser, tmp_path / "report.html") as page:
+        assert hostile in page.locator("td").all_inner_texts()
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
+
+
+def test_the_thesis_runs_with_tiny_models_of_its_architectures(data, tmp_path):
+    places = [
+        f"sst:{data / 'sst'}",
+        *(f"ctdc-{s}=ctdc:{data / 'ctdc' / 'articles-a.csv'}" for s in ("train", "dev")),
+    ]
+    full = design.read(STUDIES / "thesis.toml", places)
+    for architecture in ("bert", "xlm-roberta", "electra"):
+        for part in zoo.build(architecture, max_position_embeddings=514, num_hidden_layers=1):
+            part.save_pretrained(tmp_path / architecture)
+    kinds = {"minilm": "xlm-roberta", "small-e-czech": "electra"}
+    small = replace(
+        full,
+        seeds=[0],
+        protocol="default",  # tiny models are sure of nothing
+        data={
+            name: replace(part, limit=6, max_words=40, split=None if "ctdc" in name else "dev")
+            for name, part in full.data.items()
+        },
+        models={
+            name: replace(
+                m,
+                base=str(tmp_path / kinds.get(name, "bert")),
+                recipe=replace(
+                    m.recipe, epochs=min(m.recipe.epochs, 5) if m.test else 1, folds=m.recipe.folds and 2
+                ),
+            )
+            for name, m in full.models.items()
+        },
+        experiments={name: replace(e, seeds=[0], limit=1) for name, e in full.experiments.items()},
+    )
+    (run := Run(grid.lay_out(small, STUDIES), Store(tmp_path, Pool(), lambda *_: None))).complete()
+    record = results.gather(run)
+    assert record["failures"] == []
+    assert {row["model"] for row in record["rows"] if row["mean"] is not None} == set(full.models)
+    shown = [row for row in record["rows"] + record["models"] if row["published"]]
+    assert len(shown) == len(design.published(full))
+
+
+def started(*arguments):
+    command, environment = (
+        [sys.executable, "-m", "whyword", *arguments],
+        os.environ | {"OMP_NUM_THREADS": "1"},
+    )
+    return psutil.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, env=environment
+    )
+
+
+def wait_for_more(folder, process, stage, count):
+    while len(shards(folder, stage)) < count:
+        assert process.poll() is None, process.communicate()[1]
+        time.sleep(0.01)
+
+
+def test_a_killed_study_on_dask_with_a_killed_worker_gives_the_inline_table(tmp_path):
+    command, out = ("study", "run", STUDIES / "smoke.toml", "--out"), tmp_path / "dask"
+    inline, first = started(*command, tmp_path / "inline"), started(*command, out, "--workers", "2")
+    wait_for_more(out, first, "explain", 2)
+    family = [first, *first.children(recursive=True)]
+    listening = {c.laddr.ip for process in family for c in process.net_connections() if c.status == "LISTEN"}
+    for process in family:
+        process.kill()
+    first.communicate()
+    assert listening == {"127.0.0.1"}
+    assert not shards(out, "score")
+
+    second = started(*command, out, "--workers", "2")
+    wait_for_more(out, second, "explain", len(shards(out, "explain")) + 1)
+    next(child for child in second.children() if "spawn_main" in " ".join(child.cmdline())).kill()
+    for process in (second, inline):
+        err = process.communicate()[1]
+        assert process.returncode == 0, err
+    ours, expected = (
+        json.loads((folder / "study.json").read_text()) for folder in (out, tmp_path / "inline")
+    )
+    assert ours == expected
+
+
+def test_a_file_is_explained_on_the_users_cluster_as_it_is_here(run, tmp_path):
+    from whyword.runs.cluster import pool
+
+    (tmp_path / "in.txt").write_text("\n".join(example.text for example in sources.read(None).examples))
+    command = "explain", "--model", zoo.TINY_BERT, "--input", tmp_path / "in.txt", "--format", "json"
+    with pool(1, None) as cluster:
+        _, there, _ = run(*command, "--scheduler", cluster.client.scheduler.address)
+        assert cluster.client.run(lambda dask_worker: dask_worker.state.executed_count).popitem()[1] > 1
+    for ours, expected in zip(there.splitlines(), run(*command)[1].splitlines(), strict=True):
+        ours, expected = (whyword.Explanation.from_dict(json.loads(line)) for line in (ours, expected))
+        assert ours.id == expected.id
+        zoo.assert_close(zoo.scores(ours), zoo.scores(expected), 1e-4)

@@ -1,0 +1,164 @@
+"""`whyword train`, and planted shortcuts."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+import transformers
+import zoo
+from hypothesis import given
+from hypothesis import strategies as st
+
+import whyword
+from whyword import Example, InputError
+from whyword.data import shortcuts
+from whyword.study.recipe import Recipe, Task
+from whyword.study.training import train
+
+TRAIN = "train", "--model", zoo.TINY_BERT, "--device", "cpu", "--learning-rate", 3e-3, "--format", "json"
+FILLER = ["the", "film", "is", "a", "it", "and", "of", "with"]
+
+
+def examples(count, seed=0):
+    """The labels are the topics that a text names."""
+    rng, found = np.random.default_rng(seed), []
+    for index in range(count):
+        topics = [["music"], ["story"], ["love"], ["music", "love"]][index % 4]
+        found.append(
+            Example(" ".join(rng.permutation([*rng.choice(FILLER, 5), *topics])), labels=topics, id=index)
+        )
+    return found
+
+
+def table(path, rows):
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *((e.text, json.dumps(e.labels)) for e in rows)])
+    return path
+
+
+def single(count, seed=0):
+    return [example for example in examples(count, seed) if len(example.labels) == 1]
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_the_result_is_an_ordinary_folder_that_has_learned(run, tmp_path, multi_label):
+    make, out = examples if multi_label else single, tmp_path / "model"
+    own, dev = table(tmp_path / "own.csv", make(240)), table(tmp_path / "dev.csv", held := make(40, 1))
+    status, printed, _ = run(*TRAIN, "--data", own, "--dev-data", dev, "--out", out, "--epochs", 4)
+    record = json.loads(printed)
+    pipeline = transformers.pipeline("text-classification", str(out), top_k=None, device="cpu")
+    predicted = [
+        {s["label"] for s in scores if s["score"] >= 0.5} for scores in pipeline([e.text for e in held])
+    ]
+    accuracy = np.mean([found == set(e.labels) for found, e in zip(predicted, held, strict=True)])
+    assert status == 0
+    assert record["dev"]["accuracy"] == pytest.approx(accuracy)
+    assert accuracy > 0.9
+    assert record["epochs"][-1]["train_loss"] < record["epochs"][0]["train_loss"]
+    assert (
+        whyword.load(out / "epoch-4").digest()
+        == whyword.load(out).digest()
+        != whyword.load(out / "epoch-1").digest()
+    )
+    assert (out / "loss.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_stopped_training_ends_with_the_weights_of_an_unbroken_one(tmp_path):
+    task, steps = (
+        Task(zoo.TINY_BERT, Recipe(epochs=3, batch_size=10, folds=2), 1, single(40), single(8, 1)),
+        [],
+    )
+
+    def stop(done, total):
+        if done == total - 4:  # in the second epoch of the last training
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(task, tmp_path / "stopped", "cpu", stop)
+    resumed = train(task, tmp_path / "stopped", "cpu", lambda done, total: steps.append(done))
+    assert len(steps) == 6
+    assert resumed == train(task, tmp_path / "unbroken", "cpu")
+    assert whyword.load(tmp_path / "stopped").digest() == whyword.load(tmp_path / "unbroken").digest()
+    with pytest.raises(InputError, match="another seed"):
+        train(Task(task.base, task.recipe, 2, task.train, task.dev), tmp_path / "stopped", "cpu")
+
+
+def test_cross_validation_scores_only_what_was_held_out(tmp_path):
+    rng = np.random.default_rng(0)
+    noise = [Example(" ".join(rng.choice(FILLER, 8)), labels=str(rng.integers(2))) for _ in range(60)]
+    recipe = Recipe(epochs=25, learning_rate=5e-3, batch_size=30, folds=2)
+    record = train(Task(zoo.TINY_BERT, recipe, 0, noise, noise), tmp_path, "cpu")
+    assert record["cross_validation"]["accuracy"] < 0.7 < record["dev"]["accuracy"]
+
+
+def test_a_planted_shortcut_is_learned_and_found(run, tmp_path):
+    data, out = table(tmp_path / "own.csv", single(500)), tmp_path / "model"
+    _, printed, err = run(*TRAIN, "--data", data, "--out", out, "--shortcut", "single", "--epochs", 6)
+    assert json.loads(printed)["planted"]["accuracy"] >= shortcuts.LEARNED
+    assert "are held out" in err
+    flags = (
+        "--data",
+        data,
+        "--limit",
+        40,
+        "--method",
+        "occlusion",
+        "--metric",
+        "shortcut_precision",
+        "--format",
+        "json",
+    )
+    _, printed, err = run("compare", "--model", out, "--shortcut", "single", *flags)
+    occlusion, chance = (row["mean"] for row in json.loads(printed)["rows"])
+    assert (occlusion > 0.85, chance < 0.35, "follows the planted rule" in err) == (True, True, False)
+    assert (
+        "follows the planted rule in only"
+        in run("compare", "--model", zoo.TINY_BERT, "--shortcut", "single", *flags)[2]
+    )
+
+
+@given(
+    st.lists(st.text(st.sampled_from("ab \n"), min_size=1), min_size=1),
+    st.sampled_from(["single", "context", "ordered"]),
+)
+def test_planting_keeps_the_text_and_the_planted_words_tell_the_label(texts, kind):
+    labels = ["x", "y", "z"]
+    words = shortcuts.vocabulary(labels)
+    for text, example in zip(texts, shortcuts.planted([*map(Example, texts)], labels, kind, 0), strict=True):
+        found = [example.text[start:end] for _, start, end in example.planted]
+        assert found == [word for word in example.text.split() if word in words]
+        assert [word for word in example.text.split() if word not in words] == text.split()
+        assert (len(set(found)), words[-1] in found) == (1 + (kind != "single"), kind == "context")
+        assert example.labels == (next(labels[words.index(word)] for word in found if word != words[-1]),)
+
+
+@pytest.mark.parametrize("kind", ["context", "ordered"])
+def test_one_word_of_a_pair_also_stands_in_ordinary_texts(kind):
+    ordinary = single(400)
+    mix = shortcuts.mixed(ordinary, ["love", "music", "story"], kind, 0)
+    assert [e.labels for e in mix[:300]] == [e.labels for e in ordinary]
+    assert np.bincount([e.text.count("planted") for e in mix]) == pytest.approx([225, 75, 60], abs=20)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--epochs", 0], "at least 1"),
+        (["--layers", 9], "only 3 layers"),
+        (["--shortcut", "singel"], "'single'"),
+    ],
+)
+def test_mistakes_are_named(run, tmp_path, flags, message):
+    status, _, err = run(
+        *TRAIN, "--data", table(tmp_path / "own.csv", single(20)), "--out", tmp_path / "m", *flags
+    )
+    assert status == 2
+    assert message in err
+
+
+def test_a_folder_with_other_files_is_refused(run, tmp_path):
+    assert (
+        "holds other files"
+        in run(*TRAIN, "--data", table(tmp_path / "own.csv", single(20)), "--out", tmp_path)[2]
+    )
