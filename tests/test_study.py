@@ -147,21 +147,23 @@ def test_names_stay_text_in_every_format(run, tmp_path):
 
 
 def test_the_thesis_runs_with_tiny_models_of_its_architectures(data, tmp_path):
-    places = [
-        f"sst:{data / 'sst'}",
-        *(f"ctdc-{s}=ctdc:{data / 'ctdc' / 'articles-a.csv'}" for s in ("train", "dev")),
-    ]
+    (tmp_path / "news.csv").write_text("".join(f"fotbal {'a hraje ' * n}~spo~fot\n" for n in range(15, 19)))
+    (tmp_path / "PMI.csv").write_text("category,keyword,PMI\nspo,fotbal,9\nfot,fotbal,9\n")
+    places = [f"sst:{data / 'sst'}", *(f"ctdc-{s}=ctdc:{tmp_path / 'news.csv'}" for s in ("train", "dev"))]
     full = design.read(STUDIES / "thesis.toml", places)
     for architecture in ("bert", "xlm-roberta", "electra"):
-        for part in zoo.build(architecture, max_position_embeddings=514, num_hidden_layers=1):
+        model, tokens = zoo.build(
+            architecture, max_position_embeddings=514, num_hidden_layers=1, num_labels=2
+        )
+        list(model.parameters())[-1].data[1] = 6  # the head's bias, since the protocol wants sure predictions
+        for part in (model, tokens):
             part.save_pretrained(tmp_path / architecture)
     kinds = {"minilm": "xlm-roberta", "small-e-czech": "electra"}
     small = replace(
         full,
         seeds=[0],
-        protocol="default",  # tiny models are sure of nothing
         data={
-            name: replace(part, limit=6, max_words=40, split=None if "ctdc" in name else "dev")
+            name: replace(part, limit=6, split=None if "ctdc" in name else "dev")
             for name, part in full.data.items()
         },
         models={

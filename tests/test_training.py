@@ -45,7 +45,7 @@ def single(count, seed=0):
 def test_the_result_is_an_ordinary_folder_that_has_learned(run, tmp_path, multi_label):
     make, out = examples if multi_label else single, tmp_path / "model"
     own, dev = table(tmp_path / "own.csv", make(240)), table(tmp_path / "dev.csv", held := make(40, 1))
-    status, printed, _ = run(*TRAIN, "--data", own, "--dev-data", dev, "--out", out, "--epochs", 4)
+    status, printed, _ = run(*TRAIN, "--data", own, "--dev-data", dev, "--out", out, "--epochs", 12)
     record = json.loads(printed)
     pipeline = transformers.pipeline("text-classification", str(out), top_k=None, device="cpu")
     predicted = [
@@ -57,7 +57,7 @@ def test_the_result_is_an_ordinary_folder_that_has_learned(run, tmp_path, multi_
     assert accuracy > 0.9
     assert record["epochs"][-1]["train_loss"] < record["epochs"][0]["train_loss"]
     assert (
-        whyword.load(out / "epoch-4").digest()
+        whyword.load(out / "epoch-12").digest()
         == whyword.load(out).digest()
         != whyword.load(out / "epoch-1").digest()
     )
@@ -94,7 +94,7 @@ def test_cross_validation_scores_only_what_was_held_out(tmp_path):
 
 def test_a_planted_shortcut_is_learned_and_found(run, tmp_path):
     data, out = table(tmp_path / "own.csv", single(500)), tmp_path / "model"
-    _, printed, err = run(*TRAIN, "--data", data, "--out", out, "--shortcut", "single", "--epochs", 6)
+    _, printed, err = run(*TRAIN, "--data", data, "--out", out, "--shortcut", "single", "--epochs", 12)
     assert json.loads(printed)["planted"]["accuracy"] >= shortcuts.LEARNED
     assert "are held out" in err
     flags = (

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from whyword.comparison.intervals import Floats, intervals
+from whyword.comparison.plan import counterparts
 from whyword.comparison.tally import Tally
 from whyword.comparison.verdict import RANDOM, judge
 from whyword.records import FORMAT
@@ -203,7 +204,8 @@ class _Table:
         for _, work in self._cells:
             if work.predicted and (shard := self._run.store.get(work.predicted)):
                 skipped.update(shard["skipped"])
-        for kind in ("faithfulness", "ground_truth"):
+        # A verdict on faithfulness rests on both baselines.
+        for kind in ("ground_truth",) if counterparts(self._metrics) else ("faithfulness", "ground_truth"):
             labels, values, documents = self._combined([kind])
             if labels:
                 verdict[kind] = judge({label: self._passes[label] for label in labels}, values, documents, 0)
