@@ -17,7 +17,7 @@ METHODS = "gradient", "attnlrp", "cplrp", "generic_attention", "chefer", "deepli
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=defaults.MODEL)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", whyword.ExplanationWarning)
     classifier = whyword.load(arguments.model)

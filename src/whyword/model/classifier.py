@@ -108,9 +108,9 @@ class Classifier:
     def __repr__(self) -> str:
         return f"<whyword.Classifier {self.name!r}: labels {self.labels}, {self.device}, {self.backend}>"
 
-    def _network(self, batch: Batch, scope: Scope | None = None) -> Tensor:
-        if scope is None and self._fast and self.backend == "fast":
-            return self._fast(batch)
+    def _network(self, batch: Batch, scope: Scope | None = None, any_form: bool = False) -> Tensor:
+        if (scope is None or any_form) and self._fast and self.backend == "fast":
+            return self._fast(batch, scope)
         return self._stock(batch, scope)
 
 

@@ -1,6 +1,7 @@
 """The BERT family's forward pass with less work, over the stock model's own weights."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, scaled_dot_product_attention
 
-from whyword.model.requests import Batch
+from whyword.model.requests import Batch, Scope
 from whyword.model.scope import swapped
 
 _TOKENS_WORTH_FUSING = 256  # with fewer, joining the weights takes longer than it saves
@@ -88,18 +89,20 @@ class Fast:
             and not any(map(_customised, self.modules))
         )
 
-    def __call__(self, batch: Batch) -> Tensor:
+    def __call__(self, batch: Batch, scope: Scope | None = None) -> Tensor:
         base, heads = self.model.base_model, self.model.config.num_attention_heads
         types = {} if batch.types is None else {"token_type_ids": batch.types}
-        with swapped(self.model, batch):
+        mix = _spelled_out if scope else scaled_dot_product_attention
+        with swapped(self.model, batch), scope(self.model) if scope else nullcontext():
             hidden = base.embeddings(input_ids=batch.ids, **types)  # (rows, tokens, width)
             if hasattr(base, "embeddings_project"):
                 hidden = base.embeddings_project(hidden)
             *lower, last = self.layers
             for layer in lower:
-                hidden = _finish(layer, hidden, _attend(layer, hidden, batch.mask, heads))
+                hidden = _finish(layer, hidden, _attend(layer, hidden, batch.mask, heads, mix))
             pooled = _finish(last, hidden[:, :1], _attend_from_first(last, hidden, batch.mask, heads))
-            return self.layout.head(self.model, pooled)
+            # A last operation, so that a scope sees where the logits came from.
+            return self.layout.head(self.model, pooled).clone()
 
 
 def _customised(module: nn.Module) -> bool:
@@ -117,7 +120,9 @@ def _customised(module: nn.Module) -> bool:
     )
 
 
-def _attend(layer: _Layer, hidden: Tensor, mask: Tensor | None, heads: int) -> Tensor:
+def _attend(
+    layer: _Layer, hidden: Tensor, mask: Tensor | None, heads: int, mix: Callable[..., Tensor]
+) -> Tensor:
     parts = layer.query, layer.key, layer.value
     if hidden.shape[0] * hidden.shape[1] >= _TOKENS_WORTH_FUSING:
         fused = linear(hidden, torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))
@@ -125,8 +130,17 @@ def _attend(layer: _Layer, hidden: Tensor, mask: Tensor | None, heads: int) -> T
     else:
         projected = tuple(part(hidden) for part in parts)
     query, key, value = (part.unflatten(-1, (heads, -1)).transpose(1, 2) for part in projected)
-    context = scaled_dot_product_attention(query, key, value, None if mask is None else mask[:, None, None])
+    context = mix(query, key, value, None if mask is None else mask[:, None, None])
     return context.transpose(1, 2).flatten(2)
+
+
+def _spelled_out(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
+    """Fused attention would hide its products and its softmax from a scope."""
+    return _weights(query * query.shape[-1] ** -0.5 @ key.mT, mask) @ value
+
+
+def _weights(scores: Tensor, mask: Tensor | None) -> Tensor:
+    return (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(dim=-1)
 
 
 def _attend_from_first(layer: _Layer, hidden: Tensor, mask: Tensor | None, heads: int) -> Tensor:
@@ -138,10 +152,8 @@ def _attend_from_first(layer: _Layer, hidden: Tensor, mask: Tensor | None, heads
     query = layer.query(hidden[:, 0]).unflatten(-1, (heads, -1))  # (rows, heads, head width)
     key_weight, value_weight = (part.weight.unflatten(0, (heads, -1)) for part in (layer.key, layer.value))
     folded = torch.einsum("rhd,hdw->rhw", query * query.shape[-1] ** -0.5, key_weight)
-    scores = folded @ hidden.mT  # (rows, heads, tokens)
-    if mask is not None:
-        scores = scores.masked_fill(~mask[:, None], -torch.inf)
-    context = torch.einsum("rhw,hdw->rhd", scores.softmax(dim=-1) @ hidden, value_weight)
+    weights = _weights(folded @ hidden.mT, None if mask is None else mask[:, None])  # (rows, heads, tokens)
+    context = torch.einsum("rhw,hdw->rhd", weights @ hidden, value_weight)
     return (context.flatten(1) + layer.value.bias)[:, None]
 
 

@@ -34,8 +34,11 @@ Scope = Callable[[Any], AbstractContextManager[None]]  # model -> a context arou
 
 
 class Network(Protocol):
-    def __call__(self, batch: Batch, scope: Scope | None = None, /) -> Tensor:
-        """The logits, (rows, labels)."""
+    def __call__(self, batch: Batch, scope: Scope | None = None, any_form: bool = False, /) -> Tensor:
+        """The logits, (rows, labels).
+
+        A scope sees the stock model's operations, unless it accepts `any_form` of their linear maps.
+        """
 
 
 def join(blocks: Sequence[Batch]) -> Batch:

@@ -1,5 +1,6 @@
 """Passes that read a model's attention maps, and which positions it pools."""
 
+import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from whyword.model.head import Objective
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.backward import Rules
 from whyword.rules.operations import Operation
-from whyword.rules.scope import applied
+from whyword.rules.scope import Caller, applied
 
 
 @dataclass
@@ -48,8 +49,8 @@ class Observer:
         return output
 
     @contextmanager
-    def scope(self, model: Any) -> Iterator[None]:
-        with applied(self, model):
+    def scope(self, model: Any, call: Caller = operator.call) -> Iterator[None]:
+        with applied(self, model, call):
             yield
         depth = getattr(model.config.get_text_config(), "num_hidden_layers", 1)
         if len(self.layers) < depth:
@@ -63,8 +64,13 @@ class Observer:
         # Unequal weights, because the logits of a softmax head may add up to a constant.
         weights = torch.arange(1, logits.shape[-1] + 1).to(logits).expand_as(logits)
         (gradient,) = torch.autograd.grad(logits, self.maps[-1], weights, retain_graph=True)
-        read = _precise(gradient).ne(0).any(dim=-1).any(dim=1).to(_precise(logits).dtype)
-        return read / read.sum(dim=-1, keepdim=True).clamp(min=1)
+        return reached_by(gradient)
+
+
+def reached_by(gradient: Tensor) -> Tensor:
+    """Equal shares (rows, queries) for the queries whose attention has a gradient."""
+    read = _precise(gradient).abs().sum(dim=(1, 3)).sign()
+    return read / read.sum(dim=-1, keepdim=True).clamp(min=1)
 
 
 @dataclass(frozen=True)

@@ -15,26 +15,31 @@ Backward = Callable[[Tensor], Sequence[Tensor | None]]  # what reaches the outpu
 
 class _Rerouted(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, backward: Backward, output: Tensor, *inputs: Tensor) -> Tensor:
+    def forward(ctx: Any, backward: Backward, output: list[Tensor], guarded: bool, *inputs: Tensor) -> Tensor:
         ctx.rule = backward
         ctx.set_materialize_grads(False)
-        ctx.save_for_backward(*inputs)
-        return output.clone()  # the model may change it in place, and the rule still needs it
+        ctx.save_for_backward(*(inputs if guarded else ()))
+        ctx.count = len(inputs)
+        return output[0].clone() if guarded else output[0]
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
-        inputs = ctx.saved_tensors  # raises if one of them was changed in place
-        return None, None, *([None] * len(inputs) if gradients[0] is None else ctx.rule(gradients[0]))
+        _ = ctx.saved_tensors  # raises if one of them was changed in place
+        return None, None, None, *([None] * ctx.count if gradients[0] is None else ctx.rule(gradients[0]))
 
 
-def with_backward(output: Tensor, inputs: Sequence[Tensor], backward: Backward) -> Tensor:
-    rerouted: Tensor = _Rerouted.apply(backward, output.detach(), *inputs)  # type: ignore[no-untyped-call]
+def with_backward(
+    output: Tensor, inputs: Sequence[Tensor], backward: Backward, guarded: bool = True
+) -> Tensor:
+    """A rule that reads the output or the inputs later must be `guarded` from changes in place."""
+    # In a list, so that autograd takes the output for a new tensor and not for a view of an operand.
+    rerouted: Tensor = _Rerouted.apply(backward, [output.detach()], guarded, *inputs)  # type: ignore[no-untyped-call]
     return rerouted
 
 
 def scaled(output: Tensor, factor: Tensor | float) -> Tensor:
     """The ordinary backward pass, of the gradient times a factor."""
-    return with_backward(output, [output], lambda gradient: [gradient * factor])
+    return with_backward(output, [output], lambda gradient: [gradient * factor], guarded=False)
 
 
 def no_rule(operation: Operation) -> UnsupportedError:

@@ -1,8 +1,8 @@
 """The relevance rules of Chefer, Gur and Wolf (2021), as their reference implementation applies them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -11,10 +11,10 @@ from torch import Tensor
 from whyword.model.autograd import total
 from whyword.model.head import Objective
 from whyword.model.requests import Batch, Network, Pass
-from whyword.rules.attention import Observer
+from whyword.rules.attention import Observer, reached_by
 from whyword.rules.backward import no_rule, require_full_precision, with_backward
 from whyword.rules.operations import Operation
-from whyword.rules.precision import Widened
+from whyword.rules.precision import Scratch, Widened
 
 _Rule = Callable[[Operation, Tensor], Sequence[Tensor]]  # the output's relevance -> each input's
 
@@ -30,20 +30,14 @@ class RelevanceMaps(Pass):
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
         rules = CheferRules(batch.embeddings.dtype)
         observer = Observer(batch, rules)
-
-        @contextmanager
-        def scope(model: Any) -> Iterator[None]:
-            # The rules divide by activations, and float32 has few right digits of those near zero.
-            with Widened(), observer.scope(model):
-                yield
-
-        logits = network(batch, scope)
-        pooled, logit = observer.pooled(logits), total(objective, logits)
+        # The rules divide by activations, and float32 has few right digits of those near zero.
+        logits = network(batch, partial(observer.scope, call=Widened()))
+        logit = total(objective, logits)
         gradients = torch.autograd.grad(logit, observer.maps, retain_graph=True)
         rules.carries_relevance = True
         relevances = torch.autograd.grad(logit, observer.maps)
-        maps = [(g * r).relu().mean(dim=1) for g, r in zip(gradients, relevances, strict=True)]
-        return logits, torch.stack(maps, dim=2), pooled
+        maps = [(g * r).relu_().mean(dim=1) for g, r in zip(gradients, relevances, strict=True)]
+        return logits, torch.stack(maps, dim=2), reached_by(gradients[-1])
 
 
 class CheferRules:
@@ -55,37 +49,38 @@ class CheferRules:
     def __init__(self, dtype: torch.dtype) -> None:
         self.carries_relevance = False
         self._dtype = dtype
+        self._scratch = Scratch(dtype)
 
     def __call__(self, operation: Operation) -> Tensor:
         require_full_precision(operation)
-        rule, output, inputs = _rule_for(operation), operation.output, operation.inputs
-        if rule is _unchanged:
-            return with_backward(
-                output, [output, *inputs], lambda x: [None, x] if self.carries_relevance else [x, None]
-            )
+        kind, output, inputs = operation.kind, operation.output, operation.inputs
+        if kind in ("activation", "layer_norm", "softmax", "scale", "shift"):
+            return with_backward(output, [output, *inputs], self._around, guarded=False)
+        rule = None if kind == "dense" else _rule_for(operation)
         rounded = operation.rounded(self._dtype)
 
         def backward(incoming: Tensor) -> Sequence[Tensor]:
             incoming = incoming.to(self._dtype)
-            if rule is _dense:
-                return _dense(rounded, incoming, self.carries_relevance)
+            if rule is None:
+                return _dense(rounded, incoming, self._scratch if self.carries_relevance else None)
             if self.carries_relevance:
                 return rule(rounded, incoming)
             return rounded.pull_back(rounded.inputs, incoming)
 
-        return with_backward(output, inputs, backward)
+        # Where the precision differs, the rounded tensors are copies already.
+        copied = all(x.dtype != self._dtype for x in (output, *inputs))
+        return with_backward(output, inputs, backward, guarded=not copied)
+
+    def _around(self, incoming: Tensor) -> list[Tensor | None]:
+        """A gradient goes through the operation, and relevance goes past it."""
+        return [None, incoming] if self.carries_relevance else [incoming, None]
 
 
 def _rule_for(operation: Operation) -> _Rule:
-    match operation.kind:
-        case "dense":
-            return _dense
-        case "matmul":
-            return _matmul
-        case "add" if operation.name == "add" and operation.output.ndim == 3:
-            return _residual
-        case "activation" | "layer_norm" | "softmax" | "scale" | "shift":
-            return _unchanged
+    if operation.kind == "matmul":
+        return _matmul
+    if operation.kind == operation.name == "add" and operation.output.ndim == 3:
+        return _residual
     raise no_rule(operation)
 
 
@@ -93,28 +88,27 @@ def _divide(a: Tensor, b: Tensor) -> Tensor:
     return (a / (b + 1e-9)).masked_fill_(b == 0, 0).nan_to_num_(0.0, 0.0, 0.0)
 
 
-def _unchanged(_operation: Operation, relevance: Tensor) -> list[Tensor]:
-    return [relevance]
-
-
-def _dense(operation: Operation, incoming: Tensor, is_relevance: bool = True) -> list[Tensor]:
-    """Leaves out the positions that nothing reaches, which in the last layer are all but the pooled."""
+def _dense(operation: Operation, incoming: Tensor, scratch: Scratch | None) -> list[Tensor]:
+    """Relevance, or a gradient without `scratch`. It leaves out the positions that nothing reaches."""
     (x,), weight, bias = operation.inputs, operation.weight, operation.bias
 
     def through(rows: Any) -> Tensor:
-        if is_relevance:
-            return _positive_shares(x[rows], weight, bias, operation.output[rows], incoming[rows])
-        return incoming[rows] @ weight
+        if scratch is None:
+            return incoming[rows] @ weight
+        size = torch.abs(weight, out=scratch.like(weight))
+        return _positive_shares(x[rows], weight, size, bias, operation.output[rows], incoming[rows])
 
-    reached = incoming.any(dim=-1)
+    reached = incoming.abs().sum(dim=-1) != 0
     if 2 * reached.sum() > reached.numel():
         return [through(...)]
     return [torch.zeros_like(x).index_put_((reached,), through(reached))]
 
 
-def _positive_shares(x: Tensor, weight: Tensor, bias: Tensor | None, z: Tensor, relevance: Tensor) -> Tensor:
+def _positive_shares(
+    x: Tensor, weight: Tensor, size: Tensor, bias: Tensor | None, z: Tensor, relevance: Tensor
+) -> Tensor:
     """x+ W+ + x- W- is (x W + |x| |W|) / 2, which saves one product, as x W is known."""
-    magnitude, size = x.abs(), weight.abs()
+    magnitude = x.abs()
     bound = magnitude @ size.T
     positive = (z - (0 if bias is None else bias)).add_(bound).div_(2)
     rounding = bound.add_(z.abs()).mul_(8 * torch.finfo(x.dtype).eps)

@@ -20,7 +20,8 @@ class RuledGradient(Pass):
     rules: Rules
 
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
-        logits = network(batch, under(self.rules))
+        # Only the epsilon rule treats a linear map otherwise than its gradient does.
+        logits = network(batch, under(self.rules), self.rules in (attention_aware, conservative))
         return logits, *torch.autograd.grad(total(objective, logits), batch.embeddings)
 
 
@@ -67,10 +68,12 @@ def _through_the_origin(operation: Operation) -> Tensor:
     """The slope f(x) / x, which passes each neuron's relevance on unchanged."""
     (x,) = operation.inputs
     slope = (operation.output.detach() / x.detach()).nan_to_num_(0.0, 0.0, 0.0)
-    return with_backward(operation.output, [x], lambda gradient: [gradient * slope])
+    return with_backward(operation.output, [x], lambda gradient: [gradient * slope], guarded=False)
 
 
 def _constant_divisor(operation: Operation) -> Tensor:
     (x,), weight = operation.inputs, norm_weight(operation)
     _, inverse = norm_parts(operation, x)
-    return with_backward(operation.output, [x], lambda gradient: [centred(gradient * weight) * inverse])
+    return with_backward(
+        operation.output, [x], lambda gradient: [centred(gradient * weight) * inverse], guarded=False
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import torch
@@ -50,7 +51,7 @@ class Operation:
         # `requires_grad` tells only now, while the weights are frozen, and not in the backward pass.
         object.__setattr__(self, "inputs", list(dependent([*self.args, *self.kwargs.values()])))
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         name, count = self.name, len(self.inputs)
         only_first = count == 1 and self.argument(0, "input") is self.inputs[0]

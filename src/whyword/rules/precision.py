@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 
 from whyword.rules.operations import dependent
 
@@ -13,16 +12,34 @@ from whyword.rules.operations import dependent
 _WIDENED = frozenset({"add", "linear", "addmm", "matmul", "bmm", "einsum", "layer_norm"})
 
 
-class Widened(TorchFunctionMode):
-    """Enter it before the scope of a set of rules, so that they see the weights as they are."""
+class Scratch:
+    """Memory for one weight matrix at a time. Fresh pages for each cost as much as a short text's product."""
 
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
-    ) -> Any:
-        kwargs = kwargs or {}
-        if getattr(func, "__name__", "").strip("_") in _WIDENED and _makes_a_new_activation(func, args):
-            return func(*map(_wide, args), **{name: _wide(value) for name, value in kwargs.items()})
-        return func(*args, **kwargs)
+    def __init__(self, dtype: torch.dtype) -> None:
+        self._memory = torch.empty(0, dtype=dtype)
+
+    def like(self, weight: Tensor) -> Tensor:
+        if len(self._memory) < weight.numel() or self._memory.device != weight.device:
+            self._memory = self._memory.new_empty(weight.numel(), device=weight.device)
+        return self._memory[: weight.numel()].view(weight.shape)
+
+
+class Widened:
+    """Calls torch functions in float64.
+
+    The rules must give every linear layer a backward pass of their own, as its wide weight is overwritten.
+    """
+
+    def __init__(self) -> None:
+        self._scratch = Scratch(torch.float64)
+
+    def __call__(self, func: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        name = getattr(func, "__name__", "").strip("_")
+        if name not in _WIDENED or not _makes_a_new_activation(func, args):
+            return func(*args, **kwargs)
+        if name == "linear" and len(args) > 1 and not args[1].requires_grad:
+            args = args[0], self._scratch.like(args[1]).copy_(args[1]), *args[2:]
+        return func(*map(_wide, args), **{key: _wide(value) for key, value in kwargs.items()})
 
 
 def has_float64(device: torch.device) -> bool:

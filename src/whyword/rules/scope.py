@@ -1,5 +1,6 @@
 """Hands each operation of one forward pass to a set of rules, and leaves no trace afterwards."""
 
+import operator
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,6 +16,8 @@ from whyword.model.requests import Scope
 from whyword.rules.backward import Rules
 from whyword.rules.operations import Operation, dependent
 
+Caller = Callable[..., Any]  # a torch function and its arguments -> its result
+
 _SEEN = "whyword"  # marks the nodes of the autograd graph that a rule has had its say on
 
 
@@ -23,9 +26,9 @@ def under(rules: Rules) -> Scope:
 
 
 @contextmanager
-def applied(rules: Rules, model: nn.Module) -> Iterator[None]:
+def applied(rules: Rules, model: nn.Module, call: Caller = operator.call) -> Iterator[None]:
     """The model's weights must be frozen. Other threads and other models are not affected."""
-    mode = _Mode(rules)
+    mode = _Mode(rules, call)
     with ExitStack() as stack:
         stack.enter_context(torch.compiler.set_stance("force_eager"))
         stack.enter_context(_eager_attention(model))
@@ -54,9 +57,9 @@ def _eager_attention(model: nn.Module) -> Iterator[None]:
 
 
 class _Mode(TorchFunctionMode):
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, call: Caller) -> None:
         super().__init__()
-        self._rules = rules
+        self._rules, self._call = rules, call
         self._thread = threading.get_ident()
         self._depth = 0  # of activation modules
 
@@ -71,7 +74,7 @@ class _Mode(TorchFunctionMode):
         _require_seen(inputs)
         if kwargs.get("inplace") or name == "__setitem__" or (name.endswith("_") and not name.endswith("__")):
             return self._in_place(name.strip("_"), func, args, kwargs)
-        output = func(*args, **kwargs)
+        output = self._call(func, *args, **kwargs)
         if not (outputs := list(dependent(output))):
             return output
         operation = Operation(name.strip("_"), func, args, kwargs, outputs[0])
