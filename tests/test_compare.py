@@ -59,6 +59,30 @@ def test_comprehensiveness_equals_the_stock_model_on_retyped_texts(baseline):
     assert len(comparison.verdict["faithfulness"]["metrics"]) == 2  # a verdict rests on both baselines
 
 
+def test_gradients_are_shared_and_that_changes_no_score_or_cost():
+    classifier, rows = whyword.load(TINY_BERT, device="cpu"), []
+    network = classifier.engine.network
+
+    def spy(batch):
+        rows.append(len(batch.ids) * batch.embeddings.requires_grad)
+        return network(batch)
+
+    classifier.engine.network = spy
+    line = "integrated_gradients:rule=trapezoid,steps="
+    shared = [f"{line}{n}" for n in (20, 100, 50)]
+    shared += ["smoothgrad:samples=20", "smoothgrad_x_input:samples=100", "smoothgrad_x_input:samples=50"]
+    apart = [f"{line}2,baseline=pad", f"{line}2,output=logit", "integrated_gradients:steps=2"]
+    apart += ["smoothgrad:samples=10,noise=0.2", "smoothgrad:samples=10,output=logit"]
+    text = "it is not bad at all"
+    comparison = whyword.compare(classifier, [text], methods=shared + apart, metrics=["deletion"])
+    assert sum(rows) == 101 + 100 + (3 + 3 + 2 + 10 + 10)
+    for method in shared + apart:
+        alone = whyword.explain(classifier, text, method=method)
+        zoo.assert_close(comparison.details[0]["scores"][method], zoo.scores(alone), 1e-5)
+        cost = comparison.cost[method]
+        assert (cost["forward"], cost["backward"]) == (alone.cost.forward, alone.cost.backward)
+
+
 def test_no_perturbed_input_runs_twice_and_sharing_changes_no_score_or_cost():
     classifier, rows = whyword.load(TINY_BERT, device="cpu"), []
     network = classifier.engine.network

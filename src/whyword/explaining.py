@@ -192,7 +192,7 @@ class Explainer:
             logits = yield from probe.predict()
             probe.target = int(logits.argmax()) if target is None else target
         spec, seed = methods.spec_of(method), settings.seed
-        stream = method.stream or spec.partition(":")[0]
+        stream = methods.stream_of(method)
         scores = yield from method(probe, _generator(seed, text, text_pair or None, probe.target, stream))
         logits = yield from probe.predict()
         if scores.gap is not None and scores.gap > ACCEPTABLE_GAP:

@@ -94,6 +94,11 @@ def spec_of(method: Method) -> str:
     return specs.of_callable(method.function)
 
 
+def stream_of(method: Method) -> str:
+    """Methods of one stream draw the same random numbers, so they can share passes."""
+    return method.stream or spec_of(method).partition(":")[0]
+
+
 def is_signed(spec: str) -> bool:
     """Whether a record's scores tell for from against. Those of another tool are taken to."""
     try:

@@ -1,6 +1,8 @@
 """Gradients at the word embeddings, plain and smoothed."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -16,6 +18,8 @@ from whyword.specs import Between
 
 Reduce = Literal["l2", "l1", "mean"]
 Noise = Annotated[float, Between(0, 10)]
+
+_ROUND_NUMBERS = 10, 20, 50, 100, 200, 500, 1000
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,10 @@ def _smoothed_gradient(
         draws = [np.random.default_rng([key, row]).standard_normal(clean.shape, np.float32) for row in rows]
         return clean + sigma * torch.from_numpy(np.stack(draws)).to(clean)
 
-    return probe.weighted_gradient(noisy, np.full(samples, 1 / samples), output)
+    # Fewer samples are the first of more, so runs that end at a round number serve every larger budget.
+    edges = [0, *(edge for edge in _ROUND_NUMBERS if edge < samples), samples]
+    parts: dict[Hashable, Indices] = {(key, noise, *ends): np.arange(*ends) for ends in pairwise(edges)}
+    return (yield from probe.shared_gradient(noisy, np.ones(samples), parts, output)) / samples
 
 
 def _reduced(probe: Probe, gradient: Tensor, reduce: Reduce) -> Tensor:

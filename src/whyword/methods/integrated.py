@@ -1,5 +1,6 @@
 """Gradients integrated along a path."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal, Self
 
@@ -13,8 +14,9 @@ from torch import Tensor
 from whyword.methods.base import ACCEPTABLE_GAP, Auto, Method, Scores, completeness_gap
 from whyword.methods.baselines import Baseline, Specials, baseline_embeddings, settle
 from whyword.model.head import Output
+from whyword.model.memo import fingerprint
 from whyword.model.probe import Probe
-from whyword.model.requests import Requests
+from whyword.model.requests import Indices, Requests
 from whyword.specs import Between
 
 Quadrature = Literal["gauss", "trapezoid"]
@@ -53,10 +55,20 @@ class IntegratedGradients(Method):
         direction = probe.embeddings - start
         nodes, weights = quadrature(self.rule, steps)
         positions = torch.from_numpy(nodes).to(start)[:, None, None]
-        mean_gradient = yield from probe.weighted_gradient(
-            lambda rows: start + positions[rows] * direction, weights, self.output
+        line = fingerprint(start), self.rule
+        parts: dict[Hashable, Indices] = {
+            (line, name): rows for name, rows in _nested(self.rule, steps).items()
+        }
+        total = yield from probe.shared_gradient(
+            lambda rows: start + positions[rows] * direction, weights * steps, parts, self.output
         )
-        return (mean_gradient * direction).sum(dim=-1)
+        return (total * direction).sum(dim=-1) / steps
+
+
+def _nested(rule: Quadrature, steps: int) -> dict[int, Indices]:
+    """The points by the coarsest grid that has them. Gauss's grids have none in common."""
+    grids = np.full(steps, steps) if rule == "gauss" else steps // np.gcd(np.arange(steps + 1), steps)
+    return {grid: np.flatnonzero(grids == grid) for grid in np.unique(grids).tolist()}
 
 
 def quadrature(rule: Quadrature, steps: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -124,7 +124,7 @@ class Engine:
         logits, *results = (t.detach() for t in inquiries[0].procedure(self.network, batch, objective))
         # Weighted only afterwards, because small weights underflow in a half-precision model.
         totals = [
-            tuple(torch.tensordot(i.weights[piece.rows].to(r), r[:, : piece.length], dims=1) for r in own)
+            tuple(torch.tensordot(i.weights[piece.rows].t().to(r), r[:, : piece.length], dims=1) for r in own)
             for i, piece, *own in zip(inquiries, pieces, *(r.split(sizes) for r in results), strict=True)
         ]
         return logits.cpu().double().split(sizes), totals

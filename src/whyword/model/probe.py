@@ -1,6 +1,6 @@
 """The one door from a method to the model: one text and one target, seen as a function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Literal
@@ -8,13 +8,14 @@ from typing import Literal
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
+from scipy.linalg import block_diag
 from torch import Tensor
 
 from whyword.errors import InputError
 from whyword.model.autograd import PlainGradient
 from whyword.model.encoding import Encoded
 from whyword.model.head import Head, Objective, Output
-from whyword.model.memo import Known, Memo
+from whyword.model.memo import Known, KnownSum, Memo
 from whyword.model.requests import Answer, Batch, Indices, Inquiry, Pass, Request, Requests
 from whyword.model.vocabulary import Vocabulary
 
@@ -156,6 +157,30 @@ class Probe:
         """The sum of the output's gradients at many points, each times its weight."""
         _, gradient = yield from self.differentiate(points, weights, self.objective(output))
         return gradient
+
+    def shared_gradient(
+        self, points: Points, weights: NDArray[np.float64], parts: Mapping[Hashable, Indices], output: Output
+    ) -> Requests[Tensor]:
+        """As `weighted_gradient`, but a part of the rows that another method has summed does not run again.
+
+        `parts` holds each row once. A part's name must tell its points and their weights.
+        """
+        if not self._shares or self._encoded.windows:
+            return (yield from self.weighted_gradient(points, weights, output))
+        known, named = self._memo.sums, {(output, self.target, name): rows for name, rows in parts.items()}
+        for key in named.keys() & known.keys():
+            self.forward_passes += len(named[key])  # a method's cost is what it would be alone
+            self.backward_passes += len(named[key])
+            self.saved_seconds += known[key].seconds
+        if new := {key: rows for key, rows in named.items() if key not in known}:
+            order = np.concatenate(list(new.values()))
+            by_part = block_diag(*(weights[rows, None] for rows in new.values()))
+            inquiry = Inquiry(PlainGradient(), self.objective(output), torch.from_numpy(by_part))
+            request = self._at(lambda rows: points(order[rows]), len(order))
+            answer = yield from self._ask(replace(request, inquiry=inquiry))
+            for (key, rows), gradient in zip(new.items(), answer.totals[0], strict=True):
+                known[key] = KnownSum(gradient, answer.seconds * len(rows) / len(order))
+        return torch.stack([known[key].gradient for key in named]).sum(dim=0)
 
     def differentiate(
         self, points: Points | None, weights: ArrayLike, objective: Objective

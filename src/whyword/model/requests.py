@@ -87,7 +87,7 @@ class Inquiry:
 
     procedure: Pass
     objective: Objective
-    weights: Tensor  # (rows,)
+    weights: Tensor  # (rows,), or (rows, sums) for several sums at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,7 @@ class Request:
 @dataclass
 class Answer:
     logits: Tensor  # (rows, labels), float64 on the CPU
-    totals: tuple[Tensor, ...] = ()  # for an inquiry, each (tokens, ...)
+    totals: tuple[Tensor, ...] = ()  # for an inquiry, each (tokens, ...) or (sums, tokens, ...)
     seconds: float = 0.0
 
 

@@ -60,7 +60,7 @@ def lay_out(study: Study, folder: Path) -> Grid:
 
 
 def dry_run(grid: Grid) -> Iterator[str]:
-    """The passes of the explanations, if every text qualifies once. Experiments may share some."""
+    """The passes of the explanations, if every text qualifies once and no pass is shared."""
     total = 0
     for (name, seed), task in grid.tasks.items():
         passes = 2 * len(task.train) * task.recipe.epochs * (task.recipe.folds or 1)

@@ -111,24 +111,32 @@ class _OnItems:
 
 @dataclass(frozen=True)
 class Explain(_OnItems):
-    key: str
-    spec: str
+    """Several settings of a method at once, so that they share passes."""
+
+    specs: dict[str, str]  # by key
     seed: int
 
     def __call__(self) -> Shards:
-        classifier = self.model.load()
+        cases = self._cases()
+        memos = [Memo() for _ in cases]
+        return {key: self._shard(spec, cases, memos) for key, spec in self.specs.items()}
+
+    def _shard(self, spec: str, cases: list[Case], memos: list[Memo]) -> dict[str, Any]:
+        classifier, records = self.model.load(), []
         try:
-            explainer = Explainer(classifier, self.manner.settings(self.spec, self.seed))
+            explainer = Explainer(classifier, self.manner.settings(spec, self.seed))
         except InputError as error:
-            return {self.key: {"impossible": str(error)}}
-        cases, records = self._cases(), []
-        jobs = [explainer.steps(c.example.text, c.example.text_pair, c.encoded, c.target) for c in cases]
+            return {"impossible": str(error)}
+        jobs = [
+            explainer.steps(c.example.text, c.example.text_pair, c.encoded, c.target, memo)
+            for c, memo in zip(cases, memos, strict=True)
+        ]
         for case, (result, seconds) in zip(cases, scheduler.run(classifier.engine, jobs), strict=True):
             explanation = (
                 Explanation(error=str(result)) if isinstance(result, InputError) else timed(result, seconds)
             )
             records.append(explanation.to_dict() | {"id": case.example.id})
-        return {self.key: {"records": records}}
+        return {"records": records}
 
 
 @dataclass(frozen=True)

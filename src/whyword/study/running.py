@@ -1,5 +1,6 @@
 """Runs what a study's folder lacks: training, then predictions, explanations and scores."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from functools import partial
@@ -114,14 +115,15 @@ class Run:
         return self._ready[base]
 
     def _explanations(self) -> Iterator[Job]:
-        manner = self.grid.manner
+        manner, planned = self.grid.manner, set[str]()
         for cell, work in self._by_model():
             if work.model is None or (shard := self.store.get(work.predicted)) is None:
                 work.failure = work.failure or self.store.failures[work.predicted]
                 continue
             experiment = self.grid.study.experiments[cell.experiment]
             specs = self.grid.study.specs(experiment, cell.model)
-            full = {label: methods.spec_of(manner.settings(spec, 0).method) for label, spec in specs.items()}
+            resolved = {label: manner.settings(spec, 0).method for label, spec in specs.items()}
+            full = {label: methods.spec_of(method) for label, method in resolved.items()}
             for spec in experiment.metrics:
                 metric = manner.metric(spec).settled(work.examples, manner.unit)
                 work.metrics[spec] = (
@@ -143,12 +145,14 @@ class Run:
                     for name, spec in work.metrics.items()
                 }
                 work.chunks.append(Chunk([instance[0] for instance in instances], items, explained, scored))
+                families: dict[str, dict[str, str]] = defaultdict(dict)
                 for label, key in explained.items():
-                    yield (
-                        f"{label} on {cell},",
-                        [key],
-                        partial(jobs.Explain, work.model, manner, items, key, specs[label], cell.seed),
-                    )
+                    if key not in planned and not self.store.has(key):
+                        planned.add(key)
+                        families[methods.stream_of(resolved[label])][key] = specs[label]
+                for name, own in families.items():
+                    make = partial(jobs.Explain, work.model, manner, items, own, cell.seed)
+                    yield f"{name} on {cell},", list(own), make
 
     def _scorings(self) -> Iterator[Job]:
         planned: set[str] = set()
