@@ -54,16 +54,19 @@ def shards(folder, stage="*"):
     return {path: path.stat().st_mtime_ns for path in folder.glob(f"shards/{stage}/*.json")}
 
 
-def test_rows_are_compares_with_their_spread_over_the_seeds(study, tiny):
-    status, record, _ = study(READY.replace("limit = 6", ""))
+@pytest.mark.parametrize("limit", [None, 10])
+def test_rows_are_compares_with_their_spread_over_the_seeds(study, tiny, limit):
+    drawn = f"limit = {limit}\ntexts_by_seed = true" if limit else ""
+    status, record, _ = study(READY.replace("limit = 6", "") + drawn)
     methods = ["occlusion", "smoothgrad:samples=2"]
     alone = [
-        whyword.compare(tiny, methods=methods, metrics=["comprehensiveness"], seed=seed).rows
+        whyword.compare(tiny, methods=methods, metrics=["comprehensiveness"], limit=limit, seed=seed).rows
         for seed in (0, 1)
     ]
     assert status == 0
     for row, first, second in zip(record["rows"], *alone, strict=True):
-        assert (row["model"], row["data"], row["method"], row["n"]) == ("tiny", "few", first["method"], 120)
+        assert (row["model"], row["data"], row["method"]) == ("tiny", "few", first["method"])
+        assert row["n"] == 2 * (limit or 60)
         assert row["mean"] == pytest.approx((first["mean"] + second["mean"]) / 2, abs=1e-5)
         assert row["std"] == pytest.approx(abs(first["mean"] - second["mean"]) / 2**0.5, abs=1e-5)
 

@@ -1,6 +1,7 @@
 """The `whyword` command. Heavy imports wait inside the commands, so that `--help` is quick."""
 
 import io
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -42,6 +43,8 @@ def _whyword(
 
 
 def main() -> None:
+    # oneDNN keeps a kernel for each shape of batch, and a thousand of them scatter the heap.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that lack some characters
     try:

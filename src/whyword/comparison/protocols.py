@@ -36,12 +36,12 @@ PROTOCOLS = {
         (
             "gradient",
             "gradient_x_input",
-            "smoothgrad_x_input",
-            "integrated_gradients:steps=20",
+            "smoothgrad_x_input:samples=8",
+            "integrated_gradients:steps=16",
             "deeplift",
             "generic_attention",
             "occlusion",
-            "shapley:samples=100",
+            "shapley:samples=80",
         )
     ),
     "thesis": Protocol(

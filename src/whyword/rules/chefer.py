@@ -16,6 +16,7 @@ from whyword.rules.backward import no_rule, require_full_precision, with_backwar
 from whyword.rules.operations import Operation
 from whyword.rules.precision import Scratch, Widened
 
+_EPSILON = 1e-9
 _Rule = Callable[[Operation, Tensor], Sequence[Tensor]]  # the output's relevance -> each input's
 
 
@@ -60,6 +61,8 @@ class CheferRules:
         rounded = operation.rounded(self._dtype)
 
         def backward(incoming: Tensor) -> Sequence[Tensor]:
+            if kind == "add" and not self.carries_relevance:
+                return incoming, incoming
             incoming = incoming.to(self._dtype)
             if rule is None:
                 return _dense(rounded, incoming, self._scratch if self.carries_relevance else None)
@@ -79,13 +82,13 @@ class CheferRules:
 def _rule_for(operation: Operation) -> _Rule:
     if operation.kind == "matmul":
         return _matmul
-    if operation.kind == operation.name == "add" and operation.output.ndim == 3:
+    if operation.kind == operation.name == "add" and operation.output.ndim == 3 and not operation.kwargs:
         return _residual
     raise no_rule(operation)
 
 
 def _divide(a: Tensor, b: Tensor) -> Tensor:
-    return (a / (b + 1e-9)).masked_fill_(b == 0, 0).nan_to_num_(0.0, 0.0, 0.0)
+    return (a / (b + _EPSILON)).masked_fill_(b == 0, 0).nan_to_num_(0.0, 0.0, 0.0)
 
 
 def _dense(operation: Operation, incoming: Tensor, scratch: Scratch | None) -> list[Tensor]:
@@ -98,9 +101,10 @@ def _dense(operation: Operation, incoming: Tensor, scratch: Scratch | None) -> l
         size = torch.abs(weight, out=scratch.like(weight))
         return _positive_shares(x[rows], weight, size, bias, operation.output[rows], incoming[rows])
 
-    reached = incoming.abs().sum(dim=-1) != 0
-    if 2 * reached.sum() > reached.numel():
+    # One column tells cheaply whether most positions are reached.
+    if 2 * incoming[..., 0].count_nonzero() > incoming[..., 0].numel():
         return [through(...)]
+    reached = incoming.abs().sum(dim=-1) != 0
     return [torch.zeros_like(x).index_put_((reached,), through(reached))]
 
 
@@ -110,9 +114,9 @@ def _positive_shares(
     """x+ W+ + x- W- is (x W + |x| |W|) / 2, which saves one product, as x W is known."""
     magnitude = x.abs()
     bound = magnitude @ size.T
-    positive = (z - (0 if bias is None else bias)).add_(bound).div_(2)
-    rounding = bound.add_(z.abs()).mul_(8 * torch.finfo(x.dtype).eps)
-    share = _divide(relevance, positive.masked_fill_(positive <= rounding, 0)).div_(2)
+    twice = (z - (0 if bias is None else bias)).add_(bound)
+    is_rounding = twice <= bound.add_(z.abs()).mul_(16 * torch.finfo(x.dtype).eps)
+    share = torch.div(relevance, twice.add_(2 * _EPSILON), out=twice).masked_fill_(is_rounding, 0)
     return (share @ weight).mul_(x).addcmul_(share @ size, magnitude)
 
 

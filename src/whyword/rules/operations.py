@@ -100,6 +100,8 @@ class Operation:
 
     def pull_back(self, points: Sequence[Tensor], gradient: Tensor) -> tuple[Tensor, ...]:
         """The operation's ordinary backward pass, with `points` in place of its inputs."""
+        if self.name == "matmul" and len(points) == 2 and _are_stacks_alike(*points):
+            return gradient @ points[1].mT, points[0].mT @ gradient  # without a second forward pass
         leaves = [point.detach().requires_grad_() for point in points]
         args, kwargs = self._operands(leaves)
         with torch.enable_grad():
@@ -130,6 +132,10 @@ def dependent(value: Any) -> Iterator[Tensor]:
     elif isinstance(value, list | tuple):
         for item in value:
             yield from dependent(item)
+
+
+def _are_stacks_alike(first: Tensor, second: Tensor) -> bool:
+    return first.ndim > 2 and first.shape[:-2] == second.shape[:-2]
 
 
 def _is_two(exponent: object) -> bool:

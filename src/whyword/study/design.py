@@ -51,6 +51,7 @@ class Experiment:
     seeds: list[int] | None = None
     epochs: list[int] | None = None
     sweep: bool = False
+    texts_by_seed: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -70,13 +70,14 @@ class Predict:
     examples: Sequence[Example]
     labels: dict[str, str]
     limit: int | None
+    seed: int  # of the order in which texts are drawn
 
     def __call__(self) -> Shards:
         classifier, tally = self.model.load(), Tally()
         names = {label for example in self.examples for label in example.labels}
         labels = label_matching.match(names, classifier.head, self.labels) if classifier.head.decides else {}
-        # Every seed draws the texts in one order, and the choice does not depend on the metrics.
-        settings, any_metric = self.manner.settings("random", 0), [Metric()]
+        # The choice does not depend on the metrics.
+        settings, any_metric = self.manner.settings("random", self.seed), [Metric()]
         selector = Selector(
             classifier, settings, self.manner.as_thesis, 0, labels, any_metric, lambda _: True, tally
         )

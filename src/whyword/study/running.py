@@ -83,23 +83,10 @@ class Run:
                 work.examples = shortcuts.planted(
                     work.examples, self.grid.tasks[cell.model, cell.seed].labels, kind, 0
                 )
-            inputs = [
-                work.model.digest,
-                self._manner,
-                _digest_of(work.examples),
-                model.labels,
-                experiment.limit,
-            ]
+            choice = model.labels, experiment.limit, cell.seed if experiment.texts_by_seed else 0
+            inputs = [work.model.digest, self._manner, _digest_of(work.examples), *choice]
             work.predicted = f"predict/{digest(inputs)}"
-            make = partial(
-                jobs.Predict,
-                work.predicted,
-                work.model,
-                self.grid.manner,
-                work.examples,
-                model.labels,
-                experiment.limit,
-            )
+            make = partial(jobs.Predict, work.predicted, work.model, self.grid.manner, work.examples, *choice)
             yield f"Predicting with {cell},", [work.predicted], make
 
     def _checkpoint(self, cell: Cell) -> Checkpoint:
