@@ -13,6 +13,7 @@ from whyword import Comparison, Example, InputError
 from whyword.comparison.protocols import PROTOCOLS
 from whyword.data import sources
 from whyword.data.stems import Keywords
+from whyword.methods import baselines
 from whyword.metrics import METRICS
 
 TEXTS = ["a good film", "it is not bad at all", "an unwatchably dull , thin plot", "superb acting"]
@@ -81,6 +82,18 @@ def test_gradients_are_shared_and_that_changes_no_score_or_cost():
         zoo.assert_close(comparison.details[0]["scores"][method], zoo.scores(alone), 1e-5)
         cost = comparison.cost[method]
         assert (cost["forward"], cost["backward"]) == (alone.cost.forward, alone.cost.backward)
+
+
+def test_a_neutral_baseline_is_found_once_and_each_method_pays_for_it(tiny, monkeypatch):
+    searches, search = [], baselines._neutralised
+    monkeypatch.setattr(baselines, "_neutralised", lambda *given: searches.append(1) or search(*given))
+    methods = ["integrated_gradients:steps=4,baseline=neutral", "deeplift:baseline=neutral"]
+    comparison = whyword.compare(tiny, [zoo.TEXT], methods=methods, metrics=["deletion"])
+    assert len(searches) == 1
+    for method in methods:
+        alone = whyword.explain(tiny, zoo.TEXT, method=method)
+        zoo.assert_close(comparison.details[0]["scores"][method], zoo.scores(alone), 1e-4)
+        assert comparison.cost[method]["backward"] == alone.cost.backward
 
 
 def test_no_perturbed_input_runs_twice_and_sharing_changes_no_score_or_cost():

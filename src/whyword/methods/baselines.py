@@ -43,7 +43,9 @@ def baseline_embeddings(
         else probe.token_embedding("mean" if name == "neutral" else name)
     )
     start = filler.where(moves, text)
-    return (yield from _neutralised(probe, start, moves)) if name == "neutral" else start
+    if name != "neutral":
+        return start
+    return (yield from probe.once((name, specials), lambda own: _neutralised(own, start, moves)))
 
 
 def _neutralised(probe: Probe, point: Tensor, moves: Tensor) -> Requests[Tensor]:

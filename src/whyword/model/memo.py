@@ -18,11 +18,19 @@ class KnownSum(NamedTuple):
     seconds: float
 
 
+class KnownResult(NamedTuple):
+    value: Tensor
+    passes: tuple[int, int]  # forward, backward
+    seconds: float
+    warnings: list[str]
+
+
 @dataclass
 class Memo:
     prediction: Tensor | None = None  # (labels,)
     windows: list["Memo"] = field(default_factory=list)
     sums: dict[Hashable, KnownSum] = field(default_factory=dict)  # by the output, the target and the points
+    results: dict[Hashable, KnownResult] = field(default_factory=dict)
     _by_baseline: dict[bytes, dict[bytes, Known]] = field(default_factory=dict)
 
     def rows(self, baseline: Tensor | None) -> dict[bytes, Known]:
@@ -31,6 +39,7 @@ class Memo:
 
     def forget(self) -> None:
         self.sums.clear()
+        self.results.clear()
         self._by_baseline.clear()
         for window in self.windows:
             window.forget()

@@ -15,7 +15,7 @@ from whyword.errors import InputError
 from whyword.model.autograd import PlainGradient
 from whyword.model.encoding import Encoded
 from whyword.model.head import Head, Objective, Output
-from whyword.model.memo import Known, KnownSum, Memo
+from whyword.model.memo import Known, KnownResult, KnownSum, Memo
 from whyword.model.requests import Answer, Batch, Indices, Inquiry, Pass, Request, Requests
 from whyword.model.vocabulary import Vocabulary
 
@@ -45,6 +45,7 @@ class Probe:
         self.unit_count = len(encoded.units)
         self.forward_passes = self.backward_passes = 0
         self.saved_seconds = 0.0  # what the rows that came from the memo took at first
+        self._seconds = 0.0
         self.warnings = list(encoded.warnings)
 
     @cached_property
@@ -182,6 +183,23 @@ class Probe:
                 known[key] = KnownSum(gradient, answer.seconds * len(rows) / len(order))
         return torch.stack([known[key].gradient for key in named]).sum(dim=0)
 
+    def once(self, name: Hashable, steps: Callable[["Probe"], Requests[Tensor]]) -> Requests[Tensor]:
+        """A result that is the same for every method and target. Each is charged what it took."""
+        if not self._shares or self._encoded.windows:
+            return (yield from steps(self))
+        if known := self._memo.results.get(name):
+            self.saved_seconds += known.seconds
+        else:
+            own = Probe(self._encoded, self._vocabulary, self.head, self.target, self._memo)
+            value = yield from steps(own)
+            passes = own.forward_passes, own.backward_passes
+            known = self._memo.results[name] = KnownResult(value, passes, own._seconds, own.warnings)
+        self.forward_passes += known.passes[0]
+        self.backward_passes += known.passes[1]
+        for message in known.warnings:
+            self.warn(message)
+        return known.value
+
     def differentiate(
         self, points: Points | None, weights: ArrayLike, objective: Objective
     ) -> Requests[tuple[Tensor, Tensor]]:
@@ -219,6 +237,7 @@ class Probe:
 
     def _ask(self, request: Request, counted: bool = True) -> Requests[Answer]:
         answer = yield request
+        self._seconds += answer.seconds
         if counted:
             rows, inquiry = len(request.lengths), request.inquiry
             self.forward_passes += rows * (inquiry.procedure.forward if inquiry else 1)
