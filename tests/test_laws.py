@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
-from whyword.methods import METHODS
+from whyword.methods import METHODS, resolve
 
 SPECS = [
     "random",
@@ -186,7 +186,8 @@ def test_the_model_comes_back_unchanged_after_an_exception(spec, architecture, m
     before = state(model, tokens)
     whyword.explain(classifier, TEXT, method=spec)  # so that no rehearsal is left to fail
     head, forward = getattr(model, "score", None) or model.classifier, torch.nn.Linear.forward
-    passes_allowed = iter(range(spec != "random"))  # the prediction, so that the method's own pass fails
+    # A pass that only predicts goes through, so that the method's own fails.
+    passes_allowed = iter(range(spec != "random" and not resolve(spec).one_pass))
 
     def interrupted(module, hidden):
         if module is head and next(passes_allowed, None) is None:

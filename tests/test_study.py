@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -18,7 +19,7 @@ from browser import chromium, opened
 
 import whyword
 from whyword.data import sources
-from whyword.runs.cluster import Pool
+from whyword.runs import cluster
 from whyword.study import design, grid, results
 from whyword.study.running import Run
 from whyword.study.store import Store
@@ -181,7 +182,7 @@ def test_the_thesis_runs_with_tiny_models_of_its_architectures(data, tmp_path):
         },
         experiments={name: replace(e, seeds=[0], limit=1) for name, e in full.experiments.items()},
     )
-    (run := Run(grid.lay_out(small, STUDIES), Store(tmp_path, Pool(), lambda *_: None))).complete()
+    (run := Run(grid.lay_out(small, STUDIES), Store(tmp_path, cluster.Pool(), lambda *_: None))).complete()
     record = results.gather(run)
     assert record["failures"] == []
     assert {row["model"] for row in record["rows"] if row["mean"] is not None} == set(full.models)
@@ -229,14 +230,23 @@ def test_a_killed_study_on_dask_with_a_killed_worker_gives_the_inline_table(tmp_
     assert ours == expected
 
 
-def test_a_file_is_explained_on_the_users_cluster_as_it_is_here(run, tmp_path):
-    from whyword.runs.cluster import pool
+def test_a_local_cluster_that_has_lost_its_workers_says_so(monkeypatch):
+    monkeypatch.setattr(cluster, "_SECONDS_BETWEEN_LOOKS", 0.01)
+    with cluster.pool(1, None) as pool:
+        assert list(pool.run([partial(time.sleep, 0.5)])) == [None]  # a slow job is no lost worker
+        pool.client.cluster.scale(0)
+        while pool.client.nthreads():
+            time.sleep(0.01)
+        with pytest.raises(whyword.InputError, match="workers have stopped"):
+            list(pool.run([int]))
 
+
+def test_a_file_is_explained_on_the_users_cluster_as_it_is_here(run, tmp_path):
     (tmp_path / "in.txt").write_text("\n".join(example.text for example in sources.read(None).examples))
     command = "explain", "--model", zoo.TINY_BERT, "--input", tmp_path / "in.txt", "--format", "json"
-    with pool(1, None) as cluster:
-        _, there, _ = run(*command, "--scheduler", cluster.client.scheduler.address)
-        assert cluster.client.run(lambda dask_worker: dask_worker.state.executed_count).popitem()[1] > 1
+    with cluster.pool(1, None) as pool:
+        _, there, _ = run(*command, "--scheduler", pool.client.scheduler.address)
+        assert pool.client.run(lambda dask_worker: dask_worker.state.executed_count).popitem()[1] > 1
     for ours, expected in zip(there.splitlines(), run(*command)[1].splitlines(), strict=True):
         ours, expected = (whyword.Explanation.from_dict(json.loads(line)) for line in (ours, expected))
         assert ours.id == expected.id

@@ -18,8 +18,10 @@ from whyword.model.loading import load
 
 T = TypeVar("T")
 
+_LOG = logging.getLogger("whyword")
 _LOOPBACK = "127.0.0.1"
 _JOBS_FOR_A_WORKER = 4  # sent ahead
+_SECONDS_BETWEEN_LOOKS, _LOOKS_WITHOUT_WORKERS = 10.0, 18  # a restart imports torch, which can be slow
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def _loaded(checkpoint: Checkpoint) -> Classifier:
 @dataclass(frozen=True)
 class Pool:
     client: Any = None  # without one, jobs run here
+    is_local: bool = False
 
     def run(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T | Failure]:
         """Each job's result, in order and lazily. A job whose worker dies runs again on another."""
@@ -64,13 +67,34 @@ class Pool:
             return
         sent: deque[Any] = deque()
         for job in jobs:
-            workers = list(self.client.scheduler_info(n_workers=-1)["workers"].values())
+            workers = self._workers()
             resources = {"GPU": 1} if any("GPU" in worker["resources"] for worker in workers) else None
             sent.append(self.client.submit(_attempt, job, pure=False, resources=resources))
             while sent and (sent[0].done() or len(sent) >= _JOBS_FOR_A_WORKER * max(1, len(workers))):
-                yield _awaited(sent.popleft())
+                yield self._awaited(sent.popleft())
         while sent:
-            yield _awaited(sent.popleft())
+            yield self._awaited(sent.popleft())
+
+    def _workers(self) -> list[Any]:
+        return list(self.client.scheduler_info(n_workers=-1)["workers"].values())
+
+    def _awaited(self, future: Any) -> Any:
+        """Dask waits for workers for ever and in silence. Only a queue's may yet come."""
+        looks = 0
+        while True:
+            try:
+                return future.result(timeout=_SECONDS_BETWEEN_LOOKS)
+            except TimeoutError:
+                looks = 0 if self._workers() else looks + 1
+            except Exception as error:  # as when the job has killed every worker that tried it
+                return Failure(f"{type(error).__name__}: {first_line(error)}.")
+            if looks == _LOOKS_WITHOUT_WORKERS and self.is_local:
+                raise InputError(
+                    "The workers have stopped and did not start again. The machine may be overloaded. "
+                    "The same command goes on from here, also with fewer --workers."
+                )
+            if looks == _LOOKS_WITHOUT_WORKERS:
+                _LOG.warning("The cluster has no workers. Waiting for some to join.")
 
 
 def check(workers: int | None, scheduler: str | None) -> None:
@@ -96,7 +120,7 @@ def pool(workers: int | None, scheduler: str | None) -> Iterator[Pool]:
             raise InputError(
                 f"Cannot reach the scheduler {scheduler!r} ({first_line(error):.150}). Check the address."
             ) from error
-        yield Pool(client)
+        yield Pool(client, is_local=workers is not None)
 
 
 def _local_cluster(count: int) -> Any:
@@ -125,11 +149,4 @@ def _attempt(job: Callable[[], T]) -> T | Failure:
     except InputError as error:
         return Failure(str(error))
     except Exception as error:  # the other jobs go on
-        return Failure(f"{type(error).__name__}: {first_line(error)}.")
-
-
-def _awaited(future: Any) -> Any:
-    try:
-        return future.result()
-    except Exception as error:  # as when the job has killed every worker that tried it
         return Failure(f"{type(error).__name__}: {first_line(error)}.")
