@@ -232,8 +232,11 @@ def test_a_killed_study_on_dask_with_a_killed_worker_gives_the_inline_table(tmp_
 
 def test_a_local_cluster_that_has_lost_its_workers_says_so(monkeypatch):
     monkeypatch.setattr(cluster, "_SECONDS_BETWEEN_LOOKS", 0.01)
+    monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
     with cluster.pool(1, None) as pool:
         assert list(pool.run([partial(time.sleep, 0.5)])) == [None]  # a slow job is no lost worker
+        name = "MALLOC_TRIM_THRESHOLD_"
+        assert list(pool.run([partial(os.getenv, name)])) == [None]
         pool.client.cluster.scale(0)
         while pool.client.nthreads():
             time.sleep(0.01)

@@ -125,6 +125,7 @@ def pool(workers: int | None, scheduler: str | None) -> Iterator[Pool]:
 
 def _local_cluster(count: int) -> Any:
     """Dask listens on every interface unless each of its servers is given an address."""
+    import dask.config
     from distributed import Nanny, Scheduler, SpecCluster
 
     private = {"host": _LOOPBACK, "dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"}
@@ -138,9 +139,10 @@ def _local_cluster(count: int) -> Any:
         if gpus:
             environment["CUDA_VISIBLE_DEVICES"], options["resources"] = gpus[index % len(gpus)], {"GPU": 1}
         workers[index] = {"cls": Nanny, "options": options | {"silence_logs": logging.ERROR}}
-    return SpecCluster(
-        workers, {"cls": Scheduler, "options": {**private, "port": 0}}, silence_logs=logging.ERROR
-    )
+    scheduler = {"cls": Scheduler, "options": {**private, "port": 0}}
+    # Dask has the allocator give back freed memory at once, so every activation would take fresh pages.
+    with dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}):
+        return SpecCluster(workers, scheduler, silence_logs=logging.ERROR)
 
 
 def _attempt(job: Callable[[], T]) -> T | Failure:
