@@ -4,10 +4,12 @@ import sys
 
 import pytest
 import zoo
+from zoo import assert_close, scores
 
 import whyword
 from whyword import specs
 from whyword.methods import METHODS
+from whyword.model.engine import Engine
 
 MODEL = "--model", zoo.TINY_BERT, "--device", "cpu"
 
@@ -44,7 +46,32 @@ def test_json_is_one_line_for_each_method_and_equals_the_library(run, tiny, tmp_
     for line, method in zip(out.splitlines(), methods[1::2], strict=True):
         options = {"text_pair": "So dull.", "target": 1, "unit": "token", "seed": 4}
         expected = whyword.explain(tiny, "A fine film.", method=method, **options)
-        assert whyword.Explanation.from_dict(json.loads(line)).units == expected.units
+        assert_close(scores(whyword.Explanation.from_dict(json.loads(line))), scores(expected), 1e-5)
+
+
+@pytest.mark.parametrize("from_a_file", [False, True])
+def test_methods_share_passes_and_report_the_cost_of_each_alone(
+    run, tiny, tmp_path, monkeypatch, from_a_file
+):
+    text = "The plot is thin, but the acting is superb and the end is fine."
+    (tmp_path / "in.txt").write_text(text)
+    methods = ["smoothgrad:samples=20", "smoothgrad_x_input:samples=50", "gradient"]
+    methods += ["kernel_shap:samples=40", "kernel_shap:samples=80"]
+    alone = [whyword.explain(tiny, text, method=method) for method in methods]
+    rows, answer = [], Engine.answer
+
+    def counted(engine, requests, progress):
+        rows.extend(len(request.lengths) for request in requests)
+        return answer(engine, requests, progress)
+
+    monkeypatch.setattr(Engine, "answer", counted)
+    source = ("--input", tmp_path / "in.txt") if from_a_file else (text,)
+    _, out, _ = run("explain", *source, *MODEL, "--format", "json", *(f"--method={m}" for m in methods))
+    assert sum(rows) == 50 + 1 + alone[-1].cost.forward
+    for line, expected in zip(out.splitlines(), alone, strict=True):
+        shared = whyword.Explanation.from_dict(json.loads(line))
+        assert_close(scores(shared), scores(expected), 1e-4)
+        assert (shared.cost.forward, shared.cost.backward) == (expected.cost.forward, expected.cost.backward)
 
 
 def test_warnings_go_to_standard_error_once(run):

@@ -5,10 +5,13 @@ import itertools
 import pytest
 import torch
 import zoo
+from torch.overrides import TorchFunctionMode
+from torch.utils.flop_counter import FlopCounterMode
 from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
 from whyword.model import fast
+from whyword.model.budget import bytes_for_a_token, default_budget
 
 
 def watched(budget=None, memory=None, error=None):
@@ -105,6 +108,38 @@ def test_the_fused_projection_of_large_batches_equals_stock(architecture):
     assert_close(scores(ours), scores(theirs), 1e-9)
 
 
+def operations(classifier, texts, spec):
+    with FlopCounterMode(display=False) as counter:
+        list(whyword.explain_many(classifier, texts, method=spec))
+    return counter.get_flop_counts()["Global"][torch.ops.aten.addmm]
+
+
+def test_dense_layers_skip_the_padding(tiny):
+    texts = ["good " * 40, "good " * 34]
+    alone = sum(operations(tiny, [text], "gradient") for text in texts)
+    classifier, shapes = watched()
+    assert operations(classifier, texts, "gradient") == alone
+    assert shapes == [(2, 42)]
+
+
+def test_the_first_layer_projects_each_kept_or_masked_token_once(tiny, monkeypatch):
+    words, width = 20, tiny.vocabulary().table.shape[1]
+    shared = operations(tiny, ["good " * words], "occlusion")
+    monkeypatch.setattr(fast, "_project_distinct", fast._project)
+    saved_tokens = (words + 1) * (words + 2) - (2 * words + 2)
+    assert operations(tiny, ["good " * words], "occlusion") - shared == saved_tokens * 3 * 2 * width**2
+
+
+def test_tokens_that_only_begin_alike_are_projected_apart():
+    layer = fast.Fast.of(zoo.build("bert")[0]).layers[0]
+    hidden = torch.randn(1, 3, 16, generator=torch.Generator().manual_seed(0))
+    hidden[:, 1:, :12] = hidden[:, :1, :12]
+    for ours, expected in zip(
+        fast._project_distinct(layer, hidden), fast._project(layer, hidden), strict=True
+    ):
+        assert torch.equal(ours, expected)
+
+
 def test_the_fast_encoder_steps_aside_for_a_causal_bert(caplog):
     assert whyword.load(*zoo.build("bert", is_decoder=True)).backend == "stock"
     assert "does not match" in caplog.text
@@ -143,6 +178,66 @@ def test_a_live_model_that_changes_after_load_is_explained_as_it_is_now(change):
         scores(whyword.explain(whyword.load(model, tokens, fast=False), TEXT, method=spec)),
         1e-4,
     )
+
+
+def test_the_budget_on_cuda_follows_the_free_memory(monkeypatch):
+    model, _ = zoo.build("bert")
+    each = bytes_for_a_token(model)
+    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda device: 300 * each)
+    monkeypatch.setattr(torch.cuda, "memory_allocated", lambda device: 100 * each)
+    for free, expected in [(0, 256), (1800, 1000), (7800, 4000), (10**7, 65_536)]:
+        monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device, free=free: (free * each, 10**15))
+        assert default_budget(model, torch.device("cuda")) == expected
+
+
+def test_the_estimate_for_a_token_covers_a_backward_pass_that_keeps_attention_weights():
+    model, tokens = zoo.build("bert", hidden_size=64, intermediate_size=256, max_position_embeddings=512)
+    tokens.model_max_length = 512
+    classifier, kept = whyword.load(model, tokens), {}
+
+    def note(tensor):
+        kept[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage()
+        return tensor
+
+    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+        whyword.explain(classifier, "good " * 500, method="generic_attention", long="error")
+    assert 0.3 < sum(storage.nbytes() for storage in kept.values()) / 502 / bytes_for_a_token(model) < 1
+
+
+@pytest.mark.parametrize(
+    "spec", ["smoothgrad:samples={}", "integrated_gradients:steps={}", "kernel_shap:samples={}"]
+)
+def test_no_row_makes_the_host_wait_for_the_device(spec):
+    class Waits(TorchFunctionMode):
+        count = 0
+
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            self.count += function.__name__ in (
+                "cpu",
+                "to",
+                "item",
+                "tolist",
+                "nonzero",
+                "__bool__",
+                "__float__",
+            )
+            return function(*args, **kwargs or {})
+
+    classifier, counts = whyword.load(zoo.TINY_BERT, token_budget=10**6, device="cpu"), []
+    for rows in (30, 300):
+        with Waits() as waits:
+            whyword.explain(classifier, TEXT, method=spec.format(rows))
+        counts.append(waits.count)
+    assert 0 < counts[0] == counts[1]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a cuda device")
+def test_a_full_batch_of_the_default_budget_fits_on_cuda(caplog):
+    classifier = whyword.load(zoo.TINY_BERT, device="cuda")
+    budget = classifier.engine.token_budget
+    whyword.explain(classifier, "good " * 60, method=f"smoothgrad:samples={budget // 62}")
+    assert classifier.engine.token_budget == budget
+    assert "Out of memory" not in caplog.text
 
 
 @pytest.mark.parametrize("spec", ["smoothgrad_x_input", "integrated_gradients", "shapley:baseline=delete"])

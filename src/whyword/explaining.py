@@ -3,7 +3,7 @@
 import hashlib
 import json
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self, get_args
@@ -132,10 +132,16 @@ class Explainer:
             yield timed(result, seconds) if isinstance(result, Explanation) else result
 
     def each_label(
-        self, texts: Iterable[tuple[str, str | None]], progress: Progress | None = None
+        self,
+        texts: Iterable[tuple[str, str | None]],
+        memos: Iterable[Memo | None],
+        progress: Progress | None = None,
     ) -> Iterator[list[Explanation] | InputError]:
-        """As `many`, but without a target, each label that a multi-label model predicts is explained."""
-        jobs = (self._job_for_each_label(*pair) for pair in texts)
+        """As `many`, but without a target, each label that a multi-label model predicts is explained.
+
+        Explainers that get the same memo for a text share their passes.
+        """
+        jobs = (self._job_for_each_label(*pair, memo) for pair, memo in zip(texts, memos, strict=True))
         for result, seconds in scheduler.run(self._classifier.engine, jobs, progress):
             yield (
                 result
@@ -163,16 +169,18 @@ class Explainer:
             ) from error
         classifier.rehearsed.add(spec)
 
-    def _job(self, text: str, text_pair: str | None) -> Requests[Explanation]:
+    def _job(self, text: str, text_pair: str | None, memo: Memo | None = None) -> Requests[Explanation]:
         encoded = self._classifier.encoder(text, text_pair, self._settings.unit, self._settings.long)
-        return (yield from self.steps(text, text_pair, encoded, self._target))
+        return (yield from self.steps(text, text_pair, encoded, self._target, memo))
 
-    def _job_for_each_label(self, text: str, text_pair: str | None) -> Requests[list[Explanation]]:
+    def _job_for_each_label(
+        self, text: str, text_pair: str | None, memo: Memo | None
+    ) -> Requests[list[Explanation]]:
         head = self._classifier.head
         if self._target is not None or not (head.decides and head.kind == "sigmoid"):
-            return [(yield from self._job(text, text_pair))]
+            return [(yield from self._job(text, text_pair, memo))]
         encoded = self._classifier.encoder(text, text_pair, self._settings.unit, self._settings.long)
-        memo, explanations = Memo(), []
+        memo, explanations = memo or Memo(), []
         targets = head.predicted((yield from probe_of(encoded, self._vocabulary, head, memo=memo).predict()))
         if not targets:
             message = "No label reaches a probability of 0.5, so the likeliest one is explained."
@@ -213,6 +221,12 @@ class Explainer:
             cost=Cost(probe.forward_passes, probe.backward_passes, probe.saved_seconds),
             warnings=tuple(probe.warnings),
         )
+
+
+def memos_for(explainers: Sequence[Explainer], texts: int) -> list[Memo | None]:
+    """One for each text, where there are passes to share."""
+    shares = sum(not explainer.is_cheap for explainer in explainers) > 1
+    return [Memo() if shares else None for _ in range(texts)]
 
 
 def require_classifier(classifier: object) -> None:

@@ -12,7 +12,7 @@ from whyword.comparison.tally import Tally
 from whyword.data.layout import Layout
 from whyword.data.tables import Table, open_table
 from whyword.errors import InputError
-from whyword.explaining import Explainer, Settings
+from whyword.explaining import Explainer, Settings, memos_for
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import checked_texts
 from whyword.model.loading import load
@@ -62,9 +62,11 @@ def explain_text(job: Job, text: str, pair: str | None) -> None:
     if job.output is not None:
         check_destination(job.output, job.overwrite)
     explanations: list[Explanation] = []
-    for explainer in job.prepare()[1]:
+    explainers = job.prepare()[1]
+    memos = memos_for(explainers, 1)
+    for explainer in explainers:
         with progress_bar(explainer.spec.partition(":")[0]) as progress:
-            (result,) = explainer.each_label([(text, pair)], progress)
+            (result,) = explainer.each_label([(text, pair)], memos, progress)
         if isinstance(result, InputError):
             raise result
         explanations += result

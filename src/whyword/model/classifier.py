@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from whyword.errors import InputError, first_line
+from whyword.model.budget import default_budget
 from whyword.model.checks import Checks
 from whyword.model.encoding import Encoder
 from whyword.model.engine import Engine
@@ -48,8 +49,8 @@ class Classifier:
             ) from error
         if fast:
             self._fast = checks.fast_encoder()
-        default_budget = {"cpu": 1280, "cuda": 16384}.get(self.device.type, 4096)
-        self.engine = Engine(self._network, len(self.labels), token_budget or default_budget, pads)
+        token_budget = token_budget or default_budget(model, self.device)
+        self.engine = Engine(self._network, len(self.labels), token_budget, pads)
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """The BERT family's forward pass with less work, over the stock model's own weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from operator import attrgetter
@@ -57,6 +57,26 @@ _LAYOUTS = {
 }
 
 
+class _Packing(NamedTuple):
+    """Dense layers see only the real tokens, as one long row. Attention alone needs the padding."""
+
+    shape: torch.Size  # (rows, tokens)
+    real: Tensor | None
+
+    @classmethod
+    def of(cls, hidden: Tensor, mask: Tensor | None) -> Self:
+        return cls(hidden.shape[:2], None if mask is None else mask.flatten().nonzero()[:, 0])
+
+    def pack(self, padded: Tensor) -> Tensor:
+        return padded if self.real is None else padded.flatten(0, 1).index_select(0, self.real)[None]
+
+    def unpack(self, packed: Tensor) -> Tensor:
+        if self.real is None:
+            return packed
+        padded = packed.new_zeros(self.shape.numel(), packed.shape[-1])
+        return padded.index_copy_(0, self.real, packed[0]).view(*self.shape, -1)
+
+
 @dataclass(frozen=True)
 class Fast:
     """Keeps no copy of any weight, so it cannot go stale when the model is trained or moved."""
@@ -98,8 +118,14 @@ class Fast:
             if hasattr(base, "embeddings_project"):
                 hidden = base.embeddings_project(hidden)
             *lower, last = self.layers
+            # A scope's rules know dense layers and attention, but no packing.
+            packing = _Packing.of(hidden, None if scope else batch.mask)
+            hidden = packing.pack(hidden)
             for layer in lower:
-                hidden = _finish(layer, hidden, _attend(layer, hidden, batch.mask, heads, mix))
+                project = _project_distinct if layer is lower[0] and not scope else _project
+                parts = map(packing.unpack, project(layer, hidden))
+                hidden = _finish(layer, hidden, packing.pack(_attend(parts, batch.mask, heads, mix)))
+            hidden = packing.unpack(hidden)
             pooled = _finish(last, hidden[:, :1], _attend_from_first(last, hidden, batch.mask, heads))
             # A last operation, so that a scope sees where the logits came from.
             return self.layout.head(self.model, pooled).clone()
@@ -120,16 +146,29 @@ def _customised(module: nn.Module) -> bool:
     )
 
 
-def _attend(
-    layer: _Layer, hidden: Tensor, mask: Tensor | None, heads: int, mix: Callable[..., Tensor]
-) -> Tensor:
+def _project(layer: _Layer, hidden: Tensor) -> Sequence[Tensor]:
+    """The queries, keys and values."""
     parts = layer.query, layer.key, layer.value
-    if hidden.shape[0] * hidden.shape[1] >= _TOKENS_WORTH_FUSING:
-        fused = linear(hidden, torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))
-        projected = fused.chunk(3, dim=-1)
-    else:
-        projected = tuple(part(hidden) for part in parts)
-    query, key, value = (part.unflatten(-1, (heads, -1)).transpose(1, 2) for part in projected)
+    if hidden.shape[:-1].numel() < _TOKENS_WORTH_FUSING:
+        return [part(hidden) for part in parts]
+    fused = linear(hidden, torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))
+    return fused.chunk(3, dim=-1)
+
+
+def _project_distinct(layer: _Layer, hidden: Tensor) -> Sequence[Tensor]:
+    """Before any attention, the copies of a text hold each position in two forms, kept and masked."""
+    if hidden.requires_grad or hidden.device.type != "cpu":  # a GPU would wait longer for `unique`
+        return _project(layer, hidden)
+    tokens = hidden.flatten(0, 1)
+    sums, groups = tokens[:, :8].sum(dim=-1, dtype=torch.float64).unique(return_inverse=True)
+    distinct = tokens[torch.empty(len(sums), dtype=torch.long).scatter_(0, groups, torch.arange(len(tokens)))]
+    if len(distinct) == len(tokens) or not torch.equal(distinct[groups], tokens):
+        return _project(layer, hidden)
+    return [part.index_select(0, groups).view(*hidden.shape[:2], -1) for part in _project(layer, distinct)]
+
+
+def _attend(parts: Iterable[Tensor], mask: Tensor | None, heads: int, mix: Callable[..., Tensor]) -> Tensor:
+    query, key, value = (part.unflatten(-1, (heads, -1)).transpose(1, 2) for part in parts)
     context = mix(query, key, value, None if mask is None else mask[:, None, None])
     return context.transpose(1, 2).flatten(2)
 

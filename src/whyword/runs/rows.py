@@ -8,7 +8,7 @@ from itertools import chain
 from whyword.data.example import Example
 from whyword.data.tables import BadRow
 from whyword.errors import InputError
-from whyword.explaining import Explainer, Settings
+from whyword.explaining import Explainer, Settings, memos_for
 from whyword.records import Explanation
 from whyword.runs.cluster import Checkpoint, Failure, Pool
 
@@ -75,7 +75,8 @@ def _blocks(rows: Iterable[Example | BadRow], characters: int) -> Iterator[list[
 
 def _results(block: list[Example | BadRow], explainers: Sequence[Explainer]) -> list[Row]:
     texts = [(row.text, row.text_pair) for row in block if isinstance(row, Example)]
-    outcomes = zip(*(list(explainer.each_label(texts)) for explainer in explainers), strict=True)
+    memos = memos_for(explainers, len(texts))
+    outcomes = zip(*(list(explainer.each_label(texts, memos)) for explainer in explainers), strict=True)
     results = []
     for row in block:
         found = (
