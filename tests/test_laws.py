@@ -32,6 +32,7 @@ SPECS = [
     "discretized_integrated_gradients:steps=2,points=1,neighbours=5",
     *("attention", "attention_x_gradient", "attention_norm", "rollout", "attention_flow"),
     *("chefer", "generic_attention", "lrp", "attnlrp", "cplrp", "deeplift", "deepshap:samples=2"),
+    "masked_lrp:passes=3",
 ]
 SAMPLING = "random", "smoothgrad", "kernel_shap", "shapley", "lime", "deepshap"
 REFUSED = {("chefer", architecture) for architecture in ("deberta-v2", "modernbert", "llama")}
@@ -99,7 +100,7 @@ def test_only_sampling_methods_depend_on_the_seed(spec):
 
 # Random scores, and players that are words, belong to the units by definition.
 @pytest.mark.parametrize(
-    "spec", [s for s in SPECS if not s.startswith(("random", "shapley", "occlusion", "lime"))]
+    "spec", [s for s in SPECS if not s.startswith(("random", "shapley", "occlusion", "lime", "masked"))]
 )
 @settings(max_examples=8)
 @given(st.sampled_from(["bert", "roberta", "xlm-roberta", "gpt2"]), inputs)
@@ -187,7 +188,7 @@ def test_the_model_comes_back_unchanged_after_an_exception(spec, architecture, m
     whyword.explain(classifier, TEXT, method=spec)  # so that no rehearsal is left to fail
     head, forward = getattr(model, "score", None) or model.classifier, torch.nn.Linear.forward
     # A pass that only predicts goes through, so that the method's own fails.
-    passes_allowed = iter(range(spec != "random" and not resolve(spec).one_pass))
+    passes_allowed = iter(range(spec != "random" and not resolve(spec).predicts))
 
     def interrupted(module, hidden):
         if module is head and next(passes_allowed, None) is None:

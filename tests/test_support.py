@@ -55,7 +55,7 @@ class Opaque(torch.autograd.Function):
     backward = staticmethod(lambda ctx, gradient: 2 * gradient)
 
 
-@pytest.mark.parametrize("spec", ["lrp", "attnlrp", "cplrp", "chefer", "deeplift", "deepshap"])
+@pytest.mark.parametrize("spec", ["lrp", "attnlrp", "cplrp", "masked_lrp", "chefer", "deeplift", "deepshap"])
 @pytest.mark.parametrize(("function", "name"), [(lambda x: x.cumsum(-1), "cumsum"), (Opaque.apply, "Opaque")])
 def test_an_operation_without_a_rule_is_named_before_any_work(spec, function, name):
     model, tokens = zoo.build("bert")

@@ -196,7 +196,7 @@ class Explainer:
         settings, head = self._settings, self._classifier.head
         probe = probe_of(encoded, self._vocabulary, head, target, memo)
         method = settings.method.settled(probe)
-        if encoded.windows or not method.one_pass:
+        if encoded.windows or not method.predicts:
             logits = yield from probe.predict()
             probe.target = int(logits.argmax()) if target is None else target
         spec, seed = methods.spec_of(method), settings.seed

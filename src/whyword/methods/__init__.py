@@ -24,6 +24,7 @@ from whyword.methods.chance import Random
 from whyword.methods.discretized import DiscretizedIntegratedGradients
 from whyword.methods.gradients import Gradient, GradientXInput, SmoothGrad, SmoothGradXInput
 from whyword.methods.integrated import IntegratedGradients
+from whyword.methods.masked import MaskedLrp
 from whyword.methods.perturbation import KernelShap, Lime, Occlusion, Shapley
 from whyword.methods.relevance import AttnLrp, CpLrp, DeepLift, DeepShap, Lrp
 from whyword.model.probe import Probe
@@ -51,6 +52,7 @@ METHODS: dict[str, type[Method]] = {
     "lrp": Lrp,
     "attnlrp": AttnLrp,
     "cplrp": CpLrp,
+    "masked_lrp": MaskedLrp,
     "deeplift": DeepLift,
     "deepshap": DeepShap,
 }

@@ -40,8 +40,13 @@ class Method:
     # Methods that name one stream draw the same random numbers. By default each has its own.
     stream: ClassVar[str | None] = None
     derives_from_lrp: ClassVar[bool] = False
-    # One pass at the text itself and no random number, so that the same pass can give the prediction.
+    # One pass at the text itself, and no random number.
     one_pass: ClassVar[bool] = False
+
+    @property
+    def predicts(self) -> bool:
+        """Whether it draws no random number, and its first pass can give the prediction."""
+        return self.one_pass
 
     @property
     def signed(self) -> bool:

@@ -73,7 +73,7 @@ class WindowedProbe(Probe):
         """By the chain rule: each window's pass, for its logits times the objective's slope at their mean."""
         windows, means, totals = self._encoded.windows, [], list[Tensor]()
         constant = _constant_slope(objective, len(self.head.labels))
-        for row, weight in enumerate(np.asarray(weights, dtype=np.float64)):
+        for row, weight in enumerate(torch.tensor(np.asarray(weights, dtype=np.float64))):
             point, direction = (None if f is None else f(np.array([row]))[0] for f in (points, directions))
             if (slope := constant) is None:
                 start = end = yield from self._mean_logits(point)
@@ -89,15 +89,16 @@ class WindowedProbe(Probe):
                     procedure,
                     _linear(slope),
                     _part(point, positions),
-                    [weight / len(windows)],
+                    [1 / len(windows)],
                     _part(direction, positions),
                 )
                 self._charge(window)
                 totals = totals or [
-                    result.new_zeros(len(self.embeddings), *result.shape[1:]) for result in results
+                    r.new_zeros(*weight.shape, len(self.embeddings), *r.shape[1:]) for r in results
                 ]
                 for total, result in zip(totals, results, strict=True):
-                    total[positions] += result
+                    weighted = torch.tensordot(weight.to(result), result, dims=0)
+                    total.index_add_(weight.ndim, torch.as_tensor(positions, device=total.device), weighted)
                 each.append(logits)
             means.append(torch.cat(each).mean(dim=0))
         return torch.stack(means), *totals
