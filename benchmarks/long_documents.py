@@ -5,7 +5,7 @@ import statistics
 import time
 
 import transformers
-from integrated_gradients import TEXTS
+from workloads import TEXTS
 
 import whyword
 from whyword import defaults

@@ -6,7 +6,7 @@ import statistics
 import time
 import warnings
 
-from integrated_gradients import TEXTS
+from workloads import TEXTS
 
 import whyword
 from whyword import defaults

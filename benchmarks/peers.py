@@ -1,0 +1,58 @@
+"""whyword beside Captum and SHAP: speed, memory and error. Run it on an idle machine."""
+
+import argparse
+import platform
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from importlib.metadata import version
+from multiprocessing import get_context
+
+import memory
+import precision
+import same_passes
+import shapley_error
+import shared_passes
+import torch
+from workloads import MODELS, Subject, document, sentences, sst_texts
+
+PARTS = "sentences", "documents", "thesis", "shapley", "precision", "memory"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sst", help="SST's folder or archive")
+    parser.add_argument(
+        "--part", action="append", choices=PARTS, help="repeat it for several; by default all"
+    )
+    parser.add_argument("--model", action="append", help="by default DistilBERT and BERT-base")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--rounds", type=int, default=5, help="how many sentences")
+    parser.add_argument("--document-share", type=float, default=0.2, help="of the passes, on documents")
+    arguments = parser.parse_args()
+    parts, names = arguments.part or PARTS, arguments.model or MODELS
+    warnings.simplefilter("ignore")
+    texts = sst_texts(arguments.sst)
+    versions = ", ".join(f"{name} {version(name)}" for name in ("torch", "transformers", "captum", "shap"))
+    print(f"{platform.machine()}, {arguments.device}, {torch.get_num_threads()} threads, {versions}")
+    print("Figures are medians, with the least and the most in brackets.")
+
+    for name in names if set(parts) - {"memory"} else ():
+        subject = Subject.of(name, arguments.device)
+        if "sentences" in parts:
+            same_passes.race(subject, sentences(subject, texts, arguments.rounds))
+        if "documents" in parts:
+            documents = [document(subject, texts, tokens) for tokens in (300, 400, 500)]
+            same_passes.race(subject, documents, arguments.document_share)
+        if name == names[0] and "thesis" in parts:
+            shared_passes.race(subject, sentences(subject, texts, 3))
+        if name == names[0] and "shapley" in parts:
+            shapley_error.report(subject, texts, 6)
+        if name == names[0] and "precision" in parts:
+            precision.report(subject, texts[:8])
+    if "memory" in parts:
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            process.submit(memory.report, names[-1], texts).result()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,146 @@
+"""whyword beside Captum and SHAP, where all run the same method with the same number of passes."""
+
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from rivals import NOISE, Captum, Shap
+from timing import Runner, one_round, products, profile, spread, timed, with_peak
+from workloads import Subject
+
+import whyword
+from whyword.methods import perturbation
+
+TOLERANCE = 2e-3
+SPECS = {
+    "integrated_gradients": "integrated_gradients:steps={}",
+    "smoothgrad": f"smoothgrad_x_input:samples={{}},noise={NOISE}",
+    "kernel_shap": "kernel_shap:samples={},players=token",
+}
+
+
+@dataclass
+class Race:
+    """One method on one model. The first text warms up, checks the scores and finds Captum's best batch."""
+
+    subject: Subject
+    method: str
+    passes: int
+    texts: list[str]
+    batches: list[int]
+    extras: dict[str, Callable[[str], object]]
+
+    @property
+    def spec(self) -> str:
+        return SPECS[self.method].format(self.passes)
+
+    def run(self) -> None:
+        print(f"\n{self.spec}")
+        best, peaks = self._prepare(self.texts[0])
+        rivals = {"Captum, default": self._captum(None), f"Captum, batch {best}": self._captum(best)}
+        multiply, operations = products(self.subject.model.config.hidden_size, self.subject.model.device)
+        rounds, shares = [], []
+        for text in self.texts:
+            costs: list[whyword.Cost] = []
+            runners = {name: partial(run, text) for name, run in (rivals | self.extras).items()}
+            runners |= {"whyword": partial(self._ours, text, costs), "products": multiply, "again": multiply}
+            rounds.append(seconds := one_round(runners))
+            rate = 2 * operations / (seconds["products"] + seconds["again"])
+            shares.append((self._operations(text, costs[0]) / seconds["whyword"] / rate, rate / 1e9))
+
+        fastest = min(rivals, key=lambda name: statistics.median(r[name] / r["whyword"] for r in rounds))
+        print(f"  {'':20}{'Seconds':26}{'Over whyword':24}{'Best Captum over it':24}Peak GB")
+        for name in ["whyword", *rivals, *self.extras]:
+            print(
+                f"  {name:20}{spread(r[name] for r in rounds):26}"
+                f"{spread(r[name] / r['whyword'] for r in rounds):24}"
+                f"{spread(r[fastest] / r[name] for r in rounds):24}{peaks[name]:.2f}"
+            )
+        share, rate = zip(*shares, strict=True)
+        print(f"  whyword reaches {spread(share, '.0%')} of {spread(rate, '.0f')} GFLOPS.")
+        parts = profile(partial(self.subject.scores, self.spec, self.texts[0]))
+        print("  Its profile:", ", ".join(f"{kind} {part:.1%}" for kind, part in parts.items()), flush=True)
+
+    def _ours(self, text: str, costs: list[whyword.Cost]) -> None:
+        costs.append(whyword.explain(self.subject.classifier, text, method=self.spec, unit="token").cost)
+
+    def _captum(self, batch: int | None) -> Callable[[str], np.ndarray]:
+        return getattr(Captum(self.subject, self.passes, batch), self.method)
+
+    def _prepare(self, text: str) -> tuple[int, dict[str, float]]:
+        peaks, recorder = {}, Captum(self.subject, self.passes, records=True)
+        theirs, peaks["Captum, default"] = with_peak(partial(getattr(recorder, self.method), text))
+        ours, peaks["whyword"] = with_peak(self._replaying(text, recorder.drawn))
+        require_agreement("Captum's scores", ours, theirs)
+        for name, run in self.extras.items():
+            result, peaks[name] = with_peak(partial(run, text))
+            if isinstance(run, Shap):
+                require_agreement("SHAP's total", ours.sum(), result.sum())
+        seconds = {}
+        for batch in self.batches:
+            seconds[batch], peaks[f"Captum, batch {batch}"] = with_peak(
+                partial(timed, partial(self._captum(batch), text))
+            )
+        print("  Captum's seconds by batch:", ", ".join(f"{b}: {s:.2f}" for b, s in seconds.items()))
+        return min(seconds, key=seconds.__getitem__), peaks
+
+    def _replaying(self, text: str, drawn: list[torch.Tensor]) -> Runner:
+        """whyword, on the noise or the coalitions that Captum drew."""
+        generator = np.random.default_rng
+        clean = self.subject.model.get_input_embeddings()(self.subject.ids(text))[0].cpu()
+
+        def noise(key: int | list[int]) -> object:
+            if not isinstance(key, list):
+                return generator(key)
+            draw = (drawn[key[1]] - clean) / (NOISE * (clean.max() - clean.min()))
+            return SimpleNamespace(standard_normal=lambda *_: draw.numpy())
+
+        def coalitions(_players: int, rows: int, _rng: object) -> tuple[np.ndarray, np.ndarray]:
+            kept = torch.stack(drawn[2:])[:, 1:-1] != self.subject.tokenizer.mask_token_id
+            return kept.numpy(), np.ones(rows)
+
+        def run() -> np.ndarray:
+            with (
+                patch("numpy.random.default_rng", noise),
+                patch.object(perturbation, "kernel_sample", coalitions),
+            ):
+                return self.subject.scores(self.spec, text)
+
+        return run
+
+    def _operations(self, text: str, cost: whyword.Cost) -> float:
+        """Those in whyword's matrix products. What the pooled position and shared tokens take is left out."""
+        config, tokens = self.subject.model.config, self.subject.length(text)
+        dense, attention = 24 * config.hidden_size**2 * tokens, 4 * config.hidden_size * tokens**2
+        layers = config.num_hidden_layers - 1
+        forward = layers * (dense + attention) - (0 if cost.backward else dense / 4)
+        rows = cost.forward + (self.method != "integrated_gradients")  # which counts the prediction itself
+        return rows * forward + cost.backward * layers * (dense + 2 * attention)
+
+
+def require_agreement(what: str, ours: np.ndarray, theirs: np.ndarray) -> None:
+    difference = np.abs(ours - theirs).max() / np.abs(theirs).max()
+    if not difference < TOLERANCE:
+        raise SystemExit(f"{what}: {difference:.1e} of the largest apart, so the times are not comparable.")
+    print(f"  {what}: within {difference:.0e} of the largest.")
+
+
+def race(subject: Subject, texts: list[str], share: float = 1.0) -> None:
+    """Each text is one round. `share` scales the 50 steps, 50 samples and 200 coalitions."""
+    lengths = [subject.length(text) for text in texts]
+    print(f"\n## {subject.model.name_or_path}, texts of {sorted(lengths)} tokens")
+    for method, passes in zip(SPECS, (round(share * full) for full in (50, 50, 200)), strict=True):
+        # Batches of about 400 to 2,400 tokens. For gradients, Captum's default is one batch of all rows.
+        default = 1 if method == "kernel_shap" else passes
+        sizes = {-(-passes // max(1, round(passes * lengths[0] / tokens))) for tokens in (400, 800, 2400)}
+        extras: dict[str, Callable[[str], object]] = {}
+        if method == "kernel_shap":
+            extras["SHAP"] = Shap(subject, passes)
+        if method == "smoothgrad" and share == 1:
+            extras["masked_lrp"] = partial(subject.scores, "masked_lrp")
+        Race(subject, method, passes, texts, sorted(sizes - {default}) or [default], extras).run()

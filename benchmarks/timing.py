@@ -1,0 +1,91 @@
+"""Times, peak memory, profiles and the machine's rate of matrix multiplication."""
+
+import ctypes
+import random
+import statistics
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
+
+import psutil
+import torch
+
+T = TypeVar("T")
+Runner = Callable[[], object]
+
+_ORDER = random.Random(0)
+_KINDS = {
+    "matrix products": ("aten::addmm", "aten::mm", "aten::bmm"),
+    "attention": ("aten::_scaled_dot_product", "aten::_softmax"),
+    "GELU": ("aten::gelu",),
+    "norms": ("aten::native_layer_norm",),
+    "sums and copies": ("aten::",),
+}
+
+
+def timed(run: Runner) -> float:
+    began = time.perf_counter()
+    run()
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter() - began
+
+
+def one_round(runners: Mapping[str, Runner]) -> dict[str, float]:
+    """Each runner's seconds. They take turns in a random order, so that a busy spell favours none."""
+    return {name: timed(runners[name]) for name in _ORDER.sample(list(runners), len(runners))}
+
+
+def spread(values: Iterable[float], form: str = ".2f") -> str:
+    """The median, the least and the most."""
+    ordered = sorted(values)
+    return f"{statistics.median(ordered):{form}} ({ordered[0]:{form}} to {ordered[-1]:{form}})"
+
+
+def with_peak(run: Callable[[], T]) -> tuple[T, float]:
+    """The result, and the most gigabytes that the process held meanwhile beyond those at the start."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)  # or the heap of earlier runs would hide this one's
+    process, done = psutil.Process(), threading.Event()
+    before = peak = process.memory_info().rss
+
+    def watch() -> None:
+        nonlocal peak
+        while not done.wait(0.01):
+            peak = max(peak, process.memory_info().rss)
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        result = run()
+    finally:
+        done.set()
+        watcher.join()
+    return result, (peak - before) / 1e9
+
+
+def profile(run: Runner) -> dict[str, float]:
+    """The share of the time in each kind of operation."""
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profiler:
+        seconds = timed(run)
+    shares = Counter(dict.fromkeys(_KINDS, 0.0))
+    for event in profiler.key_averages():
+        if kind := next((kind for kind, names in _KINDS.items() if event.key.startswith(names)), None):
+            shares[kind] += event.self_cpu_time_total / 1e6 / seconds
+    return {**shares, "the rest": 1 - shares.total()}
+
+
+def products(width: int, device: torch.device) -> tuple[Runner, float]:
+    """Large products of a feed-forward layer's shapes with nothing between them, and their operations."""
+    rows, repeats = (1280, 8) if device.type == "cpu" else (16_384, 32)
+    hidden, weight = torch.randn(rows, width, device=device), torch.randn(4 * width, width, device=device)
+    wide, narrow = hidden @ weight.T, hidden.clone()
+
+    def run() -> None:
+        for _ in range(repeats):
+            torch.mm(hidden, weight.T, out=wide)
+            torch.mm(wide, weight, out=narrow)
+
+    return run, repeats * 16 * rows * width**2

@@ -1,0 +1,76 @@
+"""The models and texts that the benchmarks run."""
+
+import random
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import torch
+import transformers
+
+import whyword
+from whyword import defaults
+from whyword.data import sources
+
+BERT = "google-bert/bert-base-uncased"
+MODELS = defaults.MODEL, BERT
+# Written for this project, at about the lengths of SST's sentences.
+TEXTS = [
+    "The plot is thin, but the acting is superb.",
+    "A slow first hour gives way to an ending that is worth every minute of the wait.",
+    "For all its costly sets and famous faces, the film never finds a reason for us to care who wins.",
+    "It is hard to say what is more tiresome here: the jokes that arrive a beat too late, or the music that "
+    "keeps telling us when to laugh at them.",
+    "The director trusts her young cast with long, quiet scenes, and they repay her with a portrait of a "
+    "family in trouble that feels honest, funny and, in the end, surprisingly hopeful.",
+]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One set of weights, for whyword and its rivals alike."""
+
+    model: Any
+    tokenizer: Any
+    classifier: whyword.Classifier
+
+    @classmethod
+    def of(cls, name: str, device: str = "cpu") -> Self:
+        """A model without a head, such as BERT-base, gets a random one. That changes no time."""
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        torch.manual_seed(0)
+        model = transformers.AutoModelForSequenceClassification.from_pretrained(name).to(device)
+        model.requires_grad_(False)  # spares the rivals the activations that only weight gradients need
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        return cls(model, tokenizer, whyword.load(model, tokenizer))
+
+    def ids(self, text: str) -> torch.Tensor:
+        return self.tokenizer(text, return_tensors="pt")["input_ids"].to(self.model.device)
+
+    def length(self, text: str) -> int:
+        return self.ids(text).shape[1]
+
+    def scores(self, method: str, text: str) -> np.ndarray:
+        explanation = whyword.explain(self.classifier, text, method=method, unit="token", long="error")
+        return np.array([unit.score for unit in explanation.units])
+
+
+def sst_texts(sst: str) -> list[str]:
+    """The test split, shuffled."""
+    texts = [example.text for example in sources.read(f"sst:{sst}", split="test").examples]
+    return random.Random(0).sample(texts, len(texts))
+
+
+def sentences(subject: Subject, texts: list[str], count: int) -> list[str]:
+    """At even quantiles of length, the middle ones first."""
+    ordered = sorted(texts, key=subject.length)
+    quantiles = sorted((np.arange(count) + 0.5) / count, key=lambda quantile: abs(quantile - 0.5))
+    return [ordered[int(quantile * len(ordered))] for quantile in quantiles]
+
+
+def document(subject: Subject, texts: list[str], tokens: int) -> str:
+    """Sentences joined, and cut to that many tokens with the template's."""
+    text = " ".join(random.Random(tokens).sample(texts, tokens // 5))
+    encoded = subject.tokenizer(text, truncation=True, max_length=tokens, return_offsets_mapping=True)
+    return text[: max(end for _, end in encoded["offset_mapping"])]
