@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from multiprocessing import get_context
 
+import fewer_passes
 import memory
 import precision
 import same_passes
@@ -15,7 +16,7 @@ import shared_passes
 import torch
 from workloads import MODELS, Subject, document, sentences, sst_texts
 
-PARTS = "sentences", "documents", "thesis", "shapley", "precision", "memory"
+PARTS = "sentences", "documents", "thesis", "fewer", "shapley", "precision", "memory"
 
 
 def main() -> None:
@@ -26,7 +27,7 @@ def main() -> None:
     )
     parser.add_argument("--model", action="append", help="by default DistilBERT and BERT-base")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--rounds", type=int, default=5, help="how many sentences")
+    parser.add_argument("--repeats", type=int, default=3, help="of each of three sentences")
     parser.add_argument("--document-share", type=float, default=0.2, help="of the passes, on documents")
     arguments = parser.parse_args()
     parts, names = arguments.part or PARTS, arguments.model or MODELS
@@ -39,12 +40,14 @@ def main() -> None:
     for name in names if set(parts) - {"memory"} else ():
         subject = Subject.of(name, arguments.device)
         if "sentences" in parts:
-            same_passes.race(subject, sentences(subject, texts, arguments.rounds))
+            same_passes.race(subject, sentences(subject, texts, 3), arguments.repeats)
         if "documents" in parts:
             documents = [document(subject, texts, tokens) for tokens in (300, 400, 500)]
-            same_passes.race(subject, documents, arguments.document_share)
+            same_passes.race(subject, documents, 1, arguments.document_share)
         if name == names[0] and "thesis" in parts:
             shared_passes.race(subject, sentences(subject, texts, 3))
+        if name == names[0] and "fewer" in parts:
+            fewer_passes.race(subject, texts)
         if name == names[0] and "shapley" in parts:
             shapley_error.report(subject, texts, 6)
         if name == names[0] and "precision" in parts:

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -32,6 +33,7 @@ class Race:
     method: str
     passes: int
     texts: list[str]
+    repeats: int  # of each text, for whyword and the tuned Captum, whose times lie close together
     batches: list[int]
     extras: dict[str, Callable[[str], object]]
 
@@ -45,26 +47,30 @@ class Race:
         rivals = {"Captum, default": self._captum(None), f"Captum, batch {best}": self._captum(best)}
         multiply, operations = products(self.subject.model.config.hidden_size, self.subject.model.device)
         rounds, shares = [], []
-        for text in self.texts:
+        for repeat, text in product(range(self.repeats), self.texts):
             costs: list[whyword.Cost] = []
             runners = {name: partial(run, text) for name, run in (rivals | self.extras).items()}
-            runners |= {"whyword": partial(self._ours, text, costs), "products": multiply, "again": multiply}
+            runners = {
+                n: run for n, run in runners.items() if not (repeat and n in ("Captum, default", "SHAP"))
+            }
+            runners |= {"whyword": partial(self._ours, text, costs), "products": multiply}
             rounds.append(seconds := one_round(runners))
-            rate = 2 * operations / (seconds["products"] + seconds["again"])
+            rate = operations / seconds["products"]
             shares.append((self._operations(text, costs[0]) / seconds["whyword"] / rate, rate / 1e9))
 
-        fastest = min(rivals, key=lambda name: statistics.median(r[name] / r["whyword"] for r in rounds))
+        def ratios(first: str, second: str) -> list[float]:
+            return [r[first] / r[second] for r in rounds if first in r and second in r]
+
+        fastest = min(rivals, key=lambda name: statistics.median(ratios(name, "whyword")))
         print(f"  {'':20}{'Seconds':26}{'Over whyword':24}{'Best Captum over it':24}Peak GB")
         for name in ["whyword", *rivals, *self.extras]:
             print(
-                f"  {name:20}{spread(r[name] for r in rounds):26}"
-                f"{spread(r[name] / r['whyword'] for r in rounds):24}"
-                f"{spread(r[fastest] / r[name] for r in rounds):24}{peaks[name]:.2f}"
+                f"  {name:20}{spread(r[name] for r in rounds if name in r):26}"
+                f"{spread(ratios(name, 'whyword')):24}{spread(ratios(fastest, name)):24}{peaks[name]:.2f}"
             )
         share, rate = zip(*shares, strict=True)
         print(f"  whyword reaches {spread(share, '.0%')} of {spread(rate, '.0f')} GFLOPS.")
-        parts = profile(partial(self.subject.scores, self.spec, self.texts[0]))
-        print("  Its profile:", ", ".join(f"{kind} {part:.1%}" for kind, part in parts.items()), flush=True)
+        print("  Its profile:", profile(partial(self.subject.scores, self.spec, self.texts[0])), flush=True)
 
     def _ours(self, text: str, costs: list[whyword.Cost]) -> None:
         costs.append(whyword.explain(self.subject.classifier, text, method=self.spec, unit="token").cost)
@@ -130,8 +136,8 @@ def require_agreement(what: str, ours: np.ndarray, theirs: np.ndarray) -> None:
     print(f"  {what}: within {difference:.0e} of the largest.")
 
 
-def race(subject: Subject, texts: list[str], share: float = 1.0) -> None:
-    """Each text is one round. `share` scales the 50 steps, 50 samples and 200 coalitions."""
+def race(subject: Subject, texts: list[str], repeats: int, share: float = 1.0) -> None:
+    """`share` scales the 50 steps, 50 samples and 200 coalitions."""
     lengths = [subject.length(text) for text in texts]
     print(f"\n## {subject.model.name_or_path}, texts of {sorted(lengths)} tokens")
     for method, passes in zip(SPECS, (round(share * full) for full in (50, 50, 200)), strict=True):
@@ -143,4 +149,4 @@ def race(subject: Subject, texts: list[str], share: float = 1.0) -> None:
             extras["SHAP"] = Shap(subject, passes)
         if method == "smoothgrad" and share == 1:
             extras["masked_lrp"] = partial(subject.scores, "masked_lrp")
-        Race(subject, method, passes, texts, sorted(sizes - {default}) or [default], extras).run()
+        Race(subject, method, passes, texts, repeats, sorted(sizes - {default}) or [default], extras).run()

@@ -66,7 +66,7 @@ def with_peak(run: Callable[[], T]) -> tuple[T, float]:
     return result, (peak - before) / 1e9
 
 
-def profile(run: Runner) -> dict[str, float]:
+def profile(run: Runner) -> str:
     """The share of the time in each kind of operation."""
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profiler:
         seconds = timed(run)
@@ -74,7 +74,8 @@ def profile(run: Runner) -> dict[str, float]:
     for event in profiler.key_averages():
         if kind := next((kind for kind, names in _KINDS.items() if event.key.startswith(names)), None):
             shares[kind] += event.self_cpu_time_total / 1e6 / seconds
-    return {**shares, "the rest": 1 - shares.total()}
+    shares["the rest"] = 1 - shares.total()
+    return ", ".join(f"{kind} {share:.1%}" for kind, share in shares.items())
 
 
 def products(width: int, device: torch.device) -> tuple[Runner, float]:
