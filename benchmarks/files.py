@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
-import transformers
 from captum.attr import InputXGradient
+from workloads import Subject
 
 import whyword
 from whyword import defaults
@@ -22,11 +22,9 @@ from whyword.data import sources
 _AT_ONCE = 250
 
 
-def beside_captum(name: str, texts: list[str]) -> None:
+def beside_captum(subject: Subject, texts: list[str]) -> None:
     """Both start from strings and a loaded model, and take turns, so that a busy spell hits both."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(name).requires_grad_(False)
-    classifier, embed = whyword.load(model, tokenizer), model.get_input_embeddings()
+    model, classifier, embed = subject.model, subject.classifier, subject.model.get_input_embeddings()
     # The likeliest label's logit, so that Captum needs no pass of its own to predict.
     captum = InputXGradient(lambda embeddings: model(inputs_embeds=embeddings).logits.amax(dim=-1))
     ours = theirs = worst = 0.0
@@ -37,9 +35,7 @@ def beside_captum(name: str, texts: list[str]) -> None:
         )
         ours, began = ours + time.perf_counter() - began, time.perf_counter()
         expected = [
-            captum.attribute(embed(tokenizer(text, return_tensors="pt")["input_ids"]).requires_grad_())
-            .sum(-1)[0, 1:-1]
-            .tolist()
+            captum.attribute(embed(subject.ids(text)).requires_grad_()).sum(-1)[0, 1:-1].tolist()
             for text in part
         ]
         theirs += time.perf_counter() - began
@@ -51,7 +47,7 @@ def beside_captum(name: str, texts: list[str]) -> None:
     print(f"Scores agree within {worst:.1e} of a text's largest.", flush=True)
 
 
-def command(name: str, texts: list[str]) -> tuple[float, float]:
+def command(name: str, device: str, texts: list[str]) -> tuple[float, float]:
     """The whole command's seconds and peak gigabytes."""
     with TemporaryDirectory() as folder:
         source = Path(folder, "in.jsonl")
@@ -59,6 +55,8 @@ def command(name: str, texts: list[str]) -> tuple[float, float]:
         flags = (
             "--model",
             name,
+            "--device",
+            device,
             "--method",
             "gradient_x_input",
             "--input",
@@ -80,11 +78,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sst", help="SST's folder or archive")
     parser.add_argument("--model", default=defaults.MODEL)
+    parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
     texts = [example.text for example in sources.read(f"sst:{arguments.sst}", split="test").examples]
     rng = random.Random(0)
     # The commands go first, because a child's peak memory starts at that of its parent.
-    small, large = (command(arguments.model, rng.choices(texts, k=count)) for count in (1000, 10_000))
+    small, large = (
+        command(arguments.model, arguments.device, rng.choices(texts, k=count)) for count in (1000, 10_000)
+    )
     print(f"{torch.get_num_threads()} threads, torch {torch.__version__}")
     print(
         f"1,000 rows: {small[0]:.1f} s, {small[1]:.2f} GB. 10,000 rows: {large[0]:.1f} s, {large[1]:.2f} GB."
@@ -93,7 +94,7 @@ def main() -> None:
         f"That is {large[0] / small[0]:.2f} times the time and {large[1] / small[1]:.2f} times the memory.",
         flush=True,
     )
-    beside_captum(arguments.model, rng.sample(texts, 1000))
+    beside_captum(Subject.of(arguments.model, arguments.device), rng.sample(texts, 1000))
 
 
 if __name__ == "__main__":

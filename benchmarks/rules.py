@@ -1,11 +1,11 @@
 """What a pass under rules costs, as a multiple of a plain gradient, interleaved in one run."""
 
 import argparse
-import random
 import statistics
-import time
 import warnings
+from functools import partial
 
+from timing import one_round
 from workloads import TEXTS
 
 import whyword
@@ -26,16 +26,15 @@ def main() -> None:
         "20 sentences in one call": [TEXTS * 4],
         "a document of 400 tokens": [[" ".join(TEXTS * 3)]],
     }
-    order = random.Random(0)
+
+    def run(method: str, calls: list[list[str]]) -> None:
+        for texts in calls:
+            assert not any(e.error for e in whyword.explain_many(classifier, texts, method=method))
+
     for title, calls in workloads.items():
-        seconds: dict[str, list[float]] = {method: [] for method in METHODS}
-        for _ in range(arguments.rounds + 1):  # the first is the warm-up
-            for method in order.sample(METHODS, len(METHODS)):
-                began = time.perf_counter()
-                for texts in calls:
-                    assert not any(e.error for e in whyword.explain_many(classifier, texts, method=method))
-                seconds[method].append(time.perf_counter() - began)
-        medians = {method: statistics.median(times[1:]) for method, times in seconds.items()}
+        runners = {method: partial(run, method, calls) for method in METHODS}
+        _warm_up, *rounds = (one_round(runners) for _ in range(arguments.rounds + 1))
+        medians = {method: statistics.median(r[method] for r in rounds) for method in METHODS}
         print(f"{title}: median seconds, and times a plain gradient")
         for method, median in medians.items():
             print(f"  {method:<18}{median:7.3f}{median / medians['gradient']:7.2f}", flush=True)

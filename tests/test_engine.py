@@ -10,7 +10,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
-from whyword.model import fast
+from whyword.model import fast, fast_layers
 from whyword.model.budget import bytes_for_a_token, default_budget
 
 
@@ -125,7 +125,7 @@ def test_dense_layers_skip_the_padding(tiny):
 def test_the_first_layer_projects_each_kept_or_masked_token_once(tiny, monkeypatch):
     words, width = 20, tiny.vocabulary().table.shape[1]
     shared = operations(tiny, ["good " * words], "occlusion")
-    monkeypatch.setattr(fast, "_project_distinct", fast._project)
+    monkeypatch.setattr(fast_layers, "_project_distinct", fast_layers._project)
     saved_tokens = (words + 1) * (words + 2) - (2 * words + 2)
     assert operations(tiny, ["good " * words], "occlusion") - shared == saved_tokens * 3 * 2 * width**2
 
@@ -135,7 +135,7 @@ def test_tokens_that_only_begin_alike_are_projected_apart():
     hidden = torch.randn(1, 3, 16, generator=torch.Generator().manual_seed(0))
     hidden[:, 1:, :12] = hidden[:, :1, :12]
     for ours, expected in zip(
-        fast._project_distinct(layer, hidden), fast._project(layer, hidden), strict=True
+        fast_layers._project_distinct(layer, hidden), fast_layers._project(layer, hidden), strict=True
     ):
         assert torch.equal(ours, expected)
 
@@ -146,8 +146,8 @@ def test_the_fast_encoder_steps_aside_for_a_causal_bert(caplog):
 
 
 def test_the_fast_encoder_steps_aside_if_only_its_gradient_is_wrong(monkeypatch):
-    attend = fast._attend
-    monkeypatch.setattr(fast, "_attend", lambda *arguments: attend(*arguments).detach())
+    attend = fast_layers._attend
+    monkeypatch.setattr(fast_layers, "_attend", lambda *arguments: attend(*arguments).detach())
     assert whyword.load(*zoo.build("bert")).backend == "stock"
 
 

@@ -53,15 +53,18 @@ def judge(
     tied = [method for method in ranked if method != best and (best, method) not in wins]
     priced = {m: cost for m in (best, *tied) if m in useful and (cost := passes[m]) is not None}
     cheapest = min(priced, key=priced.__getitem__, default=None)
-    summary = f"Best: {best}" + (
-        f", tied with {_listed(tied)}." if tied else ", ahead of every other method."
-    )
+    sentences = [
+        f"Best: {best}, " + (f"tied with {_listed(tied)}" if tied else "ahead of every other method")
+    ]
     if tied and cheapest:
-        summary += (
-            f" The cheapest of these{' that beats random' * any(m in useless for m in tied)} is {cheapest}."
+        sentences.append(
+            f"The cheapest of these{' that beats random' * any(m in useless for m in tied)} is {cheapest}"
         )
     if useless:
-        summary += f" Not shown to beat random: {_listed(useless)}."
+        sentences.append(f"Not shown to beat random: {_listed(useless)}")
+    summary = " ".join(
+        f"{sentence.removesuffix('.')}." for sentence in sentences
+    )  # a name may end in "et al."
     return verdict | {"summary": summary, "best": best, "tied": tied, "cheapest": cheapest}
 
 
