@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("--model", action="append", metavar="[TITLE=]MODEL")
     parser.add_argument("--method", action="append")
     parser.add_argument("--split", default="test")
-    parser.add_argument("--sentences", type=int, default=625, help="to draw; the correct predictions count")
+    parser.add_argument("--sentences", type=int, default=600, help="to draw; the correct predictions count")
     parser.add_argument("--workers", type=int, default=2, help="processes of one thread each")
     arguments = parser.parse_args()
     examples, methods = (

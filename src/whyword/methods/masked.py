@@ -10,10 +10,11 @@ from numpy.random import Generator
 from whyword.methods.base import Auto, Method, Scores
 from whyword.methods.baselines import Baseline, baseline_embeddings, settle
 from whyword.methods.relevance import AttnLrp
+from whyword.model.autograd import Slope
 from whyword.model.head import Output
 from whyword.model.probe import Probe
 from whyword.model.requests import Indices, Requests
-from whyword.rules.lrp import RuledSlope, attention_aware
+from whyword.rules.lrp import RuledGradient, attention_aware
 from whyword.specs import Between
 
 
@@ -43,7 +44,7 @@ class MaskedLrp(Method):
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         start = yield from baseline_embeddings(probe, self.baseline)
-        change, slope = probe.embeddings - start, RuledSlope(attention_aware)
+        change, slope = probe.embeddings - start, Slope(RuledGradient(attention_aware))
         logits, whole = yield from probe.run(
             slope, probe.objective(self.output), None, [1.0], lambda _: change[None]
         )

@@ -34,10 +34,12 @@ class PlainGradient(Pass):
 
 
 @dataclass(frozen=True)
-class Slope(PlainGradient):
+class Slope(Pass):
     """Each token's part of the objective's slope in the batch's direction, (rows, tokens)."""
+
+    gradient: Pass = PlainGradient()
 
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
         assert batch.direction is not None
-        logits, gradient = super().__call__(network, batch, objective)
+        logits, gradient = self.gradient(network, batch, objective)
         return logits, (gradient * batch.direction).sum(dim=-1)

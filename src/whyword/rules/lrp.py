@@ -26,16 +26,6 @@ class RuledGradient(Pass):
 
 
 @dataclass(frozen=True)
-class RuledSlope(RuledGradient):
-    """That times the batch's direction, (rows, tokens)."""
-
-    def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
-        assert batch.direction is not None
-        logits, gradient = super().__call__(network, batch, objective)
-        return logits, (gradient * batch.direction).sum(dim=-1)
-
-
-@dataclass(frozen=True)
 class EpsilonRules:
     """Bach et al. 2015, in the form of Ancona et al. 2018. What they give no rule keeps its gradient."""
 
