@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import zoo
@@ -35,9 +36,11 @@ def test_the_main_job():
     assert lines[lines.index(text) + 3].split()[1::2] == ["superb", "thin"]
 
 
-def test_json_is_one_line_for_each_method_and_equals_the_library(run, tiny, tmp_path):
+# Two methods of many passes share some, which changes the rounding.
+@pytest.mark.parametrize(("second", "tolerance"), [("gradient", 0), ("occlusion", 1e-5)])
+def test_json_is_one_line_for_each_method_and_equals_the_library(run, tiny, tmp_path, second, tolerance):
     flags = "--pair", "So dull.", "--target", "positive", "--unit", "token", "--seed", 4, "--format", "json"
-    methods = "--method", "smoothgrad:samples=4", "--method", "occlusion"
+    methods = "--method", "smoothgrad:samples=4", "--method", second
     status, out, err = run(
         "explain", "A fine film.", *MODEL, *flags, *methods, "--output", tmp_path / "a.jsonl"
     )
@@ -46,7 +49,9 @@ def test_json_is_one_line_for_each_method_and_equals_the_library(run, tiny, tmp_
     for line, method in zip(out.splitlines(), methods[1::2], strict=True):
         options = {"text_pair": "So dull.", "target": 1, "unit": "token", "seed": 4}
         expected = whyword.explain(tiny, "A fine film.", method=method, **options)
-        assert_close(scores(whyword.Explanation.from_dict(json.loads(line))), scores(expected), 1e-5)
+        read = whyword.Explanation.from_dict(json.loads(line))
+        assert [replace(u, score=0) for u in read.units] == [replace(u, score=0) for u in expected.units]
+        assert abs(scores(read) - scores(expected)).max() <= tolerance * abs(scores(expected)).max()
 
 
 @pytest.mark.parametrize("from_a_file", [False, True])
