@@ -29,7 +29,7 @@ def report(subject: Subject, texts: list[str]) -> None:
             _trial("bfloat16", subject, half(), spec, texts)
     if subject.model.device.type == "cpu":  # torch's int8 layers have no backward pass, and no GPU kernel
         for name, layers in (
-            ("int8", _dense_layers(subject, 1)),
+            ("int8", _dense_layers(subject, 0)),
             ("int8, widening layers", _dense_layers(subject, 2)),
         ):
             settings = dict.fromkeys(layers, per_channel_dynamic_qconfig)
@@ -41,8 +41,7 @@ def _dense_layers(subject: Subject, least_widening: float) -> list[str]:
     return [
         name
         for name, module in subject.model.base_model.named_modules(prefix=subject.model.base_model_prefix)
-        if isinstance(module, torch.nn.Linear)
-        and (least_widening == 1 or module.out_features >= least_widening * module.in_features)
+        if isinstance(module, torch.nn.Linear) and module.out_features >= least_widening * module.in_features
     ]
 
 

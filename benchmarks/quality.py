@@ -45,9 +45,8 @@ def part(model: str, methods: list[str], examples: list[whyword.Example], path: 
         comparison = whyword.compare(
             _load(model), examples, methods=methods, metrics=METRICS, protocol="thesis"
         )
-        path.with_suffix(".part").write_text(json.dumps(comparison.to_dict()))
-        path.with_suffix(".part").rename(path)
-    record = json.loads(path.read_text())
+        whyword.save(comparison, path)
+    record = json.loads(path.read_text(encoding="utf-8"))
     if record["model"] != model or set(record["cost"]) != {*methods, "random"}:
         raise SystemExit(f"{path} is from another model or other methods. Choose another --out.")
     return record

@@ -35,7 +35,7 @@ class Race:
     texts: list[str]
     repeats: int  # of each text, for whyword and the tuned Captum, whose times lie close together
     batches: list[int]
-    extras: dict[str, Callable[[str], object]]
+    extras: dict[str, Shap]
 
     @property
     def spec(self) -> str:
@@ -85,8 +85,7 @@ class Race:
         require_agreement("Captum's scores", ours, theirs)
         for name, run in self.extras.items():
             result, peaks[name] = with_peak(partial(run, text))
-            if isinstance(run, Shap):
-                require_agreement("SHAP's total", ours.sum(), result.sum())
+            require_agreement(f"{name}'s total", ours.sum(), result.sum())
         seconds = {}
         for batch in self.batches:
             seconds[batch], peaks[f"Captum, batch {batch}"] = with_peak(
@@ -144,9 +143,5 @@ def race(subject: Subject, texts: list[str], repeats: int, share: float = 1.0) -
         # Batches of about 400 to 2,400 tokens. For gradients, Captum's default is one batch of all rows.
         default = 1 if method == "kernel_shap" else passes
         sizes = {-(-passes // max(1, round(passes * lengths[0] / tokens))) for tokens in (400, 800, 2400)}
-        extras: dict[str, Callable[[str], object]] = {}
-        if method == "kernel_shap":
-            extras["SHAP"] = Shap(subject, passes)
-        if method == "smoothgrad" and share == 1:
-            extras["masked_lrp"] = partial(subject.scores, "masked_lrp")
+        extras = {"SHAP": Shap(subject, passes)} if method == "kernel_shap" else {}
         Race(subject, method, passes, texts, repeats, sorted(sizes - {default}) or [default], extras).run()

@@ -66,13 +66,14 @@ def captum(estimator: Any, calls_in_a_sample: int) -> Callable[[np.ndarray, int,
 def report(subject: Subject, texts: list[str], count: int) -> None:
     counted = whyword.explain_many(subject.classifier, texts[:400], method="random")
     tables = [table(subject, text) for text in [e.text for e in counted if len(e.units) == WORDS][:count]]
+    truths = [exact(values) for values in tables]
     print(f"\n## Shapley values, {subject.model.name_or_path}, {len(tables)} sentences of {WORDS} words")
 
     def error(estimate: Callable[[np.ndarray, int, int], np.ndarray], calls: int) -> float:
         """The root mean square of the relative L2 error, over sentences and seeds."""
         squares = [
             np.sum((estimate(values, calls, SEEDS * number + seed) - truth) ** 2) / np.sum(truth**2)
-            for number, (values, truth) in enumerate(zip(tables, map(exact, tables), strict=True))
+            for number, (values, truth) in enumerate(zip(tables, truths, strict=True))
             for seed in range(SEEDS)
         ]
         return float(np.sqrt(np.mean(squares)))
