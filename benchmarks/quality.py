@@ -16,8 +16,8 @@ import torch
 
 import whyword
 from whyword import defaults
-from whyword.comparison.intervals import intervals
 from whyword.data import sources
+from whyword.evaluation.intervals import intervals
 
 RIVALS = "smoothgrad_x_input:samples=50,noise=0.05", "kernel_shap:samples=200"
 METHODS = (

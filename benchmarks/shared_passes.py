@@ -8,8 +8,8 @@ from timing import one_round, spread
 from workloads import Subject
 
 import whyword
-from whyword.comparison.protocols import PROTOCOLS
-from whyword.explaining import Explainer, Settings, memos_for
+from whyword.attribution.explainer import Explainer, Settings, memos_for
+from whyword.evaluation.protocols import PROTOCOLS
 
 SPECS = PROTOCOLS["thesis"].methods
 

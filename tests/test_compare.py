@@ -10,9 +10,9 @@ from zoo import TINY_BERT
 
 import whyword
 from whyword import Comparison, Example, InputError
-from whyword.comparison.protocols import PROTOCOLS
 from whyword.data import sources
-from whyword.data.stems import Keywords
+from whyword.data.keywords.stems import Keywords
+from whyword.evaluation.protocols import PROTOCOLS
 from whyword.methods import baselines
 from whyword.metrics import METRICS
 

@@ -8,8 +8,8 @@ from collections import Counter
 
 import pytest
 
-from whyword.data.layout import Layout
 from whyword.data.sources import parse, read
+from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 
 

@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from test_datasets import treebank, zipped
 
-from whyword.data import downloads
-from whyword.data.downloads import Remote
+from whyword.data.corpora import downloads
+from whyword.data.corpora.downloads import Remote
 from whyword.data.sources import KINDS, read
 from whyword.errors import InputError
 

@@ -11,7 +11,7 @@ from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
 from whyword.model import fast, fast_layers
-from whyword.model.budget import bytes_for_a_token, default_budget
+from whyword.model.devices import bytes_for_a_token, default_budget
 
 
 def watched(budget=None, memory=None, error=None):

@@ -8,7 +8,7 @@ import typer
 from typer.testing import CliRunner
 
 from whyword.cli.keywords import keywords
-from whyword.data import pmi
+from whyword.data.keywords import pmi
 from whyword.data.sources import read
 from whyword.errors import InputError
 
@@ -152,7 +152,7 @@ def test_torch_is_not_imported():
     command = [sys.executable, "-X", "importtime", "-c", code, "--table", "pmi.csv"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
-    assert "whyword.data.pmi" in imported
+    assert "whyword.data.keywords.pmi" in imported
     assert not imported & {"torch", "transformers", "matplotlib"}
 
 

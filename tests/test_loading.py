@@ -11,7 +11,7 @@ import zoo
 from zoo import TEXT, assert_close, scores
 
 import whyword
-from whyword.model import loading
+from whyword.tasks import loading
 
 
 @pytest.fixture

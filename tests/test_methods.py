@@ -19,8 +19,8 @@ from whyword.model import scheduler
 from whyword.model.encoding import Encoded
 from whyword.model.engine import Engine
 from whyword.model.head import Head
-from whyword.model.probe import Probe
 from whyword.model.vocabulary import Vocabulary
+from whyword.probe.function import Probe
 from whyword.text.alignment import Alignment
 from whyword.text.units import Span
 

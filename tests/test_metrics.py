@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whyword import Example, InputError
-from whyword.data.stems import Keywords
+from whyword.data.keywords.stems import Keywords
 from whyword.metrics import METRICS, resolve
 from whyword.metrics.base import Attribution
 from whyword.metrics.case import Case
@@ -17,9 +17,9 @@ from whyword.model import scheduler
 from whyword.model.encoding import Encoded
 from whyword.model.engine import Engine
 from whyword.model.head import Head
-from whyword.model.memo import Memo
-from whyword.model.probe import Probe
 from whyword.model.vocabulary import Vocabulary
+from whyword.probe.cache import Memo
+from whyword.probe.function import Probe
 from whyword.text.alignment import Alignment
 from whyword.text.units import Span, words
 

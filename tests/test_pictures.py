@@ -13,7 +13,7 @@ from matplotlib.image import imread
 
 import whyword
 from whyword import Explanation, Unit
-from whyword.render.view import AGAINST, FOR, view
+from whyword.render.explanation.view import AGAINST, FOR, view
 
 SAMPLE = Explanation(
     text="Thin, superb. End",

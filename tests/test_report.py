@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from whyword.comparison.record import Comparison
-from whyword.render.charts import linear, spread
-from whyword.render.comparison_html import fragment, page
-from whyword.render.comparison_terminal import as_text
-from whyword.render.comparison_view import labels
-from whyword.render.view import AGAINST, FOR, SIGNATURE, UNSIGNED, safe
+from whyword.records.comparison import Comparison
+from whyword.render.comparison.charts import linear, spread
+from whyword.render.comparison.page import fragment, page
+from whyword.render.comparison.terminal import as_text
+from whyword.render.comparison.view import labels
+from whyword.render.explanation.view import AGAINST, FOR, SIGNATURE, UNSIGNED, safe
 
 NASTY = '</script><!--<img src=x onerror="alert(1)">[bold]{{7*7}}\x1b[31m\x07\u202e\ud800'
 LONG = "integrated_gradients:steps={},rule=trapezoid,baseline=zero,specials=replace,output=probability"

@@ -13,11 +13,11 @@ from transformers.activations import ACT2FN
 from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
-from whyword.model.scope import frozen
+from whyword.model.borrowing import frozen
 from whyword.rules.chefer import CheferRules
 from whyword.rules.deeplift import Tape
+from whyword.rules.interception import applied
 from whyword.rules.lrp import EpsilonRules, RuledGradient, attention_aware, conservative
-from whyword.rules.scope import applied
 
 seeds = pytest.mark.parametrize("seed", range(3))
 

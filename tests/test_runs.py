@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import whyword
-from whyword.runs.output import Piece, locked
+from whyword.records.journal import Piece, locked
 
 EXPLAIN = "explain", "--model", zoo.TINY_BERT, "--device", "cpu"
 QUICK = *EXPLAIN, "--method", "gradient_x_input"

@@ -18,11 +18,11 @@ import zoo
 from browser import chromium, opened
 
 import whyword
+from whyword.attribution import cluster
 from whyword.data import sources
-from whyword.runs import cluster
 from whyword.study import design, grid, results
-from whyword.study.running import Run
-from whyword.study.store import Store
+from whyword.study.runner import Run
+from whyword.study.shards import Store
 
 STUDIES = Path(__file__).parents[1] / "studies"
 STORED = zoo.FIXTURES / "format-1" / "study"

@@ -7,7 +7,7 @@ from scipy import stats
 
 import whyword
 from whyword import Explanation, Unit
-from whyword.summarizing import summarize
+from whyword.attribution.word_statistics import summarize
 
 
 def record(scored, target="yes", method="occlusion", **fields):

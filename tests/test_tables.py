@@ -18,8 +18,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whyword.data.example import Example
-from whyword.data.layout import Layout
 from whyword.data.tables import BadRow, open_table, read_dataset
+from whyword.data.tables.layout import Layout
 from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from whyword.data.example import Example
-from whyword.data.layout import Layout
 from whyword.data.tables import example_from, read_dataset
+from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 
 CENTRAL = [

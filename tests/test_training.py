@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import whyword
 from whyword import Example, InputError
 from whyword.data import shortcuts
-from whyword.study.recipe import Recipe, Task
-from whyword.study.training import train
+from whyword.training.folder import train
+from whyword.training.recipe import Recipe, Task
 
 TRAIN = "train", "--model", zoo.TINY_BERT, "--device", "cpu", "--learning-rate", 3e-3, "--format", "json"
 FILLER = ["the", "film", "is", "a", "it", "and", "of", "with"]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from whyword.comparison.intervals import beats, intervals
-from whyword.comparison.verdict import judge
+from whyword.evaluation.intervals import beats, intervals
+from whyword.evaluation.verdict import judge
 
 SHAPES = {  # each with its mean
     "normal": (lambda rng, size: rng.normal(size=size), 0),

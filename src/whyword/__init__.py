@@ -3,17 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from whyword.comparison.record import Comparison
 from whyword.errors import ExplanationWarning, InputError
-from whyword.records import Cost, Explanation, Unit
+from whyword.records.comparison import Comparison
+from whyword.records.explanation import Cost, Explanation, Unit
 
 if TYPE_CHECKING:
-    from whyword.comparison.comparing import compare
+    from whyword.attribution.explainer import explain, explain_many
     from whyword.data.example import Example
-    from whyword.explaining import explain, explain_many
+    from whyword.evaluation.api import compare
     from whyword.model.classifier import Classifier
-    from whyword.model.loading import load
-    from whyword.saving import save
+    from whyword.render.output import save
+    from whyword.tasks.loading import load
 
 __all__ = [
     "Classifier",
@@ -35,11 +35,11 @@ __all__ = [
 _LAZY = {
     "Classifier": "whyword.model.classifier",
     "Example": "whyword.data.example",
-    "compare": "whyword.comparison.comparing",
-    "explain": "whyword.explaining",
-    "explain_many": "whyword.explaining",
-    "load": "whyword.model.loading",
-    "save": "whyword.saving",
+    "compare": "whyword.evaluation.api",
+    "explain": "whyword.attribution.explainer",
+    "explain_many": "whyword.attribution.explainer",
+    "load": "whyword.tasks.loading",
+    "save": "whyword.render.output",
 }
 
 if not TYPE_CHECKING:

@@ -61,14 +61,14 @@ def compare(
     token_budget: shared.TokenBudget = None,
 ) -> None:
     """Measure which explanation method can be trusted for a model."""
-    from whyword.comparison.comparing import run, texts_of
-    from whyword.comparison.plan import Plan
-    from whyword.comparison.tally import FAILURES
+    from whyword.attribution.tally import FAILURES
     from whyword.data import shortcuts, sources
-    from whyword.data.layout import Layout
-    from whyword.render.comparison_terminal import as_text
-    from whyword.saving import COMPARISON_ENDINGS, check_destination, json_line, save
-    from whyword.stored import read_explanations
+    from whyword.data.tables.layout import Layout
+    from whyword.evaluation.api import run, texts_of
+    from whyword.evaluation.plan import Plan
+    from whyword.records.files import json_line, read_explanations
+    from whyword.render.comparison.terminal import as_text
+    from whyword.render.output import COMPARISON_ENDINGS, check_destination, save
 
     shared.check_format(format_)
     shortcuts.check(shortcut)
@@ -108,7 +108,7 @@ def compare(
     else:
         dataset = sources.read(data, split=split, layout=layout, keywords=keywords)
 
-    from whyword.model.loading import load
+    from whyword.tasks.loading import load
 
     classifier = load(model, tokenizer, device=device, token_budget=token_budget)
     if shortcut is not None:

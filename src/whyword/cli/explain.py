@@ -47,7 +47,7 @@ def explain(
     token_budget: shared.TokenBudget = None,
 ) -> None:
     """Score each word of a text, or of every text in a file, by its effect on the prediction."""
-    from whyword.data.layout import Layout
+    from whyword.data.tables.layout import Layout
 
     # Everything that can be refused without the model is refused before it loads.
     shared.check_format(format_)
@@ -67,8 +67,8 @@ def explain(
     if input_ is not None and pair is not None:
         raise InputError("--pair goes with one text. For a file, use --pair-column.")
 
+    from whyword.attribution.explainer import Settings
     from whyword.cli.explaining import Job, explain_file, explain_text
-    from whyword.explaining import Settings
 
     plans = [
         Settings.of(spec, target, unit, long, seed) for spec in dict.fromkeys(method or [defaults.METHOD])

@@ -7,21 +7,23 @@ from pathlib import Path
 
 import typer
 
+from whyword.attribution import cluster
+from whyword.attribution import file_run as writing
+from whyword.attribution.blocks import Row, by_target, explained, here, on
+from whyword.attribution.explainer import Explainer, Settings, memos_for
+from whyword.attribution.tally import Tally
 from whyword.cli.messages import progress_bar, tell
-from whyword.comparison.tally import Tally
-from whyword.data.layout import Layout
 from whyword.data.tables import Table, open_table
+from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
-from whyword.explaining import Explainer, Settings, memos_for
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import checked_texts
-from whyword.model.loading import load
-from whyword.records import Explanation
-from whyword.render.terminal import as_text
-from whyword.runs import cluster, writing
-from whyword.runs.output import locked
-from whyword.runs.rows import Row, by_target, explained, here, on
-from whyword.saving import check_destination, json_lines, save
+from whyword.records.explanation import Explanation
+from whyword.records.files import json_lines
+from whyword.records.journal import locked
+from whyword.render.explanation.terminal import as_text
+from whyword.render.output import check_destination, save
+from whyword.tasks.loading import load
 
 
 @dataclass(frozen=True)

@@ -49,8 +49,8 @@ def keywords(
     input_format: shared.InputFormat = None,
 ) -> None:
     """Find each class's keywords by pointwise mutual information, as ground truth for compare."""
-    from whyword.data.keyword_search import Search
-    from whyword.data.layout import Layout
+    from whyword.data.keywords.search import Search
+    from whyword.data.tables.layout import Layout
     from whyword.render.keywords import as_text, draw
 
     shared.check_format(format_)
@@ -67,7 +67,8 @@ def keywords(
     )
     search = Search(table, classes, data, split, keyword_column, min_pmi, min_count, language, layout)
     if output is not None:
-        from whyword.saving import check_destination, write
+        from whyword.records.files import write
+        from whyword.render.output import check_destination
 
         check_destination(output, overwrite, _ENDINGS)
 

@@ -42,15 +42,15 @@ def run(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Train, explain and score what the study's folder lacks."""
-    from whyword.locks import own_folder
-    from whyword.records import FORMAT
+    from whyword.attribution import cluster
+    from whyword.records.explanation import FORMAT
+    from whyword.records.files import read_json, write
+    from whyword.records.locks import own_folder
     from whyword.render.study import as_text
-    from whyword.runs import cluster
-    from whyword.saving import write
-    from whyword.stored import read_json
-    from whyword.study import design, grid, results, training
-    from whyword.study.running import Run
-    from whyword.study.store import Store
+    from whyword.study import design, grid, results
+    from whyword.study.runner import Run
+    from whyword.study.shards import Store
+    from whyword.training import folder as training
 
     cluster.check(workers, scheduler)
     if out is None and not dry_run:
@@ -103,9 +103,9 @@ def report(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Show a study's tables, with the published figures beside them."""
+    from whyword.records.files import read_json, write
     from whyword.render import study as render
-    from whyword.saving import check_destination, write
-    from whyword.stored import read_json
+    from whyword.render.output import check_destination
 
     ending = output.suffix.lower() if output else ""
     if (name := format_ or _FORMATS.get(ending, "text")) not in _FORMATS.values():

@@ -20,10 +20,10 @@ def summarize(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Show the words that push hardest for and against each label, across many texts."""
-    from whyword import summarizing
+    from whyword.attribution import word_statistics as summarizing
+    from whyword.records.files import read_explanations, write
+    from whyword.render.output import check_destination
     from whyword.render.summary import as_json, as_text, page
-    from whyword.saving import check_destination, write
-    from whyword.stored import read_explanations
 
     shared.check_format(format_)
     if output is not None:

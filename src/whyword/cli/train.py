@@ -51,10 +51,10 @@ def train(
     input_format: shared.InputFormat = None,
 ) -> None:
     """Fine-tune an encoder into a classifier."""
-    from whyword.data.layout import Layout
-    from whyword.study import training
-    from whyword.study.parts import for_training
-    from whyword.study.recipe import Recipe, Task
+    from whyword.data.tables.layout import Layout
+    from whyword.training import folder as training
+    from whyword.training.datasets import for_training
+    from whyword.training.recipe import Recipe, Task
 
     shared.check_format(format_)
     if device not in (None, "cpu"):

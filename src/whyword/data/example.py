@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
-from whyword.data.stems import Keywords
+from whyword.data.keywords.stems import Keywords
 from whyword.errors import InputError
 from whyword.text.units import Span
 

@@ -6,11 +6,12 @@ from dataclasses import asdict, replace
 from glob import escape, glob
 from pathlib import Path
 
-from whyword.data import bundled, ctdc, eraser, esnli, hatexplain, keyword_files, splits, sst
 from whyword.data.archives import one_file
+from whyword.data.corpora import bundled, ctdc, eraser, esnli, hatexplain, splits, sst
 from whyword.data.example import Dataset
-from whyword.data.layout import Layout
+from whyword.data.keywords import loading as keyword_files
 from whyword.data.tables import read_dataset
+from whyword.data.tables.layout import Layout
 from whyword.errors import InputError, unknown
 
 _READERS = {
@@ -93,7 +94,7 @@ def _read(source: str | None, split: str | None, layout: Layout, own_keywords: b
 
     split = splits.canonical(split)
     if path is None:
-        from whyword.data.downloads import fetch  # pooch is slow to import
+        from whyword.data.corpora.downloads import fetch  # pooch is slow to import
 
         if kind == "ctdc" and split == "test":
             raise InputError("CTDC has no test split. Choose from: dev, train.")

@@ -27,8 +27,8 @@ from whyword.methods.integrated import IntegratedGradients
 from whyword.methods.masked import MaskedLrp
 from whyword.methods.perturbation import KernelShap, Lime, Occlusion, Shapley
 from whyword.methods.relevance import AttnLrp, CpLrp, DeepLift, DeepShap, Lrp
-from whyword.model.probe import Probe
 from whyword.model.requests import Requests
+from whyword.probe.function import Probe
 
 METHODS: dict[str, type[Method]] = {
     "random": Random,
@@ -99,11 +99,3 @@ def spec_of(method: Method) -> str:
 def stream_of(method: Method) -> str:
     """Methods of one stream draw the same random numbers, so they can share passes."""
     return method.stream or spec_of(method).partition(":")[0]
-
-
-def is_signed(spec: str) -> bool:
-    """Whether a record's scores tell for from against. Those of another tool are taken to."""
-    try:
-        return resolve(spec).signed
-    except InputError:
-        return True

@@ -13,9 +13,9 @@ from torch import Tensor
 from whyword.errors import InputError, UnsupportedError
 from whyword.methods.base import Method, Scores
 from whyword.model.head import Output
-from whyword.model.probe import Probe
 from whyword.model.requests import Pass, Requests
-from whyword.rules.attention import Maps
+from whyword.probe.function import Probe
+from whyword.rules.attention_maps import Maps
 from whyword.rules.chefer import RelevanceMaps
 from whyword.rules.precision import has_float64
 from whyword.specs import Between
@@ -30,10 +30,6 @@ _FLOW_UNITS = 2**29  # SciPy's capacities are 32-bit integers
 class _AttentionMethod(Method):
     cost = "1 forward pass"
     one_pass = True
-
-    @property
-    def signed(self) -> bool:
-        return False
 
     def rehearsal(self) -> Method:
         return self
@@ -72,10 +68,6 @@ class AttentionXGradient(Attention):
     output: Output = "log_odds"
 
     cost = "1 forward and backward pass"
-
-    @property
-    def signed(self) -> bool:
-        return True
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:
         maps, pooled = yield from _read(probe, Maps("weights_x_gradient"), self.output)

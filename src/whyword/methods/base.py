@@ -8,8 +8,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor
 
-from whyword.model.probe import Probe
 from whyword.model.requests import Requests
+from whyword.probe.function import Probe
 from whyword.specs import Between
 
 ACCEPTABLE_GAP = 0.05
@@ -47,11 +47,6 @@ class Method:
     def predicts(self) -> bool:
         """Whether it draws no random number, and its first pass can give the prediction."""
         return self.one_pass
-
-    @property
-    def signed(self) -> bool:
-        """Whether a score's sign tells for from against."""
-        return True
 
     def rehearsal(self) -> "Method | None":
         """For a method that looks inside the model: a cheap one that fails on the same models."""

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from whyword.methods.base import Auto
 from whyword.model.head import Head
-from whyword.model.probe import Probe
 from whyword.model.requests import Requests
+from whyword.probe.function import Probe
 
 Baseline = Literal["mask", "unk", "pad", "mean", "zero", "neutral"]
 Specials = Literal["keep", "replace"]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from numpy.random import Generator
 
 from whyword.methods.base import Method, Scores
-from whyword.model.probe import Probe
 from whyword.model.requests import Requests
+from whyword.probe.function import Probe
 
 
 @dataclass(frozen=True)
@@ -14,10 +14,6 @@ class Random(Method):
     """One uniform score for each unit: the control that a method has to beat."""
 
     cost = "no pass"
-
-    @property
-    def signed(self) -> bool:
-        return False
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         yield from ()

@@ -13,8 +13,8 @@ from whyword.methods.baselines import Baseline, baseline_embeddings, settle
 from whyword.methods.integrated import quadrature
 from whyword.model.autograd import Slope
 from whyword.model.head import Output
-from whyword.model.probe import Probe
 from whyword.model.requests import Indices, Requests
+from whyword.probe.function import Probe
 from whyword.specs import Between
 
 _AUTO_POINTS = (1, 2, 4, 8, 16)

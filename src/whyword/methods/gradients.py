@@ -12,8 +12,8 @@ from torch import Tensor
 
 from whyword.methods.base import Method, Samples, Scores
 from whyword.model.head import Output
-from whyword.model.probe import Probe
 from whyword.model.requests import Indices, Requests
+from whyword.probe.function import Probe
 from whyword.specs import Between
 
 Reduce = Literal["l2", "l1", "mean"]
@@ -31,10 +31,6 @@ class Gradient(Method):
 
     cost = "1 forward and backward pass"
     one_pass = True
-
-    @property
-    def signed(self) -> bool:
-        return self.reduce == "mean"
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         gradient = yield from probe.gradient(self.output)
@@ -66,10 +62,6 @@ class SmoothGrad(Method):
 
     cost = "`samples` forward and backward passes"
     stream = "smoothgrad"
-
-    @property
-    def signed(self) -> bool:
-        return self.reduce == "mean"
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         gradient = yield from _smoothed_gradient(probe, rng, self.samples, self.noise, self.output)

@@ -14,9 +14,9 @@ from torch import Tensor
 from whyword.methods.base import ACCEPTABLE_GAP, Auto, Method, Scores, completeness_gap
 from whyword.methods.baselines import Baseline, Specials, baseline_embeddings, settle
 from whyword.model.head import Output
-from whyword.model.memo import fingerprint
-from whyword.model.probe import Probe
 from whyword.model.requests import Indices, Requests
+from whyword.probe.cache import fingerprint
+from whyword.probe.function import Probe
 from whyword.specs import Between
 
 Quadrature = Literal["gauss", "trapezoid"]

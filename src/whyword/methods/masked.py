@@ -12,8 +12,8 @@ from whyword.methods.baselines import Baseline, baseline_embeddings, settle
 from whyword.methods.relevance import AttnLrp
 from whyword.model.autograd import Slope
 from whyword.model.head import Output
-from whyword.model.probe import Probe
 from whyword.model.requests import Indices, Requests
+from whyword.probe.function import Probe
 from whyword.rules.lrp import RuledGradient, attention_aware
 from whyword.specs import Between
 

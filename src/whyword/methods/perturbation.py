@@ -19,8 +19,8 @@ from whyword.methods.coalitions import (
     ridge,
 )
 from whyword.model.head import Output
-from whyword.model.probe import Players, Probe
 from whyword.model.requests import Requests
+from whyword.probe.function import Players, Probe
 from whyword.specs import Between
 
 Removal = Baseline | Literal["delete"] | Auto

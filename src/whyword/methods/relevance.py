@@ -11,8 +11,8 @@ from whyword.methods.base import Auto, Method, Samples, Scores, completeness_gap
 from whyword.methods.baselines import Baseline, Specials, baseline_embeddings, settle
 from whyword.methods.gradients import times_input
 from whyword.model.head import Output
-from whyword.model.probe import Points, Probe
 from whyword.model.requests import Indices, Requests
+from whyword.probe.function import Points, Probe
 from whyword.rules.backward import Rules
 from whyword.rules.deeplift import Contributions
 from whyword.rules.lrp import EpsilonRules, RuledGradient, attention_aware, conservative

@@ -14,8 +14,8 @@ from whyword.methods.baselines import baseline_embeddings
 from whyword.methods.coalitions import Floats
 from whyword.methods.perturbation import Removal
 from whyword.model.encoding import Encoded
-from whyword.model.probe import Probe
 from whyword.model.requests import Indices, Requests
+from whyword.probe.function import Probe
 from whyword.text.alignment import align
 from whyword.text.units import Span
 

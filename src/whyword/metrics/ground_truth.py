@@ -8,7 +8,7 @@ from typing import Annotated, Self
 import numpy as np
 
 from whyword.data.example import Example
-from whyword.data.stems import stems
+from whyword.data.keywords.stems import stems
 from whyword.methods.base import Auto
 from whyword.methods.coalitions import Floats
 from whyword.metrics.base import Attribution, Direct

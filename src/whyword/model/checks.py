@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from whyword.errors import InputError
+from whyword.model.borrowing import frozen
 from whyword.model.encoding import Encoder
 from whyword.model.fast import Fast
 from whyword.model.requests import Batch, join
-from whyword.model.scope import frozen
 from whyword.model.stock import Stock, call
 from whyword.model.vocabulary import Vocabulary
 

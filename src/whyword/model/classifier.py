@@ -10,14 +10,14 @@ import torch
 from torch import Tensor
 
 from whyword.errors import InputError, first_line
-from whyword.model.budget import default_budget
+from whyword.model.borrowing import plain_torch
 from whyword.model.checks import Checks
+from whyword.model.devices import default_budget
 from whyword.model.encoding import Encoder
 from whyword.model.engine import Engine
 from whyword.model.fast import Fast
 from whyword.model.head import Head
 from whyword.model.requests import Batch, Scope
-from whyword.model.scope import plain_torch
 from whyword.model.stock import Stock
 from whyword.model.vocabulary import Vocabulary
 

@@ -9,9 +9,9 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from whyword.model.borrowing import swapped
 from whyword.model.fast_layers import Layer, first_position
 from whyword.model.requests import Batch, Scope
-from whyword.model.scope import swapped
 
 
 @dataclass(frozen=True)

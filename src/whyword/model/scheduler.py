@@ -7,9 +7,9 @@ from time import perf_counter
 from typing import Generic, TypeVar
 
 from whyword.errors import InputError
+from whyword.model.borrowing import plain_torch
 from whyword.model.engine import Engine, Progress
 from whyword.model.requests import Answer, Request, Requests
-from whyword.model.scope import plain_torch
 
 T = TypeVar("T")
 

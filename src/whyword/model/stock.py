@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from whyword.model.borrowing import swapped
 from whyword.model.requests import Batch, Scope
-from whyword.model.scope import swapped
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,12 @@
-"""Explanations as HTML: a fragment for a notebook, and a page that needs no other file."""
+"""The Jinja environment that every page shares."""
 
 import base64
 import hashlib
-from collections.abc import Iterable
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from whyword.records import Explanation
-from whyword.render.view import SIGNATURE, UNSEEN, by_text, number, safe, tint
+from whyword.render.explanation.view import SIGNATURE, UNSEEN, number, safe, tint
 
 TEMPLATES = Environment(
     loader=PackageLoader("whyword.render"),
@@ -25,11 +23,3 @@ def script(name: str) -> dict[str, str]:
     """For a template: a script's text, and the hash by which the page's policy allows it and no other."""
     text = files("whyword.render").joinpath(f"templates/{name}").read_text(encoding="utf-8")
     return {"script": text, "script_hash": base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}
-
-
-def page(explanations: Iterable[Explanation]) -> str:
-    return TEMPLATES.get_template("page.html").render(groups=by_text(explanations))
-
-
-def fragment(explanation: Explanation) -> str:
-    return TEMPLATES.get_template("notebook.html").render(view=by_text([explanation])[0][0])

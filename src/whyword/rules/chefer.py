@@ -11,7 +11,7 @@ from torch import Tensor
 from whyword.model.autograd import total
 from whyword.model.head import Objective
 from whyword.model.requests import Batch, Network, Pass
-from whyword.rules.attention import Observer, reached_by
+from whyword.rules.attention_maps import Observer, reached_by
 from whyword.rules.backward import no_rule, require_full_precision, with_backward
 from whyword.rules.operations import Operation
 from whyword.rules.precision import Scratch, Widened

@@ -18,8 +18,8 @@ from whyword.rules.backward import (
     require_full_precision,
     with_backward,
 )
+from whyword.rules.interception import under
 from whyword.rules.operations import Operation
-from whyword.rules.scope import under
 
 _LINEAR = "dense", "scale", "shift", "add", "mix"
 

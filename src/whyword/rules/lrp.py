@@ -9,8 +9,8 @@ from whyword.model.autograd import total
 from whyword.model.head import Objective
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.backward import Rules, centred, no_rule, norm_parts, norm_weight, scaled, with_backward
+from whyword.rules.interception import under
 from whyword.rules.operations import Operation
-from whyword.rules.scope import under
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,13 @@ from typing import Any, get_args, get_origin, get_type_hints
 import regex
 
 from whyword import methods, metrics
-from whyword.comparison.protocols import PROTOCOLS
-from whyword.comparison.verdict import RANDOM
+from whyword.attribution.explainer import Settings
 from whyword.data import sources
 from whyword.errors import InputError, first_line, unknown
-from whyword.explaining import Settings
-from whyword.study.parts import Part
-from whyword.study.recipe import Recipe
+from whyword.evaluation.protocols import PROTOCOLS
+from whyword.evaluation.verdict import RANDOM
+from whyword.training.datasets import Part
+from whyword.training.recipe import Recipe
 
 _PLUGIN = regex.compile(r"([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
 _TYPE_NAMES = {int: "a whole number", float: "a number", str: "a string", bool: "true or false"}

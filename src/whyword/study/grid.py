@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from whyword.comparison.protocols import PROTOCOLS
 from whyword.data.example import Dataset
+from whyword.evaluation.protocols import PROTOCOLS
 from whyword.methods.base import Method
 from whyword.study.design import Study
 from whyword.study.jobs import Manner
-from whyword.study.recipe import Task
+from whyword.training.recipe import Task
 
 
 @dataclass(frozen=True)

@@ -7,26 +7,26 @@ from pathlib import Path
 from typing import Any
 
 from whyword import methods, metrics
-from whyword.comparison import labels as label_matching
-from whyword.comparison.saved import scores_of
-from whyword.comparison.scoring import averaged
-from whyword.comparison.selection import Selector
-from whyword.comparison.tally import Tally
+from whyword.attribution.cluster import Checkpoint
+from whyword.attribution.explainer import Explainer, Settings, timed
+from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.explaining import Explainer, Settings, timed
+from whyword.evaluation import labels as label_matching
+from whyword.evaluation.saved_methods import scores_of
+from whyword.evaluation.scoring import averaged
+from whyword.evaluation.selection import Selector
 from whyword.metrics.base import Attribution, Metric
 from whyword.metrics.case import Case
 from whyword.model import scheduler
-from whyword.model.loading import load
-from whyword.model.memo import Memo
 from whyword.model.requests import Requests
-from whyword.model.windowed import probe_of
-from whyword.records import Explanation
-from whyword.runs.cluster import Checkpoint
+from whyword.probe.cache import Memo
+from whyword.probe.multipart import probe_of
+from whyword.records.explanation import Explanation
 from whyword.study.design import plugin
-from whyword.study.recipe import Task
-from whyword.study.training import train
+from whyword.tasks.loading import load
+from whyword.training.folder import train
+from whyword.training.recipe import Task
 
 Shards = dict[str, dict[str, Any]]
 Item = tuple[

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from whyword.comparison.intervals import Floats, intervals
-from whyword.comparison.plan import counterparts
-from whyword.comparison.tally import Tally
-from whyword.comparison.verdict import RANDOM, judge
-from whyword.records import FORMAT
+from whyword.attribution.tally import Tally
+from whyword.evaluation.intervals import Floats, intervals
+from whyword.evaluation.plan import counterparts
+from whyword.evaluation.verdict import RANDOM, judge
+from whyword.records.explanation import FORMAT
 from whyword.study.design import published
 from whyword.study.grid import Cell
-from whyword.study.running import Run, Work
-from whyword.study.training import warnings_of
+from whyword.study.runner import Run, Work
+from whyword.training.folder import warnings_of
 
 TRAINING = "training"  # the experiment that published accuracies stand under
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import regex
 
-from whyword.data.layout import Layout
 from whyword.data.tables import names
 from whyword.data.tables.header import is_number
+from whyword.data.tables.layout import Layout
 from whyword.errors import InputError, unknown
 
 Sample = Sequence[Mapping[str, object]]

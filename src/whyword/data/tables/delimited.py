@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 
-from whyword.data.layout import Layout
 from whyword.data.tables.decoding import TextFile
 from whyword.data.tables.header import Line, grid_source, named_header, sample_of, separates
+from whyword.data.tables.layout import Layout
 from whyword.data.tables.limits import MOST_LINE_CHARACTERS
 from whyword.data.tables.rows import SAMPLE_ROWS, Source
 from whyword.errors import InputError

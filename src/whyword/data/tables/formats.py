@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from whyword.data.layout import Layout
 from whyword.data.tables import names
 from whyword.data.tables.decoding import TextFile, chunks, text_file
 from whyword.data.tables.delimited import ONE_COLUMN, named_delimiter, read_delimited, splits_rows
 from whyword.data.tables.jsonfiles import read_json
+from whyword.data.tables.layout import Layout
 from whyword.data.tables.parquet import read_parquet
 from whyword.data.tables.plain import read_folder, read_lines
 from whyword.data.tables.rows import Source

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from whyword.data.layout import Layout
 from whyword.data.tables import names
+from whyword.data.tables.layout import Layout
 from whyword.data.tables.limits import MOST_COLUMNS
 from whyword.data.tables.rows import CRLF, EMPTY, SAMPLE_ROWS, Row, Source
 from whyword.errors import InputError

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
-from whyword.data.layout import Layout
 from whyword.data.tables import names
 from whyword.data.tables.decoding import TextFile
+from whyword.data.tables.layout import Layout
 from whyword.data.tables.limits import MOST_COLUMNS, MOST_LOADED_BYTES, MOST_NESTING
 from whyword.data.tables.rows import EMPTY, Row, Source, is_blank
 from whyword.errors import InputError

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from whyword.data.layout import Layout
+from whyword.data.tables.layout import Layout
 
 TEXT = (
     *("text", "texts", "sentence", "review", "content", "comment", "tweet", "message", "document", "body"),

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from whyword.data.layout import Layout
 from whyword.data.tables import decoding, names
 from whyword.data.tables.codepages import legacy_encoding
 from whyword.data.tables.decoding import TextFile
+from whyword.data.tables.layout import Layout
 from whyword.data.tables.rows import CRLF, EMPTY, Row, Source
 from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError

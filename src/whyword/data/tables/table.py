@@ -15,11 +15,11 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from whyword.data.example import Dataset, Example
-from whyword.data.layout import Layout
 from whyword.data.tables import names
 from whyword.data.tables.cells import as_id, as_labels, as_text, cell
 from whyword.data.tables.columns import Columns, choose_columns
 from whyword.data.tables.formats import read_source
+from whyword.data.tables.layout import Layout
 from whyword.data.tables.plain import text_files
 from whyword.data.tables.rationales import as_rationale
 from whyword.data.tables.rows import SAMPLE_ROWS, BadRow, Row

@@ -6,8 +6,8 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
-from whyword.data.layout import Layout
 from whyword.data.tables.header import Line, grid_source, named_header, sample_of
+from whyword.data.tables.layout import Layout
 from whyword.data.tables.limits import MOST_LOADED_BYTES, MOST_SHEET_CELLS
 from whyword.data.tables.rows import Source
 from whyword.errors import InputError, first_line, unknown

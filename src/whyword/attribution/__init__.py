@@ -1,0 +1,1 @@
+"""Explains one text, many texts or a whole file."""

@@ -1,1 +1,0 @@
-"""From explanations to metric rows, intervals and a verdict."""

@@ -1,0 +1,137 @@
+"""The Czech Text Document Corpus (Král and Lenc 2018), prepared as in Bartička 2023, section 5.1.2."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from whyword.data.archives import Files, one_file
+from whyword.data.corpora import splits
+from whyword.data.example import Dataset, Example
+from whyword.data.keywords import loading as keyword_files
+from whyword.errors import InputError
+
+LANGUAGE = "czech"
+
+_CLASS_COUNT = 37
+_CLASSES, _KEYWORDS = "classes.json", "PMI.csv"
+_DOCUMENT = re.compile(r"(\d+)((?:_[^\W_]+)+)\.txt")
+_LABEL = re.compile(r"[^\W\d][\w-]*")
+
+
+class _Document(NamedTuple):
+    id: str
+    text: str
+    labels: tuple[str, ...]
+
+
+def read(path: Path, split: str | None, encoding: str | None = None, *, keywords: bool = True) -> Dataset:
+    """With `keywords`, the examples get those of a PMI.csv beside the data."""
+    files = Files(path, lambda name: name.lower().endswith((".txt", ".csv", _CLASSES)), encoding)
+    failures: list[str] = []
+    official = _official(files)
+    parts = official or _tilde_files(files, failures, split)
+    split = splits.chosen(split, parts, path)
+
+    notes = []
+    if listed := _beside(files, _CLASSES):
+        classes = {name.lower() for name in keyword_files.classes(*listed)}
+    else:
+        classes = _most_frequent(parts.get("train") or parts[split])
+        if "train" not in parts:
+            notes.append(f"There is no {_CLASSES} and no train split, so classes are counted in these texts.")
+
+    documents = parts[split]
+    distinct = documents if official else _distinct(documents)
+    examples, skipped = [], Counter(duplicate=len(documents) - len(distinct))
+    for id_, text, labels in distinct:
+        kept = [label for label in labels if label in classes]
+        if kept and text:
+            examples.append(Example(text, id=id_, labels=kept))
+        else:
+            skipped["only_rare_classes" if text else "empty"] += 1
+    if rare := {label for document in documents for label in document.labels} - classes:
+        notes.append(f"Labels outside the {len(classes)} classes are left out: {', '.join(sorted(rare))}.")
+
+    table = _beside(files, _KEYWORDS) if keywords else None
+    if keywords and not table:
+        notes.append(f"There is no {_KEYWORDS} beside the data, so no ground truth. Name it with --keywords.")
+    name = f"CTDC {split or path.name}".strip()
+    dataset = Dataset(examples, name, multi_label=True, skipped=+skipped, failures=failures, notes=notes)
+    return keyword_files.attached(dataset, *table, LANGUAGE) if table and examples else dataset
+
+
+def _official(files: Files) -> dict[str | None, list[_Document]]:
+    parts: dict[str | None, list[_Document]] = defaultdict(list)
+    for name in files.names:
+        if match := _DOCUMENT.fullmatch(PurePosixPath(name).name):
+            folder = PurePosixPath(name).parent.name or files.path.resolve().name
+            labels = tuple(dict.fromkeys(match[2].lower().split("_")[1:]))
+            document = _Document(match[1], files.text(name).strip(), labels)
+            parts["dev" if folder == "dev" else "train"].append(document)
+    return dict(parts)
+
+
+def _tilde_files(files: Files, failures: list[str], split: str | None) -> dict[str | None, list[_Document]]:
+    others = _KEYWORDS.lower(), _CLASSES, "readme.txt", "license.txt"
+    names = [name for name in files.names if PurePosixPath(name).name.lower() not in others]
+    shown = splits.chosen(split, {splits.named_in(name) for name in names}, files.path)
+    parts: dict[str | None, list[_Document]] = defaultdict(list)
+    for name in names:
+        part = splits.named_in(name)
+        for number, record in _records(files.lines(name)) if part in (shown, "train") else ():
+            text, labels = _parsed(record)
+            if labels:
+                parts[part].append(_Document(f"{name}:{number}", text, labels))
+            elif part == shown:
+                failures.append(f"Line {number} of {name!r} ends in no label. Write it as text~label~label.")
+    if shown not in parts:
+        raise InputError(
+            f"{str(files.path)!r} has no CTDC documents. "
+            "Give files named like 00046_kul_mag.txt, or a file of text~label~label lines."
+        )
+    return dict(parts)
+
+
+def _records(lines: Iterable[tuple[int, str]]) -> list[tuple[int, str]]:
+    """In the published files, some texts run on over indented lines, and only the last has the labels."""
+    records: list[tuple[int, str]] = []
+    for number, line in lines:
+        if records and line[0].isspace() and not _parsed(records[-1][1])[1]:
+            records[-1] = records[-1][0], f"{records[-1][1]}\n{line}"
+        else:
+            records.append((number, line))
+    return records
+
+
+def _parsed(line: str) -> tuple[str, tuple[str, ...]]:
+    """Labels are taken from the right, because a text may hold a tilde."""
+    line = line.rstrip("~,; \t")  # a spreadsheet pads its rows, and quotes a line that it took for one cell
+    if line.startswith('"') and line.endswith('"') and '"' not in line[1:-1].replace('""', ""):
+        line = line[1:-1].replace('""', '"')
+    fields = line.split("~")
+    cut = len(fields)
+    while cut > 1 and _LABEL.fullmatch(fields[cut - 1].strip()):
+        cut -= 1
+    return "~".join(fields[:cut]).strip(), tuple(dict.fromkeys(f.strip().lower() for f in fields[cut:]))
+
+
+def _distinct(documents: Sequence[_Document]) -> list[_Document]:
+    """A repeated document would count as fresh evidence in an interval."""
+    first: dict[tuple[str, frozenset[str]], _Document] = {}
+    for document in documents:
+        first.setdefault((document.text, frozenset(document.labels)), document)
+    return list(first.values())
+
+
+def _most_frequent(documents: Iterable[_Document]) -> set[str]:
+    counts = Counter(label for document in documents for label in document.labels)
+    return set(sorted(counts, key=lambda label: (-counts[label], label))[:_CLASS_COUNT])
+
+
+def _beside(files: Files, name: str) -> tuple[Files, str] | None:
+    if inside := files.find(name):
+        return files, inside
+    neighbour = files.path.absolute().parent / name
+    return one_file(neighbour, files.encoding) if neighbour.is_file() else None

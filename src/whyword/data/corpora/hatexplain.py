@@ -1,0 +1,43 @@
+"""HateXplain (Mathew et al. 2021): posts with three annotators' labels and rationales."""
+
+from collections import Counter
+from pathlib import Path
+
+from whyword.data.archives import Files, expecting
+from whyword.data.corpora import splits
+from whyword.data.corpora.tokens import joined, majority, runs
+from whyword.data.example import Dataset, Example
+
+_POSTS, _DIVISIONS = "dataset.json", "post_id_divisions.json"
+_REMEDY = f"Give the folder or archive that holds {_POSTS} and {_DIVISIONS}."
+
+
+def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
+    place = path.parent if path.name in (_POSTS, _DIVISIONS) else path
+    files = Files(place, lambda name: name.endswith((_POSTS, _DIVISIONS)), encoding)
+    posts, divisions = (files.json(files.require(name, _REMEDY)) for name in (_POSTS, _DIVISIONS))
+    examples, failures = [], []
+    skipped: Counter[str] = Counter()
+    with expecting("HateXplain", path):
+        ids = {splits.SPLITS[name]: listed for name, listed in divisions.items()}
+        split = splits.chosen(split, ids, path) or ""
+        for id_ in ids[split]:
+            if id_ not in posts:
+                skipped["not_in_dataset_json"] += 1
+                continue
+            tokens, votes, annotators = (
+                posts[id_][key] for key in ("post_tokens", "rationales", "annotators")
+            )
+            label, count = Counter(annotator["label"] for annotator in annotators).most_common(1)[0]
+            if 2 * count <= len(annotators):
+                skipped["no_majority_label"] += 1
+            elif not tokens or not all(tokens) or any(len(marks) != len(tokens) for marks in votes):
+                failures.append(f"Post {id_!r} has an empty token, or a rationale of another length than it.")
+            else:
+                text, words = joined(tokens)
+                rationale = runs(words, majority(votes)) if votes else []
+                examples.append(Example(text, id=id_, labels=[label], words=words, rationale=rationale))
+    notes = ["HateXplain contains slurs and hate speech, and a report on it quotes them."]
+    if bare := sum(not example.rationale for example in examples):
+        notes.append(f"Posts with no rationale, being normal or having no word that most marked: {bare:,}.")
+    return Dataset(examples, f"HateXplain {split}", skipped=skipped, failures=failures, notes=notes)

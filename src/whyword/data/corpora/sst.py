@@ -1,0 +1,152 @@
+"""The Stanford Sentiment Treebank (Socher et al. 2013), prepared as in Bartička 2023, section 5.1.1."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from statistics import fmean
+
+from whyword.data.archives import Files, expecting
+from whyword.data.corpora.tokens import joined
+from whyword.data.example import Dataset, Example
+from whyword.errors import InputError
+
+Phrase = tuple[str, ...]
+
+_SPLITS = {"1": "train", "2": "test", "3": "dev"}
+_TREE_FILES = "train.txt", "dev.txt", "test.txt"
+_VALUE_FILES = "SOStr.txt", "datasetSplit.txt", "dictionary.txt", "sentiment_labels.txt"
+_ARCHIVES = "stanfordSentimentTreebank.zip", "trainDevTestTrees_PTB.zip"
+_REMEDY = f"Give {' or '.join(_ARCHIVES)}, or the folder that one unpacks to."
+_SHORTEST_PHRASE = 5  # as in the code that made Table 5.1; the text does not mention it
+_TREE_PART = re.compile(r"\(([0-4]) |(\))|([^ ()]+)")  # not \S: a token may hold a no-break space
+
+
+@dataclass(frozen=True)
+class _Treebank:
+    sentences: dict[str, list[tuple[str, Phrase, float]]]  # by split: id, tokens, sentiment from 0 to 1
+    values: dict[Phrase, float]
+    notes: list[str]
+
+
+def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
+    split = split or "test"
+    files = _files(path, encoding)
+    with expecting("the Stanford Sentiment Treebank", files.path):
+        bank = _continuous(files) if files.find("SOStr.txt") else _trees(files, split)
+        rows = [row for row in bank.sentences[split] if not _is_neutral(row[2])]
+        if split == "train":
+            rows = _extended(rows, bank)
+        examples = [_example(*row, bank.values) for row in rows]
+    return Dataset(examples, f"SST {split}", notes=bank.notes)
+
+
+def _files(path: Path, encoding: str | None) -> Files:
+    def at(place: Path) -> Files:
+        return Files(place, lambda name: PurePosixPath(name).name in _TREE_FILES + _VALUE_FILES, encoding)
+
+    files = at(path)
+    if files.single:
+        raise InputError(f"{str(path)!r} is one file, and SST is several. {_REMEDY}")
+    values, trees = (path / name for name in _ARCHIVES)
+    if not files.find("SOStr.txt") and values.is_file():
+        return at(values)
+    return at(trees) if not files.names and trees.is_file() else files
+
+
+def _is_neutral(value: float) -> bool:
+    return 0.4 < value < 0.6
+
+
+def _bracketed(text: str) -> str:
+    return text.replace("-LRB-", "(").replace("-RRB-", ")")
+
+
+def _continuous(files: Files) -> _Treebank:
+    tokens, splits, phrases, labels = (
+        [line for _, line in files.lines(files.require(name, _REMEDY))] for name in _VALUE_FILES
+    )
+    by_id = {id_: float(value) for id_, value in (line.split("|") for line in labels[1:])}
+    values: dict[Phrase, float] = {}
+    # A few phrases are listed with both spellings of a bracket. The sentences use the plain one, so it wins.
+    for line in sorted(phrases, key=lambda line: _bracketed(line) == line):
+        phrase, id_ = line.rsplit("|", 1)
+        values[tuple(_bracketed(phrase).split(" "))] = by_id[id_]
+
+    sentences = defaultdict(list)
+    for line, assignment in zip(tokens, splits[1:], strict=True):
+        id_, code = assignment.split(",")
+        sentence = tuple(_bracketed(line).split("|"))
+        sentences[_SPLITS[code]].append((id_, sentence, values[sentence]))
+    notes = []
+    if len(phrases) < len(by_id):
+        notes.append(
+            f"dictionary.txt has {len(phrases):,} of the {len(by_id):,} phrases, so it is not the original. "
+            "Word-level results are approximate."
+        )
+    return _Treebank(sentences, values, notes)
+
+
+def _trees(files: Files, split: str) -> _Treebank:
+    sentences = defaultdict(list)
+    seen: dict[Phrase, Counter[float]] = defaultdict(Counter)
+    for part in _SPLITS.values() if split == "train" else [split]:
+        for number, line in files.lines(files.require(f"{part}.txt", _REMEDY)):
+            nodes = list(_nodes(line, number))
+            sentences[part].append((f"{part}-{number}", *nodes[-1]))
+            for phrase, value in nodes:
+                seen[phrase][value] += 1
+    values = {phrase: fmean(counts.elements()) for phrase, counts in seen.items()}
+    note = "The trees have five levels of sentiment, so many words tie. The full treebank has finer values."
+    return _Treebank(sentences, values, [note])
+
+
+def _nodes(tree: str, number: int) -> Iterator[tuple[Phrase, float]]:
+    """Each node's tokens and the middle of its level's range, the root last."""
+    tokens: list[str] = []
+    opened: list[tuple[int, int]] = []
+    for level, closing, token in _TREE_PART.findall(tree):
+        if level:
+            opened.append((int(level), len(tokens)))
+        elif not opened:
+            raise ValueError(f"line {number} is no tree")
+        elif closing:
+            node_level, start = opened.pop()
+            yield tuple(tokens[start:]), (2 * node_level + 1) / 10
+        else:
+            tokens.append(_bracketed(token))
+    if opened or not tokens:
+        raise ValueError(f"line {number} is no tree")
+
+
+def _extended(rows: list[tuple[str, Phrase, float]], bank: _Treebank) -> list[tuple[str, Phrase, float]]:
+    """The sentences and the longer polar phrases, but none that occurs inside a dev or test sentence."""
+    held_out = {
+        sentence[start:end]
+        for split in ("dev", "test")
+        for _, sentence, _ in bank.sentences[split]
+        for end in range(len(sentence) + 1)
+        for start in range(end)
+    }
+    whole = {sentence for _, sentence, _ in bank.sentences["train"]}
+    phrases = [
+        (f"phrase-{index}", phrase, value)
+        for index, (phrase, value) in enumerate(bank.values.items())
+        if len(phrase) >= _SHORTEST_PHRASE and not _is_neutral(value) and phrase not in whole
+    ]
+    return [row for row in rows + phrases if row[1] not in held_out]
+
+
+def _example(id_: str, tokens: Phrase, value: float, values: dict[Phrase, float]) -> Example:
+    text, words = joined(tokens)
+    sign = 1 if value > 0.5 else -1
+    # The dictionary has phrases from no tree, whose words need not be in it. A sentence's always are.
+    unrated = id_.startswith("phrase") and any((token,) not in values for token in tokens)
+    return Example(
+        text,
+        id=id_,
+        labels=["positive" if sign > 0 else "negative"],
+        words=words,
+        word_values=[] if unrated else [sign * (values[token,] - 0.5) for token in tokens],
+    )

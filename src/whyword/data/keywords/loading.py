@@ -1,0 +1,74 @@
+"""Keyword files and lists of classes, and the keywords of a data set's examples."""
+
+import codecs
+from dataclasses import replace
+
+from whyword.data.archives import Files
+from whyword.data.example import Dataset
+from whyword.data.keywords import pmi
+from whyword.data.keywords.stems import Keywords, stems
+from whyword.data.tables.layout import Layout
+from whyword.errors import InputError
+
+
+def classes(files: Files, name: str) -> list[str]:
+    """The names in a JSON object or list, or in a file with one on each line."""
+    is_json = name.lower().endswith(".json") or files.text(name).lstrip().startswith(("{", "["))
+    names = files.json(name) if is_json else [line.strip() for _, line in files.lines(name)]
+    if not names or not isinstance(names, dict | list) or not all(isinstance(n, str) for n in names):
+        raise InputError(
+            f"{name!r} names no classes. Give a JSON list or object of names, or one on each line."
+        )
+    return list(names)
+
+
+def attached(dataset: Dataset, files: Files, name: str, table_language: str | None) -> Dataset:
+    """The data set with the keywords of a PMI table, or of a file that `whyword keywords` wrote."""
+    notes = list(dataset.notes)
+    with files.on_disk(name) as path, path.open("rb") as file:
+        start = file.read(4).lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16_LE)
+    if name.lower().endswith(".json") or start.startswith(b"{"):
+        found = _from_json(files.json(name), name)
+    else:
+        table = pmi.from_table(files, name, table_language or "czech", Layout())
+        found = table.keywords()
+        notes += table.notes
+        if table_language is None:
+            notes.append(
+                f"{name!r} is stemmed as Czech. For another language, give the file that "
+                "`whyword keywords --table TABLE --language NAME --output FILE.json` writes."
+            )
+
+    labels = {label for example in dataset.examples for label in example.labels}
+    lowered = {label.lower(): keywords for label, keywords in found.by_label.items()}
+    by_label = {label: found.by_label.get(label, lowered.get(label.lower(), frozenset())) for label in labels}
+    if labels and not lowered.keys() & {label.lower() for label in labels}:
+        raise InputError(
+            f"{name!r} has keywords for {listed(set(found.by_label))}, but the labels are {listed(labels)}. "
+            "Give keywords made for this data."
+        )
+    if bare := {label for label in labels if not by_label[label]}:
+        notes.append(f"{name!r} has no keywords for {listed(bare)}.")
+    if not all(example.labels for example in dataset.examples):
+        by_label = {**found.by_label, **by_label}  # any label may be predicted for an example without one
+    shared = Keywords(found.language, dict(sorted(by_label.items())))
+    return replace(dataset, examples=[replace(e, keywords=shared) for e in dataset.examples], notes=notes)
+
+
+def _from_json(record: object, name: str) -> Keywords:
+    match record:
+        case {"format": 1, "language": str(language), "keywords": dict(by_label)} if all(
+            isinstance(words, list) and all(isinstance(word, str) for word in words)
+            for words in by_label.values()
+        ):
+            stems([], language)  # refuses an unknown language now, not after the model has run
+            return Keywords(language, {label: frozenset(words) for label, words in by_label.items()})
+    raise InputError(
+        f"{name!r} lacks the format, language or keywords of a keyword file. "
+        "Write one with: whyword keywords --output FILE.json"
+    )
+
+
+def listed(labels: set[str], most: int = 10) -> str:
+    rest = f" and {len(labels) - most} more" if len(labels) > most else ""
+    return (", ".join(sorted(labels)[:most]) or "no label") + rest

@@ -1,0 +1,125 @@
+"""Keyword ground truth by pointwise mutual information (Bartička 2023, section 5.3.2)."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import inf, log2
+from typing import Any
+
+from whyword.data.archives import Files
+from whyword.data.fixed_columns import rows
+from whyword.data.keywords.stems import Keywords, stems
+from whyword.data.tables.layout import Layout
+from whyword.errors import InputError, unknown
+
+MIN_PMI = 2.0
+MIN_COUNT = 5
+
+Document = tuple[Sequence[str], Sequence[str]]  # its labels, and its words or keywords
+
+
+@dataclass(frozen=True)
+class Associations:
+    """How strongly each stem is tied to each label."""
+
+    language: str
+    pmi: Mapping[str, Mapping[str, float]]  # by label, then stem; in bits
+    left_out: Mapping[str, int]  # pairs of a label and a keyword, by reason
+    notes: Sequence[str] = ()
+
+    def ranked(self, min_pmi: float) -> dict[str, list[str]]:
+        """Each label's keywords, the strongest first."""
+        return {
+            label: sorted((stem for stem in pmi if pmi[stem] >= min_pmi), key=lambda s: (-pmi[s], s))
+            for label, pmi in sorted(self.pmi.items())
+        }
+
+    def keywords(self, min_pmi: float = MIN_PMI) -> Keywords:
+        return Keywords(self.language, {label: frozenset(k) for label, k in self.ranked(min_pmi).items()})
+
+
+def from_table(
+    files: Files,
+    name: str,
+    language: str,
+    layout: Layout,
+    classes: Collection[str] | None = None,
+    min_count: int | None = None,
+) -> Associations:
+    """Reads a table like the thesis's PMI.csv, whose PMI column is the plain ratio, not its logarithm.
+
+    Categories match `classes` in any case, and are lower-cased without them.
+    """
+    spelled = {label.lower(): label for label in classes or ()}
+    entries = []
+    left_out: Counter[str] = Counter()
+    notes: list[str] = []
+    needed = ["keyword", "category", "PMI", *(["joined_count"] if min_count else [])]
+    for line in rows(files, name, needed, layout, notes):
+        row: Mapping[str, Any] = line.cells or {}
+        where = line.place
+        if line.error:
+            raise InputError(f"{where}: {line.error}")
+        if not row["category"] or not row["keyword"]:
+            raise InputError(f"{where} has no category or no keyword. Fill it in, or remove the row.")
+        label, ratio = row["category"].lower(), _positive(row["pmi"], where, "PMI")
+        if classes is not None and label not in spelled:
+            left_out["other_class"] += 1
+        elif len(row["keyword"].split()) > 1:
+            left_out["several_words"] += 1
+        elif min_count and _positive(row["joinedcount"], where, "joined_count") < min_count:
+            left_out["too_rare"] += 1
+        else:
+            entries.append((spelled.get(label, label), row["keyword"], log2(ratio)))
+
+    pmi: dict[str, dict[str, float]] = {label: {} for label in spelled.values()}
+    for (label, _, bits), stem in zip(entries, stems([e[1] for e in entries], language), strict=True):
+        by_stem = pmi.setdefault(label, {})
+        left_out["same_stem"] += stem in by_stem
+        by_stem[stem] = max(bits, by_stem.get(stem, -inf))
+    return Associations(language, pmi, +left_out, notes)
+
+
+def _positive(cell: str, where: str, column: str) -> float:
+    try:
+        value = float(cell.replace(",", "."))
+    except ValueError:
+        value = 0
+    if not 0 < value < inf:
+        hint = ": the plain ratio, not its logarithm" if column == "PMI" else ""
+        raise InputError(f"{where} has the {column} {cell!r:.40}. Give a number above zero{hint}.")
+    return value
+
+
+def from_corpus(
+    documents: Iterable[Document],
+    language: str,
+    min_count: int = MIN_COUNT,
+    classes: Collection[str] | None = None,
+) -> Associations:
+    """Equation 5.3 over documents. A stem counts once in a document."""
+    label_counts: Counter[str] = Counter()
+    stem_counts: Counter[str] = Counter()
+    joint: Counter[tuple[str, str]] = Counter()
+    phrases: set[tuple[str, str]] = set()
+    total = 0
+    for labels, keywords in documents:
+        total += 1
+        present = set(stems([word for word in keywords if len(word.split()) == 1], language))
+        label_counts.update(set(labels))
+        stem_counts.update(present)
+        joint.update((label, stem) for label in set(labels) for stem in present)
+        phrases.update((label, word) for label in labels for word in keywords if len(word.split()) > 1)
+
+    if strangers := sorted(set(classes or ()) - set(label_counts)):
+        raise unknown("class", strangers[0], sorted(label_counts))
+    pmi: dict[str, dict[str, float]] = {label: {} for label in classes or label_counts}
+    left_out = Counter(several_words=len(phrases))
+    for (label, stem), count in joint.items():
+        if label not in pmi:
+            left_out["other_class"] += 1
+        elif count < min_count:
+            left_out["too_rare"] += 1
+        else:
+            pmi[label][stem] = log2(count * total / (label_counts[label] * stem_counts[stem]))
+    return Associations(language, pmi, +left_out)

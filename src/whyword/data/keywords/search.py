@@ -1,0 +1,125 @@
+"""The work of `whyword keywords`: from a table, a corpus or both to a report."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from math import isfinite
+from pathlib import Path
+
+import numpy as np
+
+from whyword.data import sources
+from whyword.data.archives import one_file
+from whyword.data.example import Dataset
+from whyword.data.keywords import loading as keyword_files
+from whyword.data.keywords import pmi
+from whyword.data.keywords.candidates import with_column, words_of
+from whyword.data.keywords.stems import stems
+from whyword.data.tables.layout import Layout
+from whyword.errors import InputError
+from whyword.records.keyword_report import KeywordReport
+
+_PERCENTILES = range(50, 100, 5)
+
+
+@dataclass(frozen=True)
+class Search:
+    """Each field is the command's flag of the same name. `layout` describes the data, or else the table."""
+
+    table: Path | None
+    classes: Path | None
+    data: str | None
+    split: str | None
+    keyword_column: str | None
+    min_pmi: float
+    min_count: int | None
+    language: str | None
+    layout: Layout
+
+    def __post_init__(self) -> None:
+        if self.table is None and self.data is None:
+            raise InputError("There is nothing to take keywords from. Give --table PMI.csv or --data PATH.")
+        if not isfinite(self.min_pmi):
+            raise InputError(f"--min-pmi {self.min_pmi} is no threshold. Give a number such as 2.0.")
+        if self.min_count is not None and self.min_count < 1:
+            raise InputError(f"--min-count {self.min_count} is below 1. Give 1 or more.")
+        columns = replace(self.layout, encoding=None, delimiter=None, sheet=None, input_format=None)
+        if self.data is None and (self.split is not None or columns != Layout()):
+            raise InputError("--split and the column flags describe --data. Add it, or drop them.")
+        if self.keyword_column is not None and (self.table or sources.parse(self.data or "")[0]):
+            raise InputError("--keyword-column is for --data with your own table, and no --table. Drop it.")
+        stems([], self._language)  # refuses an unknown language before the data is read
+
+    @property
+    def _language(self) -> str:
+        known = None if self.data is None else sources.language_of(self.data)
+        return (self.language or known or ("czech" if self.table else "english")).lower()
+
+    def run(self) -> tuple[KeywordReport, list[str], Sequence[str]]:
+        """The report, what the user must be told, and the rows that could not be read."""
+        classes = None if self.classes is None else keyword_files.classes(*one_file(self.classes))
+        dataset, given = self._dataset()
+        labelled = [example for example in dataset.examples if example.labels]
+        if self.data is not None and not labelled:
+            raise InputError(f"{dataset.name} has no labelled text. Name the labels with --label-column.")
+        texts = [(example.labels, words_of(example)) for example in labelled]
+
+        if self.table is not None:
+            classes = classes or sorted({label for labels, _ in texts for label in labels}) or None
+            layout = self.layout if self.data is None else Layout()
+            found = pmi.from_table(*one_file(self.table), self._language, layout, classes, self.min_count)
+        else:
+            listed = [
+                (e.labels, words) for e, words in zip(dataset.examples, given, strict=False) if e.labels
+            ]
+            found = pmi.from_corpus(listed or texts, self._language, self.min_count or pmi.MIN_COUNT, classes)
+        if not any(found.pmi.values()):
+            causes = ", ".join(f"{count:,} left out as {reason}" for reason, count in found.left_out.items())
+            raise InputError(
+                f"No pair of a class and a keyword was found ({causes or 'there are no keywords'}). "
+                "Lower --min-count, or check that the classes match."
+            )
+        report = _report(found, self.min_pmi, texts)
+        return report, self._notes(dataset, len(labelled), found, report), dataset.failures
+
+    def _dataset(self) -> tuple[Dataset, list[list[str]]]:
+        if self.data is None:
+            return Dataset((), ""), []
+        path = sources.parse(self.data)[1]
+        if self.keyword_column is None or path is None or self.split is not None:  # which refuses a split
+            return sources.read_texts(self.data, self.split, self.layout), []
+        return with_column(path, self.layout, self.keyword_column)
+
+    def _notes(
+        self, data: Dataset, labelled: int, found: pmi.Associations, report: KeywordReport
+    ) -> list[str]:
+        notes = [*data.notes, *found.notes]
+        skipped = {**data.skipped, "no_label": len(data.examples) - labelled}
+        if counts := [f"{count:,} ({why.replace('_', ' ')})" for why, count in skipped.items() if count]:
+            notes.append(f"Texts left out: {', '.join(counts)}.")
+        if (
+            self.table
+            and not self.classes
+            and not self.data
+            and self.table.with_name("classes.json").exists()
+        ):
+            notes.append("Every class is kept. To keep those of classes.json, name it with --classes.")
+        bare = {label for label, keywords in report.keywords.items() if not keywords}
+        if bare:
+            highest = [max(found.pmi[label].values()) for label in bare if found.pmi[label]]
+            remedy = f" Their highest PMI is {max(highest):.2f}; lower --min-pmi." if highest else ""
+            notes.append(f"Classes with no keyword: {keyword_files.listed(bare)}.{remedy}")
+        return notes
+
+
+def _report(found: pmi.Associations, min_pmi: float, texts: Iterable[pmi.Document]) -> KeywordReport:
+    values = [bits for by_stem in found.pmi.values() for bits in by_stem.values()]
+    percentiles = dict(zip(_PERCENTILES, np.percentile(values, _PERCENTILES).tolist(), strict=True))
+    ranked = found.ranked(min_pmi)
+    exact = {label: set(keywords) for label, keywords in ranked.items()}
+    by_label = {label.lower(): keywords for label, keywords in exact.items()} | exact
+    counts = []
+    for labels, words in texts:
+        present = set(stems(words, found.language))
+        own = (by_label.get(label, by_label.get(label.lower())) for label in labels)
+        counts += [len(present & keywords) for keywords in own if keywords is not None]
+    return KeywordReport(found.language, min_pmi, ranked, len(values), percentiles, found.left_out, counts)

@@ -1,0 +1,1 @@
+"""The pipeline under `compare` and `study`: select, explain, score, aggregate and judge."""

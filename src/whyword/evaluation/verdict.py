@@ -1,0 +1,72 @@
+"""Which method to trust, from one score for each example and method."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from whyword.evaluation.intervals import Documents, Floats, beats, intervals
+
+RANDOM = "random"
+FEWEST_TEXTS = 20
+
+
+def estimates(
+    methods: Sequence[str], values: Floats, documents: Documents, seed: int
+) -> list[dict[str, Any]]:
+    bounds = intervals(values, documents, seed)
+    lows, highs = [[None] * len(methods)] * 2 if bounds is None else bounds.tolist()
+    return [
+        {"method": method, "mean": mean, "low": low, "high": high}
+        for method, mean, low, high in zip(methods, values.mean(axis=0).tolist(), lows, highs, strict=True)
+    ]
+
+
+def unmeasured(summary: str) -> dict[str, Any]:
+    empty: dict[str, Any] = {"best": None, "tied": [], "cheapest": None, "no_better_than_random": []}
+    return {"summary": summary, **empty, "metrics": [], "n": 0, "ranking": []}
+
+
+def judge(
+    passes: Mapping[str, float | None], values: Floats, documents: Documents, seed: int
+) -> dict[str, Any]:
+    """`values` is (examples, methods), higher is better. `passes` is each method's cost, in that order."""
+    methods = list(passes)
+    ranking = sorted(estimates(methods, values, documents, seed), key=lambda row: -row["mean"])
+    verdict = unmeasured("") | {"n": len(values), "ranking": ranking}
+    if (texts := len(np.unique(documents))) < FEWEST_TEXTS:
+        return verdict | {
+            "summary": f"Cannot tell: a verdict takes at least {FEWEST_TEXTS} texts, and this has {texts}."
+        }
+    if not (ranked := [row["method"] for row in ranking if row["method"] != RANDOM]):
+        return verdict | {"summary": "Cannot tell: only random was scored."}
+    wins = {
+        (methods[winner], methods[loser]) for winner, loser in np.argwhere(beats(values, documents, seed))
+    }
+    useless = [method for method in ranked if (method, RANDOM) not in wins]
+    verdict["no_better_than_random"] = useless
+    if not (useful := [method for method in ranked if method not in useless]):
+        return verdict | {
+            "summary": "No method beats random on these examples. Trust none yet, and try more."
+        }
+    best = useful[0]
+    tied = [method for method in ranked if method != best and (best, method) not in wins]
+    priced = {m: cost for m in (best, *tied) if m in useful and (cost := passes[m]) is not None}
+    cheapest = min(priced, key=priced.__getitem__, default=None)
+    sentences = [
+        f"Best: {best}, " + (f"tied with {_listed(tied)}" if tied else "ahead of every other method")
+    ]
+    if tied and cheapest:
+        sentences.append(
+            f"The cheapest of these{' that beats random' * any(m in useless for m in tied)} is {cheapest}"
+        )
+    if useless:
+        sentences.append(f"Not shown to beat random: {_listed(useless)}")
+    summary = " ".join(
+        f"{sentence.removesuffix('.')}." for sentence in sentences
+    )  # a name may end in "et al."
+    return verdict | {"summary": summary, "best": best, "tied": tied, "cheapest": cheapest}
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,0 +1,84 @@
+"""Reads what whyword stored."""
+
+import json
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Any
+
+from whyword.errors import InputError
+from whyword.records.comparison import Comparison
+from whyword.records.explanation import FORMAT, Explanation
+
+
+def read_explanations(path: Path) -> Iterator[Explanation]:
+    """One for each line that is not empty, lazily. Raises InputError at the first that is no record."""
+    try:
+        with path.open("rb") as file:
+            start = file.peek(2)[:2]
+            # PowerShell saves redirected output as UTF-16.
+            encoding = "utf-16" if start in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+            for number, line in enumerate(TextIOWrapper(file, encoding), 1):
+                if line.strip():
+                    yield _record(line, f"Line {number} of {str(path)!r}")
+    except OSError as error:
+        raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from error
+    except UnicodeError as error:
+        raise InputError(
+            f"{str(path)!r} is not UTF-8 text. Give a .jsonl file that whyword explain wrote."
+        ) from error
+
+
+def _record(line: str, where: str) -> Explanation:
+    try:
+        return Explanation.from_dict(json.loads(line))
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(
+            f"{where} is not a JSON record. Give a .jsonl file with one record a line. "
+            "If the run that wrote it was cut off, run it again to finish it."
+        ) from error
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """One object of format 1, from a study's or a training's folder."""
+    try:
+        record = json.loads(path.read_bytes())
+        version = record["format"]
+    except (KeyError, OSError, RecursionError, TypeError, ValueError) as error:
+        raise InputError(
+            f"Cannot read {str(path)!r} as whyword's. Restore it, or choose another folder."
+        ) from error
+    if version != FORMAT:
+        raise InputError(f"{str(path)!r} has format {version}, and this whyword reads {FORMAT}. Upgrade it.")
+    return dict(record)
+
+
+def json_line(result: Explanation | Comparison) -> str:
+    # ASCII only, because some readers break lines at U+2028 and U+0085.
+    return json.dumps(result.to_dict(), allow_nan=False)
+
+
+def json_lines(explanations: Iterable[Explanation]) -> str:
+    return "".join(json_line(explanation) + "\n" for explanation in explanations)
+
+
+def write(path: Path, content: bytes) -> None:
+    target = path.resolve()
+    partial = target.with_name(f".whyword-{secrets.token_hex(4)}.partial")
+    try:
+        partial.write_bytes(content)
+        if target.exists():
+            shutil.copymode(target, partial)
+        partial.replace(target)
+    except OSError as error:
+        raise unwritable(path, error) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write {str(path)!r}: {error.strerror}. Choose another place.")

@@ -1,0 +1,164 @@
+"""Where the marks of a comparison's charts go. Widths are percentages, so that text keeps its size."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import regex
+from rich.cells import cell_len
+
+from whyword.render.comparison.view import Method, Report, Row, Section, amount, finite, wrapped
+
+LINE = 15  # pixels for a line of a label
+_CHARACTER = 6.7  # pixels, generous for 12-pixel type
+_LABEL_WIDTH = 24
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    ticks: list[float]
+
+    def share(self, value: float) -> float:
+        """In percent of the axis."""
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+
+@dataclass(frozen=True)
+class Point:
+    row: Row
+    x: float  # percent
+    y: float  # pixels
+    label: list[str]
+    label_y: float  # of the label's middle
+
+
+@dataclass(frozen=True)
+class Scatter:
+    height: int
+    label_width: int
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, float]]
+    points: list[Point]
+    frontier: list[Point]  # those that outscore every cheaper method, cheapest first
+
+
+@dataclass(frozen=True)
+class Curve:
+    baseline: str
+    points: str  # in a square of side 100
+    chance: str
+
+
+@dataclass(frozen=True)
+class Curves:
+    baselines: list[str]
+    removed: float  # the largest fraction
+    panels: list[tuple[Method, list[Curve]]]
+
+
+def linear(values: Iterable[float], most: int = 6) -> Axis:
+    """An axis around the values, with at most `most` round ticks."""
+    ordered = sorted(values)
+    margin = max(0.05 * (ordered[-1] - ordered[0]), 0.001 * max(1, abs(ordered[0])))
+    low, high = ordered[0] - margin, ordered[-1] + margin
+    unit = 10.0 ** math.floor(math.log10((high - low) / most))
+    step = next(unit * factor for factor in (1, 2, 5, 10, 20) if (high - low) / (unit * factor) < most)
+    ticks = range(math.ceil(low / step), math.floor(high / step) + 1)
+    return Axis(low, high, [round(tick * step, 10) for tick in ticks])
+
+
+def score_axis(section: Section) -> Axis:
+    scores = [row.score for row in section.rows if row.score]
+    return linear((value for s in scores for value in (s.mean, s.low, s.high) if value is not None), most=5)
+
+
+def spread(wanted: Sequence[float], sizes: Sequence[float], room: float) -> list[float]:
+    """The middles of boxes kept in order, apart and within `room`, as near the wanted ones as they can be."""
+    runs: list[tuple[float, int, float]] = []  # of touching boxes: sum of the wanted tops, count, size
+    for middle, size in zip(wanted, sizes, strict=True):
+        total, count = middle - size / 2, 1
+        while runs and _top(*runs[-1], room) + runs[-1][2] > _top(total, count, size, room):
+            before, number, above = runs.pop()
+            total, count, size = before + total - count * above, number + count, above + size
+        runs.append((total, count, size))
+    middles: list[float] = []
+    for run in runs:
+        top = _top(*run, room)
+        for size in sizes[len(middles) : len(middles) + run[1]]:
+            middles.append(round(top + size / 2, 1))
+            top += size
+    return middles
+
+
+def _top(total: float, count: int, size: float, room: float) -> float:
+    return max(0, min(total / count, room - size))
+
+
+def against_cost(section: Section) -> Scatter:
+    """Scores over a logarithmic axis of passes. Methods that need no pass get a place left of it."""
+    known = [
+        (r, r.score.mean, r.method.passes) for r in section.rows if r.score and r.method.passes is not None
+    ]
+    known.sort(key=lambda entry: -entry[1])
+    powers = [math.log10(passes) for _, _, passes in known if passes > 0]
+    first = min(0, math.floor(min(powers)))
+    last, free = max(first + 1, *powers), first - 0.6
+    x = Axis((first if len(powers) == len(known) else free) - 0.2, last + 0.3, [])
+    x_ticks = [(x.share(power), _power(power)) for power in range(first, math.floor(last) + 1)]
+    x_ticks += [] if len(powers) == len(known) else [(x.share(free), "0")]
+
+    # The passes tell apart methods whose equal scores put their leaders on one line.
+    labels = [_label(f"{row.method.label} ({amount(passes)})") for row, _, passes in known]
+    sizes = [LINE * len(label) + 4 for label in labels]
+    height = max(240, round(1.2 * sum(sizes)))
+    y = linear(score for _, score, _ in known)
+
+    def down(score: float) -> float:
+        return round(height * (1 - y.share(score) / 100), 1)
+
+    middles = spread([down(score) for _, score, _ in known], sizes, height)
+    points = [
+        Point(row, x.share(math.log10(passes) if passes > 0 else free), down(score), label, middle)
+        for (row, score, passes), label, middle in zip(known, labels, middles, strict=True)
+    ]
+    frontier: list[Point] = []
+    for point in sorted(points, key=lambda point: (point.x, point.y)):
+        if not frontier or point.y < frontier[-1].y:
+            frontier.append(point)
+    width = math.ceil(_CHARACTER * max(cell_len(line) for label in labels for line in label))
+    return Scatter(height, width, x_ticks, [(down(tick), tick) for tick in y.ticks], points, frontier)
+
+
+def _label(text: str) -> list[str]:
+    """A name too long for its line breaks after an underscore, to leave the plot room on a phone."""
+    lines = wrapped(text, _LABEL_WIDTH)
+    return [part for line in lines for part in regex.findall(rf".{{1,{_LABEL_WIDTH}}}(?:_|$)|.+", line)] or [
+        ""
+    ]
+
+
+def _power(power: int) -> str:
+    return f"{10 ** (power - 3):,}k" if power >= 3 else f"{10**power:g}"
+
+
+def deletion(shown: Report) -> Curves | None:
+    """One panel for each method, in the order of the first table."""
+    curves = {
+        name: c for name, c in shown.comparison.curves.items() if c.get("fractions") and c.get("methods")
+    }
+    removed = max((max(curve["fractions"]) for curve in curves.values()), default=0) or 1
+
+    def line(baseline: str, method: str) -> str:
+        pairs = zip(curves[baseline]["fractions"], curves[baseline]["methods"].get(method, ()), strict=False)
+        return " ".join(
+            f"{100 * x / removed:.1f},{100 - 100 * y:.1f}" for x, y in pairs if finite(y) is not None
+        )
+
+    panels = []
+    for method in shown.in_order:
+        drawn = [name for name in curves if method.key in curves[name]["methods"]]
+        if drawn:
+            panels.append((method, [Curve(n, line(n, method.key), line(n, "random")) for n in drawn]))
+    return Curves(list(curves), removed, panels) if panels else None

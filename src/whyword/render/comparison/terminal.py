@@ -1,0 +1,158 @@
+"""A comparison for a terminal, readable with or without colour."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from whyword.records.comparison import Comparison
+from whyword.render.comparison.view import (
+    BEST,
+    CHANCE,
+    CHEAPEST,
+    COSTS,
+    MISSING,
+    TIED,
+    TIES,
+    Estimate,
+    Report,
+    Section,
+    amount,
+    duration,
+    figure,
+    report,
+    wrapped,
+)
+from whyword.render.explanation.terminal import open_console
+from whyword.render.explanation.view import safe
+
+_SIGNS = {BEST: "*", TIED: "=", CHEAPEST: "$", CHANCE: "!"}
+_MEANINGS = {BEST: "best", TIED: "tied with the best", CHEAPEST: "cheapest of those", CHANCE: CHANCE}
+_GAP = "  "
+_LABEL_WIDTH = 26
+
+
+@dataclass(frozen=True)
+class _Column:
+    heading: list[str]
+    cells: list[str]
+    right: bool = False
+
+    @property
+    def width(self) -> int:
+        return max(map(cell_len, [*self.heading, *self.cells]))
+
+    def padded(self, text: str) -> str:
+        padding = " " * (self.width - cell_len(text))
+        return padding + text if self.right else text + padding
+
+
+def as_text(comparison: Comparison, warnings: bool = True) -> str:
+    """In colour if standard output is a terminal and NO_COLOR is not set."""
+    console = open_console()
+    with console.capture() as capture:
+        for line in _lines(report(comparison), console.width, warnings):
+            console.print(line, soft_wrap=True)
+    return "\n".join(line.rstrip(" ") for line in capture.get().strip("\n").split("\n"))
+
+
+def _lines(shown: Report, width: int, warnings: bool) -> Iterator[Text]:
+    for name, fact in shown.facts.items():
+        yield from _paragraph(fact, width, lead=f"{name:<9}")
+    tables = [section for section in shown.sections if section.rows]
+    for section in tables:
+        yield Text()
+        yield Text(section.title, "bold underline")
+        if section.ranking:
+            yield from _paragraph(section.scoring, width, "dim")
+        yield from _tables(section, width, with_cost=bool(section.ranking) or section is tables[0])
+    yield Text()
+    for note in _notes(shown):
+        yield from _paragraph(note, width, "dim")
+    if shown.shortened:
+        yield Text()
+        yield Text("Full specs", "bold underline")
+    for _, spec in shown.shortened:
+        for index, line in enumerate(wrapped(spec, width - 4)):
+            yield Text(("    " if index else "") + line, "dim")
+    for message in shown.comparison.warnings if warnings else ():
+        yield Text()
+        yield from _paragraph(safe(message), width, lead="Warning: ")
+    for section in shown.sections:
+        if section.summary:
+            yield Text()
+            yield Text(f"Verdict on {section.title.lower()}", "bold underline")
+            yield from _paragraph(section.summary, width)
+
+
+def _notes(shown: Report) -> Iterator[str]:
+    used = {mark for section in shown.sections for row in section.rows for mark in row.marks}
+    if used:
+        yield "   ".join(f"{sign} {_MEANINGS[mark]}" for mark, sign in _SIGNS.items() if mark in used)
+    if any(row["low"] is not None for row in shown.comparison.rows):
+        yield "Brackets hold 95% intervals." + (f" {TIES}" if used else "")
+    if any(method.passes is not None for method in shown.methods):
+        yield COSTS
+
+
+def _paragraph(text: str, width: int, style: str = "", lead: str = "") -> Iterator[Text]:
+    for index, line in enumerate(wrapped(text, width - len(lead))):
+        yield Text.assemble((" " * len(lead) if index else lead, "bold"), (line, style))
+
+
+def _tables(section: Section, width: int, with_cost: bool) -> Iterator[Text]:
+    """As many tables as the columns need at this width, each with the methods' names."""
+    columns = _columns(section, with_cost)
+    signs = ["".join(_SIGNS[mark] for mark in row.marks) for row in section.rows]
+    margin = max(map(len, signs)) + any(signs)
+    room = max(_LABEL_WIDTH, width // 3)
+    labels = [wrapped(row.method.label, room) for row in section.rows]
+    names = [
+        [
+            " " * (margin + 1) + line if index else sign.ljust(margin) + line
+            for index, line in enumerate(label)
+        ]
+        for sign, label in zip(signs, labels, strict=True)
+    ]
+    first = _Column([" " * margin + "method"], [line for name in names for line in name])
+    groups: list[list[_Column]] = []
+    for column in columns:
+        if not groups or first.width + sum(len(_GAP) + c.width for c in [*groups[-1], column]) > width:
+            groups.append([])
+        groups[-1].append(column)
+    for group in groups:
+        yield Text()
+        table = [first, *group]
+        for line in range(-max(len(column.heading) for column in table), 0):
+            cells = (c.padded(c.heading[line] if -line <= len(c.heading) else "") for c in table)
+            yield Text(_GAP.join(cells).rstrip(), "bold")
+        yield Text(_GAP.join("-" * column.width for column in table), "dim")
+        for index, (row, name) in enumerate(zip(section.rows, names, strict=True)):
+            style = "bold cyan" if {BEST, TIED} & {*row.marks} else "dim" if CHANCE in row.marks else ""
+            numbers = (column.padded(column.cells[index]) for column in group)
+            yield Text(_GAP.join([first.padded(name[0]), *numbers]).rstrip(), style)
+            yield from (Text(line, style) for line in name[1:])
+
+
+def _columns(section: Section, with_cost: bool) -> list[_Column]:
+    rows, columns = section.rows, []
+    if section.ranking:
+        columns.append(_Column(["score"], _cells([row.score for row in rows])))
+    if with_cost and any(row.method.passes is not None for row in rows):
+        columns.append(_Column(["passes"], [amount(row.method.passes) for row in rows], right=True))
+        columns.append(_Column(["seconds"], [duration(row.method.seconds) for row in rows], right=True))
+    for index, metric in enumerate(section.metrics):
+        cells = _cells([row.cells[index] for row in rows])
+        heading = wrapped(metric.label, max(20, *map(len, cells)))
+        columns.append(_Column([*heading, *filter(None, [metric.direction]), section.count(index)], cells))
+    return columns
+
+
+def _cells(estimates: list[Estimate | None]) -> list[str]:
+    means = [figure(estimate.mean) if estimate else MISSING for estimate in estimates]
+    width = max(map(len, means))
+    return [
+        f"{mean:>{width}} {estimate.interval if estimate else ''}".rstrip()
+        for mean, estimate in zip(means, estimates, strict=True)
+    ]

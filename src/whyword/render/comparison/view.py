@@ -1,0 +1,235 @@
+"""What every picture of a comparison shows, whatever draws it."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import regex
+from rich.cells import cell_len
+
+from whyword.records.comparison import Comparison
+from whyword.render.explanation.view import safe
+
+TITLES = {
+    "faithfulness": "Faithfulness",
+    "ground_truth": "Agreement with ground truth",
+    "sanity": "Sanity checks (not ranked)",
+    "other": "Other metrics (not ranked)",
+}
+RANKED = ("faithfulness", "ground_truth")
+BEST, TIED, CHEAPEST, CHANCE = "best", "tied", "cheapest", "no better than random"
+MISSING = "-"
+COSTS = "Passes (forward plus backward) and seconds are means for one example."
+TIES = "Ties come from paired tests on the same examples, so overlapping intervals do not imply a tie."
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    low: float | None = None
+    high: float | None = None
+    n: int | None = None
+
+    @property
+    def interval(self) -> str:
+        return "" if self.low is None or self.high is None else f"[{figure(self.low)}, {figure(self.high)}]"
+
+
+@dataclass(frozen=True)
+class Method:
+    key: str  # as the record names it
+    label: str
+    spec: str
+    signed: bool
+    passes: float | None  # forward and backward together
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str
+    label: str
+    kind: str
+    higher_is_better: bool | None
+
+    @property
+    def direction(self) -> str:
+        return {True: "higher is better", False: "lower is better", None: ""}[self.higher_is_better]
+
+
+@dataclass(frozen=True)
+class Row:
+    method: Method
+    score: Estimate | None
+    marks: list[str]
+    cells: list[Estimate | None]  # one for each metric of the section
+
+
+@dataclass(frozen=True)
+class Section:
+    """The metrics of one kind, with the methods best first where they are ranked."""
+
+    kind: str
+    summary: str
+    averaged: list[str]  # the labels of the metrics behind the score
+    n: int | None
+    metrics: list[Metric]
+    rows: list[Row]
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.kind]
+
+    @property
+    def ranking(self) -> list[Row]:
+        return [row for row in self.rows if row.score]
+
+    @property
+    def costed(self) -> bool:
+        return any(row.method.passes for row in self.ranking)
+
+    @property
+    def scoring(self) -> str:
+        over = "" if self.n is None else f", over {counted(self.n, 'example')}"
+        lower = [m.label for m in self.metrics if m.higher_is_better is False and m.label in self.averaged]
+        parts = [f"{label} (negated)" if label in lower else label for label in self.averaged]
+        what = parts[0] if len(parts) == 1 else f"the mean of {', '.join(parts) or 'these metrics'}"
+        return f"The score is {what}{over}. Higher is better."
+
+    def count(self, column: int) -> str:
+        """How many examples stand behind a metric's means."""
+        counts = [cell.n for row in self.rows if (cell := row.cells[column]) and cell.n is not None]
+        low, high = min(counts, default=0), max(counts, default=0)
+        return f"n = {low:,}" if low == high else f"n = {low:,} to {high:,}"
+
+
+@dataclass(frozen=True)
+class Report:
+    comparison: Comparison
+    methods: list[Method]
+    metrics: list[Metric]
+    sections: list[Section]
+
+    @property
+    def facts(self) -> dict[str, str]:
+        c = self.comparison
+        reasons = "; ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in c.skipped.items() if n)
+        facts = {
+            "Model": c.model,
+            "Data": c.data,
+            "Scored": f"{counted(c.examples, 'example')}, protocol {c.protocol}, seed {c.seed}",
+            "Skipped": reasons,
+        }
+        return {name: safe(fact) for name, fact in facts.items() if fact}
+
+    @property
+    def in_order(self) -> list[Method]:
+        """The methods as the first ranking has them."""
+        ranked = [row.method for section in self.sections for row in section.ranking]
+        return list(dict.fromkeys([*ranked, *self.methods]))
+
+    @property
+    def shortened(self) -> list[tuple[str, str]]:
+        """Each label that leaves options out, with its full spec."""
+        pairs = [(m.label, m.spec) for m in self.methods] + [(m.label, safe(m.key)) for m in self.metrics]
+        return [(label, spec) for label, spec in pairs if label != spec]
+
+
+def report(comparison: Comparison) -> Report:
+    ranked = [entry for verdict in comparison.verdict.values() for entry in verdict.get("ranking", ())]
+    names = [*(entry["method"] for entry in [*comparison.rows, *ranked]), *comparison.cost]
+    methods = [_method(key, label, comparison.cost.get(key, {})) for key, label in labels(names).items()]
+    metrics = []
+    for key, label in labels(row["metric"] for row in comparison.rows).items():
+        about = comparison.metrics.get(key, {})
+        kind = about["kind"] if about.get("kind") in TITLES else "other"
+        metrics.append(Metric(key, label, kind, about.get("higher_is_better")))
+    sections = [_section(comparison, kind, methods, metrics) for kind in TITLES]
+    return Report(comparison, methods, metrics, [s for s in sections if s.rows or s.summary])
+
+
+def _method(key: str, label: str, cost: Mapping[str, Any]) -> Method:
+    passes = None if cost.get("forward") is None else cost["forward"] + (cost.get("backward") or 0)
+    spec = safe(cost.get("spec") or key)
+    return Method(key, label, spec, cost.get("signed", True), finite(passes), finite(cost.get("seconds")))
+
+
+def _section(comparison: Comparison, kind: str, methods: list[Method], every: list[Metric]) -> Section:
+    verdict = comparison.verdict.get(kind, {}) if kind in RANKED else {}
+    metrics = [metric for metric in every if metric.kind == kind]
+    cells = {(row["method"], row["metric"]): _estimate(row) for row in comparison.rows}
+    scores = {entry["method"]: _estimate(entry) for entry in verdict.get("ranking", ())}
+    places = {key: place for place, key in enumerate(scores)}
+    marked = {
+        BEST: [verdict.get("best")],
+        TIED: verdict.get("tied", ()),
+        CHEAPEST: [verdict.get("cheapest")],
+        CHANCE: verdict.get("no_better_than_random", ()),
+    }
+    rows = [
+        Row(
+            method,
+            scores.get(method.key),
+            [mark for mark, keys in marked.items() if method.key in keys],
+            [cells.get((method.key, metric.key)) for metric in metrics],
+        )
+        for method in sorted(methods, key=lambda method: places.get(method.key, len(places)))
+    ]
+    short = {metric.key: metric.label for metric in every}
+    averaged = [short.get(key, safe(key)) for key in verdict.get("metrics", ())]
+    shown = [row for row in rows if row.score or any(row.cells)]
+    return Section(kind, safe(verdict.get("summary", "")), averaged, verdict.get("n"), metrics, shown)
+
+
+def _estimate(entry: Mapping[str, Any]) -> Estimate | None:
+    if (mean := finite(entry.get("mean"))) is None:
+        return None
+    return Estimate(mean, finite(entry.get("low")), finite(entry.get("high")), entry.get("n"))
+
+
+def labels(specs: Iterable[str]) -> dict[str, str]:
+    """Each spec without the options that all specs of its name share."""
+    families: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    short = {spec: spec for spec in specs}
+    for spec in short:
+        name, _, rest = spec.partition(":")
+        if not rest or "=" in rest:  # `module:Name` has no options
+            families[name][spec] = rest.split(",") if rest else []
+    for name, family in families.items():
+        for spec, options in family.items():
+            telling = [item for item in options if any(item not in other for other in family.values())]
+            short[spec] = f"{name}:{','.join(telling)}" if telling else name
+    uses = Counter(short.values())
+    return {spec: safe(label if uses[label] == 1 else spec) for spec, label in short.items()}
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Lines broken at spaces and between options, so a name or a number is never cut, even if too long."""
+    lines = [""]
+    for word in regex.split(r"(?<= )|(?<=[:,])(?=\p{L})", text):
+        if lines[-1].strip() and cell_len((lines[-1] + word).rstrip()) > width:
+            lines.append("")
+        lines[-1] += word
+    return [line.rstrip() for line in lines]
+
+
+def finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+def figure(value: float) -> str:
+    return f"{value:z.3f}" if abs(value) < 100 else f"{value:.0f}"
+
+
+def amount(passes: float | None) -> str:
+    return MISSING if passes is None else f"{passes:,.0f}" if passes >= 100 else f"{passes:.3g}"
+
+
+def duration(seconds: float | None) -> str:
+    return MISSING if seconds is None else figure(seconds)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

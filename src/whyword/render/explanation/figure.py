@@ -1,0 +1,165 @@
+"""Explanations as a PNG or SVG figure for a paper."""
+
+import io
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import matplotlib.style
+import regex
+from matplotlib import font_manager
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from whyword.errors import ExplanationWarning, InputError
+from whyword.records.explanation import Explanation
+from whyword.render.explanation.view import SIGNATURE, UNSEEN, View, by_text, safe, tint
+
+# Lengths are in points. The width is that of a page's text.
+_WIDTH, _MARGIN, _DPI = 468.0, 8.0, 300
+_TALLEST_PNG = 2**15 * 72 / _DPI
+_RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
+
+
+@dataclass(frozen=True)
+class _Box:
+    text: str
+    spaced: bool = True
+    fill: str | None = None
+    ink: str = "#111111"
+    struck: bool = False
+
+
+class _Sheet:
+    """Flows boxes of text into lines, downwards from the top left corner."""
+
+    def __init__(self) -> None:
+        self.y = _MARGIN
+        self._figure = Figure()
+        self._axes = self._figure.add_axes((0, 0, 1, 1))
+        self._axes.set_axis_off()
+        self._ruler = RendererAgg(1, 1, _DPI)
+
+    def image(self, image_format: str) -> bytes:
+        self._figure.set_size_inches(_WIDTH / 72, self.y / 72)
+        self._axes.set(xlim=(0, _WIDTH), ylim=(self.y, 0))
+        file = io.BytesIO()
+        metadata = {"Software": SIGNATURE} if image_format == "png" else {"Creator": SIGNATURE, "Date": None}
+        self._figure.savefig(file, format=image_format, dpi=_DPI, metadata=metadata)
+        return file.getvalue()
+
+    def flow(self, boxes: Iterable[_Box], size: float, weight: str = "normal") -> None:
+        font = font_manager.FontProperties(size=size, weight=weight)
+        height, x = 1.55 * size, _MARGIN
+        for box in boxes:
+            for index, text in enumerate(self._fitting(box.text, font)):
+                width = self._width(text, font) + (0.2 * size if box.fill else 0)
+                gap = 0.3 * size if index == 0 and box.spaced and x > _MARGIN else 0
+                if x + gap + width > _WIDTH - _MARGIN:
+                    x, gap, self.y = _MARGIN, 0, self.y + height + 1
+                x += gap
+                if box.fill:
+                    self._rectangle(x, self.y, width, height, box.fill)
+                if box.struck:
+                    self._rectangle(x, self.y + 0.55 * height, width, 0.5, box.ink)
+                baseline = self.y + 0.72 * height
+                self._axes.text(x + width / 2, baseline, text, ha="center", color=box.ink, font=font)
+                x += width
+        self.y += height + 1
+
+    def note(self, text: str, size: float = 7, weight: str = "normal", ink: str = "#444444") -> None:
+        self.flow([_Box(safe(text), ink=ink)], size, weight)
+
+    def _rectangle(self, x: float, y: float, width: float, height: float, colour: str) -> None:
+        self._axes.add_artist(Rectangle((x, y), width, height, color=colour, linewidth=0))
+
+    def _width(self, text: str, font: font_manager.FontProperties) -> float:
+        return float(self._ruler.get_text_width_height_descent(text, font, ismath=False)[0]) * 72 / _DPI
+
+    def _fitting(self, text: str, font: font_manager.FontProperties) -> Iterator[str]:
+        """Cuts a text that is wider than a line, at spaces where it has any."""
+        room, line = _WIDTH - 2 * _MARGIN - 4, ""
+        for word in regex.findall(r"\s*\S+", text):
+            for part in [word] if self._width(word, font) <= room else regex.findall(r"\X", word):
+                if line and self._width(line + part, font) > room:
+                    yield line
+                    line = ""
+                line = (line + part).lstrip()
+        yield line
+
+
+def draw(explanations: Iterable[Explanation], image_format: str) -> bytes:
+    """The bytes of a "png" or "svg" file."""
+    groups = by_text(explanations)
+    fonts, missing = _fonts_for(groups)
+    if missing and image_format == "png":
+        message = (
+            f"No installed font has {missing!r:.40}, so the PNG shows boxes there. Install one, or use SVG."
+        )
+        warnings.warn(message, ExplanationWarning, stacklevel=3)
+    style = {"font.family": [*fonts, "sans-serif"], "svg.fonttype": "none", "text.parse_math": False}
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not support")
+        sheet = _Sheet()
+        for views in groups:
+            _draw_group(sheet, views)
+        if image_format == "png" and sheet.y > _TALLEST_PNG:
+            raise InputError("The figure is too tall for a PNG. Save it as SVG or HTML, or draw fewer texts.")
+        return sheet.image(image_format)
+
+
+def _draw_group(sheet: _Sheet, views: list[View]) -> None:
+    first = views[0].explanation
+    if first.error is not None:
+        sheet.note(f"Not explained: {first.error}")
+        return
+    sheet.note(f"Prediction: {views[0].prediction}", 9, "bold", "#111111")
+    for view in views:
+        sheet.y += 4
+        sheet.note(view.explanation.method.replace(",", ", ").replace(":", ": ", 1))
+        for segment in view.segments:
+            boxes = [
+                _Box(piece.text, piece.spaced, ink=UNSEEN, struck=True)
+                if piece.score is None
+                else _Box(piece.text, piece.spaced, view.colour(piece))
+                for piece in segment
+            ]
+            sheet.flow(boxes, 10)
+        for message in view.explanation.warnings:
+            sheet.note(f"Warning: {message}", 6.5)
+    sheet.y += 6
+    sheet.flow(_legend(views), 7)
+    sheet.y += _MARGIN
+
+
+def _legend(views: list[View]) -> Iterator[_Box]:
+    target = safe(views[0].explanation.target)
+    if any(view.signed for view in views):
+        yield _Box(f"against {target}")
+        yield from (_Box("", step == -20, tint(step / 20)) for step in range(-20, 21))
+        yield _Box(f"for {target}.")
+    if not all(view.signed for view in views):
+        yield _Box("No direction: weak")
+        yield from (_Box("", step == 0, tint(step / 20, False)) for step in range(21))
+        yield _Box("strong.")
+    if any(piece.score is None for view in views for piece in view.pieces):
+        yield _Box("Struck out: not seen by the model.")
+    if _RIGHT_TO_LEFT.search(views[0].explanation.text + (views[0].explanation.text_pair or "")):
+        yield _Box("Words run from left to right.")
+
+
+def _fonts_for(groups: list[list[View]]) -> tuple[list[str], str]:
+    """Installed fonts that cover the text between them, and the characters that none has."""
+    shown = [text for views in groups for v in views for text in (v.prediction, *(p.text for p in v.pieces))]
+    missing = set(regex.sub(r"[\s\p{Cf}\p{VS}]", "", "".join(shown)))
+    fonts: list[str] = []
+    installed = sorted(font_manager.fontManager.ttflist, key=lambda f: (f.name != "DejaVu Sans", f.name))
+    for entry in installed:
+        usable = entry.style == "normal" and entry.weight == 400 and not entry.name.startswith("Last Resort")
+        if missing and usable:
+            font = font_manager.get_font(entry.fname)
+            if covered := {character for character in missing if font.get_char_index(ord(character))}:
+                fonts.append(entry.name)
+                missing -= covered
+    return fonts, "".join(sorted(missing))

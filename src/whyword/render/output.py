@@ -1,0 +1,87 @@
+"""`save`: explanations to a file, whole or not at all."""
+
+import os
+from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from whyword.errors import InputError, unknown
+from whyword.records.comparison import Comparison
+from whyword.records.explanation import Explanation
+from whyword.records.files import json_line, json_lines, unwritable, write
+from whyword.render.comparison.page import page as report
+from whyword.render.explanation import spreadsheet
+from whyword.render.explanation.page import page
+from whyword.render.explanation.view import SIGNATURE
+
+_ENDINGS = ".html", ".jsonl", ".csv", ".png", ".svg"
+COMPARISON_ENDINGS = ".html", ".json"
+
+
+def save(
+    explanations: Explanation | Iterable[Explanation] | Comparison,
+    path: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+) -> None:
+    """Writes a page (.html), records (.jsonl), a table (.csv) or a figure (.png, .svg), by the ending.
+
+    A comparison is written as a report (.html) or as its record (.json).
+
+    Neighbours that explain one text stand side by side in a page or a figure. An existing file is replaced
+    if it is empty or a picture that whyword drew, and otherwise only with `overwrite=True`.
+
+    Raises:
+        InputError: The path cannot be written.
+    """
+    path = Path(path)
+    if isinstance(explanations, Comparison):
+        check_destination(path, overwrite, COMPARISON_ENDINGS)
+        as_page = path.suffix.lower() == ".html"
+        write(path, (report(explanations) if as_page else json_line(explanations) + "\n").encode())
+        return
+    check_destination(path, overwrite)
+    listed = [explanations] if isinstance(explanations, Explanation) else list(explanations)
+    if not listed or not all(isinstance(explanation, Explanation) for explanation in listed):
+        raise InputError("There is nothing to save. Give one or more results of explain or explain_many.")
+    write(path, _content(listed, path.suffix.lower()))
+
+
+def check_destination(path: Path, overwrite: bool, endings: Sequence[str] = _ENDINGS) -> None:
+    """Raises whatever can be known before the work of explaining."""
+    ending = path.suffix.lower()
+    if ending not in endings:
+        raise unknown("file ending", ending, endings)
+    if ending in (".png", ".svg") and find_spec("matplotlib") is None:
+        raise InputError("PNG and SVG need Matplotlib. Install it with: pip install matplotlib")
+    try:
+        if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+            raise InputError(
+                f"The folder {str(path.parent)!r} is missing or read-only. Create it, or choose another."
+            )
+        if path.exists() and not path.is_file():
+            raise InputError(f"{str(path)!r} is not a regular file. Choose another name.")
+        if path.exists() and not overwrite and not _is_replaceable(path):
+            raise InputError(
+                f"{str(path)!r} exists. Choose another name, or use --overwrite (overwrite=True)."
+            )
+    except OSError as error:
+        raise unwritable(path, error) from error
+
+
+def _is_replaceable(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(2048)
+    return not head or (SIGNATURE.encode() in head and path.suffix.lower() in (".html", ".png", ".svg"))
+
+
+def _content(explanations: list[Explanation], ending: str) -> bytes:
+    if ending == ".jsonl":
+        return json_lines(explanations).encode()
+    if ending == ".csv":
+        return (spreadsheet.HEAD + spreadsheet.lines(explanations)).encode()
+    if ending == ".html":
+        return page(explanations).encode()
+    from whyword.render.explanation.figure import draw  # Matplotlib is an extra
+
+    return draw(explanations, ending.lstrip("."))

@@ -1,1 +1,0 @@
-"""Whole files, explained into an output that can be resumed."""

@@ -1,0 +1,1 @@
+"""The tasks, by their Hugging Face names."""

@@ -1,0 +1,111 @@
+"""`load`: from a name, a folder, a live model or a pipeline to a Classifier."""
+
+import copy
+import os
+from itertools import chain
+from typing import Any
+
+import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from whyword.errors import InputError, first_line
+from whyword.model.borrowing import plain_torch
+from whyword.model.checkpoints import read_model, read_tokenizer, refuse_encoder_decoder
+from whyword.model.classifier import Classifier
+
+
+def load(
+    model: Any,
+    tokenizer: Any = None,
+    *,
+    device: str | torch.device | None = None,
+    fast: bool = True,
+    token_budget: int | None = None,
+) -> Classifier:
+    """Loads a sequence classifier and checks that whyword can explain it.
+
+    Args:
+        model: A hub name, a folder, a live `...ForSequenceClassification` or a text-classification pipeline.
+        tokenizer: A tokenizer, or its name or folder. Needed with a live model.
+        device: Where to run a model loaded by name or folder. By default CUDA, else MPS, else the CPU.
+            A live model stays where it is.
+        fast: Whether to use the fast encoder where it matches the model.
+        token_budget: The most tokens in one batch. Lower it to use less memory.
+
+    Raises:
+        InputError: The model cannot be found, read or explained.
+    """
+    if token_budget is not None and (type(token_budget) is not int or token_budget < 1):
+        raise InputError(f"The token budget must be a whole number from 1 up, not {token_budget!r}.")
+    with plain_torch(), torch.random.fork_rng(devices=[]):
+        if isinstance(model, str | os.PathLike):
+            name, place = os.fspath(model), _usable(device or best_device())
+            model, tokenizer = _moved(read_model(name), place), name if tokenizer is None else tokenizer
+        else:
+            if hasattr(model, "task") and hasattr(
+                model, "model"
+            ):  # a pipeline, whose class is slow to import
+                model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
+            model = _live(model, device)
+            name = model.name_or_path or type(model).__name__
+        return Classifier(model, own_tokenizer(tokenizer), name, fast, token_budget)
+
+
+def best_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _usable(device: str | torch.device) -> torch.device:
+    try:
+        place = torch.zeros(1, device=device)
+        place.item()
+    except (AssertionError, ImportError, RuntimeError, TypeError) as error:
+        raise InputError(
+            f"The device {device!r} cannot be used ({first_line(error):.120}). Try cpu, cuda or mps."
+        ) from error
+    return place.device
+
+
+def _moved(model: Any, device: torch.device) -> Any:
+    try:
+        return model.to(device)
+    except (RuntimeError, TypeError) as error:
+        raise InputError(
+            f"The model cannot be put on {device} ({first_line(error):.120}). Set the device to cpu."
+        ) from error
+
+
+def _live(model: Any, device: str | torch.device | None) -> Any:
+    classifies = any(cls.__name__.endswith("ForSequenceClassification") for cls in type(model).__mro__)
+    if not isinstance(model, PreTrainedModel) or not classifies:
+        raise InputError(
+            f"A {type(model).__name__} is not a sequence classifier. Give a hub name, a folder, a "
+            "text-classification pipeline or a ...ForSequenceClassification, with any adapter merged in."
+        )
+    refuse_encoder_decoder(model.config)
+    if device is not None and _usable(device) != model.device:
+        raise InputError(f"The model is on {model.device}, and whyword moves no live model. Move it first.")
+    if any(tensor.is_inference() for tensor in chain(model.parameters(), model.buffers())):
+        return copy.deepcopy(model)  # autograd refuses tensors that were made under inference_mode
+    return model
+
+
+def own_tokenizer(tokenizer: Any) -> Any:
+    if isinstance(tokenizer, str | os.PathLike):
+        tokenizer = read_tokenizer(os.fspath(tokenizer))
+    elif isinstance(tokenizer, PreTrainedTokenizerBase):
+        tokenizer = copy.deepcopy(tokenizer)  # each call rewrites a tokenizer's truncation and padding
+    else:
+        raise InputError("A live model needs its transformers tokenizer: load(model, tokenizer=tokenizer).")
+    if not getattr(tokenizer, "is_fast", False):
+        raise InputError(
+            f"{type(tokenizer).__name__} gives no character offsets, so scores cannot be tied to words. "
+            "Use a model whose tokenizer has a tokenizer.json."
+        )
+    # Without its files, a tokenizer loads all the same, with its special tokens and at most a word mark.
+    if len(tokenizer.get_vocab()) <= len(set(tokenizer.all_special_tokens)) + 1:
+        raise InputError(
+            f"The tokenizer of {tokenizer.name_or_path!r} has no vocabulary: its files are missing. "
+            "Save it beside the model with tokenizer.save_pretrained(folder), or name another tokenizer."
+        )
+    return tokenizer
