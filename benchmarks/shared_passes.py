@@ -8,7 +8,7 @@ from timing import one_round, spread
 from workloads import Subject
 
 import whyword
-from whyword.attribution.explainer import Explainer, Settings, memos_for
+from whyword.attribution.explainer import Explainer, Settings, caches_for
 from whyword.evaluation.protocols import PROTOCOLS
 
 SPECS = PROTOCOLS["thesis"].methods
@@ -17,8 +17,8 @@ SPECS = PROTOCOLS["thesis"].methods
 def together(classifier: whyword.Classifier, text: str) -> list[whyword.Explanation]:
     """As `whyword explain` runs several methods."""
     explainers = [Explainer(classifier, Settings.of(spec, None, "word", "error", 0)) for spec in SPECS]
-    memos = memos_for(explainers, 1)
-    return [next(explainer.each_label([(text, None)], memos))[0] for explainer in explainers]
+    caches = caches_for(explainers, 1)
+    return [next(explainer.each_label([whyword.Example(text)], caches))[0] for explainer in explainers]
 
 
 def apart(classifier: whyword.Classifier, text: str) -> list[whyword.Explanation]:

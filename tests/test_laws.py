@@ -143,6 +143,20 @@ def test_fast_equals_stock(spec, architecture, pairs):
         assert_close(scores(ours), scores(theirs), 1e-6)
 
 
+def numpy_state():
+    """A draw moves only the position, until the keys are used up."""
+    _, keys, *position_and_spare_normal = np.random.get_state()
+    return keys.tolist(), position_and_spare_normal
+
+
+def test_the_state_shows_a_draw_from_each_global_generator():
+    model, tokens = zoo.build("bert")
+    for draw in (np.random.random, np.random.normal, np.random.normal, random.random, lambda: torch.rand(1)):
+        before = state(model, tokens)
+        draw()
+        assert state(model, tokens) != before
+
+
 def state(model, tokens):
     modules = list(model.modules())
     return {
@@ -152,7 +166,7 @@ def state(model, tokens):
         "hooks": [(len(m._forward_hooks), len(m._forward_pre_hooks), "forward" in vars(m)) for m in modules],
         "config": (copy.deepcopy(model.config.to_dict()), model.config._attn_implementation),
         "tokenizer": tokens.backend_tokenizer.to_str(),
-        "random": (torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate()),
+        "random": (torch.get_rng_state().tolist(), numpy_state(), random.getstate()),
         "torch": (torch.is_grad_enabled(), torch.overrides._get_current_function_mode_stack()),
     }
 
@@ -185,7 +199,7 @@ def test_the_model_comes_back_unchanged_after_an_exception(spec, architecture, m
     model, tokens = in_the_middle_of_training(architecture)
     classifier = whyword.load(model, tokens)
     before = state(model, tokens)
-    whyword.explain(classifier, TEXT, method=spec)  # so that no rehearsal is left to fail
+    whyword.explain(classifier, TEXT, method=spec)  # so that no trial run is left to fail
     head, forward = getattr(model, "score", None) or model.classifier, torch.nn.Linear.forward
     # A pass that only predicts goes through, so that the method's own fails.
     passes_allowed = iter(range(spec != "random" and not resolve(spec).predicts))

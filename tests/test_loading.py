@@ -11,7 +11,7 @@ import zoo
 from zoo import TEXT, assert_close, scores
 
 import whyword
-from whyword.tasks import loading
+from whyword.model.devices import best_device
 
 
 @pytest.fixture
@@ -159,7 +159,7 @@ def test_a_token_that_was_added_to_the_tokenizer_alone():
 def test_the_device_is_the_fastest_there_is(monkeypatch, cuda, mps, expected):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert loading.best_device() == expected
+    assert best_device() == expected
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])

@@ -79,7 +79,7 @@ def test_a_text_that_is_its_own_baseline_gets_zeros():
 
 
 def test_the_first_pass_gives_the_prediction(tiny, monkeypatch):
-    whyword.explain(tiny, "good", method="masked_lrp")  # the rehearsal
+    whyword.explain(tiny, "good", method="masked_lrp")  # the trial run
     rows, network = [], tiny.engine.network
     monkeypatch.setattr(tiny.engine, "network", lambda b, *rest: rows.append(len(b.ids)) or network(b, *rest))
     whyword.explain(tiny, " ".join(WORDS), method="masked_lrp")

@@ -35,9 +35,15 @@ def on_function(function, inputs, spec):
     n = len(inputs)
     table = torch.nn.Embedding.from_pretrained(torch.tensor(inputs, dtype=torch.float64)[:, None])
     alignment = Alignment.of([(i, i, 1.0) for i in range(n)], n, n)
-    encoded = Encoded(torch.arange(n), None, tuple(Span(0, i, i + 1) for i in range(n)), alignment)
-    probe = Probe(encoded, Vocabulary(table, n, {}), Head(("y",), "regression"))
-    engine = Engine(lambda batch: function(batch.embeddings[..., 0])[:, None], labels=1, token_budget=4096)
+    encoded = Encoded(
+        torch.arange(n),
+        None,
+        tuple(Span(0, i, i + 1) for i in range(n)),
+        alignment,
+        Head(("y",), "regression"),
+    )
+    probe = Probe(encoded, Vocabulary(table, n, {}))
+    engine = Engine(lambda batch: function(batch.embeddings[..., 0])[:, None], outputs=1, token_budget=4096)
     result = finish(engine, resolve(spec)(probe, np.random.default_rng(0)))
     return np.asarray(result.values), result.gap, probe
 
@@ -166,7 +172,7 @@ def test_the_neutral_baseline_leaves_the_stock_model_undecided(settings, is_neut
     model.classifier.weight.data *= 4
     model.classifier.bias.data -= 3 * ("problem_type" in settings)
     classifier = whyword.load(model, tokens)
-    probe = Probe(classifier.encoder(TEXT, None, "word", "error"), classifier.vocabulary(), classifier.head)
+    probe = Probe(classifier.task.encode(whyword.Example(TEXT), "word", "error"), classifier.vocabulary())
     start = finish(classifier.engine, baseline_embeddings(probe, "neutral"))
     assert is_neutral(model(inputs_embeds=start[None]).logits[0])
     assert torch.equal(start[[0, -1]], probe.embeddings[[0, -1]])

@@ -18,7 +18,7 @@ from whyword.model.encoding import Encoded
 from whyword.model.engine import Engine
 from whyword.model.head import Head
 from whyword.model.vocabulary import Vocabulary
-from whyword.probe.cache import Memo
+from whyword.probe.cache import Cache
 from whyword.probe.function import Probe
 from whyword.text.alignment import Alignment
 from whyword.text.units import Span, words
@@ -38,12 +38,9 @@ class Paper:
             return torch.stack([1 - probability, probability], dim=1).log()
 
         # The last token is the template's, and has no effect.
-        encoded = Encoded(
-            torch.arange(n + 1), None, spans, Alignment.of([(i, i, 1) for i in range(n)], n + 1, n)
-        )
-        probe = Probe(
-            encoded, Vocabulary(table, n + 1, {"mask": n}), Head(("no", "yes"), "softmax"), 1, Memo()
-        )
+        alignment = Alignment.of([(i, i, 1) for i in range(n)], n + 1, n)
+        encoded = Encoded(torch.arange(n + 1), None, spans, alignment, Head(("no", "yes"), "softmax"))
+        probe = Probe(encoded, Vocabulary(table, n + 1, {"mask": n}), 1, Cache())
         self.example = Example(
             text,
             words=spans,
@@ -55,7 +52,7 @@ class Paper:
         self.case, self.engine = Case(self.example, encoded, probe, 1, "yes"), Engine(network, 2, 4096)
 
     def __call__(self, spec, scores, varied=()):
-        metric = resolve(spec).settled([self.example], "word")
+        metric = resolve(spec).with_defaults([self.example], "word")
         assert metric.applies(self.case)
         attribution = Attribution(
             np.array(scores, dtype=float), {metric.variation: np.array(varied, dtype=float)}

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import whyword
-from whyword.records.journal import Piece, locked
+from whyword.records.journal import Frame, Piece, locked
 
 EXPLAIN = "explain", "--model", zoo.TINY_BERT, "--device", "cpu"
 QUICK = *EXPLAIN, "--method", "gradient_x_input"
@@ -141,9 +141,9 @@ def test_a_stop_at_any_byte_of_either_file_is_recovered(tmp_path_factory, data, 
 
     def finish():
         with locked(path) as output:
-            output.start({"run": "x"}, head, b"{", len(pieces), overwrite=False)
-            output.add(pieces[output.rows :])
-            return output.rows, output.failed
+            output.start({"run": "x"}, Frame(head, b"{"), len(pieces), overwrite=False)
+            output.add(pieces[output.counts.rows :])
+            return output.counts.rows, output.counts.failed
 
     finish()
     log = path.with_name(".o.whyword")
@@ -239,7 +239,7 @@ def test_a_real_run_that_is_stopped_again_and_again_ends_as_an_unbroken_one(tmp_
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     unbroken, process = started(tmp_path / "unbroken.jsonl"), started(path, preexec_fn=full_disk)
-    assert "same command goes on" in process.communicate()[1]
+    assert "same command to resume" in process.communicate()[1]
     assert (process.returncode, path.stat().st_size) == (2, 10_000)
     for stop, size in [(signal.SIGKILL, 20_000), (signal.SIGINT, 45_000), (signal.SIGKILL, 80_000)]:
         process = started(path, preexec_fn=interruptible)

@@ -20,7 +20,7 @@ from browser import chromium, opened
 import whyword
 from whyword.attribution import cluster
 from whyword.data import sources
-from whyword.study import design, grid, results
+from whyword.study import design, grid, results, toml_file
 from whyword.study.runner import Run
 from whyword.study.shards import Store
 
@@ -154,7 +154,7 @@ def test_the_thesis_runs_with_tiny_models_of_its_architectures(data, tmp_path):
     (tmp_path / "news.csv").write_text("".join(f"fotbal {'a hraje ' * n}~spo~fot\n" for n in range(15, 19)))
     (tmp_path / "PMI.csv").write_text("category,keyword,PMI\nspo,fotbal,9\nfot,fotbal,9\n")
     places = [f"sst:{data / 'sst'}", *(f"ctdc-{s}=ctdc:{tmp_path / 'news.csv'}" for s in ("train", "dev"))]
-    full = design.read(STUDIES / "thesis.toml", places)
+    full = toml_file.read(STUDIES / "thesis.toml", places)
     for architecture in ("bert", "xlm-roberta", "electra"):
         model, tokens = zoo.build(
             architecture, max_position_embeddings=514, num_hidden_layers=1, num_labels=2
@@ -231,7 +231,7 @@ def test_a_killed_study_on_dask_with_a_killed_worker_gives_the_inline_table(tmp_
 
 
 def test_a_local_cluster_that_has_lost_its_workers_says_so(monkeypatch):
-    monkeypatch.setattr(cluster, "_SECONDS_BETWEEN_LOOKS", 0.01)
+    monkeypatch.setattr(cluster, "_SECONDS_BETWEEN_CHECKS", 0.01)
     monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
     with cluster.pool(1, None) as pool:
         assert list(pool.run([partial(time.sleep, 0.5)])) == [None]  # a slow job is no lost worker

@@ -14,7 +14,7 @@ from whyword.methods import METHODS
 from whyword.methods.base import PATENT_NOTICE
 
 DOCS = Path(__file__).parents[1] / "docs" / "methods.md"
-INSIDE = [name for name, cls in METHODS.items() if cls().rehearsal()]
+INSIDE = [name for name, cls in METHODS.items() if cls().compatibility_check()]
 
 
 def runs(name, architecture):

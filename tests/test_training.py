@@ -14,7 +14,7 @@ import whyword
 from whyword import Example, InputError
 from whyword.data import shortcuts
 from whyword.training.folder import train
-from whyword.training.recipe import Recipe, Task
+from whyword.training.recipe import Recipe, TrainingJob
 
 TRAIN = "train", "--model", zoo.TINY_BERT, "--device", "cpu", "--learning-rate", 3e-3, "--format", "json"
 FILLER = ["the", "film", "is", "a", "it", "and", "of", "with"]
@@ -66,7 +66,7 @@ def test_the_result_is_an_ordinary_folder_that_has_learned(run, tmp_path, multi_
 
 def test_a_stopped_training_ends_with_the_weights_of_an_unbroken_one(tmp_path):
     task, steps = (
-        Task(zoo.TINY_BERT, Recipe(epochs=3, batch_size=10, folds=2), 1, single(40), single(8, 1)),
+        TrainingJob(zoo.TINY_BERT, Recipe(epochs=3, batch_size=10, folds=2), 1, single(40), single(8, 1)),
         [],
     )
 
@@ -81,14 +81,14 @@ def test_a_stopped_training_ends_with_the_weights_of_an_unbroken_one(tmp_path):
     assert resumed == train(task, tmp_path / "unbroken", "cpu")
     assert whyword.load(tmp_path / "stopped").digest() == whyword.load(tmp_path / "unbroken").digest()
     with pytest.raises(InputError, match="another seed"):
-        train(Task(task.base, task.recipe, 2, task.train, task.dev), tmp_path / "stopped", "cpu")
+        train(TrainingJob(task.base, task.recipe, 2, task.train, task.dev), tmp_path / "stopped", "cpu")
 
 
 def test_cross_validation_scores_only_what_was_held_out(tmp_path):
     rng = np.random.default_rng(0)
     noise = [Example(" ".join(rng.choice(FILLER, 8)), labels=str(rng.integers(2))) for _ in range(60)]
     recipe = Recipe(epochs=25, learning_rate=5e-3, batch_size=30, folds=2)
-    record = train(Task(zoo.TINY_BERT, recipe, 0, noise, noise), tmp_path, "cpu")
+    record = train(TrainingJob(zoo.TINY_BERT, recipe, 0, noise, noise), tmp_path, "cpu")
     assert record["cross_validation"]["accuracy"] < 0.7 < record["dev"]["accuracy"]
 
 

@@ -8,7 +8,7 @@ from whyword.records.comparison import Comparison
 from whyword.records.explanation import Cost, Explanation, Unit
 
 if TYPE_CHECKING:
-    from whyword.attribution.explainer import explain, explain_many
+    from whyword.attribution.api import explain, explain_many
     from whyword.data.example import Example
     from whyword.evaluation.api import compare
     from whyword.model.classifier import Classifier
@@ -36,8 +36,8 @@ _LAZY = {
     "Classifier": "whyword.model.classifier",
     "Example": "whyword.data.example",
     "compare": "whyword.evaluation.api",
-    "explain": "whyword.attribution.explainer",
-    "explain_many": "whyword.attribution.explainer",
+    "explain": "whyword.attribution.api",
+    "explain_many": "whyword.attribution.api",
     "load": "whyword.tasks.loading",
     "save": "whyword.render.output",
 }

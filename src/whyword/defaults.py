@@ -1,5 +1,6 @@
 """Defaults and limits that are known without importing torch."""
 
+FORMAT = 1  # the version of the stored records
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 METHOD = "smoothgrad_x_input"
 MOST_CHARACTERS = 1_000_000  # in one text

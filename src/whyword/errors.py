@@ -1,4 +1,4 @@
-"""What whyword raises and warns with, and the wording that its messages share."""
+"""whyword's errors and warnings, and the wording that their messages share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -23,7 +23,7 @@ class ExplanationWarning(UserWarning):
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
-    """The error for a name that is not among `valid`, with the nearest ones."""
+    """Returns the error for a name that is not among `valid`, with the nearest ones."""
     choices = list(valid)
     by_lower_case = {choice.lower(): choice for choice in choices}
     nearest = [repr(by_lower_case[match]) for match in get_close_matches(str(name).lower(), by_lower_case)]
@@ -35,6 +35,6 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
 
 
 def first_line(error: BaseException) -> str:
-    """Another library's message, cut to fit inside a one-line error."""
+    """Returns the first line of another library's message, to quote inside a one-line error."""
     lines = str(error).strip().splitlines()
     return lines[0].rstrip(". ") if lines else type(error).__name__

@@ -1,4 +1,4 @@
-"""Specs, `name:key=value,key=value`, to and from dataclasses whose fields are the options."""
+"""Reads and writes specs. A spec, `name:key=value,key=value`, names a dataclass and sets its fields."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass
@@ -66,7 +66,7 @@ def _option(name: str, default: object, hint: Any) -> Option:
 
 
 def parse(spec: str, registry: Mapping[str, type[T]], kind: str) -> T:
-    """The object that `spec` names in `registry`. `kind` is what messages call it."""
+    """Returns the object that `spec` names in `registry`. `kind` is what messages call it."""
     name, _, rest = (part.strip() for part in spec.partition(":"))
     if name not in registry:
         raise unknown(kind, name, registry)
@@ -83,19 +83,19 @@ def parse(spec: str, registry: Mapping[str, type[T]], kind: str) -> T:
         if key not in known:
             raise unknown(f"{name} option", key, known)
         if key in settings:
-            raise InputError(f"The option {key} stands twice in {spec!r}. Keep one.")
+            raise InputError(f"The option {key} is given twice in {spec!r}. Keep one.")
         settings[key] = known[key].read(value)
     return registry[name](**settings)
 
 
 def write(name: str, settings: Any) -> str:
-    """The spec that lists every field of the dataclass `settings`."""
+    """Returns the spec that lists every field of the dataclass `settings`."""
     items = ",".join(f"{field.name}={getattr(settings, field.name)}" for field in fields(settings))
     return f"{name}:{items}" if items else name
 
 
 def of_callable(function: Any) -> str:
-    """`module:Name` for a user's function or object, with the fields of a dataclass."""
+    """Returns `module:Name` for a user's function or object, with the fields of a dataclass."""
     named = function if hasattr(function, "__qualname__") else type(function)
     name = f"{named.__module__}:{named.__qualname__}"
     return write(name, function) if is_dataclass(function) else name

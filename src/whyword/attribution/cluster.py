@@ -21,7 +21,7 @@ T = TypeVar("T")
 _LOG = logging.getLogger("whyword")
 _LOOPBACK = "127.0.0.1"
 _JOBS_FOR_A_WORKER = 4  # sent ahead
-_SECONDS_BETWEEN_LOOKS, _LOOKS_WITHOUT_WORKERS = 10.0, 18  # a restart imports torch, which can be slow
+_SECONDS_BETWEEN_CHECKS, _CHECKS_WITHOUT_WORKERS = 10.0, 18  # a restarting worker is slow to import torch
 
 
 @dataclass(frozen=True)
@@ -31,23 +31,22 @@ class Failure:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A model as a job names it. A worker keeps the last one that it loaded."""
+    """The arguments of `load`, in a form that can be sent to a worker, with the digest it must find."""
 
     name: str
-    digest: str
+    digest: str = ""
     tokenizer: str | None = None
     device: str | None = None
     token_budget: int | None = None
 
     def load(self) -> Classifier:
-        return _loaded(self)
+        return load(self.name, self.tokenizer, device=self.device, token_budget=self.token_budget)
 
 
 @lru_cache(maxsize=1)
-def _loaded(checkpoint: Checkpoint) -> Classifier:
-    classifier = load(
-        checkpoint.name, checkpoint.tokenizer, device=checkpoint.device, token_budget=checkpoint.token_budget
-    )
+def load_in_job(checkpoint: Checkpoint) -> Classifier:
+    """Loads the model and checks its digest. A worker keeps the last one for its next job."""
+    classifier = checkpoint.load()
     if classifier.digest() != checkpoint.digest:
         raise InputError(
             f"{checkpoint.name!r} is not the model that this run began with. Restore it, on every worker."
@@ -61,7 +60,7 @@ class Pool:
     is_local: bool = False
 
     def run(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T | Failure]:
-        """Each job's result, in order and lazily. A job whose worker dies runs again on another."""
+        """Yields each job's result, in order and lazily. A job whose worker dies runs again on another."""
         if self.client is None:
             yield from map(_attempt, jobs)
             return
@@ -79,21 +78,25 @@ class Pool:
         return list(self.client.scheduler_info(n_workers=-1)["workers"].values())
 
     def _awaited(self, future: Any) -> Any:
-        """Dask waits for workers for ever and in silence. Only a queue's may yet come."""
-        looks = 0
+        """Returns the future's result.
+
+        Once all workers are gone, a local cluster raises an error. A remote one warns and keeps waiting,
+        because its job queue may still start a worker.
+        """
+        checks = 0
         while True:
             try:
-                return future.result(timeout=_SECONDS_BETWEEN_LOOKS)
+                return future.result(timeout=_SECONDS_BETWEEN_CHECKS)
             except TimeoutError:
-                looks = 0 if self._workers() else looks + 1
+                checks = 0 if self._workers() else checks + 1
             except Exception as error:  # as when the job has killed every worker that tried it
                 return Failure(f"{type(error).__name__}: {first_line(error)}.")
-            if looks == _LOOKS_WITHOUT_WORKERS and self.is_local:
+            if checks == _CHECKS_WITHOUT_WORKERS and self.is_local:
                 raise InputError(
                     "The workers have stopped and did not start again. The machine may be overloaded. "
-                    "The same command goes on from here, also with fewer --workers."
+                    "Run the same command to resume, perhaps with fewer --workers."
                 )
-            if looks == _LOOKS_WITHOUT_WORKERS:
+            if checks == _CHECKS_WITHOUT_WORKERS:
                 _LOG.warning("The cluster has no workers. Waiting for some to join.")
 
 
@@ -124,7 +127,7 @@ def pool(workers: int | None, scheduler: str | None) -> Iterator[Pool]:
 
 
 def _local_cluster(count: int) -> Any:
-    """Dask listens on every interface unless each of its servers is given an address."""
+    """Starts a cluster on the loopback address. By default Dask would listen on every interface."""
     import dask.config
     from distributed import Nanny, Scheduler, SpecCluster
 
@@ -140,7 +143,7 @@ def _local_cluster(count: int) -> Any:
             environment["CUDA_VISIBLE_DEVICES"], options["resources"] = gpus[index % len(gpus)], {"GPU": 1}
         workers[index] = {"cls": Nanny, "options": options | {"silence_logs": logging.ERROR}}
     scheduler = {"cls": Scheduler, "options": {**private, "port": 0}}
-    # Dask has the allocator give back freed memory at once, so every activation would take fresh pages.
+    # By default Dask's workers return freed memory to the system at once, which slows every pass.
     with dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}):
         return SpecCluster(workers, scheduler, silence_logs=logging.ERROR)
 

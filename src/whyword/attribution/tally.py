@@ -1,4 +1,4 @@
-"""What a run left out or warned of, counted so that each thing is said once."""
+"""Counts what a run skipped or warned about, so that each message is shown only once."""
 
 import re
 from collections import Counter
@@ -20,7 +20,7 @@ class Tally:
             self.warn("Skipped", str(message))
 
     def warn(self, subject: str, message: str) -> None:
-        """Messages that differ only in numbers and quotations count as one."""
+        """Counts a warning. Messages that differ only in numbers and quotations count as one."""
         key = subject, re.sub(r"\d[\d.,]*|'.*?'", "", message)
         self._counts[key] += 1
         self._first.setdefault(key, message)

@@ -39,7 +39,7 @@ class _Running:
         quotes = (self.quotes[::-1] if self.mean > 0 else self.quotes)[:_EXAMPLES]
         if self.count == 1:
             return Word(text, 1, self.mean, None, None, quotes)
-        # Among thousands of rare words, some have scores that agree by chance.
+        # Among thousands of rare words some scores agree by chance, so the variance has a floor.
         variance = max(self.squares / (self.count - 1), least_variance)
         margin = float(stdtrit(self.count - 1, 0.975)) * sqrt(variance / self.count)
         return Word(text, self.count, self.mean, self.mean - margin, self.mean + margin, quotes)
@@ -66,7 +66,7 @@ class _Group:
 
 
 def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> Summary:
-    """One section for each model, method and target, as their scores cannot be mixed."""
+    """Makes one section for each model, method and target, because their scores cannot be mixed."""
     groups: dict[tuple[str, str, str, int], _Group] = {}
     failed, row, repeats = 0, None, Counter[tuple[str, str, str]]()
     for explanation in explanations:
@@ -75,7 +75,7 @@ def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> 
             continue
         name, _, rest = explanation.method.partition(":")
         options = rest.split(",") if rest else []
-        # Shapley's samples may follow the text's length, so they part two methods only within one row.
+        # Shapley's `samples` may follow the text's length, so it tells methods apart only within one row.
         fixed = [o for o in options if not (name in ("shapley", "kernel_shap") and o.startswith("samples="))]
         if row != (row := (explanation.id, explanation.text, explanation.text_pair)):
             repeats.clear()
@@ -100,7 +100,7 @@ def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> 
 
 
 def _strongest(words: list[Word], sign: int) -> list[Word]:
-    """By the interval's cautious end, so that a rare word needs a strong and steady effect to lead."""
+    """Sorts by the end of the interval nearer to zero, so a rare word needs a steady effect to lead."""
 
     def evidence(word: Word) -> tuple[float, float]:
         end = word.low if sign > 0 else word.high

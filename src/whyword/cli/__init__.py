@@ -1,4 +1,4 @@
-"""The `whyword` command. Heavy imports wait inside the commands, so that `--help` is quick."""
+"""The `whyword` command. Slow imports are inside the commands, so that `--help` is quick."""
 
 import io
 import os
@@ -43,7 +43,7 @@ def _whyword(
 
 
 def main() -> None:
-    # oneDNN keeps a kernel for each shape of batch, and a thousand of them scatter the heap.
+    # oneDNN keeps a kernel for each shape of batch, and many of them fragment the heap.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that lack some characters

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,7 +12,11 @@ from whyword.cli.messages import progress_bar, tell
 from whyword.cli.options import option
 from whyword.errors import InputError
 
+if TYPE_CHECKING:
+    from whyword.data.tables.layout import Layout
 
+
+@shared.with_table_flags()
 def compare(
     data: Annotated[
         str | None,
@@ -47,76 +51,48 @@ def compare(
     format_: shared.Format = "text",
     output: Annotated[Path | None, option("FILE", "Also write a .html report or a .json record.")] = None,
     overwrite: shared.Overwrite = False,
-    text_column: shared.TextColumn = None,
-    pair_column: shared.PairColumn = None,
-    id_column: shared.IdColumn = None,
-    label_column: shared.LabelColumn = None,
-    rationale_column: shared.RationaleColumn = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    sheet: shared.Sheet = None,
-    input_format: shared.InputFormat = None,
     tokenizer: shared.Tokenizer = None,
     device: shared.Device = None,
     token_budget: shared.TokenBudget = None,
+    *,
+    layout: "Layout",
 ) -> None:
     """Measure which explanation method can be trusted for a model."""
+    from whyword.attribution.explainer import Settings
     from whyword.attribution.tally import FAILURES
     from whyword.data import shortcuts, sources
-    from whyword.data.tables.layout import Layout
-    from whyword.evaluation.api import run, texts_of
+    from whyword.evaluation.api import texts_of
+    from whyword.evaluation.comparison_run import run_comparison
     from whyword.evaluation.plan import Plan
     from whyword.records.files import json_line, read_explanations
     from whyword.render.comparison.terminal import as_text
     from whyword.render.output import COMPARISON_ENDINGS, check_destination, save
+    from whyword.tasks.loading import load
 
     shared.check_format(format_)
     shortcuts.check(shortcut)
-    plan = Plan.of(
-        method or None,
-        metric or None,
-        protocol=protocol,
-        unit=unit,
-        long=long,
-        seed=seed,
-        limit=limit,
-        min_words=min_words,
-        labels=_pairs(labels or []),
-    )
+    settings = Settings.of("random", None, unit, long, seed)
+    plan = Plan.of(method or None, metric or None, protocol, settings, limit, min_words, _pairs(labels or []))
     if output is not None:
         check_destination(output, overwrite, COMPARISON_ENDINGS)
     records = (
         [record for path in explanations for record in read_explanations(path)] if explanations else None
     )
-    layout = Layout(
-        text_column=text_column,
-        pair_column=pair_column,
-        id_column=id_column,
-        label_column=label_column,
-        rationale_column=rationale_column,
-        encoding=encoding,
-        delimiter=delimiter,
-        sheet=sheet,
-        input_format=input_format,
-    )
     if data is None and records is not None:
-        if split or keywords or layout != Layout():
+        if split or keywords or any(value is not None for value in vars(layout).values()):
             raise InputError(
                 "--split, --keywords and the flags of a table describe --data. Add it, or drop them."
             )
         dataset = texts_of(records)
     else:
         dataset = sources.read(data, split=split, layout=layout, keywords=keywords)
-
-    from whyword.tasks.loading import load
-
     classifier = load(model, tokenizer, device=device, token_budget=token_budget)
     if shortcut is not None:
         dataset = replace(
             dataset, examples=shortcuts.planted(dataset.examples, classifier.labels, shortcut, seed % 2**63)
         )
     with progress_bar("Examples", counted=True) as progress:
-        comparison = run(classifier, dataset, plan, records, progress)
+        comparison = run_comparison(classifier, dataset, plan, records, progress)
     for message in comparison.warnings:
         tell("Warning", message)
     print(json_line(comparison) if format_ == "json" else as_text(comparison, warnings=False), flush=True)
@@ -131,7 +107,7 @@ def compare(
 def _pairs(flags: list[str]) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for flag in flags:
-        # A label may hold a comma, so commas part only what are all pairs.
+        # A label may contain a comma, so a flag is split at commas only if every piece is a pair.
         for item in flag.split(",") if all("=" in part for part in flag.split(",")) else [flag]:
             name, equals, label = (part.strip() for part in item.rpartition("="))
             if not equals or pairs.setdefault(name, label) != label:

@@ -1,7 +1,7 @@
 """`whyword explain`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
@@ -10,7 +10,11 @@ from whyword.cli import options as shared
 from whyword.cli.options import option
 from whyword.errors import InputError
 
+if TYPE_CHECKING:
+    from whyword.data.tables.layout import Layout
 
+
+@shared.with_table_flags("label_column", "rationale_column")
 def explain(
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="The text to explain.")] = None,
     pair: Annotated[str | None, option("TEXT", "The second text, for a model that reads two.")] = None,
@@ -33,59 +37,37 @@ def explain(
         Path | None, option("FILE", "Write a .html, .jsonl or .csv file, or for one text a .png or .svg.")
     ] = None,
     overwrite: shared.Overwrite = False,
-    text_column: shared.TextColumn = None,
-    pair_column: shared.PairColumn = None,
-    id_column: shared.IdColumn = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    sheet: shared.Sheet = None,
-    input_format: shared.InputFormat = None,
     workers: shared.Workers = None,
     scheduler: shared.Scheduler = None,
     tokenizer: shared.Tokenizer = None,
     device: shared.Device = None,
     token_budget: shared.TokenBudget = None,
+    *,
+    layout: "Layout",
 ) -> None:
     """Score each word of a text, or of every text in a file, by its effect on the prediction."""
-    from whyword.data.tables.layout import Layout
 
     # Everything that can be refused without the model is refused before it loads.
     shared.check_format(format_)
-    layout = Layout(
-        text_column=text_column,
-        pair_column=pair_column,
-        id_column=id_column,
-        encoding=encoding,
-        delimiter=delimiter,
-        sheet=sheet,
-        input_format=input_format,
-    )
     if (text is None) == (input_ is None):
         raise InputError("Give either a text, in quotes, or --input FILE.")
-    if text is not None and (layout != Layout() or workers or scheduler):
+    if text is not None and (
+        any(value is not None for value in vars(layout).values()) or workers or scheduler
+    ):
         raise InputError("The flags of a table or a cluster go with --input. Use that, or drop them.")
     if input_ is not None and pair is not None:
         raise InputError("--pair goes with one text. For a file, use --pair-column.")
 
+    from whyword.attribution.cluster import Checkpoint
     from whyword.attribution.explainer import Settings
-    from whyword.cli.explaining import Job, explain_file, explain_text
+    from whyword.attribution.file_run import FileRun
+    from whyword.cli.results import Destination, explain_file, explain_text
 
-    plans = [
-        Settings.of(spec, target, unit, long, seed) for spec in dict.fromkeys(method or [defaults.METHOD])
-    ]
-    job = Job(
-        model,
-        tokenizer,
-        device,
-        token_budget,
-        plans,
-        format_ == "json",
-        output,
-        overwrite,
-        workers,
-        scheduler,
-    )
+    specs = dict.fromkeys(method or [defaults.METHOD])
+    settings = [Settings.of(spec, target, unit, long, seed) for spec in specs]
+    checkpoint = Checkpoint(model, tokenizer=tokenizer, device=device, token_budget=token_budget)
+    destination = Destination(format_ == "json", output, overwrite)
     if input_ is not None:
-        explain_file(job, input_, layout)
+        explain_file(FileRun(checkpoint, settings, workers, scheduler), input_, layout, destination)
     elif text is not None:
-        explain_text(job, text, pair)
+        explain_text(checkpoint, settings, text, pair, destination)

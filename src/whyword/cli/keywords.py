@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,10 +10,14 @@ from whyword.cli import options as shared
 from whyword.cli.messages import tell
 from whyword.cli.options import option
 
+if TYPE_CHECKING:
+    from whyword.data.tables.layout import Layout
+
 _ENDINGS = ".json", ".png", ".svg"
 _MOST_FAILURES = 10
 
 
+@shared.with_table_flags()
 def keywords(
     table: Annotated[Path | None, option("FILE", "A table of category, keyword and PMI, as PMI.csv.")] = None,
     classes: Annotated[Path | None, option("FILE", "The classes to keep.", show_default="all")] = None,
@@ -38,33 +42,14 @@ def keywords(
         Path | None, option("FILE", "Also write .json keywords or a .png or .svg plot.")
     ] = None,
     overwrite: shared.Overwrite = False,
-    text_column: shared.TextColumn = None,
-    pair_column: shared.PairColumn = None,
-    id_column: shared.IdColumn = None,
-    label_column: shared.LabelColumn = None,
-    rationale_column: shared.RationaleColumn = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    sheet: shared.Sheet = None,
-    input_format: shared.InputFormat = None,
+    *,
+    layout: "Layout",
 ) -> None:
     """Find each class's keywords by pointwise mutual information, as ground truth for compare."""
     from whyword.data.keywords.search import Search
-    from whyword.data.tables.layout import Layout
     from whyword.render.keywords import as_text, draw
 
     shared.check_format(format_)
-    layout = Layout(
-        text_column=text_column,
-        pair_column=pair_column,
-        id_column=id_column,
-        label_column=label_column,
-        rationale_column=rationale_column,
-        encoding=encoding,
-        delimiter=delimiter,
-        sheet=sheet,
-        input_format=input_format,
-    )
     search = Search(table, classes, data, split, keyword_column, min_pmi, min_count, language, layout)
     if output is not None:
         from whyword.records.files import write

@@ -4,7 +4,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from time import monotonic
 
@@ -24,7 +24,7 @@ class _Handler(logging.Handler):
 
 @contextmanager
 def warnings_to_stderr() -> Iterator[None]:
-    """One line for each warning, without Python's file names and source lines."""
+    """Prints each warning as one line, without Python's file names and source lines."""
     logger, handler = logging.getLogger("whyword"), _Handler()
     logger.addHandler(handler)
     try:
@@ -39,7 +39,7 @@ def warnings_to_stderr() -> Iterator[None]:
 def progress_bar(
     title: str, counted: bool = False, hidden: bool = False
 ) -> Iterator[Callable[[float, int], None]]:
-    """Gives a function of (done, total). Off a terminal there is no bar, but a count comes now and then."""
+    """Gives a function of (done, total). Without a terminal, a `counted` bar prints occasional lines."""
     if hidden or not sys.stderr.isatty():
         yield _Lines(title) if counted and not hidden else lambda done, total: None
         return
@@ -50,8 +50,24 @@ def progress_bar(
         yield lambda done, total: bar.update(task, completed=done, total=total, size=f"{total:,}")
 
 
+@contextmanager
+def stage_progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Gives a function of (stage, done, total), which starts a new bar for each stage."""
+    bars: dict[str, Callable[[float, int], None]] = {}
+    with ExitStack() as current:
+
+        def progress(stage: str, done: int, total: int) -> None:
+            if stage not in bars:
+                current.close()
+                tell(stage, f"{total:,} jobs")
+                bars[stage] = current.enter_context(progress_bar(stage, counted=True))
+            bars[stage](done, total)
+
+        yield progress
+
+
 class _Lines:
-    """For a log: a line after ten seconds, and then ever more rarely."""
+    """Reports progress to a log file: one line after ten seconds, and then at growing intervals."""
 
     def __init__(self, title: str) -> None:
         self._title, self._began, self._due = title, monotonic(), 10.0

@@ -1,14 +1,13 @@
 """`whyword study run` and `whyword study report`"""
 
 import json
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from whyword.cli import options as shared
-from whyword.cli.messages import progress_bar, tell
+from whyword.cli.messages import stage_progress, tell
 from whyword.cli.options import option
 from whyword.errors import InputError, unknown
 
@@ -16,7 +15,6 @@ app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Run a grid of models, seeds, methods and metrics."
 )
 
-_RESULTS = "study.json"
 _FORMATS = {
     ".txt": "text",
     ".json": "json",
@@ -43,43 +41,23 @@ def run(
 ) -> None:
     """Train, explain and score what the study's folder lacks."""
     from whyword.attribution import cluster
-    from whyword.records.explanation import FORMAT
-    from whyword.records.files import read_json, write
-    from whyword.records.locks import own_folder
     from whyword.render.study import as_text
-    from whyword.study import design, grid, results
-    from whyword.study.runner import Run
-    from whyword.study.shards import Store
-    from whyword.training import folder as training
+    from whyword.study import grid, toml_file
+    from whyword.study.folder import run_study
 
     cluster.check(workers, scheduler)
     if out is None and not dry_run:
         raise InputError("A study needs a folder. Give --out DIR.")
-    laid_out = grid.lay_out(design.read(file, data or []), file.absolute().parent)
+    laid_out = grid.lay_out(toml_file.read(file, data or []), file.absolute().parent)
     if dry_run or out is None:
         for line in grid.dry_run(laid_out):
             print("".join(filter(str.isprintable, line)))
         return
-    if laid_out.tasks:
-        training.require_extras()
-    with own_folder(out, _RESULTS), cluster.pool(workers, scheduler) as pool, ExitStack() as bar:
-        before = read_json(out / _RESULTS) if (out / _RESULTS).exists() else {"format": FORMAT}
-        write(out / _RESULTS, json.dumps(before | {"finished": False}).encode())
-        shown: dict[str, Any] = {}
-
-        def progress(stage: str, done: int, total: int) -> None:
-            if stage not in shown:
-                bar.close()
-                tell(stage, f"{total:,} jobs")
-                shown[stage] = bar.enter_context(progress_bar(stage, counted=True))
-            shown[stage](done, total)
-
-        (study := Run(laid_out, Store(out, pool, progress))).complete()
-        record = results.gather(study)
-        write(out / _RESULTS, json.dumps(record, allow_nan=False).encode())
+    with stage_progress() as progress:
+        record, jobs = run_study(laid_out, out, workers, scheduler, progress)
     print(as_text(record), end="", flush=True)
-    _tell_of(record)
-    tell("Saved", f"{out}, after {study.store.ran:,} jobs")
+    _print_trouble(record)
+    tell("Saved", f"{out}, after {jobs:,} jobs")
     if record["failures"]:
         tell("Failed", f"{len(record['failures']):,} jobs. The same command tries them again.")
         raise typer.Exit(1)
@@ -103,7 +81,7 @@ def report(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Show a study's tables, with the published figures beside them."""
-    from whyword.records.files import read_json, write
+    from whyword.records.files import STUDY_RECORD, read_json, write
     from whyword.render import study as render
     from whyword.render.output import check_destination
 
@@ -112,12 +90,12 @@ def report(
         raise unknown("format", name, _FORMATS.values())
     if output is not None:
         check_destination(output, overwrite, [ending] if format_ else [*_FORMATS, ".png", ".svg"])
-    record = read_json(folder / _RESULTS) if (folder / _RESULTS).exists() else {}
+    record = read_json(folder / STUDY_RECORD) if (folder / STUDY_RECORD).exists() else {}
     if "rows" not in record:
         raise InputError(f"{str(folder)!r} holds no finished study. Run whyword study run with it as --out.")
     if not record["finished"]:
         tell("Warning", "A later run has not finished, so these are the results of the one before.")
-    _tell_of(record)
+    _print_trouble(record)
     if ending in (".png", ".svg") and not format_:
         if (content := render.overfitting(record, ending[1:])) is None:
             raise InputError("No experiment lists epochs, so there is no plot. Choose another ending.")
@@ -132,7 +110,7 @@ def report(
         tell("Saved", output)
 
 
-def _tell_of(record: dict[str, Any]) -> None:
+def _print_trouble(record: dict[str, Any]) -> None:
     for kind, key in [("Warning", "warnings"), ("Error", "failures")]:
         for message in record[key]:
             tell(kind, message)

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,23 +11,29 @@ from whyword.cli.messages import progress_bar, tell
 from whyword.cli.options import option
 from whyword.errors import unknown
 
+if TYPE_CHECKING:
+    from whyword.data.tables.layout import Layout
 
+
+@shared.with_table_flags("rationale_column")
 def train(
     data: Annotated[str, option("[KIND:]PATH", "Labelled texts: a table of yours, or a public data set.")],
     model: Annotated[str, option("NAME", "The encoder to start from: a hub name or a folder.")],
-    out: Annotated[Path, option("DIR", "Where the model goes. The same command goes on after a stop.")],
+    out: Annotated[Path, option("DIR", "Where the model goes. The same command resumes after a stop.")],
     dev_data: Annotated[
         str | None, option("[KIND:]PATH", "Texts to score on.", show_default="the dev split, or a tenth")
     ] = None,
     limit: Annotated[int | None, option("N", "Train on this many examples, drawn at random.", min=2)] = None,
     epochs: Annotated[int, option("N", "Passes over the data. Each one's model is kept.")] = 3,
-    learning_rate: Annotated[float, option("RATE", "At the start. It falls linearly to zero.")] = 5e-5,
+    learning_rate: Annotated[
+        float, option("RATE", "The first learning rate. It falls linearly to zero.")
+    ] = 5e-5,
     batch_size: Annotated[int, option("N", "Texts in a step.")] = 16,
     warmup: Annotated[
         float, option("SHARE", "The share of the steps over which the rate first rises.")
     ] = 0.0,
     max_tokens: Annotated[
-        int | None, option("N", "Cut texts here.", show_default="the model's limit")
+        int | None, option("N", "Cut texts after this many tokens.", show_default="the model's limit")
     ] = None,
     layers: Annotated[int | None, option("N", "Keep only the first layers.")] = None,
     freeze_embeddings: Annotated[
@@ -41,20 +47,13 @@ def train(
     seed: shared.Seed = 0,
     device: Annotated[str | None, option("cpu", "Train on the CPU.", show_default="the fastest")] = None,
     format_: shared.Format = "text",
-    text_column: shared.TextColumn = None,
-    pair_column: shared.PairColumn = None,
-    id_column: shared.IdColumn = None,
-    label_column: shared.LabelColumn = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    sheet: shared.Sheet = None,
-    input_format: shared.InputFormat = None,
+    *,
+    layout: "Layout",
 ) -> None:
     """Fine-tune an encoder into a classifier."""
-    from whyword.data.tables.layout import Layout
     from whyword.training import folder as training
     from whyword.training.datasets import for_training
-    from whyword.training.recipe import Recipe, Task
+    from whyword.training.recipe import Recipe, TrainingJob
 
     shared.check_format(format_)
     if device not in (None, "cpu"):
@@ -72,23 +71,15 @@ def train(
         folds=folds,
         shortcut=shortcut,
     )
-    layout = Layout(
-        text_column=text_column,
-        pair_column=pair_column,
-        id_column=id_column,
-        label_column=label_column,
-        encoding=encoding,
-        delimiter=delimiter,
-        sheet=sheet,
-        input_format=input_format,
-    )
     own, dev = for_training(data, dev_data, layout, limit)
     for message in dict.fromkeys([*own.notes, *dev.notes]):
         tell("Note", message)
     for message in (failures := [*own.failures, *dev.failures]):
         tell("Skipped", message)
     with progress_bar("Steps", counted=True) as progress:
-        record = training.train(Task(model, recipe, seed, own.examples, dev.examples), out, device, progress)
+        record = training.train(
+            TrainingJob(model, recipe, seed, own.examples, dev.examples), out, device, progress
+        )
     for message in training.warnings_of(record):
         tell("Warning", message)
     if format_ == "json":

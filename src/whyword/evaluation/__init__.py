@@ -1,1 +1,1 @@
-"""The pipeline under `compare` and `study`: select, explain, score, aggregate and judge."""
+"""The pipeline under both `compare` and `study`: `selection`, then `scoring`, then `score_table`."""

@@ -16,9 +16,9 @@ _BLOCKS, _RESAMPLES_IN_A_BLOCK = 16, 250
 
 
 def intervals(values: Floats, documents: Documents, seed: int) -> Floats | None:
-    """(2, methods): each column's 95% interval for its mean. None for a single document.
+    """Returns the 95% interval of each column's mean, (2, methods), or None for a single document.
 
-    A percentile interval, stretched as Student's t is over the normal, as it is too narrow in small samples.
+    The percentile interval is too narrow in small samples, so it is widened by the ratio of t to normal.
     """
     sums, sizes = _by_document(values, documents)
     if (count := len(sizes)) < 2:
@@ -36,7 +36,7 @@ def intervals(values: Floats, documents: Documents, seed: int) -> Floats | None:
 
 
 def beats(values: Floats, documents: Documents, seed: int) -> NDArray[np.bool_]:
-    """(methods, methods): whether the row's mean is above the column's, at 5% for all pairs together.
+    """Tests whether each method's mean is above each other's, (methods, methods), at 5% for all together.
 
     Each paired difference, in standard errors, must pass the upper tail of the resamples' largest
     (Westfall and Young 1993). All pairs count, because the best method is picked after seeing the data.
@@ -68,7 +68,7 @@ def _by_document(values: Floats, documents: Documents) -> tuple[Floats, Floats]:
 
 
 def _weights(count: int, seed: int) -> Iterator[Floats]:
-    """Blocks (resamples, documents) of how often each document is drawn."""
+    """Yields blocks (resamples, documents) of how often each document is drawn."""
     rng = np.random.default_rng(seed % 2**63)
     for _ in range(_BLOCKS):
         draws = rng.integers(count, size=(_RESAMPLES_IN_A_BLOCK, count))

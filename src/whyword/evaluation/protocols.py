@@ -13,7 +13,7 @@ class Protocol:
     as_thesis: bool = False
 
     def metrics(self, examples: Sequence[Example]) -> list[str]:
-        """Those that the data has ground truth for. Under the thesis's, faithfulness only if it has none."""
+        """Returns the default metrics. The thesis measures faithfulness only without ground truth."""
         truth = []
         if any(example.word_values for example in examples):
             truth += [f"top_k_overlap:k={k}" for k in (1, 3, 5)]

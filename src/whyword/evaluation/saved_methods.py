@@ -1,35 +1,42 @@
-"""Explanations that were made earlier or by another tool, as methods to score."""
+"""Groups explanations that were made earlier, or by another tool, into methods to score."""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import get_args
 
-import numpy as np
-
+from whyword import methods
 from whyword.attribution.tally import Tally
+from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.evaluation.intervals import Floats
+from whyword.methods.perturbation import Shapley
 from whyword.metrics.case import Case
 from whyword.model.classifier import Classifier
+from whyword.model.encoding import Long
+from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Explanation
-from whyword.text.alignment import align
-from whyword.text.units import Span
+from whyword.text.units import UnitKind
 
-_Key = tuple[str, str | None, int]  # the text, its pair and the target
+_Key = tuple[str, str | None, str]  # the text, its pair and the target
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedMethod:
     spec: str
     records: dict[_Key, Explanation]
 
     def of(self, case: Case) -> Explanation | None:
-        return self.records.get((case.example.text, case.example.text_pair or None, case.target))
+        example = case.example
+        return self.records.get(
+            (example.text, example.text_pair or None, case.encoded.head.labels[case.target])
+        )
 
 
-def group(explanations: Iterable[Explanation], classifier: Classifier, tally: Tally) -> list[Saved]:
-    """One for each spec. Specs that differ only because `auto` depends on the text are one method."""
-    by_name: dict[str, dict[str, dict[_Key, Explanation]]] = defaultdict(lambda: defaultdict(dict))
+def group(explanations: Iterable[Explanation], classifier: Classifier, tally: Tally) -> list[SavedMethod]:
+    """Returns one method for each spec, except that the specs of one `samples=auto` are one method."""
+    by_spec: dict[str, dict[_Key, Explanation]] = defaultdict(dict)
     for record in explanations:
         if record.error is not None:
             tally.warn("A saved explanation had failed", record.error)
@@ -38,32 +45,46 @@ def group(explanations: Iterable[Explanation], classifier: Classifier, tally: Ta
             tally.warn(
                 "A saved explanation names another model", f"{record.model!r}, not {classifier.name!r}."
             )
-        key = record.text, record.text_pair or None, classifier.head.index(record.target)
-        records = by_name[record.method.partition(":")[0]][record.method]
-        if records.setdefault(key, record) is not record:
+        head = classifier.head
+        key = (
+            record.text,
+            record.text_pair or None,
+            head.labels[head.index(record.target)] if head else record.target,
+        )
+        if by_spec[record.method].setdefault(key, record) is not record:
             tally.warn(
                 "A saved explanation is repeated", f"The first one of {record.method} for a text is used."
             )
-    groups = []
-    for name, by_spec in by_name.items():
-        merged = {key: record for records in by_spec.values() for key, record in records.items()}
-        if len(by_spec) > 1 and len(merged) == sum(map(len, by_spec.values())):
-            first, *others = (spec.partition(":")[2].split(",") for spec in by_spec)
-            shared = ",".join(option for option in first if all(option in other for other in others))
-            by_spec = {f"{name}:{shared}" if shared else name: merged}
-        groups += [Saved(spec, records) for spec, records in by_spec.items()]
-    if not groups:
+    if not by_spec:
         raise InputError("There is no saved explanation to score. Give records that have units.")
-    return groups
+    families = defaultdict(list)  # specs that differ only in `samples`
+    for spec in by_spec:
+        name, _, options = spec.partition(":")
+        others = ",".join(option for option in options.split(",") if not option.startswith("samples="))
+        families[f"{name}:{others}" if others else name].append(spec)
+    for family, specs in families.items():
+        automatic = {
+            spec: {key: r for key, r in by_spec[spec].items() if _has_automatic_samples(r, classifier)}
+            for spec in (specs if len(specs) > 1 and family not in by_spec else ())
+        }
+        merged = {key: record for records in automatic.values() for key, record in records.items()}
+        wholly = [spec for spec, records in automatic.items() if records == by_spec[spec]]
+        if len(wholly) > 1 and len(merged) == sum(map(len, automatic.values())):
+            by_spec = {family if s in wholly else s: merged if s in wholly else r for s, r in by_spec.items()}
+    return [SavedMethod(spec, records) for spec, records in by_spec.items()]
 
 
-def scores_of(explanation: Explanation, case: Case) -> Floats:
-    """A score for each of the case's units. Units that were cut otherwise are shared by their characters."""
-    spans = [Span(unit.segment, unit.start, unit.end) for unit in explanation.units]
-    scores = np.array([unit.score for unit in explanation.units], dtype=np.float64)
-    if tuple(spans) == case.encoded.units:
-        return scores
-    known = [None if np.isnan(score) else span for span, score in zip(spans, scores, strict=True)]
-    alignment = align(known, case.encoded.units)
-    # What the record leaves out had no effect, by its account.
-    return np.where(case.encoded.alignment.seen, alignment.pool(np.nan_to_num(scores)), np.nan)
+def _has_automatic_samples(record: Explanation, classifier: Classifier) -> bool:
+    """Returns whether the record has the number of samples that `samples=auto` gives for its text."""
+    spans = tuple((unit.segment, unit.start, unit.end) for unit in record.units)
+    for unit, long in product(get_args(UnitKind), get_args(Long)):
+        with suppress(InputError):  # another tool's spec, or a text that cannot be read in this way
+            if not isinstance(method := methods.resolve(record.method), Shapley):
+                return False
+            encoded = classifier.task.encode(Example(record.text, text_pair=record.text_pair), unit, long)
+            automatic = replace(method, samples="auto").with_defaults(
+                probe_for(encoded, classifier.vocabulary())
+            )
+            if encoded.units == spans and automatic.samples == method.samples:
+                return True
+    return False

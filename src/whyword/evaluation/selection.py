@@ -1,6 +1,6 @@
-"""Picks the examples and labels that every method is scored on."""
+"""The first stage: picks the instances to score. An instance is one example with one target label."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,27 +10,42 @@ from whyword.attribution.explainer import Settings
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.metrics.base import Metric
 from whyword.metrics.case import Case
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded
+from whyword.model.head import Head
 from whyword.model.requests import Requests
-from whyword.probe.cache import Memo
-from whyword.probe.multipart import probe_of
+from whyword.model.vocabulary import Vocabulary
+from whyword.probe.cache import Cache
+from whyword.probe.multipart import probe_for
 from whyword.text.units import words
 
-_SURE = 0.6
+_SURE = 0.6  # the least probability that counts under the thesis's protocol
 _FEWEST_TOKENS_FOR_KEYWORDS = 30
 _AT_ONCE = 64
 
 
 @dataclass(frozen=True)
+class Choice:
+    """An instance without the model, as a study stores it and sends it to a worker."""
+
+    document: int  # the example's position in the data
+    example: Example
+    target: int
+    label: str | None  # the data's name for the target, or None if the target is not a true label
+
+
 class Instance:
-    document: int  # its example's position in the data
-    case: Case
-    logits: Tensor
-    memo: Memo
+    def __init__(self, choice: Choice, encoded: Encoded, vocabulary: Vocabulary, cache: Cache) -> None:
+        self.document, self.cache = choice.document, cache
+        probe = probe_for(encoded, vocabulary, choice.target, cache)
+        self.case = Case(choice.example, encoded, probe, choice.target, choice.label)
+
+    @property
+    def logits(self) -> Tensor:
+        assert self.cache.prediction is not None
+        return self.cache.prediction
 
 
 @dataclass
@@ -38,24 +53,23 @@ class Selector:
     classifier: Classifier
     settings: Settings
     as_thesis: bool
-    min_words: int
-    labels: Mapping[str, int]
-    metrics: Collection[Metric]
-    is_available: Callable[[Case], bool]  # whether the saved explanations cover it
+    labels: Mapping[str, int]  # the model's output for each of the data's labels
     tally: Tally
+    min_words: int = 0
+    reason_to_skip: Callable[[Case], str | None] = lambda case: None
 
     def __post_init__(self) -> None:
         self._vocabulary = self.classifier.vocabulary()
 
     def select(self, examples: Sequence[Example], limit: int | None) -> list[Instance]:
-        """In the data's order. With a limit, examples are drawn at random until that many instances pass."""
+        """Returns instances in the data's order. With a limit, examples are drawn until that many pass."""
         chosen: list[Instance] = []
         rng = np.random.default_rng(self.settings.seed % 2**63)
         order = list(range(len(examples))) if limit is None else rng.permutation(len(examples)).tolist()
         while order and len(chosen) != limit:
             count = _AT_ONCE if limit is None else min(_AT_ONCE, limit - len(chosen))
             documents, order = order[:count], order[count:]
-            results = scheduler.run(self.classifier.engine, [self._read(examples[d]) for d in documents])
+            results = scheduler.run(self.classifier.engine, [self._predict(examples[d]) for d in documents])
             for document, (result, _) in zip(documents, results, strict=True):
                 if isinstance(result, InputError):
                     self.tally.skip("unusable_text", f"Example {examples[document].id!r}. {result}")
@@ -64,30 +78,24 @@ class Selector:
                     chosen = chosen[:limit]
         return sorted(chosen, key=lambda instance: instance.document)
 
-    def _read(self, example: Example) -> Requests[tuple[Encoded, Tensor, Memo]]:
-        unit, long = self.settings.unit, self.settings.long
-        encoded = self.classifier.encoder(example.text, example.text_pair, unit, long, example.words)
-        memo = Memo()
-        logits = yield from probe_of(encoded, self._vocabulary, self.classifier.head, memo=memo).predict()
-        return encoded, logits, memo
+    def _predict(self, example: Example) -> Requests[tuple[Encoded, Tensor, Cache]]:
+        encoded, cache = self.classifier.task.encode(example, self.settings.unit, self.settings.long), Cache()
+        return encoded, (yield from probe_for(encoded, self._vocabulary, cache=cache).predict()), cache
 
     def _instances(
-        self, document: int, example: Example, encoded: Encoded, logits: Tensor, memo: Memo
+        self, document: int, example: Example, encoded: Encoded, logits: Tensor, cache: Cache
     ) -> Iterator[Instance]:
-        if reason := self._unfit(example, encoded):
+        if reason := self._wrong_length(example, encoded):
             self.tally.skip(reason)
             return
-        for target, label in self._targets(example, logits):
-            probe = probe_of(encoded, self._vocabulary, self.classifier.head, target, memo)
-            case = Case(example, encoded, probe, target, label)
-            if not any(metric.applies(case) for metric in self.metrics):
-                self.tally.skip("wrong_prediction" if label is None else "no_metric_applies")
-            elif not self.is_available(case):
-                self.tally.skip("no_saved_explanation")
+        for target, label in self._targets(example, encoded.head, logits):
+            instance = Instance(Choice(document, example, target, label), encoded, self._vocabulary, cache)
+            if reason := self.reason_to_skip(instance.case):
+                self.tally.skip(reason)
             else:
-                yield Instance(document, case, logits, memo)
+                yield instance
 
-    def _unfit(self, example: Example, encoded: Encoded) -> str | None:
+    def _wrong_length(self, example: Example, encoded: Encoded) -> str | None:
         if self.min_words:
             cut = [word for text in (example.text, example.text_pair or "") for word in words(text)]
             if len(example.words or cut) < self.min_words:
@@ -98,12 +106,11 @@ class Selector:
             return "too_short"
         return None
 
-    def _targets(self, example: Example, logits: Tensor) -> Iterator[tuple[int, str | None]]:
-        """Each label to explain, and the data's name for it, or None if the prediction is wrong."""
-        head = self.classifier.head
+    def _targets(self, example: Example, head: Head, logits: Tensor) -> Iterator[tuple[int, str | None]]:
+        """Yields each label to explain with the data's name for it, or None if the prediction is wrong."""
         probabilities, predicted = head.probabilities(logits), head.predicted(logits)
         true = {self.labels[name]: name for name in example.labels if name in self.labels}
-        if not true:  # the prediction is all there is to go by
+        if not true:  # without a true label, the prediction is taken as right
             names = {index: name for name, index in self.labels.items()}
             true = {target: names.get(target, head.labels[target]) for target in predicted}
         if not self.as_thesis:

@@ -1,4 +1,4 @@
-"""Which method to trust, from one score for each example and method."""
+"""Decides which method to trust, from one score for each example and method."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,7 +11,7 @@ RANDOM = "random"
 FEWEST_TEXTS = 20
 
 
-def estimates(
+def _estimates(
     methods: Sequence[str], values: Floats, documents: Documents, seed: int
 ) -> list[dict[str, Any]]:
     bounds = intervals(values, documents, seed)
@@ -30,9 +30,9 @@ def unmeasured(summary: str) -> dict[str, Any]:
 def judge(
     passes: Mapping[str, float | None], values: Floats, documents: Documents, seed: int
 ) -> dict[str, Any]:
-    """`values` is (examples, methods), higher is better. `passes` is each method's cost, in that order."""
+    """Returns the verdict for `values` (examples, methods), where higher is better and `passes` is cost."""
     methods = list(passes)
-    ranking = sorted(estimates(methods, values, documents, seed), key=lambda row: -row["mean"])
+    ranking = sorted(_estimates(methods, values, documents, seed), key=lambda row: -row["mean"])
     verdict = unmeasured("") | {"n": len(values), "ranking": ranking}
     if (texts := len(np.unique(documents))) < FEWEST_TEXTS:
         return verdict | {
@@ -43,9 +43,9 @@ def judge(
     wins = {
         (methods[winner], methods[loser]) for winner, loser in np.argwhere(beats(values, documents, seed))
     }
-    useless = [method for method in ranked if (method, RANDOM) not in wins]
-    verdict["no_better_than_random"] = useless
-    if not (useful := [method for method in ranked if method not in useless]):
+    like_random = [method for method in ranked if (method, RANDOM) not in wins]
+    verdict["no_better_than_random"] = like_random
+    if not (useful := [method for method in ranked if method not in like_random]):
         return verdict | {
             "summary": "No method beats random on these examples. Trust none yet, and try more."
         }
@@ -58,13 +58,11 @@ def judge(
     ]
     if tied and cheapest:
         sentences.append(
-            f"The cheapest of these{' that beats random' * any(m in useless for m in tied)} is {cheapest}"
+            f"The cheapest of these{' that beats random' * any(m in like_random for m in tied)} is {cheapest}"
         )
-    if useless:
-        sentences.append(f"Not shown to beat random: {_listed(useless)}")
-    summary = " ".join(
-        f"{sentence.removesuffix('.')}." for sentence in sentences
-    )  # a name may end in "et al."
+    if like_random:
+        sentences.append(f"Not shown to beat random: {_listed(like_random)}")
+    summary = " ".join(f"{each.removesuffix('.')}." for each in sentences)  # a name may end in "et al."
     return verdict | {"summary": summary, "best": best, "tied": tied, "cheapest": cheapest}
 
 

@@ -90,12 +90,12 @@ def resolve(method: str | UserMethod) -> Method:
 
 
 def spec_of(method: Method) -> str:
-    """The spec with every setting. A user's method is named `module:Name`."""
+    """Returns the spec with every setting. A user's method is named `module:Name`."""
     if not isinstance(method, _Custom):
         return specs.write(_NAMES[type(method)], method)
     return specs.of_callable(method.function)
 
 
 def stream_of(method: Method) -> str:
-    """Methods of one stream draw the same random numbers, so they can share passes."""
+    """Returns the name that seeds the method. Methods with the same one can share their random samples."""
     return method.stream or spec_of(method).partition(":")[0]

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import maximum_flow
 from torch import Tensor
 
 from whyword.errors import InputError, UnsupportedError
-from whyword.methods.base import Method, Scores
+from whyword.methods.base import ATTENTION, GRADIENTS, Method, Passes, Scores
 from whyword.model.head import Output
 from whyword.model.requests import Pass, Requests
 from whyword.probe.function import Probe
@@ -28,10 +28,11 @@ _FLOW_UNITS = 2**29  # SciPy's capacities are 32-bit integers
 
 @dataclass(frozen=True)
 class _AttentionMethod(Method):
-    cost = "1 forward pass"
+    requirements = ATTENTION
+    cost = Passes(1)
     one_pass = True
 
-    def rehearsal(self) -> Method:
+    def compatibility_check(self) -> Method:
         return self
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
@@ -67,7 +68,8 @@ class AttentionXGradient(Attention):
 
     output: Output = "log_odds"
 
-    cost = "1 forward and backward pass"
+    requirements = ATTENTION | GRADIENTS
+    cost = Passes(1, 1)
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:
         maps, pooled = yield from _read(probe, Maps("weights_x_gradient"), self.output)
@@ -87,7 +89,7 @@ class Rollout(_AttentionMethod):
 class AttentionFlow(_AttentionMethod):
     """The maximum flow from the pooled position to each token (Abnar and Zuidema 2020)."""
 
-    cost = f"1 forward pass, and a maximum flow for each of at most {_MOST_FLOW_TOKENS} tokens"
+    cost = Passes(1, note=f"also a maximum flow for each of at most {_MOST_FLOW_TOKENS} tokens")
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:
         if (tokens := len(probe.embeddings)) > _MOST_FLOW_TOKENS:
@@ -112,7 +114,8 @@ class GenericAttention(_AttentionMethod):
 
     output: Output = "log_odds"
 
-    cost = "1 forward and backward pass"
+    requirements = ATTENTION | GRADIENTS
+    cost = Passes(1, 1)
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:
         maps, pooled = yield from _read(probe, Maps("positive_weights_x_gradient"), self.output)
@@ -126,7 +129,10 @@ class Chefer(_AttentionMethod):
     start_layer: Annotated[int, Between(0, 1000)] = 0
     output: Literal["logit"] = "logit"
 
-    cost = "1 forward pass in float64 and 2 backward, three to four plain gradients in all"
+    requirements = ATTENTION | GRADIENTS
+    cost = Passes(
+        1, 2, note="the forward pass is in float64, so this takes as long as three or four gradients"
+    )
     derives_from_lrp = True
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:
@@ -139,7 +145,7 @@ class Chefer(_AttentionMethod):
 
 
 def _read(probe: Probe, procedure: Pass, output: Output = "logit") -> Requests[tuple[Tensor, Tensor]]:
-    """The maps (layers, queries, keys) and each position's share in the pooling (tokens,)."""
+    """Returns the maps (layers, queries, keys) and each position's share in the pooling (tokens,)."""
     _, maps, pooled = yield from probe.run(procedure, probe.objective(output))
     if not pooled.any():
         raise InputError(
@@ -166,7 +172,7 @@ def _plus_identity(maps: Tensor) -> Tensor:
 
 
 def _rolled_out(probe: Probe, pooled: Tensor, maps: Tensor) -> Tensor:
-    """The pooled row of the maps' product, with later layers on the left."""
+    """Returns the pooled row of the maps' product, with later layers on the left."""
     _warn_of_a_pooled_word(probe, pooled)
     for layer in maps.flip(0):
         pooled = pooled @ layer

@@ -1,4 +1,4 @@
-"""What every method shares: its shape, its result and its common options."""
+"""The base class of the methods, their result, and the options that several of them have."""
 
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal, Self
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from whyword.model.requests import Requests
+from whyword.model.task import Capability
 from whyword.probe.function import Probe
 from whyword.specs import Between
 
@@ -17,6 +18,9 @@ PATENT_NOTICE = (
     "According to the README of LXT, its authors' library, layer-wise relevance propagation is patented and "
     "free only for personal and scientific use."
 )
+
+GRADIENTS: frozenset[Capability] = frozenset({"gradients"})
+ATTENTION: frozenset[Capability] = frozenset({"attention"})
 
 Auto = Literal["auto"]
 MOST_SAMPLES = 2**20
@@ -33,35 +37,76 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Method:
-    """A method's fields are its options. Its docstring's first line is its entry in `whyword methods`."""
+class Passes:
+    """What a method costs for one text. A pass is one row through the model.
 
-    cost: ClassVar[str]
-    # Methods that name one stream draw the same random numbers. By default each has its own.
+    The forward and backward passes are repeated for each of `per`, which is an option's name or "unit".
+    """
+
+    forward: int = 0
+    backward: int = 0
+    per: str | None = None
+    extra_forward: int = 0
+    note: str = ""
+
+    def __str__(self) -> str:
+        counts = [f"{n} {way}" for way, n in [("forward", self.forward), ("backward", self.backward)] if n]
+        text = f"{' and '.join(counts) or 'no'} pass{'es' * ((self.backward or self.forward) > 1)}"
+        if self.per:
+            text += " for each unit" if self.per == "unit" else f" for each of `{self.per}`"
+        if self.extra_forward:
+            text += f", and {self.extra_forward} more forward"
+        return f"{text}; {self.note}" if self.note else text
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method's fields are its options. Its docstring's first line is its entry in `whyword methods`.
+
+    Attributes:
+        requirements: What the model must offer.
+        cost: The passes that it takes.
+        stream: Methods with the same stream draw the same random numbers. By default each has its own.
+        derives_from_lrp: Whether the patent notice applies.
+        one_pass: Whether it runs one pass at the text itself, and draws no random number.
+    """
+
+    requirements: ClassVar[frozenset[Capability]] = frozenset({"values"})
+    cost: ClassVar[Passes] = Passes()
     stream: ClassVar[str | None] = None
     derives_from_lrp: ClassVar[bool] = False
-    # One pass at the text itself, and no random number.
     one_pass: ClassVar[bool] = False
 
     @property
     def predicts(self) -> bool:
-        """Whether it draws no random number, and its first pass can give the prediction."""
+        """Whether its first pass gives the prediction, so that the target need not be known before."""
         return self.one_pass
 
-    def rehearsal(self) -> "Method | None":
-        """For a method that looks inside the model: a cheap one that fails on the same models."""
+    def unmet_requirements(self, offered: frozenset[Capability]) -> frozenset[Capability]:
+        return self.requirements - offered
+
+    def compatibility_check(self) -> "Method | None":
+        """For a method that looks inside the model, returns a cheap one that fails on the same models."""
         return None
 
-    def settled(self, probe: Probe) -> Self:
-        """The method with every option that depends on the model or the text filled in, for the record."""
+    def with_defaults(self, probe: Probe) -> Self:
+        """Returns the method with each `auto` option that depends on the model or the text filled in."""
         return self
+
+    def expected_passes(self, units: float) -> float:
+        """Returns the forward plus backward passes for a text, with any `auto` option at its usual size."""
+        return (self.cost.forward + self.cost.backward) * self._repeats(units) + self.cost.extra_forward
+
+    def _repeats(self, units: float) -> float:
+        per = self.cost.per
+        return 1 if per is None else units if per == "unit" else float(getattr(self, per))
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         raise NotImplementedError
 
 
 def completeness_gap(total: float, at_text: float, at_baseline: float) -> float:
-    """The share of the output difference that the scores' total misses.
+    """Returns by how much the scores' total misses the change in the output, as a share of that change.
 
     A difference below a ten-thousandth of the outputs is mostly rounding, so that is the least divisor.
     """

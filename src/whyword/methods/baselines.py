@@ -1,14 +1,16 @@
-"""The embeddings that stand for a missing text."""
+"""Baselines: the embeddings that stand in for a text whose words are removed."""
 
 import math
-from typing import Literal, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self, TypeVar
 
 import torch
 from torch import Tensor
 
-from whyword.methods.base import Auto
+from whyword.methods.base import GRADIENTS, Auto, Method
 from whyword.model.head import Head
 from whyword.model.requests import Requests
+from whyword.model.task import Capability
 from whyword.probe.function import Probe
 
 Baseline = Literal["mask", "unk", "pad", "mean", "zero", "neutral"]
@@ -19,8 +21,21 @@ _NEUTRAL_STEPS = 200
 _LOGIT_OF_HALF_A_PERCENT = math.log(0.005 / 0.995)
 
 
-def settle(baseline: Chosen | Auto, probe: Probe) -> Chosen | Baseline:
-    """`auto` is the first of mask, unk and pad that the tokenizer has, or else the mean."""
+@dataclass(frozen=True)
+class BaselineMethod(Method):
+    """A method with the option `baseline`."""
+
+    def with_defaults(self, probe: Probe) -> Self:
+        chosen: dict[str, Any] = {"baseline": choose_baseline(vars(self)["baseline"], probe)}
+        return replace(self, **chosen)
+
+    def unmet_requirements(self, offered: frozenset[Capability]) -> frozenset[Capability]:
+        searches = vars(self)["baseline"] == "neutral"
+        return (self.requirements | GRADIENTS if searches else self.requirements) - offered
+
+
+def choose_baseline(baseline: Chosen | Auto, probe: Probe) -> Chosen | Baseline:
+    """Replaces `auto` with the first of mask, unk and pad that the tokenizer has, or else with the mean."""
     if baseline != "auto":
         return baseline
     tokens: tuple[Baseline, ...] = ("mask", "unk", "pad")
@@ -33,16 +48,11 @@ def settle(baseline: Chosen | Auto, probe: Probe) -> Chosen | Baseline:
 def baseline_embeddings(
     probe: Probe, baseline: Baseline | Auto, specials: Specials = "keep"
 ) -> Requests[Tensor]:
-    """(tokens, width)"""
-    name = settle(baseline, probe)
-    text = probe.embeddings
-    moves = ~probe.template[:, None] | (specials == "replace")
-    filler = (
-        torch.zeros_like(text)
-        if name == "zero"
-        else probe.token_embedding("mean" if name == "neutral" else name)
-    )
-    start = filler.where(moves, text)
+    """Returns the text's embeddings (tokens, width), with the baseline in place of the user's tokens."""
+    name, text = choose_baseline(baseline, probe), probe.embeddings
+    moves = probe.replaceable(specials == "replace")
+    token = "mean" if name == "neutral" else name
+    start = (torch.zeros_like(text) if name == "zero" else probe.token_embedding(token)).where(moves, text)
     if name != "neutral":
         return start
     return (yield from probe.once((name, specials), lambda own: _neutralised(own, start, moves)))

@@ -1,4 +1,4 @@
-"""The control that every method has to beat."""
+"""Random scores, which every other method has to beat."""
 
 from dataclasses import dataclass
 
@@ -12,8 +12,6 @@ from whyword.probe.function import Probe
 @dataclass(frozen=True)
 class Random(Method):
     """One uniform score for each unit: the control that a method has to beat."""
-
-    cost = "no pass"
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         yield from ()

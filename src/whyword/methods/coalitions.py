@@ -1,7 +1,7 @@
 """Samples of coalitions, and the regressions that turn their values into scores.
 
-A sample is a boolean matrix (rows, players) with a weight for each row. One for Shapley values never holds
-the empty or the full coalition.
+A coalition is a set of players that stay in the text. A sample is a boolean matrix (rows, players) with a
+weight for each row. A sample for Shapley values never holds the empty or the full coalition.
 """
 
 from itertools import combinations
@@ -18,7 +18,7 @@ _CHUNK = 4096
 
 
 def kernel_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
-    """Independent draws whose sizes follow the Shapley kernel (Lundberg and Lee 2017)."""
+    """Draws independent coalitions whose sizes follow the Shapley kernel (Lundberg and Lee 2017)."""
     sizes = np.arange(1, n)
     kernel = 1 / (sizes * (n - sizes))
     coalitions = np.zeros((rows, n), dtype=bool)
@@ -28,7 +28,7 @@ def kernel_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats
 
 
 def lime_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
-    """The whole text, then texts that lack from 1 to n players, weighted by their cosine distance from it.
+    """Draws the whole text, then texts that lack 1 to n players, weighted by cosine distance from it.
 
     The kernel's width of 0.25 is that of the authors' text explainer (Ribeiro et al. 2016).
     """
@@ -40,7 +40,7 @@ def lime_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
 
 
 def leverage_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
-    """Distinct coalitions, each with its complement, and equally many of each size (Musco and Witter 2025).
+    """Draws distinct coalitions with their complements, equally many of each size (Musco and Witter 2025).
 
     With 2^n - 2 rows or more, that is every coalition.
     """
@@ -52,7 +52,7 @@ def leverage_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floa
 
 
 def _pairs_by_size(n: int, pairs: int, rng: Generator) -> dict[int, int]:
-    """Shares the pairs out by their smaller size. What a size has too few subsets for goes to the others."""
+    """Returns how many pairs to draw of each smaller size. A size with few subsets passes its share on."""
     counts = {}
     sizes = list(range(1, n // 2 + 1))
     # A pair of the middle size gives two rows of that one size, so it has half a share.
@@ -73,7 +73,7 @@ def _available(n: int, size: int) -> int:
 
 
 def _distinct(n: int, size: int, count: int, rng: Generator) -> Coalitions:
-    """Subsets drawn without replacement, of which none is the complement of another."""
+    """Draws subsets without replacement, of which none is the complement of another."""
     # Of the middle size, only those without the last player: their complements are the rest.
     pool = n - 1 if 2 * size == n else n
     if 2 * count >= _available(n, size):
@@ -91,9 +91,9 @@ def _distinct(n: int, size: int, count: int, rng: Generator) -> Coalitions:
 
 
 def regress(coalitions: Coalitions, weights: Floats, gains: Floats, total: float) -> tuple[Floats, bool]:
-    """The scores that add up to `total` and best fit each coalition's gain over the empty one.
+    """Returns the scores that add up to `total` and best fit each coalition's gain over the empty one.
 
-    Also whether the sample determines them. Where it does not, they are the nearest to an equal split.
+    Also returns whether the sample determines them. If not, they are the nearest to an equal split.
     """
     n = coalitions.shape[1]
     gram, moments = np.zeros((n, n)), np.zeros(n)
@@ -109,7 +109,7 @@ def regress(coalitions: Coalitions, weights: Floats, gains: Floats, total: float
 
 
 def ridge(coalitions: Coalitions, weights: Floats, values: Floats) -> Floats:
-    """The slopes of a weighted linear fit with a free intercept and a penalty of 1 on their squares."""
+    """Returns the slopes of a weighted linear fit with a free intercept and a ridge penalty of 1."""
     n = coalitions.shape[1]
     mean = np.einsum("r,rp->p", weights, coalitions) / weights.sum()
     gram, moments = np.eye(n), np.zeros(n)

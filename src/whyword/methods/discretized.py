@@ -1,15 +1,15 @@
 """Gradients integrated along a path that stays near real word embeddings."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Self
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from whyword.methods.base import ACCEPTABLE_GAP, Auto, Method, Scores, completeness_gap
-from whyword.methods.baselines import Baseline, baseline_embeddings, settle
+from whyword.methods.base import ACCEPTABLE_GAP, GRADIENTS, Auto, Passes, Scores, completeness_gap
+from whyword.methods.baselines import Baseline, BaselineMethod, baseline_embeddings
 from whyword.methods.integrated import quadrature
 from whyword.model.autograd import Slope
 from whyword.model.head import Output
@@ -22,7 +22,7 @@ _NUMBERS_AT_ONCE = 2**23
 
 
 @dataclass(frozen=True)
-class DiscretizedIntegratedGradients(Method):
+class DiscretizedIntegratedGradients(BaselineMethod):
     """Gradients integrated along a monotone path near real embeddings (Sanyal and Ren 2021)."""
 
     steps: Annotated[int, Between(1, 300)] = 30
@@ -31,12 +31,11 @@ class DiscretizedIntegratedGradients(Method):
     baseline: Baseline | Auto = "auto"
     output: Output = "log_odds"
 
-    cost = (
-        "(`steps` + 1) x `points` forward and backward passes; auto doubles the points from 1 to at most 16"
-    )
+    requirements = GRADIENTS
+    cost = Passes(1, 1, "points", 2, "that is for each of `steps` + 1 stretches; auto is 1, doubled up to 16")
 
-    def settled(self, probe: Probe) -> Self:
-        return replace(self, baseline=settle(self.baseline, probe))
+    def _repeats(self, units: float) -> float:
+        return (self.steps + 1) * (1 if self.points == "auto" else self.points)
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         start = yield from baseline_embeddings(probe, self.baseline)
@@ -68,7 +67,7 @@ class DiscretizedIntegratedGradients(Method):
 
 
 def greedy_path(table: Tensor, text: Tensor, baseline: Tensor, steps: int, neighbours: int) -> Tensor:
-    """(steps + 2, tokens, width), from the baseline to the text, and monotone in every coordinate."""
+    """Returns a path (steps + 2, tokens, width) from baseline to text, monotone in every coordinate."""
     neighbours = min(neighbours, len(table))
     lengths = table.norm(dim=-1).square()
     size = max(1, _NUMBERS_AT_ONCE // max(len(table), neighbours * table.shape[1]))

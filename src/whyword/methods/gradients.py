@@ -10,7 +10,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from whyword.methods.base import Method, Samples, Scores
+from whyword.methods.base import GRADIENTS, Method, Passes, Samples, Scores
 from whyword.model.head import Output
 from whyword.model.requests import Indices, Requests
 from whyword.probe.function import Probe
@@ -29,7 +29,8 @@ class Gradient(Method):
     reduce: Reduce = "l2"
     output: Output = "log_odds"
 
-    cost = "1 forward and backward pass"
+    requirements = GRADIENTS
+    cost = Passes(1, 1)
     one_pass = True
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
@@ -43,7 +44,8 @@ class GradientXInput(Method):
 
     output: Output = "log_odds"
 
-    cost = "1 forward and backward pass"
+    requirements = GRADIENTS
+    cost = Passes(1, 1)
     one_pass = True
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
@@ -60,7 +62,8 @@ class SmoothGrad(Method):
     reduce: Reduce = "l2"
     output: Output = "log_odds"
 
-    cost = "`samples` forward and backward passes"
+    requirements = GRADIENTS
+    cost = Passes(1, 1, per="samples")
     stream = "smoothgrad"
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
@@ -76,7 +79,8 @@ class SmoothGradXInput(Method):
     noise: Noise = 0.05
     output: Output = "log_odds"
 
-    cost = "`samples` forward and backward passes"
+    requirements = GRADIENTS
+    cost = Passes(1, 1, per="samples")
     stream = "smoothgrad"
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
@@ -105,7 +109,7 @@ def _smoothed_gradient(
         draws = [np.random.default_rng([key, row]).standard_normal(clean.shape, np.float32) for row in rows]
         return clean + sigma * torch.from_numpy(np.stack(draws)).to(clean)
 
-    # Fewer samples are the first of more, so runs that end at a round number serve every larger budget.
+    # A smaller budget draws the first samples of a larger one, so they share the sums up to round numbers.
     edges = [0, *(edge for edge in _ROUND_NUMBERS if edge < samples), samples]
     parts: dict[Hashable, Indices] = {(key, noise, *ends): np.arange(*ends) for ends in pairwise(edges)}
     return (yield from probe.shared_gradient(noisy, np.ones(samples), parts, output)) / samples

@@ -1,8 +1,8 @@
 """Gradients integrated along a path."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
-from typing import Annotated, Literal, Self
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy.special import roots_legendre
 from torch import Tensor
 
-from whyword.methods.base import ACCEPTABLE_GAP, Auto, Method, Scores, completeness_gap
-from whyword.methods.baselines import Baseline, Specials, baseline_embeddings, settle
+from whyword.methods.base import ACCEPTABLE_GAP, GRADIENTS, Auto, Passes, Scores, completeness_gap
+from whyword.methods.baselines import Baseline, BaselineMethod, Specials, baseline_embeddings
 from whyword.model.head import Output
 from whyword.model.requests import Indices, Requests
 from whyword.probe.cache import fingerprint
@@ -23,10 +23,11 @@ Quadrature = Literal["gauss", "trapezoid"]
 Steps = Annotated[int, Between(1, 10_000)]
 
 _AUTO_STEPS = (16, 32, 64, 128, 256, 512)
+_USUAL_AUTO_STEPS = 60  # over all its rounds, for a sentence
 
 
 @dataclass(frozen=True)
-class IntegratedGradients(Method):
+class IntegratedGradients(BaselineMethod):
     """Gradients averaged along the line from a baseline to the text (Sundararajan et al. 2017)."""
 
     steps: Steps | Auto = "auto"
@@ -35,10 +36,11 @@ class IntegratedGradients(Method):
     specials: Specials = "keep"
     output: Output = "log_odds"
 
-    cost = "`steps` forward and backward passes; auto doubles them from 16 to at most 512"
+    requirements = GRADIENTS
+    cost = Passes(1, 1, "steps", 2, "auto doubles the steps from 16 to at most 512")
 
-    def settled(self, probe: Probe) -> Self:
-        return replace(self, baseline=settle(self.baseline, probe))
+    def _repeats(self, units: float) -> float:
+        return _USUAL_AUTO_STEPS if self.steps == "auto" else self.steps + (self.rule == "trapezoid")
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         start = yield from baseline_embeddings(probe, self.baseline, self.specials)
@@ -66,13 +68,13 @@ class IntegratedGradients(Method):
 
 
 def _nested(rule: Quadrature, steps: int) -> dict[int, Indices]:
-    """The points by the coarsest grid that has them. Gauss's grids have none in common."""
+    """Groups the points by the coarsest grid that has them, so that runs with fewer steps share passes."""
     grids = np.full(steps, steps) if rule == "gauss" else steps // np.gcd(np.arange(steps + 1), steps)
     return {grid: np.flatnonzero(grids == grid) for grid in np.unique(grids).tolist()}
 
 
 def quadrature(rule: Quadrature, steps: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Positions in [0, 1] and their weights: `steps` for Gauss-Legendre, one more for the trapezoid."""
+    """Returns positions in [0, 1] and their weights: `steps` for Gauss, one more for the trapezoid."""
     if rule == "gauss":
         nodes, weights = roots_legendre(steps)
         return (nodes + 1) / 2, weights / 2

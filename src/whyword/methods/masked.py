@@ -1,14 +1,14 @@
-"""Relevance in a text, and in copies of it that lack its leading words."""
+"""Relevance averaged over a text and copies of it in which the highest-scored words are masked."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Self
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import torch
 from numpy.random import Generator
 
-from whyword.methods.base import Auto, Method, Scores
-from whyword.methods.baselines import Baseline, baseline_embeddings, settle
+from whyword.methods.base import GRADIENTS, Auto, Method, Passes, Scores
+from whyword.methods.baselines import Baseline, BaselineMethod, baseline_embeddings
 from whyword.methods.relevance import AttnLrp
 from whyword.model.autograd import Slope
 from whyword.model.head import Output
@@ -19,7 +19,7 @@ from whyword.specs import Between
 
 
 @dataclass(frozen=True)
-class MaskedLrp(Method):
+class MaskedLrp(BaselineMethod):
     """AttnLRP averaged over the text and copies of it with more and more of the leading units masked.
 
     One pass credits the evidence that the model used. The copies show what it would fall back on.
@@ -29,18 +29,16 @@ class MaskedLrp(Method):
     baseline: Baseline | Auto = "auto"
     output: Output = "log_odds"
 
-    cost = "at most `passes` forward and backward passes"
+    requirements = GRADIENTS
+    cost = Passes(1, 1, per="passes", note="fewer for a very short text")
     derives_from_lrp = True
 
     @property
     def predicts(self) -> bool:
         return True
 
-    def rehearsal(self) -> Method:
+    def compatibility_check(self) -> Method:
         return AttnLrp()
-
-    def settled(self, probe: Probe) -> Self:
-        return replace(self, baseline=settle(self.baseline, probe))
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         start = yield from baseline_embeddings(probe, self.baseline)
@@ -66,13 +64,13 @@ class MaskedLrp(Method):
             lambda rows: change * gates[rows],
         )
         copies = copies.cpu().double()
-        # Relevance swells in some copies, and those would drown the others.
+        # Some copies have far larger relevance, so each is scaled down to the norm of the text's own.
         shrinks = (whole.norm() / copies.norm(dim=1)).nan_to_num(1.0).clamp(max=1)
         return Scores((whole + shrinks @ copies) / (1 + kept.sum(dim=0)))
 
 
 def masked_counts(players: int, copies: int) -> Indices:
-    """Even steps up to half of the players. Each copy masks at least one more, and none masks them all."""
+    """Returns how many players each copy masks: up to half in even steps, always one more, never all."""
     steps = np.arange(1, copies + 1)
     counts: Indices = np.maximum(steps, steps * players // (2 * max(copies, 1)))
     return counts[counts < players]

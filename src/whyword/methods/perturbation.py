@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from whyword.errors import InputError
-from whyword.methods.base import MOST_SAMPLES, Auto, Method, Scores, completeness_gap
-from whyword.methods.baselines import Baseline, baseline_embeddings, settle
+from whyword.methods.base import MOST_SAMPLES, Auto, Passes, Scores, completeness_gap
+from whyword.methods.baselines import Baseline, BaselineMethod, baseline_embeddings
 from whyword.methods.coalitions import (
     Coalitions,
     Floats,
@@ -32,7 +32,7 @@ _MOST_SAMPLES_TIMES_PLAYERS = 2**29
 
 
 class Game:
-    """The output as a function of which players are present."""
+    """The output as a function of which players, units or tokens, are present."""
 
     def __init__(self, probe: Probe, players: Players, baseline: Removal, output: Output) -> None:
         self._probe, self._baseline, self._output = probe, baseline, output
@@ -58,31 +58,30 @@ class Game:
         return (yield from self._probe.values(coalitions, self._owners, filler, self._output))
 
     def token_scores(self, player_scores: Floats) -> Floats:
-        """Each player's score, shared equally among its tokens."""
+        """Divides each player's score equally among its tokens."""
         tokens = np.bincount(self._owners[self._owners >= 0])
         return np.where(self._owners >= 0, (player_scores / tokens)[self._owners], 0.0)
 
 
 @dataclass(frozen=True)
-class Occlusion(Method):
+class Occlusion(BaselineMethod):
     """How far the output falls when one unit is removed (Zeiler and Fergus 2014)."""
 
     baseline: Removal = "auto"
     output: Output = "log_odds"
 
-    cost = "1 forward pass for each unit, and 1 more"
-
-    def settled(self, probe: Probe) -> Self:
-        return replace(self, baseline=settle(self.baseline, probe))
+    cost = Passes(1, per="unit", extra_forward=1)
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         game = Game(probe, "unit", self.baseline, self.output)
-        values = yield from game.values(~np.eye(game.n + 1, game.n, dtype=bool))  # the last row lacks no one
+        values = yield from game.values(
+            ~np.eye(game.n + 1, game.n, dtype=bool)
+        )  # the last row is the whole text
         return Scores(game.token_scores(values[-1] - values[:-1]))
 
 
 @dataclass(frozen=True)
-class Lime(Method):
+class Lime(BaselineMethod):
     """A linear model fitted to the output on texts with random units removed (Ribeiro et al. 2016)."""
 
     samples: Budget = 200
@@ -90,10 +89,7 @@ class Lime(Method):
     players: Players = "unit"
     output: Output = "log_odds"
 
-    cost = "at most `samples` forward passes"
-
-    def settled(self, probe: Probe) -> Self:
-        return replace(self, baseline=settle(self.baseline, probe))
+    cost = Passes(1, per="samples", note="a repeated sample runs once")
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         game = Game(probe, self.players, self.baseline, self.output)
@@ -106,7 +102,7 @@ class Lime(Method):
 
 
 @dataclass(frozen=True)
-class Shapley(Method):
+class Shapley(BaselineMethod):
     """Shapley values by paired leverage sampling, exact from 2^players samples (Musco and Witter 2025)."""
 
     samples: Budget | Auto = "auto"
@@ -114,10 +110,13 @@ class Shapley(Method):
     players: Players = "unit"
     output: Output = "log_odds"
 
-    cost = f"at most `samples` forward passes; auto is {_SAMPLES_PER_PLAYER} for each player"
+    cost = Passes(1, per="samples", note=f"fewer for a short text; auto is {_SAMPLES_PER_PLAYER} per player")
 
-    def settled(self, probe: Probe) -> Self:
-        return replace(self, samples=self._budget(self._game(probe).n), baseline=settle(self.baseline, probe))
+    def with_defaults(self, probe: Probe) -> Self:
+        return replace(super().with_defaults(probe), samples=self._budget(self._game(probe).n))
+
+    def _repeats(self, units: float) -> float:
+        return min(self._budget(round(units)), 1 << round(units))
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         game = self._game(probe)
@@ -148,8 +147,6 @@ class KernelShap(Shapley):
     """Shapley values by a regression on independent random coalitions (Lundberg and Lee 2017)."""
 
     samples: Budget | Auto = 200
-
-    cost = "at most `samples` forward passes"
 
     def _sample(self, n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
         covers_all = rows >= 2**n - 2

@@ -1,18 +1,19 @@
 """Methods that pass relevance or differences back through every layer."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Self
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
 from torch import Tensor
 
-from whyword.methods.base import Auto, Method, Samples, Scores, completeness_gap
-from whyword.methods.baselines import Baseline, Specials, baseline_embeddings, settle
+from whyword.methods.base import GRADIENTS, Auto, Method, Passes, Samples, Scores, completeness_gap
+from whyword.methods.baselines import Baseline, BaselineMethod, Specials, baseline_embeddings
 from whyword.methods.gradients import times_input
 from whyword.model.head import Output
 from whyword.model.requests import Indices, Requests
-from whyword.probe.function import Points, Probe
+from whyword.probe.function import Probe
+from whyword.probe.rows import Points
 from whyword.rules.backward import Rules
 from whyword.rules.deeplift import Contributions
 from whyword.rules.lrp import EpsilonRules, RuledGradient, attention_aware, conservative
@@ -21,11 +22,12 @@ from whyword.specs import Between
 
 @dataclass(frozen=True)
 class _Relevance(Method):
-    cost = "1 forward and backward pass"
+    requirements = GRADIENTS
+    cost = Passes(1, 1)
     derives_from_lrp = True
     one_pass = True
 
-    def rehearsal(self) -> Method:
+    def compatibility_check(self) -> Method:
         return self
 
     def _propagate(self, probe: Probe, rules: Rules, output: Output) -> Requests[Scores]:
@@ -65,20 +67,18 @@ class CpLrp(_Relevance):
 
 
 @dataclass(frozen=True)
-class DeepLift(Method):
+class DeepLift(BaselineMethod):
     """The change from a baseline to the text, shared out layer by layer (Shrikumar et al. 2017)."""
 
     baseline: Baseline | Auto = "auto"
     specials: Specials = "keep"
     output: Output = "log_odds"
 
-    cost = "3 forward passes and 1 backward"
+    requirements = GRADIENTS
+    cost = Passes(3, 1)
 
-    def rehearsal(self) -> Method:
+    def compatibility_check(self) -> Method:
         return DeepLift(baseline="mean", output="logit")
-
-    def settled(self, probe: Probe) -> Self:
-        return replace(self, baseline=settle(self.baseline, probe))
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         start = yield from baseline_embeddings(probe, self.baseline, self.specials)
@@ -105,12 +105,12 @@ class DeepShap(DeepLift):
     baseline: Baseline | Auto = "mean"
     samples: Samples = 16
 
-    cost = "2 forward passes and 1 backward for each of `samples`, and 1 more forward"
+    cost = Passes(2, 1, per="samples", extra_forward=1)
 
     def _references(self, probe: Probe, start: Tensor, rng: Generator) -> tuple[Points, int]:
-        """They scatter around the baseline as the vocabulary does around its mean."""
+        """Draws references that scatter around the baseline as the vocabulary does around its mean."""
         table, mean = probe.embedding_table, probe.token_embedding("mean")
-        moves = ~probe.template[:, None] | (self.specials == "replace")
+        moves = probe.replaceable(self.specials == "replace")
         key = int(rng.integers(2**63))
 
         def references(rows: Indices) -> Tensor:

@@ -67,7 +67,7 @@ def resolve(metric: str | UserMetric) -> Metric:
 
 
 def spec_of(metric: Metric) -> str:
-    """The spec with every setting. A user's metric is named `module:Name`."""
+    """Returns the spec with every setting. A user's metric is named `module:Name`."""
     if isinstance(metric, _Custom):
         return specs.of_callable(metric.function)
     return specs.write(_NAMES[type(metric)], metric)

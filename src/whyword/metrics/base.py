@@ -1,4 +1,4 @@
-"""What every metric shares."""
+"""The base classes of the metrics."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ Variation = Literal["target", "seed", "weights"]
 
 @dataclass(frozen=True)
 class Attribution:
-    """One method's scores for a case, and those it gave when one thing was varied."""
+    """One method's scores for a case, and its scores with another target, seed or weights."""
 
     scores: Floats
     varied: Mapping[Variation, Floats] = field(default_factory=dict)
@@ -32,11 +32,11 @@ class Metric:
     variation: ClassVar[Variation | None] = None
 
     def applies(self, case: Case) -> bool:
-        """Never depends on a method, so that all are scored on the same examples."""
+        """Returns whether the case can be scored. It sees no method, so all get the same examples."""
         return True
 
-    def settled(self, examples: Sequence[Example], unit: str) -> Self:
-        """The metric with every option that depends on the data filled in."""
+    def with_defaults(self, examples: Sequence[Example], unit: str) -> Self:
+        """Returns the metric with each `auto` option that depends on the data filled in."""
         return self
 
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:

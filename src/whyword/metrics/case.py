@@ -24,16 +24,16 @@ Mask = NDArray[np.bool_]
 
 @dataclass(eq=False)
 class Case:
-    """Scores come one for each unit, with NaN where the model never saw it.
+    """What a metric gets to see. Scores come one for each unit, with NaN where the model never saw it.
 
-    Perturbations act on players: the units that the model sees, with those that share a token as one.
+    A metric removes players. A player is a unit that the model sees, or several that share a token.
     """
 
     example: Example
     encoded: Encoded
     probe: Probe
     target: int
-    label: str | None  # the data's name for the target, if the example's ground truth speaks of it
+    label: str | None  # the data's name for the target, or None if the target is not a true label
     found: dict[Any, Any] = field(default_factory=dict)  # what metrics work out once for all methods
 
     @cached_property
@@ -50,6 +50,7 @@ class Case:
         return marked if marked.any() else None
 
     def overlapping(self, spans: Sequence[tuple[int, int, int]]) -> Mask:
+        """Returns for each unit whether it overlaps one of the spans."""
         return align([Span(*span) for span in spans], self.encoded.units, strays=False).seen
 
     @cached_property
@@ -67,27 +68,28 @@ class Case:
         return int(self._owners.max()) + 1
 
     def by_player(self, scores: Floats) -> Floats:
+        """Adds up the scores of each player's units."""
         alignment = self.encoded.alignment
         units, links = np.unique(alignment.unit, return_index=True)
         sums = np.bincount(self._owners[alignment.token[links]], np.nan_to_num(scores[units]), self.players)
         return np.asarray(sums, dtype=np.float64)
 
     def places(self, scores: Floats) -> Indices:
-        """For each player, how many rank above it."""
+        """Returns for each player how many rank above it."""
         return np.argsort(ranking(self.by_player(scores)))
 
     def logits(self, kept: Mask, baseline: Removal) -> Requests[Tensor]:
-        """(rows, labels), for each row of kept players."""
+        """Returns the logits (rows, labels) for each row of kept players."""
         filler = None if baseline == "delete" else (yield from baseline_embeddings(self.probe, baseline))
         return (yield from self.probe.logits(kept, self._owners, filler))
 
     def probabilities(self, kept: Mask, baseline: Removal = "auto") -> Requests[Floats]:
-        """The target's, for each row of kept players. A regression gives its output."""
+        """Returns the target's probability for each row of kept players, or a regression's output."""
         logits = yield from self.logits(kept, baseline)
         values: Floats = self.probe.head.probabilities(logits)[:, self.target].numpy()
         return values
 
 
 def ranking(scores: Floats) -> Indices:
-    """Positions from the highest score down. Ties go to the earlier, and NaN comes last."""
+    """Returns the positions from the highest score down. Ties go to the earlier, and NaN comes last."""
     return np.argsort(-scores, kind="stable")

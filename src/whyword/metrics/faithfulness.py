@@ -1,4 +1,4 @@
-"""Whether the model needs the units that a method ranks first."""
+"""Faithfulness metrics: they remove the units that a method ranks first, and watch the model's output."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,11 +26,11 @@ class Faithfulness(Metric):
     kind = "faithfulness"
 
     def fractions(self) -> Sequence[float]:
-        """Where the metric reads the deletion curve, if it does."""
+        """Returns the fractions of the units that the metric removes, if it reads the deletion curve."""
         return ()
 
     def curve(self, case: Case, scores: Floats, fractions: Sequence[float]) -> Requests[Floats]:
-        """The probability without each top fraction of the players."""
+        """Returns the target's probability without each top fraction of the players."""
         return self._probabilities(case, ~_top(case, scores, fractions))
 
     @property
@@ -106,13 +106,13 @@ class _OfDecisions(Faithfulness):
     def applies(self, case: Case) -> bool:
         return case.probe.head.kind != "regression"
 
-    def _stands(self, case: Case, kept: Mask) -> Requests[Mask]:
-        """For each row, whether the decision about the target is still that for the whole text."""
+    def _decision_holds(self, case: Case, kept: Mask) -> Requests[Mask]:
+        """Returns for each row whether the decision about the target is the same as for the whole text."""
         logits = yield from case.logits(np.vstack([np.ones(case.players, dtype=bool), kept]), self._removal)
         target, softmax = case.target, case.probe.head.kind == "softmax"
         chosen = logits.argmax(dim=-1) == target if softmax else logits[:, target] >= 0
-        stands: Mask = (chosen[1:] == chosen[0]).numpy()
-        return stands
+        holds: Mask = (chosen[1:] == chosen[0]).numpy()
+        return holds
 
 
 @dataclass(frozen=True)
@@ -120,8 +120,8 @@ class AucTp(_Stepped, _OfDecisions):
     """The area under the share of decisions that stand as the top units are removed (Liu et al. 2022)."""
 
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        stands = yield from self._stands(case, ~_top(case, attribution.scores, self._even()))
-        return _area(stands.astype(np.float64))
+        holds = yield from self._decision_holds(case, ~_top(case, attribution.scores, self._even()))
+        return _area(holds.astype(np.float64))
 
 
 @dataclass(frozen=True)
@@ -134,9 +134,9 @@ class DecisionFlip(_OfDecisions):
         places, first = case.places(attribution.scores), 1
         while first <= case.players:
             counts = np.arange(first, min(2 * first + 2, case.players + 1))
-            stands = yield from self._stands(case, places >= counts[:, None])
-            if not stands.all():
-                return float(counts[stands.argmin()] / case.players)
+            holds = yield from self._decision_holds(case, places >= counts[:, None])
+            if not holds.all():
+                return float(counts[holds.argmin()] / case.players)
             first += len(counts)
         return 1.0
 
@@ -152,7 +152,7 @@ class FaithfulnessViolation(Faithfulness):
         scores = case.by_player(attribution.scores)
         strongest = np.abs(scores).argmax()
         whole, less = yield from self._probabilities(case, np.arange(case.players) != [[-1], [strongest]])
-        # Scores that are all zero claim nothing, and must not pass for that.
+        # Scores that are all zero count as a violation, or a method that says nothing would win.
         return float(not scores[strongest] or np.sign(scores[strongest]) * (whole - less) < 0)
 
 
@@ -199,7 +199,7 @@ class NormalizedAopc(Faithfulness):
         return float((worst - total) / (worst - best)) if worst - best > 1e-12 else 0.5
 
     def _extreme(self, case: Case, sign: int) -> Requests[float]:
-        """The least sum of probabilities along an order of removal, or with -1 the greatest."""
+        """Searches the orders of removal for the least sum of probabilities, or with -1 the greatest."""
         beam, sums = np.ones((1, case.players), dtype=bool), np.zeros(1)
         for _ in range(case.players):
             parents, removed = beam.nonzero()
@@ -207,14 +207,14 @@ class NormalizedAopc(Faithfulness):
             kept[np.arange(len(kept)), removed] = False
             totals = sums[parents] + sign * (yield from self._probabilities(case, kept))
             order = totals.argsort(kind="stable")
-            # Orders that have removed the same players have the same future, so only the best one stays.
+            # Of the orders that have removed the same players, only the best can still win.
             chosen = order[np.sort(np.unique(kept[order], axis=0, return_index=True)[1])[: self.beam]]
             beam, sums = kept[chosen], totals[chosen]
         return float(sign * sums[0])
 
 
 def _top(case: Case, scores: Floats, fractions: Sequence[float]) -> Mask:
-    """(fractions, players). A fraction above zero is at least one player, and a half rounds up."""
+    """Marks the top players (fractions, players). Any fraction above zero marks one, and halves round up."""
     counts = [max(int(fraction * case.players + 0.5), fraction > 0) for fraction in fractions]
     return case.places(scores) < np.array(counts)[:, None]
 

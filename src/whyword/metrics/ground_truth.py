@@ -1,4 +1,4 @@
-"""Agreement of scores with what people marked, or with keywords."""
+"""Ground-truth metrics: they compare scores with what people marked, with keywords or planted words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -98,7 +98,7 @@ class TokenF1(_AgainstRationale):
 
     k: Count | Auto = "auto"
 
-    def settled(self, examples: Sequence[Example], unit: str) -> Self:
+    def with_defaults(self, examples: Sequence[Example], unit: str) -> Self:
         lengths = [
             _rationale_length(example, unit) for example in examples if self.k == "auto" and example.rationale
         ]
@@ -124,7 +124,7 @@ class IouF1(TokenF1):
 
 
 def keyword_mask(case: Case) -> Mask | None:
-    """For each unit, whether it is a keyword of the label. None if none is."""
+    """Returns for each unit whether it is a keyword of the label, or None if no unit is."""
     if case.label is None or case.example.keywords is None:
         return None
     numbers, is_keyword = _stems(case)
@@ -132,7 +132,7 @@ def keyword_mask(case: Case) -> Mask | None:
 
 
 def _stems(case: Case) -> tuple[list[int], Mask]:
-    """Each unit's stem, numbered in the order of first use, and for each stem if it is a keyword."""
+    """Returns each unit's stem, numbered by first use, and for each stem whether it is a keyword."""
     keywords = case.example.keywords
     assert keywords is not None
     if _stems not in case.found:
@@ -156,7 +156,7 @@ def _runs(case: Case, mask: Mask) -> list[set[int]]:
 
 
 def _rationale_length(example: Example, unit: str) -> int:
-    """In sentences or else words, so that it is the same for every model."""
+    """Counts the rationale's sentences or words, never tokens, so that every model gets the same k."""
     cut = sentences if unit == "sentence" else words
     units = [Span(*word) for word in example.words if unit != "sentence"] or [
         Span(segment, *span)

@@ -1,4 +1,4 @@
-"""Whether scores change when they should, and only then."""
+"""Sanity metrics: scores should change with the target and the weights, and not with the seed."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class _Sanity(Direct):
         return case.players > 1
 
     def _correlation(self, case: Case, attribution: Attribution) -> float:
-        """Spearman's. Constant scores have no order, and agree only with others that have none."""
+        """Returns Spearman's correlation. Constant scores correlate at 1 with constant ones, else at 0."""
         assert self.variation is not None
         first, second = (case.by_player(s) for s in (attribution.scores, attribution.varied[self.variation]))
         if not np.ptp(first) or not np.ptp(second):

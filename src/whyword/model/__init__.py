@@ -1,1 +1,1 @@
-"""Loading, checking and running a classifier. Methods reach it through `probe` alone."""
+"""Reads, checks and runs a model. Methods and metrics reach it only through a probe."""

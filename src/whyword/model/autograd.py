@@ -1,4 +1,4 @@
-"""The passes that need nothing but autograd."""
+"""The backward passes that use plain autograd, with no altered rule."""
 
 from dataclasses import dataclass
 
@@ -13,12 +13,12 @@ _NODES, _WEIGHTS = map(torch.from_numpy, np.polynomial.legendre.leggauss(64))
 
 
 def total(objective: Objective, logits: Tensor) -> Tensor:
-    """The rows' outputs added up. In float64, because the slope of a saturated softmax is lost in float32."""
+    """Adds up the rows' objectives, in float64 because float32 loses the slope of a saturated softmax."""
     return objective(logits.cpu().double()).sum()
 
 
 def mean_slope(objective: Objective, start: Tensor, end: Tensor) -> Tensor:
-    """The objective's mean gradient on the line between logits (rows, labels): its ratio of differences."""
+    """Returns the objective's mean gradient on the line between two sets of logits (rows, labels)."""
     points = torch.lerp(start, end, (_NODES[:, None, None] + 1) / 2).requires_grad_()
     (gradients,) = torch.autograd.grad(objective(points).sum(), points)
     return torch.einsum("p,prl->rl", _WEIGHTS / 2, gradients)

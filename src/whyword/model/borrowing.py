@@ -1,4 +1,4 @@
-"""Scopes that borrow the user's model and torch's modes, and always give them back."""
+"""Context managers that change the user's model or torch's modes for a pass, and always restore them."""
 
 import threading
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ def plain_torch() -> Iterator[None]:
 
 @contextmanager
 def frozen(model: nn.Module) -> Iterator[None]:
-    """Evaluation mode without weight gradients."""
+    """Puts the model in evaluation mode, and turns off the gradients of its weights."""
     with _BORROWING, torch.random.fork_rng(devices=[]):
         training = [module for module in model.modules() if module.training]
         trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
@@ -46,9 +46,9 @@ def frozen(model: nn.Module) -> Iterator[None]:
 
 @contextmanager
 def swapped(model: Any, batch: Batch) -> Iterator[None]:
-    """Makes the model's word embeddings give those of the batch.
+    """Makes the model's embedding layer return the batch's embeddings.
 
-    `inputs_embeds` is no substitute: models read positions and the pooled token from the ids.
+    Passing `inputs_embeds` would not do the same: models read positions and the pooled token from the ids.
     """
     thread, calls = threading.get_ident(), 0
     rows, length = batch.ids.shape

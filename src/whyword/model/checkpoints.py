@@ -9,6 +9,7 @@ import transformers
 from transformers.utils import logging
 
 from whyword.errors import InputError, first_line
+from whyword.model.task import Task
 
 _OTHER_FRAMEWORKS = {
     "tf_model.h5": "TensorFlow",
@@ -21,72 +22,77 @@ _CONVERT = (
 )
 
 
-def read_model(name: str) -> Any:
-    with quiet():
-        config = _read_config(name)
-        refuse_encoder_decoder(config)
-        try:
-            model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-                _location(name),
-                config=config,
-                output_loading_info=True,
-                ignore_mismatched_sizes=True,  # to name them below
-                trust_remote_code=False,
-            )
-        except Exception as error:  # each weight format has errors of its own
-            raise _unreadable_weights(name, error) from error
-    if mismatched := sorted(key for key, *_ in report["mismatched_keys"]):
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hides the load report and progress bar of transformers. Download bars stay."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **{**kwargs, "disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(hook)
+        logging.set_verbosity(verbosity)
+
+
+def read_model(name: str, config: Any, task: type[Task]) -> Any:
+    """Loads a trained model for a task, and refuses one that would have random weights."""
+    model, missing, mismatched = _read_weights(name, task.auto_class, task.model_kind, config=config)
+    if mismatched:
         raise InputError(
             f"The weights of {name!r} do not fit its config ({', '.join(mismatched[:3])}). "
             "Restore the config.json that was saved with them."
         )
-    if missing := sorted(report["missing_keys"]):
+    if missing:
         raise InputError(
-            f"{name!r} is not a trained sequence classifier: it has no weights for {', '.join(missing[:3])}, "
-            "so its classifier head would be random. Use a model fine-tuned for text classification."
+            f"{name!r} is not a trained {task.model_kind}: it has no weights for {', '.join(missing[:3])}, "
+            f"so its classifier head would be random. Use a fine-tuned {task.model_kind}."
         )
-    # A token classifier's head has the very names and shapes of a sequence classifier's.
-    if other := [
-        cls for cls in config.architectures or () if cls.endswith(("TokenClassification", "Choice"))
-    ]:
-        raise InputError(f"{name!r} is a {other[0]}. Use a model fine-tuned for text classification.")
+    # These heads have the same names and shapes as a sequence classifier's, so their weights would load.
+    for other in config.architectures or ():
+        if other.endswith(("TokenClassification", "Choice")) and not other.endswith(task.class_endings):
+            raise InputError(f"{name!r} is a {other}. Use a fine-tuned {task.model_kind}.")
     return model
 
 
 def read_encoder(name: str, labels: Sequence[str], multi_label: bool, layers: int | None) -> Any:
-    """A model to fine-tune, in float32. Its head is new, unless it has one of the right size."""
-    with quiet():
-        config = _read_config(name)
-        refuse_encoder_decoder(config)
-        if layers is not None and layers > config.num_hidden_layers:
-            raise InputError(f"{name!r} has only {config.num_hidden_layers} layers. Keep at most that many.")
-        config.num_hidden_layers = layers or config.num_hidden_layers
-        config.id2label = dict(enumerate(labels))
-        config.label2id = {label: index for index, label in enumerate(labels)}
-        config.problem_type = f"{'multi' if multi_label else 'single'}_label_classification"
-        try:
-            model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+    """Loads a model to fine-tune, in float32. It gets a new head, unless it has one of the right size."""
+    refuse_encoder_decoder(config := read_config(name))
+    if layers is not None and layers > config.num_hidden_layers:
+        raise InputError(f"{name!r} has only {config.num_hidden_layers} layers. Keep at most that many.")
+    config.num_hidden_layers = layers or config.num_hidden_layers
+    config.id2label = dict(enumerate(labels))
+    config.label2id = {label: index for index, label in enumerate(labels)}
+    config.problem_type = f"{'multi' if multi_label else 'single'}_label_classification"
+    model, missing, mismatched = _read_weights(
+        name, "AutoModelForSequenceClassification", "sequence classifier", config=config, dtype="float32"
+    )
+    body = f"{model.base_model_prefix}."
+    if lost := sorted(key for key in missing + mismatched if key.startswith(body) and "pooler" not in key):
+        raise InputError(f"{name!r} has no fitting weights for {', '.join(lost[:3])}. Check its config.json.")
+    return model
+
+
+def _read_weights(name: str, auto_class: str, kind: str, **settings: Any) -> tuple[Any, list[str], list[str]]:
+    """Returns the model, the names of the weights that the checkpoint lacks, and those of the wrong shape."""
+    try:
+        with quiet():
+            model, report = getattr(transformers, auto_class).from_pretrained(
                 _location(name),
-                config=config,
-                dtype="float32",
                 output_loading_info=True,
                 ignore_mismatched_sizes=True,
                 trust_remote_code=False,
+                **settings,
             )
-        except Exception as error:  # each weight format has errors of its own
-            raise _unreadable_weights(name, error) from error
-    fresh = [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]
-    if lost := sorted(
-        key for key in fresh if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key
-    ):
-        raise InputError(f"{name!r} has no fitting weights for {', '.join(lost[:3])}. Check its config.json.")
-    return model
+    except Exception as error:  # each weight format has errors of its own
+        raise _unreadable_weights(name, kind, error) from error
+    return model, sorted(report["missing_keys"]), sorted(key for key, *_ in report["mismatched_keys"])
 
 
 def read_tokenizer(name: str) -> Any:
     with quiet():
         try:
-            config = _read_config(name)
+            config = read_config(name)
         except InputError:
             config = None  # a tokenizer can stand alone
         try:
@@ -113,7 +119,8 @@ def _location(name: str) -> str:
     return str(Path(name).expanduser()) if name.startswith("~/") else name
 
 
-def _read_config(name: str) -> Any:
+@quiet()
+def read_config(name: str) -> Any:
     path = Path(_location(name))
     try:
         if not name or path.is_file():
@@ -143,7 +150,7 @@ def _read_config(name: str) -> Any:
         ) from error
 
 
-def _unreadable_weights(name: str, error: Exception) -> InputError:
+def _unreadable_weights(name: str, kind: str, error: Exception) -> InputError:
     if isinstance(error, OSError) and "file named" in str(error):
         for file, framework in _OTHER_FRAMEWORKS.items():
             if Path(_location(name), file).is_file():
@@ -153,19 +160,6 @@ def _unreadable_weights(name: str, error: Exception) -> InputError:
             f"If it has TensorFlow or Flax ones: {_CONVERT}"
         )
     return InputError(
-        f"Cannot load {name!r} as a sequence classifier ({first_line(error):.200}). "
+        f"Cannot load {name!r} as a {kind} ({first_line(error):.200}). "
         "Check that it is one, and that its files are whole."
     )
-
-
-@contextmanager
-def quiet() -> Iterator[None]:
-    """Hides the load report, whose findings become errors here, and its bar. Download bars stay."""
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    hook = logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **{**kwargs, "disable": True}))
-    try:
-        yield
-    finally:
-        logging.set_tqdm_hook(hook)
-        logging.set_verbosity(verbosity)

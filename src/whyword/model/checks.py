@@ -1,87 +1,81 @@
-"""Numerical checks at load: whatever whyword runs must give what the stock model gives."""
+"""Numerical checks at load time: whatever whyword runs must give what the stock model gives."""
 
 import logging
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
+from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.model.borrowing import frozen
-from whyword.model.encoding import Encoder
 from whyword.model.fast import Fast
 from whyword.model.requests import Batch, join
-from whyword.model.stock import Stock, call
+from whyword.model.stock import Stock, model_inputs
+from whyword.model.task import Task
 from whyword.model.vocabulary import Vocabulary
 
 _LOG = logging.getLogger("whyword")
-_TEXTS = ("It is a good day.", "No, it is not."), ("Too bad.", None)
 
 
-@dataclass(frozen=True)
 class Checks:
-    model: Any
-    long: Batch
-    short: Batch
+    """Runs the model on a longer and a shorter sample text."""
 
-    @classmethod
-    def of(cls, model: Any, encoder: Encoder, vocabulary: Vocabulary) -> Self:
-        def row(text: str, text_pair: str | None) -> Batch:
-            encoded = encoder(text, text_pair if encoder.takes_pairs else None, "token", "truncate")
-            ids = encoded.ids[None].to(vocabulary.device)
-            return Batch(
-                ids, None if encoded.types is None else encoded.types[None].to(ids), vocabulary.embed(ids)
-            )
+    def __init__(self, task: Task, vocabulary: Vocabulary) -> None:
+        def first_row(example: Example) -> Batch:
+            encoded = task.encode(example, "token", "truncate")
+            row = encoded.part(0) if encoded.parts else encoded
+            return row.batch(slice(None), vocabulary.embed(row.ids[None]))
 
-        return cls(model, *(row(*texts) for texts in _TEXTS))
+        self._model, self._stock = task.model, Stock(task)
+        pair = "No, it is not." if task.encoder.takes_pairs else None
+        self._long = first_row(Example("It is a good day.", text_pair=pair))
+        self._short = first_row(Example("Too bad."))
 
     @torch.no_grad()
-    def require_swappable_embeddings(self, labels: int) -> None:
-        """Swapping in a token's embedding must be the same as typing the token."""
-        ids = self.long.ids
-        with frozen(self.model):
-            expected = call(self.model, ids, self.long.types, torch.ones_like(ids))
-        name = type(self.model).__name__
-        if expected.shape != (1, labels):
-            raise InputError(
-                f"{name} gives {expected[0].numel()} outputs but its config names {labels}. Correct id2label."
-            )
+    def count_outputs(self) -> int:
+        """Returns the number of outputs in a row, after checking that the model's embeddings can be swapped.
+
+        Swapping in a token's embedding must be the same as typing that token.
+        """
+        with frozen(self._model):
+            expected = self._stock.task.forward(model_inputs(self._long), self._long.marks)
+        name = type(self._model).__name__
         if not expected.isfinite().all():
             raise InputError(
                 f"{name} gives outputs that are not finite. Check its weights, or load it in float32."
             )
-        other_ids = ids.clone()
-        other_ids[0, 1:3] = ids[0, 3]
-        if not self._close(Stock(self.model)(replace(self.long, ids=other_ids)), expected):
+        other_ids = self._long.ids.clone()
+        other_ids[0, 1:3] = other_ids[0, 3]
+        if not self._close(self._stock(replace(self._long, ids=other_ids)), expected):
             raise InputError(
                 f"{name} is not supported: its output is not a fixed function of its input embeddings. "
                 "Use a classifier of another architecture."
             )
+        return expected.shape[1]
 
     @torch.no_grad()
     def ignores_padding(self) -> bool:
-        """XLNet pools the last position and FNet has no mask, so such models get rows of one length."""
-        if self.model.dtype not in (torch.float32, torch.float64):
+        """Returns whether padding leaves the outputs as they are. It changes those of XLNet and FNet."""
+        if self._model.dtype not in (torch.float32, torch.float64):
             return False  # rounding would hide the difference
-        stock = Stock(self.model)
-        return self._close(stock(join([self.long, self.short]))[1:], stock(self.short))
+        return self._close(self._stock(join([self._long, self._short]))[1:], self._stock(self._short))
 
     def fast_encoder(self) -> Fast | None:
-        """The fast encoder, if it serves this model and matches its logits and gradients."""
-        fast = Fast.of(self.model)
+        """Returns the fast encoder, if it serves this model and matches its logits and gradients."""
+        fast = Fast.of(self._model)
         if fast is None or not fast.applies():
             return None
-        batch = join([self.long, self.short])
-        ours, stock = _logits_and_gradient(fast, batch), _logits_and_gradient(Stock(self.model), batch)
+        batch = join([self._long, self._short])
+        ours, stock = _logits_and_gradient(fast, batch), _logits_and_gradient(self._stock, batch)
         if self._close(ours[0], stock[0]) and self._close(ours[1], stock[1], 1e-3):
             return fast
         _LOG.warning("The fast encoder does not match this model, so the slower stock model is used.")
         return None
 
     def _close(self, actual: Tensor, expected: Tensor, tolerance: float = 2e-5) -> bool:
-        tolerance = max(tolerance, 4 * torch.finfo(self.model.dtype).eps)
-        return bool((actual - expected).abs().max() <= tolerance * expected.abs().max())
+        limit = max(tolerance, 4 * torch.finfo(self._model.dtype).eps) * expected.abs().max()
+        return actual.shape == expected.shape and bool((actual - expected).abs().max() <= limit)
 
 
 def _logits_and_gradient(network: Fast | Stock, batch: Batch) -> tuple[Tensor, Tensor]:

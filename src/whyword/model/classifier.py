@@ -2,7 +2,6 @@
 
 import copy
 import hashlib
-import inspect
 import json
 from typing import Any, Literal
 
@@ -15,31 +14,31 @@ from whyword.model.checks import Checks
 from whyword.model.devices import default_budget
 from whyword.model.encoding import Encoder
 from whyword.model.engine import Engine
-from whyword.model.fast import Fast
 from whyword.model.head import Head
 from whyword.model.requests import Batch, Scope
 from whyword.model.stock import Stock
+from whyword.model.task import Task
 from whyword.model.vocabulary import Vocabulary
-
-_NO_LIMIT = 10**9  # a tokenizer without a limit claims 1e30
 
 
 class Classifier:
-    """Made by `whyword.load`. Public: `name`, `labels`, `max_tokens`, `device` and `backend`."""
+    """A model that `whyword.load` has checked.
 
-    def __init__(self, model: Any, tokenizer: Any, name: str, fast: bool, token_budget: int | None) -> None:
+    Its public attributes are `name`, `labels`, `max_tokens`, `device` and `backend`.
+    """
+
+    def __init__(
+        self, model: Any, tokenizer: Any, task: type[Task], name: str, fast: bool, token_budget: int | None
+    ) -> None:
         self.name = name
         self.architecture = type(model).__name__
-        self.head = Head.of(model.config)
-        self.rehearsed: set[str] = set()  # the methods that are known to serve this model
+        self.compatible: set[str] = set()  # the specs of the methods that have passed their trial run
         self._model = model
-        self._stock = Stock(model)
-        self._fast: Fast | None = None
         try:
-            self.encoder = _encoder(model, tokenizer)
-            checks = Checks.of(model, self.encoder, self.vocabulary())
-            checks.require_swappable_embeddings(len(self.labels))
-            pads = checks.ignores_padding()
+            self.encoder = Encoder.of(model, tokenizer)
+            self.task = task(model, self.encoder)
+            checks = Checks(self.task, self.vocabulary())
+            outputs, pads = checks.count_outputs(), checks.ignores_padding()
         except InputError:
             raise
         except Exception as error:  # each architecture fails in a way of its own
@@ -47,14 +46,16 @@ class Classifier:
                 f"{type(model).__name__} could not run on token ids alone ({first_line(error)}). "
                 "Check that the tokenizer is the model's own, or use a classifier of another architecture."
             ) from error
-        if fast:
-            self._fast = checks.fast_encoder()
-        token_budget = token_budget or default_budget(model, self.device)
-        self.engine = Engine(self._network, len(self.labels), token_budget, pads)
+        self._stock, self._fast = Stock(self.task), checks.fast_encoder() if fast else None
+        self.engine = Engine(self._network, outputs, token_budget or default_budget(model, self.device), pads)
+
+    @property
+    def head(self) -> Head | None:
+        return self.task.head
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return self.head.labels
+        return self.head.labels if self.head else ()
 
     @property
     def max_tokens(self) -> int | None:
@@ -82,7 +83,7 @@ class Classifier:
         return Vocabulary(self._model.get_input_embeddings(), size, special)
 
     def digest(self) -> str:
-        """SHA-256 of the weights, the config and the tokenizer."""
+        """Returns the SHA-256 of the weights, the config and the tokenizer."""
         config = {
             k: v for k, v in self._model.config.to_dict().items() if not k.startswith(("_", "transformers_"))
         }
@@ -94,7 +95,7 @@ class Classifier:
         return digest.hexdigest()
 
     def scrambled(self, seed: int) -> "Classifier":
-        """A copy whose weight matrices, the word embeddings apart, have their entries shuffled."""
+        """Returns a copy with the entries of each weight matrix shuffled, except the word embeddings."""
         with plain_torch(), torch.no_grad():
             model, generator = copy.deepcopy(self._model), torch.Generator().manual_seed(seed % 2**63)
             for weight in model.parameters():
@@ -102,9 +103,8 @@ class Classifier:
                     order = torch.randperm(weight.numel(), generator=generator).to(weight.device)
                     weight.copy_(weight.flatten()[order].view_as(weight))
         with plain_torch():
-            return Classifier(
-                model, self.encoder.tokenizer, self.name, self._fast is not None, self.engine.token_budget
-            )
+            fast, budget = self._fast is not None, self.engine.token_budget
+            return Classifier(model, self.encoder.tokenizer, type(self.task), self.name, fast, budget)
 
     def __repr__(self) -> str:
         return f"<whyword.Classifier {self.name!r}: labels {self.labels}, {self.device}, {self.backend}>"
@@ -113,26 +113,3 @@ class Classifier:
         if (scope is None or any_form) and self._fast and self.backend == "fast":
             return self._fast(batch, scope)
         return self._stock(batch, scope)
-
-
-def _encoder(model: Any, tokenizer: Any) -> Encoder:
-    size = len(model.get_input_embeddings().weight)
-    if tokenizer.vocab_size > size:
-        raise InputError(
-            f"The tokenizer has {tokenizer.vocab_size:,} tokens but the model only {size:,}. "
-            "Use the tokenizer that the model was trained with."
-        )
-    parameters = inspect.signature(model.forward).parameters
-    takes_types = "token_type_ids" in parameters
-    pair_types = tokenizer("a", "b").get("token_type_ids", [0]) if takes_types else [0]
-    # DeBERTa has no type embeddings and ignores the types.
-    takes_pairs = not 0 < (getattr(model.config, "type_vocab_size", 0) or 0) <= max(pair_types)
-    return Encoder(tokenizer, max_tokens(model, tokenizer), size, takes_types, takes_pairs)
-
-
-def max_tokens(model: Any, tokenizer: Any) -> int | None:
-    positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 0
-    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
-    if (padding_index := getattr(table, "padding_idx", None)) is not None:
-        positions -= padding_index + 1  # RoBERTa and its kin count positions from there
-    return min((int(n) for n in (positions, tokenizer.model_max_length) if 0 < n < _NO_LIMIT), default=None)

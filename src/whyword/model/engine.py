@@ -35,22 +35,24 @@ class _Piece(NamedTuple):
 @dataclass
 class Engine:
     network: Network
-    labels: int
+    outputs: int  # in each row
     token_budget: int
     pads: bool = True  # whether padding leaves the network's logits as they are
 
     def answer(
         self, requests: Sequence[Request], progress: Progress | None = None
     ) -> list[Answer | InputError]:
-        """One answer for each request, or an error where even a single row does not fit in memory."""
-        answers = {r: Answer(torch.empty(len(r.lengths), self.labels, dtype=torch.float64)) for r in requests}
+        """Returns an answer for each request, or an error where even a single row does not fit in memory."""
+        answers = {
+            r: Answer(torch.empty(len(r.lengths), self.outputs, dtype=torch.float64)) for r in requests
+        }
         failures: dict[Request, InputError] = {}
         done, total = 0, sum(len(request.lengths) for request in requests)
         queue = deque(sorted(_pieces(requests), key=lambda p: (repr(p.procedure), -p.length)))
         while queue:
             pieces = self._take(queue)
             rows, length = sum(len(piece.rows) for piece in pieces), pieces[0].length
-            if self._fits(pieces, answers):
+            if self._try_batch(pieces, answers):
                 done += rows
             elif rows > 1:
                 self.token_budget = rows * length // 2
@@ -67,7 +69,7 @@ class Engine:
         return [failures.get(request) or answers[request] for request in requests]
 
     def _take(self, queue: deque[_Piece]) -> list[_Piece]:
-        """The next batch: the longest rows left, then shorter ones while little of it is padding."""
+        """Takes the next batch: the longest rows left, then shorter ones while it has little padding."""
         first = queue[0]
         capacity = max(1, self.token_budget // first.length)
         if len(first.rows) > capacity:
@@ -88,8 +90,8 @@ class Engine:
                 queue.appendleft(piece._replace(rows=piece.rows[count:]))
         return pieces
 
-    def _fits(self, pieces: list[_Piece], answers: dict[Request, Answer]) -> bool:
-        """Runs a batch into the answers. If memory runs out, they stay as they were."""
+    def _try_batch(self, pieces: list[_Piece], answers: dict[Request, Answer]) -> bool:
+        """Runs a batch and stores its results. If memory runs out, returns False and stores nothing."""
         began = perf_counter()
         try:
             logits, totals = self._run(pieces)
@@ -108,7 +110,7 @@ class Engine:
         return True
 
     def _run(self, pieces: list[_Piece]) -> tuple[Sequence[Tensor], list[tuple[Tensor, ...]]]:
-        """For each piece its logits, and the weighted sums of its pass's results."""
+        """Returns each piece's logits, and the weighted sums of its pass's results."""
         batch = join([piece.request.build(piece.rows) for piece in pieces])
         sizes = [len(piece.rows) for piece in pieces]
         inquiries = [piece.request.inquiry for piece in pieces if piece.request.inquiry]

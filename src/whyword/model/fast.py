@@ -1,4 +1,4 @@
-"""The BERT family's forward pass with less work, over the stock model's own weights."""
+"""The fast back end: the BERT family's forward pass with less work, on the stock model's own weights."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -45,7 +45,7 @@ _LAYOUTS = {
 
 @dataclass(frozen=True)
 class Fast:
-    """Keeps no copy of any weight, so it cannot go stale when the model is trained or moved."""
+    """The fast encoder. It copies no weight, so it follows a model that is trained further or moved."""
 
     model: Any
     layout: _Layout
@@ -54,7 +54,7 @@ class Fast:
 
     @classmethod
     def of(cls, model: Any) -> Self | None:
-        """None unless the model is a plain member of the family."""
+        """Returns None unless the model is an unmodified member of the BERT family."""
         layout = _LAYOUTS.get(type(model).__name__)
         if layout is None or not type(model).__module__.startswith("transformers."):
             return None
@@ -68,7 +68,7 @@ class Fast:
         return cls(model, layout, layers, list(model.modules()))
 
     def applies(self) -> bool:
-        """False once the model has a replaced module, a hook that would be skipped, or half precision."""
+        """Returns False if the model has a replaced module, a hook of the user's, or half precision."""
         return (
             self.model.dtype in (torch.float32, torch.float64)
             and list(self.model.modules()) == self.modules
@@ -83,7 +83,7 @@ class Fast:
             if hasattr(base, "embeddings_project"):
                 hidden = base.embeddings_project(hidden)
             pooled = first_position(self.layers, hidden, batch.mask, heads, watched=scope is not None)
-            # A last operation, so that a scope sees where the logits came from.
+            # The clone is a last operation, by which a scope sees where the logits came from.
             return self.layout.head(self.model, pooled).clone()
 
 

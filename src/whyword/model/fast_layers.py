@@ -23,7 +23,7 @@ class Layer(NamedTuple):
 
 
 class _Packing(NamedTuple):
-    """Dense layers see only the real tokens, as one long row. Attention alone needs the padding."""
+    """Removes the padding for the dense layers, which see one long row, and restores it for attention."""
 
     shape: torch.Size  # (rows, tokens)
     real: Tensor | None
@@ -45,9 +45,12 @@ class _Packing(NamedTuple):
 def first_position(
     layers: Sequence[Layer], hidden: Tensor, mask: Tensor | None, heads: int, watched: bool
 ) -> Tensor:
-    """The last layer's output there, (rows, 1, width). A `watched` pass keeps to what has rules."""
+    """Returns the last layer's output at the first position, (rows, 1, width).
+
+    A `watched` pass uses only operations for which the relevance methods have rules.
+    """
     *lower, last = layers
-    mix = _spelled_out if watched else scaled_dot_product_attention
+    mix = _unfused_attention if watched else scaled_dot_product_attention
     packing = _Packing.of(hidden, None if watched else mask)
     hidden = packing.pack(hidden)
     for layer in lower:
@@ -59,7 +62,7 @@ def first_position(
 
 
 def _project(layer: Layer, hidden: Tensor) -> Sequence[Tensor]:
-    """The queries, keys and values."""
+    """Returns the queries, keys and values."""
     parts = layer.query, layer.key, layer.value
     if hidden.shape[:-1].numel() < _TOKENS_WORTH_FUSING:
         return [part(hidden) for part in parts]
@@ -68,7 +71,7 @@ def _project(layer: Layer, hidden: Tensor) -> Sequence[Tensor]:
 
 
 def _project_distinct(layer: Layer, hidden: Tensor) -> Sequence[Tensor]:
-    """Before any attention, the copies of a text hold each position in two forms, kept and masked."""
+    """Projects each distinct vector once. In the first layer, masked copies of a text repeat most."""
     if hidden.requires_grad or hidden.device.type != "cpu":  # a GPU would wait longer for `unique`
         return _project(layer, hidden)
     tokens = hidden.flatten(0, 1)
@@ -85,8 +88,8 @@ def _attend(parts: Iterable[Tensor], mask: Tensor | None, heads: int, mix: Calla
     return context.transpose(1, 2).flatten(2)
 
 
-def _spelled_out(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
-    """Fused attention would hide its products and its softmax from a scope."""
+def _unfused_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
+    """Computes attention step by step, since fused attention would hide its operations from a scope."""
     return _weights(query * query.shape[-1] ** -0.5 @ key.mT, mask) @ value
 
 
@@ -95,7 +98,7 @@ def _weights(scores: Tensor, mask: Tensor | None) -> Tensor:
 
 
 def _attend_from_first(layer: Layer, hidden: Tensor, mask: Tensor | None, heads: int) -> Tensor:
-    """Attention for the pooled position alone, without projecting any token to a key or a value.
+    """Computes attention for the first position alone, without projecting any token to a key or a value.
 
     q.(Wk x + bk) is (Wk' q).x plus a constant that the softmax ignores. The weights add up to 1,
     so their mix of (Wv x + bv) is Wv times their mix of x, plus bv.

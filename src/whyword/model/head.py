@@ -35,7 +35,7 @@ class Head:
         return cls(labels, "sigmoid" if independent else "softmax")
 
     def index(self, label: str | int) -> int:
-        """The position of a label given by name or by number. A name wins over a number."""
+        """Returns the position of a label given by name or by number. A name wins over a number."""
         if label in self.labels:
             return self.labels.index(label)
         numbers = [str(index) for index in range(len(self.labels))]
@@ -49,7 +49,7 @@ class Head:
         return self.kind != "regression" and len(self.labels) > 1
 
     def predicted(self, logits: Tensor) -> list[int]:
-        """The likeliest label, or for a multi-label model those from one half up, the likeliest first."""
+        """Returns the likeliest label. For a multi-label model, all that reach one half, likeliest first."""
         order: list[int] = logits.argsort(descending=True, stable=True).tolist()
         return [i for i in order if logits[i] >= 0] if self.decides and self.kind == "sigmoid" else order[:1]
 
@@ -59,16 +59,15 @@ class Head:
         return logits.softmax(dim=-1) if self.kind == "softmax" else logits.sigmoid()
 
     def objective(self, output: Output, target: int | None) -> Objective:
-        """Without a target, that of each row's likeliest label."""
+        """Returns the function from logits to the explained number. No target means the likeliest label."""
         if output == "probability" and self.kind == "regression":
             raise InputError("A regression model has no probability. Use output=logit.")
 
         def objective(logits: Tensor) -> Tensor:
             likeliest = logits.argmax(dim=-1, keepdim=True)
             index = likeliest if target is None else torch.full_like(likeliest, target)
-            own = (self.probabilities(logits) if output == "probability" else logits).gather(-1, index)[
-                ..., 0
-            ]
+            values = self.probabilities(logits) if output == "probability" else logits
+            own = values.gather(-1, index)[..., 0]
             if output == "log_odds" and self.kind == "softmax":
                 return own - logits.scatter(-1, index, -torch.inf).logsumexp(dim=-1)
             return own

@@ -1,4 +1,4 @@
-"""What a method asks of the model, and what it gets back."""
+"""The requests that a method sends to the engine, and the answers that it gets back."""
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager
@@ -25,9 +25,8 @@ class Batch:
     types: Tensor | None  # (rows, tokens)
     embeddings: Tensor  # (rows, tokens, width)
     mask: Tensor | None = None  # (rows, tokens), False at padding; None without padding
-    direction: Tensor | None = (
-        None  # (rows, tokens, width), for a pass that scores a change of the embeddings
-    )
+    direction: Tensor | None = None  # as the embeddings, for a pass that scores a change of them
+    marks: Tensor | None = None  # (rows, tokens), which tell the task what to read out
 
 
 Scope = Callable[[Any], AbstractContextManager[None]]  # model -> a context around its own forward pass
@@ -35,9 +34,9 @@ Scope = Callable[[Any], AbstractContextManager[None]]  # model -> a context arou
 
 class Network(Protocol):
     def __call__(self, batch: Batch, scope: Scope | None = None, any_form: bool = False, /) -> Tensor:
-        """The logits, (rows, labels).
+        """Returns the outputs of the batch, (rows, outputs).
 
-        A scope sees the stock model's operations, unless it accepts `any_form` of their linear maps.
+        A scope sees the stock model's own operations. With `any_form`, it may see the fast encoder's instead.
         """
 
 
@@ -50,15 +49,18 @@ def join(blocks: Sequence[Batch]) -> Batch:
     def stack(tensors: Sequence[Tensor]) -> Tensor:
         return torch.cat([pad(t, (0, 0) * (t.ndim - 2) + (0, length - t.shape[1])) for t in tensors])
 
-    types = [block.types for block in blocks if block.types is not None]
-    directions = [block.direction for block in blocks if block.direction is not None]
+    def optional(name: str) -> Tensor | None:
+        tensors = [getattr(block, name) for block in blocks]
+        return None if tensors[0] is None else stack(tensors)
+
     ragged = any(block.ids.shape[1] < length for block in blocks)
     return Batch(
         ids=stack([block.ids for block in blocks]),
-        types=stack(types) if types else None,
+        types=optional("types"),
         embeddings=stack([block.embeddings for block in blocks]),
         mask=stack([torch.ones_like(block.ids, dtype=torch.bool) for block in blocks]) if ragged else None,
-        direction=stack(directions) if directions else None,
+        direction=optional("direction"),
+        marks=optional("marks"),
     )
 
 
@@ -66,7 +68,7 @@ def join(blocks: Sequence[Batch]) -> Batch:
 class Pass:
     """A way to run a batch that gives more than logits. Rows share a batch only if their passes are equal."""
 
-    forward: ClassVar[int] = 1  # what a row costs
+    forward: ClassVar[int] = 1  # the forward passes that one row costs
     spans_direction: ClassVar[bool] = False  # whether it reads the objective all along the batch's direction
 
     @property
@@ -74,7 +76,7 @@ class Pass:
         return 1
 
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
-        """The logits, then any number of results (rows, tokens, ...).
+        """Returns the logits, then any number of results (rows, tokens, ...).
 
         The batch's embeddings require a gradient.
         """
@@ -83,7 +85,7 @@ class Pass:
 
 @dataclass(frozen=True)
 class Inquiry:
-    """Asks for the sum over the rows of weight times each result of a pass."""
+    """Asks for the results of a pass, each summed over the rows with these weights."""
 
     procedure: Pass
     objective: Objective
@@ -92,7 +94,7 @@ class Inquiry:
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """Rows that are built only when a batch has room for them, so that their number costs no memory.
+    """Rows to run. They are built only when a batch has room, so that their number costs no memory.
 
     `build` gets the indices of rows of one length. It must give the same row for an index every time,
     because a batch that runs out of memory is built again in parts.
@@ -105,7 +107,7 @@ class Request:
 
 @dataclass
 class Answer:
-    logits: Tensor  # (rows, labels), float64 on the CPU
+    logits: Tensor  # (rows, outputs), float64 on the CPU
     totals: tuple[Tensor, ...] = ()  # for an inquiry, each (tokens, ...) or (sums, tokens, ...)
     seconds: float = 0.0
 

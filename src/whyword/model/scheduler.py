@@ -47,9 +47,9 @@ class _Job(Generic[T]):
 def run(
     engine: Engine, jobs: Iterable[Requests[T]], progress: Progress | None = None
 ) -> Iterator[tuple[T | InputError, float]]:
-    """Each job's result or its error, with its share of the seconds, in order and lazily.
+    """Yields each job's result or its error, with its share of the seconds, in order and lazily.
 
-    No scope stays open while the caller has control.
+    The model and torch's modes are as the caller left them whenever the caller has control.
     """
     waiting = iter(jobs)
     window: deque[_Job[T]] = deque()
@@ -69,7 +69,7 @@ def run(
 
 
 def _round(window: Iterable[_Job[T]], tokens: int) -> dict[_Job[T], Request]:
-    """The oldest requests, up to a number of tokens, so that costly jobs finish one after another."""
+    """Returns the oldest requests, up to a number of tokens, so that costly jobs finish one after another."""
     chosen = {}
     for job in window:
         if job.request is not None and tokens > 0:

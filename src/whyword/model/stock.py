@@ -1,36 +1,37 @@
-"""The model's own forward pass: the source of truth."""
+"""The stock back end: the model's own forward pass, which every other back end must match."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from whyword.model.borrowing import swapped
 from whyword.model.requests import Batch, Scope
+from whyword.model.task import Task
 
 
 @dataclass(frozen=True)
 class Stock:
-    model: Any
+    task: Task
 
     def __call__(self, batch: Batch, scope: Scope | None = None) -> Tensor:
-        with swapped(self.model, batch), self._pad_id(batch) as pad_id:
-            mask = torch.ones_like(batch.ids, dtype=torch.bool) if batch.mask is None else batch.mask
-            with scope(self.model) if scope else nullcontext():
-                # A last operation, so that a scope sees where the logits came from.
-                return call(self.model, batch.ids.masked_fill(~mask, pad_id), batch.types, mask).clone()
+        model = self.task.model
+        with swapped(model, batch), self._pad_id(batch) as pad_id:
+            inputs = model_inputs(batch, pad_id)
+            with scope(model) if scope else nullcontext():
+                # The clone is a last operation, by which a scope sees where the logits came from.
+                return self.task.forward(inputs, batch.marks).clone()
 
     @contextmanager
     def _pad_id(self, batch: Batch) -> Iterator[int]:
-        """A decoder pools its last token that is not padding, and refuses a batch if it has no pad id.
+        """Gives the id to pad with. A model without one is lent an id that the batch does not use.
 
-        Such a model is lent an id that the batch does not use, so each row is pooled as it would be alone.
+        A decoder pools its last token that is not padding, and refuses a batch if it has no pad id.
         """
-        config = self.model.config.get_text_config()
+        config = self.task.model.config.get_text_config()
         own = getattr(config, "pad_token_id", None)
         if own is not None and own >= 0:
             yield own
@@ -43,10 +44,8 @@ class Stock:
             config.pad_token_id = own
 
 
-def call(model: Any, ids: Tensor, types: Tensor | None, mask: Tensor) -> Tensor:
-    """The logits. Token types are passed only if there are any: GPT-2 would embed them as words."""
-    inputs = {"input_ids": ids, "attention_mask": mask.long()}
-    if types is not None:
-        inputs["token_type_ids"] = types
-    logits: Tensor = model(**inputs, return_dict=True).logits
-    return logits
+def model_inputs(batch: Batch, pad_id: int = 0) -> dict[str, Tensor]:
+    """Returns the model's keyword arguments. Token types are never invented: GPT-2 would embed them."""
+    mask = torch.ones_like(batch.ids, dtype=torch.bool) if batch.mask is None else batch.mask
+    inputs = {"input_ids": batch.ids.masked_fill(~mask, pad_id), "attention_mask": mask.long()}
+    return inputs if batch.types is None else inputs | {"token_type_ids": batch.types}

@@ -12,7 +12,7 @@ _CHUNK = 8192
 
 @dataclass
 class Vocabulary:
-    """Made anew for each call of the library, so that it follows a model that is still being trained."""
+    """Looks up embeddings. Each call of the library makes a new one, since training may change them."""
 
     module: nn.Module
     size: int
@@ -23,7 +23,7 @@ class Vocabulary:
         return next(self.module.parameters()).device
 
     def embed(self, ids: Tensor) -> Tensor:
-        """Calls the module, which may scale its weights. The result has at least float32's precision."""
+        """Returns the embeddings, in float32 or better. It calls the module, which may scale its weights."""
         with torch.no_grad():
             embeddings: Tensor = self.module(ids.to(self.device)).detach()
         return embeddings.to(torch.promote_types(embeddings.dtype, torch.float32))

@@ -1,48 +1,52 @@
-"""What one text's methods and metrics have already asked of the model."""
+"""The results that the methods and metrics of one text share, so that none is computed twice."""
 
 import hashlib
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, TypeVar
 
 from torch import Tensor
 
+from whyword.model.requests import Requests
+from whyword.probe.ledger import Ledger
 
-class Known(NamedTuple):
-    logits: list[float]
-    seconds: float
-
-
-class KnownSum(NamedTuple):
-    gradient: Tensor  # (tokens, width)
-    seconds: float
-
-
-class KnownResult(NamedTuple):
-    value: Tensor
-    passes: tuple[int, int]  # forward, backward
-    seconds: float
-    warnings: list[str]
+Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass
-class Memo:
-    prediction: Tensor | None = None  # (labels,)
-    windows: list["Memo"] = field(default_factory=list)
-    sums: dict[Hashable, KnownSum] = field(default_factory=dict)  # by the output, the target and the points
-    results: dict[Hashable, KnownResult] = field(default_factory=dict)
-    _by_baseline: dict[bytes, dict[bytes, Known]] = field(default_factory=dict)
+class Cache:
+    prediction: Tensor | None = None  # the logits of the text itself
+    parts: list["Cache"] = field(default_factory=list)  # for a text that the model reads in several rows
+    results: dict[Hashable, tuple[Any, Ledger]] = field(default_factory=dict)  # each with its cost
 
-    def rows(self, baseline: Tensor | None) -> dict[bytes, Known]:
-        """By which tokens are kept, while the others take this baseline or are deleted."""
-        return self._by_baseline.setdefault(b"" if baseline is None else fingerprint(baseline), {})
+    def fetch(
+        self,
+        sizes: Mapping[Key, int],
+        compute: Callable[[list[Key], Ledger], Requests[Iterable[Any]]],
+        ledger: Ledger,
+    ) -> Requests[list[Any]]:
+        """Returns the result for each key of `sizes`, and charges all of them to the ledger.
 
-    def forget(self) -> None:
-        self.sums.clear()
+        `compute` gets the keys that are missing, and a ledger for its passes. These are divided among the
+        keys in proportion to their sizes.
+        """
+        missing = [key for key in sizes if key not in self.results]
+        for key in sizes.keys() - set(missing):
+            ledger.add(self.results[key][1], reused=True)
+        if missing:
+            spent, total = Ledger(), sum(sizes[key] for key in missing)
+            values = yield from compute(missing, spent)
+            ledger.add(spent)
+            costs = {size: spent.share(size / total) for size in set(sizes.values())}
+            for key, value in zip(missing, values, strict=True):
+                self.results[key] = value, costs[sizes[key]]
+        return [self.results[key][0] for key in sizes]
+
+    def clear(self) -> None:
+        """Frees everything but the predictions."""
         self.results.clear()
-        self._by_baseline.clear()
-        for window in self.windows:
-            window.forget()
+        for part in self.parts:
+            part.clear()
 
 
 def fingerprint(embeddings: Tensor) -> bytes:

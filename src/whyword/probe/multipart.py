@@ -1,66 +1,64 @@
-"""A probe of a text that is read in windows. Its function is the mean of their logits."""
+"""The probe of a text that the model reads in several rows, called parts, such as a long text's windows."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from whyword.model.autograd import mean_slope
 from whyword.model.encoding import Encoded
-from whyword.model.head import Head, Objective, Output
-from whyword.model.requests import Batch, Indices, Pass, Request, Requests
+from whyword.model.head import Objective, Output
+from whyword.model.requests import Indices, Pass, Requests
 from whyword.model.vocabulary import Vocabulary
-from whyword.probe.cache import Memo
-from whyword.probe.function import Points, Probe
+from whyword.probe.cache import Cache
+from whyword.probe.function import Probe, send
+from whyword.probe.ledger import Ledger
+from whyword.probe.rows import Coalitions, Points
 
 
-def probe_of(
-    encoded: Encoded, vocabulary: Vocabulary, head: Head, target: int | None = None, memo: Memo | None = None
+def probe_for(
+    encoded: Encoded, vocabulary: Vocabulary, target: int | None = None, cache: Cache | None = None
 ) -> Probe:
-    return (WindowedProbe if encoded.windows else Probe)(encoded, vocabulary, head, target, memo)
+    return (MultipartProbe if encoded.parts else Probe)(encoded, vocabulary, target, cache)
 
 
-class _Window(Probe):
-    """One window. Its objective is the whole text's, made linear there."""
+class _PartProbe(Probe):
+    """The probe of one part. Its objective is the whole text's, made linear at the text."""
 
-    whole: "WindowedProbe"
+    slope: Callable[[Output], Tensor]
 
     def objective(self, output: Output) -> Objective:
-        logits = self.whole.known_logits
-        assert logits is not None
-        return _linear(mean_slope(self.whole.objective(output), logits[None], logits[None]))
+        return _linear(self.slope(output))
 
 
-class WindowedProbe(Probe):
-    """Token axes span the whole text, with the template's tokens once. A pass is one window's."""
+class MultipartProbe(Probe):
+    """Token axes span the whole text, with each token once. A pass is one part through the model."""
 
     def predict(self) -> Requests[Tensor]:
-        if self._memo.prediction is None:
-            each = yield from self._window_logits(self.embeddings, counted=False)
-            self._memo.prediction, self._memo.windows = each.mean(dim=0), [Memo(logits) for logits in each]
-        return self._memo.prediction
+        if self._cache.prediction is None:
+            outputs = (yield from send(self._rows.parts_at(self.embeddings), Ledger())).logits
+            self._cache.prediction, self._cache.parts = (
+                self._encoded.combine(outputs),
+                list(map(Cache, outputs)),
+            )
+        return self._cache.prediction
 
     def value(self, output: Output, point: Tensor | None = None) -> Requests[float]:
-        return float(self.objective(output)((yield from self._mean_logits(point))))
+        return float(self.objective(output)(self._encoded.combine((yield from self._outputs(point)))))
 
-    def logits(
-        self, coalitions: NDArray[np.bool_], players: Indices, baseline: Tensor | None
-    ) -> Requests[Tensor]:
-        """A window that a coalition leaves whole does not run again. A deletion moves no window's edges."""
-        total = torch.zeros(len(coalitions), len(self.head.labels), dtype=torch.float64)
-        for index, positions in enumerate(self._encoded.windows):
+    def logits(self, coalitions: Coalitions, players: Indices, baseline: Tensor | None) -> Requests[Tensor]:
+        """A part that a coalition leaves whole does not run again. A deletion moves no part's edges."""
+        yield from self.predict()
+        outputs = []
+        for index, positions in enumerate(self._encoded.parts):
             owners = players[positions]
             present = np.unique(owners[owners >= 0])
-            window = yield from self._window(index)
-            own = np.where(owners < 0, -1, np.searchsorted(present, owners))
-            total += yield from window.logits(
-                coalitions[:, present], own, None if baseline is None else baseline[positions]
-            )
-            self._charge(window)
-        return total / len(self._encoded.windows)
+            renumbered = np.where(owners < 0, -1, np.searchsorted(present, owners))
+            filler = None if baseline is None else baseline[positions]
+            outputs.append((yield from self._part(index).logits(coalitions[:, present], renumbered, filler)))
+        return self._encoded.combine(torch.stack(outputs, dim=-2))
 
     def run(
         self,
@@ -70,94 +68,88 @@ class WindowedProbe(Probe):
         weights: ArrayLike = (1.0,),
         directions: Points | None = None,
     ) -> Requests[tuple[Tensor, ...]]:
-        """By the chain rule: each window's pass, for its logits times the objective's slope at their mean."""
-        windows, means, totals = self._encoded.windows, [], list[Tensor]()
-        constant = _constant_slope(objective, len(self.head.labels))
+        """Applies the chain rule: each part's pass explains its outputs times the objective's slope."""
+        yield from self.predict()
+        parts, logits, totals = self._encoded.parts, [], list[Tensor]()
+        constant = self._constant_slopes(objective)
         for row, weight in enumerate(torch.tensor(np.asarray(weights, dtype=np.float64))):
             point, direction = (None if f is None else f(np.array([row]))[0] for f in (points, directions))
-            if (slope := constant) is None:
-                start = end = yield from self._mean_logits(point)
+            if (slopes := constant) is None:
+                start, end = (yield from self._outputs(point)), None
                 if procedure.spans_direction:
                     assert point is not None
                     assert direction is not None
-                    end = yield from self._mean_logits(point + direction)
-                slope = mean_slope(objective, start[None], end[None])
-            each = []
-            for index, positions in enumerate(windows):
-                window = yield from self._window(index)
-                logits, *results = yield from window.run(
+                    end = yield from self._outputs(point + direction)
+                slopes = self._slopes(objective, start, end)
+            outputs = []
+            for index, positions in enumerate(parts):
+                own, *results = yield from self._part(index).run(
                     procedure,
-                    _linear(slope),
-                    _part(point, positions),
-                    [1 / len(windows)],
-                    _part(direction, positions),
+                    _linear(slopes[index]),
+                    _within(point, positions),
+                    [1 / len(parts)],
+                    _within(direction, positions),
                 )
-                self._charge(window)
-                totals = totals or [
-                    r.new_zeros(*weight.shape, len(self.embeddings), *r.shape[1:]) for r in results
-                ]
+                tokens = len(self._encoded.ids)
+                totals = totals or [r.new_zeros(*weight.shape, tokens, *r.shape[1:]) for r in results]
                 for total, result in zip(totals, results, strict=True):
                     weighted = torch.tensordot(weight.to(result), result, dims=0)
                     total.index_add_(weight.ndim, torch.as_tensor(positions, device=total.device), weighted)
-                each.append(logits)
-            means.append(torch.cat(each).mean(dim=0))
-        return torch.stack(means), *totals
+                outputs.append(own)
+            logits.append(self._encoded.combine(torch.cat(outputs)))
+        return torch.stack(logits), *totals
 
     def by_window(self, scores: Callable[[Probe], Requests[Tensor]]) -> Requests[Tensor]:
-        total = torch.zeros(len(self._encoded.ids), dtype=torch.float64)
-        for index, positions in enumerate(self._encoded.windows):
-            window = yield from self._window(index)
-            total[positions] += (yield from scores(window)).cpu()
-            self._charge(window)
-        return total / len(self._encoded.windows)
-
-    def _window(self, index: int) -> Requests[_Window]:
         yield from self.predict()
-        whole, positions = self._encoded, self._encoded.windows[index]
-        encoded = replace(
-            whole,
-            ids=whole.ids[positions],
-            types=None if whole.types is None else whole.types[positions],
-            alignment=whole.alignment.within(positions),
-            windows=(),
-        )
-        window = _Window(encoded, self._vocabulary, self.head, self.target, self._memo.windows[index])
-        window.whole = self
-        return window
+        total = torch.zeros(len(self._encoded.ids), dtype=torch.float64)
+        for index, positions in enumerate(self._encoded.parts):
+            total[positions] += (yield from scores(self._part(index))).cpu()
+        return total / len(self._encoded.parts)
 
-    def _charge(self, window: Probe) -> None:
-        self.forward_passes += window.forward_passes
-        self.backward_passes += window.backward_passes
-        self.saved_seconds += window.saved_seconds
-        for message in window.warnings:
-            self.warn(message)
+    def _part(self, index: int) -> Probe:
+        part = _PartProbe(self._encoded.part(index), self._vocabulary, self.target, self._cache.parts[index])
+        part._ledger = self._ledger
+        part.slope = lambda output: self._slopes(self.objective(output), self._outputs_at_text())[index]
+        return part
 
-    def _mean_logits(self, point: Tensor | None) -> Requests[Tensor]:
-        if point is None:
-            self.forward_passes += len(self._encoded.windows)
-            return (yield from self.predict())
-        return (yield from self._window_logits(point)).mean(dim=0)
+    def _outputs_at_text(self) -> Tensor:
+        return torch.stack([part.prediction for part in self._cache.parts if part.prediction is not None])
 
-    def _window_logits(self, point: Tensor, counted: bool = True) -> Requests[Tensor]:
-        positions = torch.from_numpy(np.stack(self._encoded.windows)).to(point.device)
+    def _outputs(self, point: Tensor | None) -> Requests[Tensor]:
+        """Returns the outputs (parts, outputs) at the embeddings `point`, or else at the text's own."""
+        if point is not None:
+            return (yield from send(self._rows.parts_at(point), self._ledger)).logits
+        yield from self.predict()
+        self._ledger.forward += len(self._encoded.parts)
+        return self._outputs_at_text()
 
-        def build(rows: Indices) -> Batch:
-            return self._batch(positions[rows], point[positions[rows]])
+    def _slopes(self, objective: Objective, start: Tensor, end: Tensor | None = None) -> Tensor:
+        """Returns the objective's gradient for the parts' outputs at `start`, or its mean up to `end`.
 
-        request = Request(np.full(len(positions), positions.shape[1]), build)
-        return (yield from self._ask(request, counted)).logits
+        It is multiplied by the number of parts, and their results are averaged. So each part's pass works
+        with numbers of the usual size, which matters to the rules that add a constant to a divisor.
+        """
+
+        def of_outputs(flat: Tensor) -> Tensor:
+            return objective(self._encoded.combine(flat.unflatten(-1, start.shape)))
+
+        if end is not None:
+            return mean_slope(of_outputs, start.reshape(1, -1), end.reshape(1, -1)).view_as(start) * len(
+                start
+            )
+        flat = start.reshape(1, -1).clone().requires_grad_()
+        return torch.autograd.grad(of_outputs(flat).sum(), flat)[0].view_as(start) * len(start)
+
+    def _constant_slopes(self, objective: Objective) -> Tensor | None:
+        """Returns the slopes of a linear objective, such as a logit. They need no pass of their own."""
+        draws = np.random.default_rng(0).normal(size=(8, *self._outputs_at_text().shape))
+        slopes = torch.stack([self._slopes(objective, draw) for draw in torch.from_numpy(draws)])
+        return slopes[0] if torch.allclose(slopes, slopes[:1], rtol=1e-12, atol=0) else None
 
 
-def _part(values: Tensor | None, positions: Indices) -> Points | None:
+def _within(values: Tensor | None, positions: Indices) -> Points | None:
     return None if values is None else lambda _: values[positions][None]
 
 
 def _linear(slope: Tensor) -> Objective:
-    return lambda logits: (logits * slope.to(logits)).sum(dim=-1)
-
-
-def _constant_slope(objective: Objective, labels: int) -> Tensor | None:
-    """A linear objective's slope, such as a logit's, is known without running every window first."""
-    logits = torch.from_numpy(np.random.default_rng(0).normal(size=(8, labels)))
-    slopes = mean_slope(objective, logits, logits)
-    return slopes[:1] if torch.allclose(slopes, slopes[:1], rtol=1e-12, atol=0) else None
+    return lambda outputs: (outputs * slope.to(outputs)).sum(dim=-1)

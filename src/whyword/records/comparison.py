@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-from whyword.errors import InputError
-from whyword.records.explanation import FORMAT, checked
-
-_ROW = {"method": str, "metric": str, "mean": (int, float), "low": (int, float, type(None)), "n": int}
+from whyword.defaults import FORMAT
+from whyword.records.display import Displayed
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class Comparison(Displayed):
     """Methods scored on the same examples. The attributes are the keys of the JSON record, as plain data.
 
     Attributes:
@@ -43,31 +41,15 @@ class Comparison:
     extra: dict[str, Any] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON record."""
+        """Returns the JSON record."""
         own = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "extra"}
         return copy.deepcopy({"format": FORMAT, **own, **self.extra})
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
         """Reads a JSON record back. Raises InputError, naming the key, if it is not a valid one."""
-        rest = copy.deepcopy(dict(checked(record, "record", Mapping)))
-        if (version := checked(rest.pop("format", None), "format", int)) != FORMAT:
-            raise InputError(f"The record has format {version}, and this whyword reads {FORMAT}. Upgrade it.")
-        own = {}
-        for name, empty in cls(examples=0, rows=[]).to_dict().items():
-            if name in rest or name in ("examples", "rows"):
-                own[name] = checked(rest.pop(name, None), name, type(empty))
-        for row in own["rows"]:
-            for key, types in {**_ROW, "high": _ROW["low"]}.items():
-                checked(checked(row, "rows", Mapping).get(key), key, types)
-        return cls(**own, extra=rest)
+        from whyword.records.schemas import ComparisonSchema, checked
 
-    def __str__(self) -> str:
-        from whyword.render.comparison.terminal import as_text
-
-        return as_text(self)
-
-    def _repr_html_(self) -> str:
-        from whyword.render.comparison.page import fragment
-
-        return fragment(self)
+        extra = checked(ComparisonSchema, record).model_extra or {}
+        own = {key: value for key, value in record.items() if key != "format" and key not in extra}
+        return cls(**copy.deepcopy(own), extra=copy.deepcopy(extra))

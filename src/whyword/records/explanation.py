@@ -1,16 +1,12 @@
 """An explanation, and its JSON record (format 1)."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from types import NoneType
 from typing import Any, Self
 
+from whyword.defaults import FORMAT
 from whyword.errors import InputError
-
-FORMAT = 1
-_NUMBER = (int, float)
-_REQUIRED = object()
+from whyword.records.display import Displayed
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,7 @@ class Cost:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Explanation:
+class Explanation(Displayed):
     """One text, explained by one method for one target label.
 
     A text that failed among many has only `id` and `error`. `extra` holds the keys of a record that
@@ -60,7 +56,7 @@ class Explanation:
     extra: Mapping[str, Any] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON record."""
+        """Returns the JSON record."""
         if self.error is not None:
             return {"format": FORMAT, "id": self.id, "error": self.error, **self.extra}
         return {
@@ -83,91 +79,23 @@ class Explanation:
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
         """Reads a JSON record back. Raises InputError, naming the key, if it is not a valid one."""
-        rest = dict(checked(record, "record", Mapping))
-        if (version := _take(rest, "format", int)) != FORMAT:
-            raise InputError(f"The record has format {version}, and this whyword reads {FORMAT}. Upgrade it.")
-        id_ = _take(rest, "id", (str, int, NoneType), None)
-        if (error := _take(rest, "error", (str, NoneType), None)) is not None:
-            return cls(id=id_, error=error, extra=rest)
-        texts = _take(rest, "text", str), _take(rest, "text_pair", (str, NoneType), None)
-        return cls(
-            id=id_,
-            text=texts[0],
-            text_pair=texts[1],
-            model=_take(rest, "model", str, ""),
-            method=_take(rest, "method", str),
-            seed=_take(rest, "seed", (int, NoneType), None),
-            target=_take(rest, "target", str),
-            probabilities={
-                label: checked(value, "probabilities", _NUMBER)
-                for label, value in _take(rest, "probabilities", Mapping, {}).items()
-            },
-            units=tuple(_read_unit(unit, texts) for unit in _take(rest, "units", list)),
-            completeness_gap=_take(rest, "completeness_gap", (*_NUMBER, NoneType), None),
-            cost=_read_cost(_take(rest, "cost", Mapping, {})),
-            warnings=tuple(checked(line, "warnings", str) for line in _take(rest, "warnings", list, [])),
-            extra=rest,
-        )
+        from whyword.records.schemas import ExplanationSchema, FailureSchema, checked
 
-    def __str__(self) -> str:
-        from whyword.render.explanation.terminal import as_text
-
-        return as_text([self])
-
-    def _repr_html_(self) -> str:
-        from whyword.render.explanation.page import fragment
-
-        return fragment(self)
+        if (failure := checked(FailureSchema, record)).error is not None:
+            return cls(id=failure.id, error=failure.error, extra=failure.model_extra or {})
+        valid = checked(ExplanationSchema, record)
+        values = {name: value for name, value in vars(valid).items() if name != "format"}
+        units = tuple(Unit(**vars(unit)) for unit in valid.units)
+        for unit in units:
+            _require_slice(unit, {0: valid.text, 1: valid.text_pair}.get(unit.segment))
+        values |= {"units": units, "cost": Cost(**vars(valid.cost)), "warnings": tuple(valid.warnings)}
+        return cls(**values, extra=valid.model_extra or {})
 
 
-def checked(value: Any, key: str, types: Any) -> Any:
-    infinite = isinstance(value, float) and not math.isfinite(value)
-    if infinite or isinstance(value, bool) or not isinstance(value, types):
-        raise InputError(f"Not a format {FORMAT} record: {key!r} cannot hold {value!r:.60}. Correct it.")
-    return value
-
-
-def _take(record: dict[str, Any], key: str, types: Any, default: Any = _REQUIRED) -> Any:
-    if key not in record and default is _REQUIRED:
-        raise InputError(f"Not a format {FORMAT} record: the key {key!r} is missing. Add it.")
-    return checked(record.pop(key, default), key, types)
-
-
-def _refuse_leftovers(rest: Mapping[str, Any], where: str) -> None:
-    if rest:
-        raise InputError(
-            f"Not a format {FORMAT} record: {where!r} has the unknown key {next(iter(rest))!r}. "
-            "Keep keys of your own at the top of the record."
-        )
-
-
-def _read_unit(record: Any, texts: tuple[str, str | None]) -> Unit:
-    rest = dict(checked(record, "units", Mapping))
-    unit = Unit(
-        text=_take(rest, "text", str),
-        segment=_take(rest, "segment", int, 0),
-        start=_take(rest, "start", int),
-        end=_take(rest, "end", int),
-        score=_take(rest, "score", (*_NUMBER, NoneType)),
-    )
-    _refuse_leftovers(rest, "units")
-    text = texts[unit.segment] if unit.segment in (0, 1) else None
-    if (
-        text is None
-        or not 0 <= unit.start <= unit.end <= len(text)
-        or text[unit.start : unit.end] != unit.text
-    ):
+def _require_slice(unit: Unit, text: str | None) -> None:
+    inside = text is not None and 0 <= unit.start <= unit.end <= len(text)
+    if not inside or (text or "")[unit.start : unit.end] != unit.text:
         raise InputError(
             f"The unit {unit.text!r:.60} is not the slice [{unit.start}:{unit.end}] of segment "
             f"{unit.segment}. Count offsets in code points."
         )
-    return unit
-
-
-def _read_cost(record: Mapping[str, Any]) -> Cost:
-    rest = dict(record)
-    cost = Cost(
-        _take(rest, "forward", int, 0), _take(rest, "backward", int, 0), _take(rest, "seconds", _NUMBER, 0.0)
-    )
-    _refuse_leftovers(rest, "cost")
-    return cost

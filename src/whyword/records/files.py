@@ -1,4 +1,4 @@
-"""Reads what whyword stored."""
+"""Reads and writes the files that hold records."""
 
 import json
 import secrets
@@ -8,13 +8,16 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
+from whyword.defaults import FORMAT
 from whyword.errors import InputError
 from whyword.records.comparison import Comparison
-from whyword.records.explanation import FORMAT, Explanation
+from whyword.records.explanation import Explanation
+
+STUDY_RECORD = "study.json"
 
 
 def read_explanations(path: Path) -> Iterator[Explanation]:
-    """One for each line that is not empty, lazily. Raises InputError at the first that is no record."""
+    """Yields the record on each line that is not empty. Raises InputError at a line that is no record."""
     try:
         with path.open("rb") as file:
             start = file.peek(2)[:2]
@@ -44,13 +47,13 @@ def _record(line: str, where: str) -> Explanation:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """One object of format 1, from a study's or a training's folder."""
+    """Reads a JSON file of format 1 from a study's or a training's folder."""
     try:
         record = json.loads(path.read_bytes())
         version = record["format"]
     except (KeyError, OSError, RecursionError, TypeError, ValueError) as error:
         raise InputError(
-            f"Cannot read {str(path)!r} as whyword's. Restore it, or choose another folder."
+            f"Cannot read {str(path)!r} as a whyword record. Restore it, or choose another folder."
         ) from error
     if version != FORMAT:
         raise InputError(f"{str(path)!r} has format {version}, and this whyword reads {FORMAT}. Upgrade it.")
@@ -67,6 +70,7 @@ def json_lines(explanations: Iterable[Explanation]) -> str:
 
 
 def write(path: Path, content: bytes) -> None:
+    """Writes a whole file or nothing, by renaming a temporary one."""
     target = path.resolve()
     partial = target.with_name(f".whyword-{secrets.token_hex(4)}.partial")
     try:

@@ -1,7 +1,7 @@
-"""An output file that grows row by row, and the journal beside it that lets a run go on after any stop.
+"""An output file that grows row by row, and the journal beside it that lets a stopped run resume.
 
 The journal's first line describes the run. Each further line gives the length and checksum of one row of the
-output, and is on disk before that row is. So whatever else the output holds is not whyword's.
+output, and is on disk before that row is. So anything else in the output was not written by whyword.
 """
 
 import json
@@ -10,9 +10,10 @@ import sys
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from whyword.errors import InputError
 from whyword.records.locks import lock
@@ -22,18 +23,37 @@ _LONGEST_DESCRIPTION = 2**20
 
 
 class Piece(NamedTuple):
-    """A row's part of the output."""
+    """One row's part of the output."""
 
     content: bytes
     failed: bool = False
     warned: bool = False
 
 
+class Frame(NamedTuple):
+    """The bytes that an output begins with, and those that each of its rows begins with."""
+
+    head: bytes
+    opening: bytes
+    # The length and checksum of the head that release 0.1.0 wrote, if it differs. Its journals lack them.
+    first_release_head: tuple[int, int] | None = None
+
+
+@dataclass
+class Counts:
+    rows: int = 0
+    failed: int = 0
+    warned: int = 0
+
+    def add(self, failed: bool, warned: bool) -> None:
+        self.rows, self.failed, self.warned = self.rows + 1, self.failed + failed, self.warned + warned
+
+
 @contextmanager
 def locked(path: Path) -> Iterator["Output"]:
-    """An output that stayed empty is removed."""
+    """Opens and locks an output file. A new one that stays empty is removed again."""
     existed = path.exists()
-    with _saying(path), FileIO(path, "a+") as file:
+    with _reporting_write_errors(path), FileIO(path, "a+") as file:
         lock(file, path)
         try:
             yield Output(path, file)
@@ -47,28 +67,28 @@ class Output:
         self._path, self._file = path, file
         real = path.resolve()
         self._journal = real.with_name(f".{real.name}.whyword")
-        self.rows = self.failed = self.warned = 0
+        self.counts = Counts()
 
     def require_own(self) -> None:
-        """What can be known before the model is."""
+        """Refuses a file that has content but no journal. This check needs no model."""
         if self._size and self._described() is None:
             raise InputError(f"{str(self._path)!r} exists, and is not the output of a run. {_ELSEWHERE}")
 
-    def start(self, run: Mapping[str, str], head: bytes, opening: bytes, total: int, overwrite: bool) -> None:
-        """Goes on after the last whole row. The output begins with `head`, and each row with `opening`.
+    def start(self, run: Mapping[str, str], frame: Frame, total: int, overwrite: bool) -> None:
+        """Resumes after the last whole row if the journal describes the same `run`, or else begins the file.
 
         `overwrite` replaces anything but an unfinished run of the same command.
         """
         try:
-            if self._size and self._recover(run, head, opening) and not (overwrite and self.rows == total):
+            if self._size and self._recover(run, frame) and not (overwrite and self.counts.rows == total):
                 return
         except InputError:
             if not overwrite:
                 raise
-        self.rows = self.failed = self.warned = 0
+        self.counts = Counts()
         self._file.truncate(0)
-        self._journal.write_bytes(json.dumps(run).encode() + b"\n")
-        _write(self._file, head)
+        self._journal.write_bytes(json.dumps({**run, "head": _summed(frame.head)}).encode() + b"\n")
+        _write(self._file, frame.head)
 
     def add(self, pieces: Sequence[Piece]) -> None:
         entries = [f"{len(p.content)} {zlib.crc32(p.content)} {p.failed:d} {p.warned:d}\n" for p in pieces]
@@ -76,13 +96,13 @@ class Output:
             _write(journal, "".join(entries).encode())
         _write(self._file, b"".join(piece.content for piece in pieces))
         for piece in pieces:
-            self._count(piece.failed, piece.warned)
+            self.counts.add(piece.failed, piece.warned)
 
     @property
     def _size(self) -> int:
         return os.fstat(self._file.fileno()).st_size
 
-    def _described(self) -> dict[str, str] | None:
+    def _described(self) -> dict[str, Any] | None:
         try:
             with self._journal.open("rb") as journal:
                 run = json.loads(journal.readline(_LONGEST_DESCRIPTION))
@@ -90,20 +110,22 @@ class Output:
             return None
         return run if isinstance(run, dict) else None
 
-    def _recover(self, run: Mapping[str, str], head: bytes, opening: bytes) -> bool:
-        """Cuts both files back to the rows that are whole. False if not even the head is."""
+    def _recover(self, run: Mapping[str, str], frame: Frame) -> bool:
+        """Cuts both files back to the rows that are whole. Returns False if not even the head is whole."""
         self.require_own()
         before = self._described() or {}
         if changed := [key for key in run if before.get(key) != run[key]]:
             raise InputError(
                 f"{str(self._path)!r} was written with another {' and '.join(changed)}, so this run "
-                f"cannot go on with it. {_ELSEWHERE}"
+                f"cannot resume it. {_ELSEWHERE}"
             )
         self._file.seek(0)
-        if (found := self._file.read(len(head))) != head:
-            self._require(head.startswith(found))
+        head = before.get("head") or list(frame.first_release_head or _summed(frame.head))
+        self._require(isinstance(head, list) and type(head[0]) is int)
+        if _summed(found := self._file.read(head[0])) != head:
+            self._require(frame.head.startswith(found))
             return False
-        kept, rest = len(head), None
+        kept, rest, opening = len(found), None, frame.opening
         with self._journal.open("r+b") as journal:
             entries = len(journal.readline())
             for entry in journal:
@@ -115,7 +137,7 @@ class Output:
                     rest = content
                     break
                 self._require(zlib.crc32(content) == checksum)
-                self._count(bool(failed), bool(warned))
+                self.counts.add(bool(failed), bool(warned))
                 kept, entries = kept + length, entries + len(entry)
             if rest is None:  # the journal knows of nothing more, so at most a record's torn start may follow
                 rest = self._file.readall()
@@ -133,8 +155,9 @@ class Output:
         if not is_own:
             raise InputError(f"{str(self._path)!r} was changed after whyword wrote it. {_ELSEWHERE}")
 
-    def _count(self, failed: bool, warned: bool) -> None:
-        self.rows, self.failed, self.warned = self.rows + 1, self.failed + failed, self.warned + warned
+
+def _summed(content: bytes) -> list[int]:
+    return [len(content), zlib.crc32(content)]
 
 
 def _write(file: FileIO, content: bytes) -> None:
@@ -145,11 +168,11 @@ def _write(file: FileIO, content: bytes) -> None:
 
 
 @contextmanager
-def _saying(path: Path) -> Iterator[None]:
+def _reporting_write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise InputError(
-            f"Cannot write {str(path)!r}: {error.strerror}. What is done is kept: once that is put right, "
-            "the same command goes on."
+            f"Cannot write {str(path)!r}: {error.strerror}. The finished rows are kept. Fix that, and run "
+            "the same command to resume."
         ) from error

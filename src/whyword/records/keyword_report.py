@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from whyword.records.explanation import FORMAT
+from whyword.defaults import FORMAT
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,19 @@
-"""Keeps two runs from writing one place. The system frees a lock however its process ends."""
+"""Keeps two runs from writing to one place. The system frees a lock however its process ends."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
 
+from filelock import lock_descriptor
+
 from whyword.errors import InputError
 
 
 def lock(file: FileIO, place: Path) -> None:
-    """Until the file is closed."""
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            file.seek(0)
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        raise InputError(
-            f"Another run is writing {str(place)!r}. Wait for it, or choose another name."
-        ) from None
+    """Locks the file until it is closed. `place` is what the error names if another run holds the lock."""
+    if not lock_descriptor(file.fileno(), blocking=False):
+        raise InputError(f"Another run is writing {str(place)!r}. Wait for it, or choose another name.")
 
 
 @contextmanager

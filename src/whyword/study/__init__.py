@@ -1,1 +1,1 @@
-"""Fine-tuning, and grids of models, seeds, methods and metrics that can be resumed."""
+"""Studies: grids of models, seeds, methods and metrics, whose results are stored so that a run resumes."""

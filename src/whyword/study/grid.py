@@ -1,4 +1,4 @@
-"""The cells of a study, and what a dry run says of them."""
+"""Lays a study out as a grid of cells, and estimates their cost for a dry run."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,11 +7,9 @@ from pathlib import Path
 from statistics import fmean
 
 from whyword.data.example import Dataset
-from whyword.evaluation.protocols import PROTOCOLS
-from whyword.methods.base import Method
 from whyword.study.design import Study
-from whyword.study.jobs import Manner
-from whyword.training.recipe import Task
+from whyword.study.settings import StudySettings
+from whyword.training.recipe import TrainingJob
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class Cell:
     experiment: str
     model: str
     seed: int
-    epoch: int | None  # None is the last
+    epoch: int | None  # None means the last
 
     def __str__(self) -> str:
         return f"{self.model}, seed {self.seed}" + (f", epoch {self.epoch}" if self.epoch else "")
@@ -30,14 +28,14 @@ class Cell:
 @dataclass(frozen=True)
 class Grid:
     study: Study
-    manner: Manner
+    settings: StudySettings
     data: dict[str, Dataset]
     cells: list[Cell]
-    tasks: dict[tuple[str, int], Task]  # by model and seed
+    trainings: dict[tuple[str, int], TrainingJob]  # by model and seed
 
 
 def lay_out(study: Study, folder: Path) -> Grid:
-    """Reads all the data, so that a mistake there is met before any work too."""
+    """Lists the cells and reads all the data, so that a mistake in it is found before any work."""
     data: dict[str, Dataset] = {}
     for name, part in study.data.items():
         data[name] = part.read([example for other in part.exclude for example in data[other].examples])
@@ -48,49 +46,35 @@ def lay_out(study: Study, folder: Path) -> Grid:
         for seed in experiment.seeds or study.seeds
         for epoch in experiment.epochs or (None,)
     ]
-    tasks = {}
+    trainings = {}
     for name, model in study.models.items():
         parts = [data[part].examples for part in (model.train, model.dev, model.test) if part]
         for seed in (
             sorted({cell.seed for cell in cells if cell.model == name} or study.seeds) if parts else ()
         ):
-            tasks[name, seed] = Task(model.base, model.recipe, seed, *parts)
-    manner = Manner(PROTOCOLS[study.protocol].as_thesis, study.unit, study.long, folder)
-    return Grid(study, manner, data, cells, tasks)
+            trainings[name, seed] = TrainingJob(model.base, model.recipe, seed, *parts)
+    return Grid(study, study.settings(folder), data, cells, trainings)
 
 
 def dry_run(grid: Grid) -> Iterator[str]:
-    """The passes of the explanations, if every text qualifies once and no pass is shared."""
+    """Yields lines with the passes of each job, assuming that every text qualifies and nothing is shared."""
     total = 0
-    for (name, seed), task in grid.tasks.items():
-        passes = 2 * len(task.train) * task.recipe.epochs * (task.recipe.folds or 1)
-        size = f"{task.recipe.epochs} epochs of {len(task.train):,} texts"
+    for (name, seed), job in grid.trainings.items():
+        passes = 2 * len(job.train) * job.recipe.epochs * (job.recipe.folds or 1)
+        size = f"{job.recipe.epochs} epochs of {len(job.train):,} texts"
         yield f"train {name}, seed {seed}: {size}, {passes:,} passes"
         total += passes
     for (title, name), models in Counter((cell.experiment, cell.model) for cell in grid.cells).items():
         experiment = grid.study.experiments[title]
         examples = grid.data[experiment.data].examples
-        texts, words = (
-            min(len(examples), experiment.limit or len(examples)),
-            fmean(len(e.text.split()) for e in examples),
-        )
-        specs = grid.study.specs(experiment, name).values()
-        passes = round(
-            models * texts * sum(_passes(grid.manner.settings(spec, 0).method, words) for spec in specs)
-        )
+        texts, words = len(examples[: experiment.limit]), fmean(len(e.text.split()) for e in examples)
+        methods = [
+            grid.settings.for_method(spec, 0).method for spec in grid.study.specs(experiment, name).values()
+        ]
+        passes = round(models * texts * sum(method.expected_passes(words) for method in methods))
         yield (
-            f"{title}, {name}: {models} models x {texts:,} texts x {len(specs)} methods x "
+            f"{title}, {name}: {models} models x {texts:,} texts x {len(methods)} methods x "
             f"{len(experiment.metrics)} metrics, about {passes:,} passes"
         )
         total += passes
-    yield f"In all about {total:,} passes, forward plus backward, and those of faithfulness metrics."
-
-
-def _passes(method: Method, words: float) -> float:
-    """For one text. `auto` is taken at its usual size."""
-    if "unit, and 1 more" in method.cost:
-        return words + 1
-    count = getattr(method, "samples", getattr(method, "steps", method.cost != "no pass"))
-    if count == "auto":
-        count = 16 * words if hasattr(method, "samples") else 60
-    return float(count) * (2 if "backward" in method.cost else 1)
+    yield f"In all about {total:,} passes, forward plus backward. Metrics and your own methods add theirs."

@@ -1,20 +1,22 @@
-"""A study's folder. A shard that exists is done, since each is written by an atomic rename."""
+"""Stores a study's shards, the results of its jobs. Each is written whole or not at all."""
 
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from whyword.attribution.cluster import Failure, Pool
+from whyword.defaults import FORMAT
 from whyword.errors import InputError
-from whyword.records.explanation import FORMAT
 from whyword.records.files import read_json, write
 from whyword.study.jobs import Shards
 
-Job = tuple[
-    str, Sequence[str], Callable[[], Callable[[], Shards]]
-]  # a title, its shards' keys, and its maker
+
+class Job(NamedTuple):
+    title: str
+    keys: Sequence[str]  # of the shards that it gives
+    make: Callable[[], Callable[[], Shards]]  # called only when the job is due, since it may be large
 
 
 @dataclass
@@ -33,7 +35,7 @@ class Store:
 
     def complete(self, stage: str, jobs: Iterable[Job]) -> None:
         """Runs each job that lacks a shard, once. Only this process writes shards."""
-        missing = list({tuple(job[1]): job for job in jobs if not all(map(self.has, job[1]))}.values())
+        missing = list({tuple(job.keys): job for job in jobs if not all(map(self.has, job.keys))}.values())
         results = self.pool.run(make() for _, _, make in missing)
         for done, (title, keys, _) in enumerate(missing):
             self.progress(stage, done, len(missing))

@@ -1,7 +1,8 @@
-"""`load`: from a name, a folder, a live model or a pipeline to a Classifier."""
+"""`load`, which finds the task of a named, saved or live model and makes a Classifier of it."""
 
 import copy
 import os
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -10,8 +11,12 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from whyword.errors import InputError, first_line
 from whyword.model.borrowing import plain_torch
-from whyword.model.checkpoints import read_model, read_tokenizer, refuse_encoder_decoder
+from whyword.model.checkpoints import read_config, read_model, read_tokenizer
 from whyword.model.classifier import Classifier
+from whyword.model.devices import usable_device
+from whyword.model.task import Task
+from whyword.tasks import TASKS
+from whyword.tasks.classification import TextClassification
 
 
 def load(
@@ -39,58 +44,53 @@ def load(
         raise InputError(f"The token budget must be a whole number from 1 up, not {token_budget!r}.")
     with plain_torch(), torch.random.fork_rng(devices=[]):
         if isinstance(model, str | os.PathLike):
-            name, place = os.fspath(model), _usable(device or best_device())
-            model, tokenizer = _moved(read_model(name), place), name if tokenizer is None else tokenizer
+            name = os.fspath(model)
+            model, task = _from_checkpoint(name, usable_device(device))
+            tokenizer = name if tokenizer is None else tokenizer
         else:
-            if hasattr(model, "task") and hasattr(
-                model, "model"
-            ):  # a pipeline, whose class is slow to import
+            # A pipeline is known by its attributes, because its class is slow to import.
+            if hasattr(model, "task") and hasattr(model, "model"):
                 model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
-            model = _live(model, device)
+            model, task = _from_memory(model, device)
             name = model.name_or_path or type(model).__name__
-        return Classifier(model, own_tokenizer(tokenizer), name, fast, token_budget)
+        return Classifier(model, own_tokenizer(tokenizer), task, name, fast, token_budget)
 
 
-def best_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+def _task_of(class_names: Sequence[str]) -> type[Task] | None:
+    serving = (task for task in TASKS.values() for name in class_names if name.endswith(task.class_endings))
+    return next(serving, None)
 
 
-def _usable(device: str | torch.device) -> torch.device:
+def _from_checkpoint(name: str, device: torch.device) -> tuple[Any, type[Task]]:
+    config = read_config(name)
+    task = _task_of(config.architectures or ()) or TextClassification
+    task.check_config(config)
+    model = read_model(name, config, task)
     try:
-        place = torch.zeros(1, device=device)
-        place.item()
-    except (AssertionError, ImportError, RuntimeError, TypeError) as error:
-        raise InputError(
-            f"The device {device!r} cannot be used ({first_line(error):.120}). Try cpu, cuda or mps."
-        ) from error
-    return place.device
-
-
-def _moved(model: Any, device: torch.device) -> Any:
-    try:
-        return model.to(device)
+        return model.to(device), task
     except (RuntimeError, TypeError) as error:
         raise InputError(
             f"The model cannot be put on {device} ({first_line(error):.120}). Set the device to cpu."
         ) from error
 
 
-def _live(model: Any, device: str | torch.device | None) -> Any:
-    classifies = any(cls.__name__.endswith("ForSequenceClassification") for cls in type(model).__mro__)
-    if not isinstance(model, PreTrainedModel) or not classifies:
+def _from_memory(model: Any, device: str | torch.device | None) -> tuple[Any, type[Task]]:
+    task = _task_of([cls.__name__ for cls in type(model).__mro__])
+    if task is None or not isinstance(model, PreTrainedModel):
         raise InputError(
             f"A {type(model).__name__} is not a sequence classifier. Give a hub name, a folder, a "
             "text-classification pipeline or a ...ForSequenceClassification, with any adapter merged in."
         )
-    refuse_encoder_decoder(model.config)
-    if device is not None and _usable(device) != model.device:
+    task.check_config(model.config)
+    if device is not None and usable_device(device) != model.device:
         raise InputError(f"The model is on {model.device}, and whyword moves no live model. Move it first.")
     if any(tensor.is_inference() for tensor in chain(model.parameters(), model.buffers())):
-        return copy.deepcopy(model)  # autograd refuses tensors that were made under inference_mode
-    return model
+        return copy.deepcopy(model), task  # autograd refuses tensors that were made under inference_mode
+    return model, task
 
 
 def own_tokenizer(tokenizer: Any) -> Any:
+    """Returns a checked tokenizer that whyword may change, from a name, a folder or a live tokenizer."""
     if isinstance(tokenizer, str | os.PathLike):
         tokenizer = read_tokenizer(os.fspath(tokenizer))
     elif isinstance(tokenizer, PreTrainedTokenizerBase):

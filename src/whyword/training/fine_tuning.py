@@ -1,4 +1,4 @@
-"""One fine-tuning with the Trainer of transformers, which goes on from its last whole epoch."""
+"""One fine-tuning with the Trainer of transformers, which resumes from its last whole epoch."""
 
 import json
 import shutil
@@ -15,24 +15,22 @@ from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.model.checkpoints import quiet, read_encoder
-from whyword.model.classifier import max_tokens
+from whyword.model.encoding import max_tokens
 from whyword.tasks.loading import own_tokenizer
-from whyword.training.recipe import Task
+from whyword.training.recipe import TrainingJob
 
 Progress = Callable[[float, int], None]  # steps done, steps in all
 
 
 class Fit:
-    def __init__(self, task: Task, work: Path, device: str | None) -> None:
-        self._task, self._work, self._labels, self._multi_label = task, work, task.labels, task.multi_label
-        recipe = task.recipe
-        transformers.set_seed(task.seed)
-        self.model = read_encoder(task.base, self._labels, self._multi_label, recipe.layers)
-        self.tokenizer = own_tokenizer(task.base)
+    def __init__(self, job: TrainingJob, work: Path, device: str | None) -> None:
+        self._job, self._work, self._labels, self._multi_label = job, work, job.labels, job.multi_label
+        recipe = job.recipe
+        transformers.set_seed(job.seed)
+        self.model = read_encoder(job.base, self._labels, self._multi_label, recipe.layers)
+        self.tokenizer = own_tokenizer(job.base)
         if self.tokenizer.pad_token is None:
-            raise InputError(
-                f"{task.base!r} has no pad token, so it cannot train in batches. Use an encoder."
-            )
+            raise InputError(f"{job.base!r} has no pad token, so it cannot train in batches. Use an encoder.")
         if recipe.shortcut:
             self.tokenizer.add_tokens(shortcuts.vocabulary(self._labels))
             size = max(len(self.tokenizer), len(self.model.get_input_embeddings().weight))
@@ -48,8 +46,8 @@ class Fit:
     def run(
         self, train: Sequence[Example], dev: Sequence[Example], epochs: Path | None, progress: Progress | None
     ) -> list[dict[str, Any]]:
-        """Each epoch's losses and scores. With `epochs`, each epoch's model is saved in that folder."""
-        rows, recipe = self._rows(train), self._task.recipe
+        """Trains, and returns each epoch's scores. With `epochs`, each epoch's model is saved there."""
+        rows, recipe = self._rows(train), self._job.recipe
         self.truncated = sum(row["cut"] for row in rows)
         if self._multi_label:
             self._start_at_the_base_rates(np.mean([row["labels"] for row in rows], axis=0))
@@ -66,7 +64,7 @@ class Fit:
             logging_nan_inf_filter=False,
             save_strategy="epoch",
             save_total_limit=2,
-            seed=self._task.seed,
+            seed=self._job.seed,
             use_cpu=self._on_cpu,
             dataloader_pin_memory=False,
             disable_tqdm=True,
@@ -104,13 +102,13 @@ class Fit:
         return history
 
     def predict(self, examples: Sequence[Example]) -> tuple[Any, Any]:
-        """The logits and the true labels, in one order."""
+        """Returns the logits and the true labels, in the same order."""
         with quiet():
             result = self._trainer.predict(self._rows(examples))
         return result.predictions, result.label_ids
 
     def save(self, folder: Path) -> None:
-        """An ordinary Hugging Face folder, whole or not at all."""
+        """Writes an ordinary Hugging Face folder, whole or not at all."""
         partial = self._work / "partial"
         shutil.rmtree(partial, ignore_errors=True)
         self.tokenizer.backend_tokenizer.no_truncation()
@@ -131,13 +129,13 @@ class Fit:
         return rows
 
     def _start_at_the_base_rates(self, rates: Any) -> None:
-        """Otherwise a short training is spent on learning that most labels are rare."""
+        """Sets each label's bias to its frequency, which a short training would spend its steps learning."""
         head = [module for module in self.model.modules() if isinstance(module, torch.nn.Linear)][-1]
         if head.bias is not None and len(head.bias) == len(rates):
             head.bias.data.copy_(torch.from_numpy(rates).logit(eps=1e-3))
 
     def _last_whole_checkpoint(self) -> str | None:
-        """The Trainer writes its state last."""
+        """Returns the newest checkpoint with a readable state, which the Trainer writes last."""
         for folder in sorted(self._work.glob("checkpoint-*"), key=lambda path: -int(path.name.split("-")[1])):
             try:
                 json.loads((folder / "trainer_state.json").read_bytes())
@@ -161,7 +159,7 @@ class _Watcher(transformers.TrainerCallback):
 
 
 def scores(logits: Any, truth: Any) -> dict[str, float]:
-    """With several labels for a text, it counts as accurate only if all are right."""
+    """Returns accuracy and micro-F1. A text with several labels is accurate only if all are right."""
     predicted = logits.argmax(axis=1) if truth.ndim == 1 else (logits >= 0).astype(int)
     return {
         "accuracy": float(accuracy_score(truth.astype(int), predicted)),

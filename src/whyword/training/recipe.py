@@ -1,4 +1,4 @@
-"""How to fine-tune, and on what. Nothing here needs torch."""
+"""The settings and the data of a fine-tuning, checked before it starts."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ class Recipe:
     epochs: int = 3
     learning_rate: float = 5e-5
     batch_size: int = 16
-    warmup: float = 0.0  # the share of the steps
+    warmup: int | float = 0.0  # the share of the steps; a study's 0 stays whole, as its digest has it
     max_tokens: int | None = None
     layers: int | None = None
     freeze_embeddings: bool = False
@@ -39,7 +39,9 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Task:
+class TrainingJob:
+    """One model to train: where it starts, how it is trained and on what."""
+
     base: str  # a hub name or a folder
     recipe: Recipe
     seed: int
@@ -60,8 +62,8 @@ class Task:
                 raise InputError(f"The example {example.id!r} has no label. Give it one, or remove it.")
         if not self.dev or (self.recipe.folds or 0) > len(self.train):
             raise InputError("There are too few examples to hold some out. Give more.")
-        if not set(self.labels) <= {label for e in self.train for label in e.labels} and not self.multi_label:
-            absent = sorted(set(self.labels) - {label for e in self.train for label in e.labels})
+        absent = sorted(set(self.labels) - {label for e in self.train for label in e.labels})
+        if absent and not self.multi_label:
             raise InputError(
                 f"No training example has the labels {absent!r:.100}. Check their spelling, or add some."
             )
@@ -75,7 +77,7 @@ class Task:
         return self.recipe.multi_label or any(len(e.labels) > 1 for e in [*self.train, *self.dev, *self.test])
 
     def described(self) -> dict[str, Any]:
-        """All that decides the weights and the scores."""
+        """Returns everything that decides the weights and the scores."""
         parts = [
             [(e.text, e.text_pair, e.labels) for e in part] for part in (self.train, self.dev, self.test)
         ]
@@ -92,7 +94,7 @@ def digest(value: object) -> str:
 
 
 def _identity(base: str) -> str:
-    """A folder is known by its files, wherever it is, and a model on the hub by its name."""
+    """Identifies a folder by the digest of its files, so that it may move, and a hub model by its name."""
     if not Path(base).is_dir():
         return base
     files = {}

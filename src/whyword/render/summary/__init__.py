@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from whyword.records.explanation import FORMAT
+from whyword.defaults import FORMAT
 from whyword.records.word_summary import Section, Summary, Word
 from whyword.render.explanation.terminal import open_console
 from whyword.render.explanation.view import number, safe

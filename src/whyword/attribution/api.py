@@ -1,0 +1,91 @@
+"""`explain` and `explain_many`, the library's functions from texts to explanations."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from whyword import defaults
+from whyword.attribution.explainer import Explainer, Settings
+from whyword.data.example import Example
+from whyword.errors import ExplanationWarning, InputError
+from whyword.methods import UserMethod
+from whyword.model.classifier import Classifier
+from whyword.model.encoding import Long
+from whyword.records.explanation import Explanation
+from whyword.text.units import UnitKind
+
+
+def explain(
+    classifier: Classifier,
+    text: str,
+    *,
+    text_pair: str | None = None,
+    method: str | UserMethod = defaults.METHOD,
+    target: str | int | None = None,
+    unit: UnitKind = "word",
+    long: Long = "truncate",
+    seed: int = 0,
+) -> Explanation:
+    """Scores each word of a text by its effect on the classifier's output.
+
+    Args:
+        classifier: What `whyword.load` returned.
+        text: The text.
+        text_pair: The second text, for a model that reads two.
+        method: A spec such as `"shapley:samples=200"`, or a method of your own.
+        target: The label to explain, by name or number. By default the most probable one.
+        unit: What gets a score: `"word"`, `"token"` or `"sentence"`.
+        long: For a text past the model's limit: `"truncate"` it with a warning, read it in overlapping
+            `"window"`s and explain the mean of their logits, or raise an `"error"`.
+        seed: The same seed, text, target and method give the same scores.
+
+    Raises:
+        InputError: The text or a setting cannot be used.
+    """
+    explainer = Explainer(classifier, Settings.of(method, target, unit, long, seed))
+    (explanation,) = explainer.many([Example(text, text_pair=text_pair)])
+    if isinstance(explanation, InputError):
+        raise explanation
+    for message in explanation.warnings:
+        warnings.warn(message, ExplanationWarning, stacklevel=2)
+    return explanation
+
+
+def explain_many(
+    classifier: Classifier,
+    texts: Iterable[str | tuple[str, str | None]],
+    *,
+    method: str | UserMethod = defaults.METHOD,
+    target: str | int | None = None,
+    unit: UnitKind = "word",
+    long: Long = "truncate",
+    seed: int = 0,
+) -> Iterator[Explanation]:
+    """Explains texts or (text, text_pair) tuples in shared batches, lazily and in order.
+
+    The keywords are those of `explain`, and so are the scores. Each `id` is the text's position, from "0".
+    A text that cannot be explained gives a warning and an Explanation with `error` set, and the rest go on.
+    """
+    iterable = hasattr(texts, "__iter__") or hasattr(texts, "__getitem__")
+    if isinstance(texts, str | bytes | Mapping) or hasattr(texts, "columns") or not iterable:
+        raise InputError(
+            f"explain_many takes a list of texts, not a {type(texts).__name__}. For one, use explain."
+        )
+    explainer = Explainer(classifier, Settings.of(method, target, unit, long, seed))
+    return _numbered_with_warnings(explainer.many(map(as_example, texts)))
+
+
+def as_example(item: Any) -> Example:
+    """Makes an Example of a text or a (text, text_pair) tuple. Their types are checked when it is encoded."""
+    text, pair = item if isinstance(item, tuple | list) and len(item) == 2 else (item, None)
+    return Example(text, text_pair=pair)
+
+
+def _numbered_with_warnings(results: Iterable[Explanation | InputError]) -> Iterator[Explanation]:
+    for position, result in enumerate(results):
+        failed = isinstance(result, InputError)
+        explanation = Explanation(error=str(result)) if isinstance(result, InputError) else result
+        for message in [f"Not explained. {result}"] if failed else explanation.warnings:
+            warnings.warn(f"Text {position}: {message}", ExplanationWarning, stacklevel=2)
+        yield replace(explanation, id=str(position))

@@ -1,0 +1,177 @@
+"""Runs a plan on a data set, and gathers the results in a Comparison."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from whyword.attribution.explainer import Explainer, Settings
+from whyword.attribution.tally import Tally
+from whyword.data import shortcuts
+from whyword.data.example import Dataset
+from whyword.errors import InputError
+from whyword.evaluation import details
+from whyword.evaluation.in_memory import Evaluator, Progress, Result
+from whyword.evaluation.labels import match_labels
+from whyword.evaluation.plan import Plan, counterparts
+from whyword.evaluation.protocols import PROTOCOLS
+from whyword.evaluation.saved_methods import group
+from whyword.evaluation.score_table import ScoreTable
+from whyword.evaluation.selection import Instance, Selector
+from whyword.evaluation.verdict import RANDOM, unmeasured
+from whyword.methods import resolve
+from whyword.metrics import spec_of
+from whyword.metrics.base import Metric
+from whyword.metrics.case import Case
+from whyword.model.classifier import Classifier
+from whyword.records.comparison import Comparison
+from whyword.records.explanation import Explanation
+
+_UNMEASURED = {
+    "faithfulness": "Not measured. Name a metric of faithfulness, such as comprehensiveness.",
+    "ground_truth": "Not measured. It takes rationales, word values or keywords, and a metric for them.",
+}
+
+
+def run_comparison(
+    classifier: Classifier,
+    data: Dataset,
+    plan: Plan,
+    records: Sequence[Explanation] | None,
+    progress: Progress | None = None,
+) -> Comparison:
+    tally, seed, as_thesis = (
+        Tally(notes=list(data.notes)),
+        plan.settings.seed,
+        PROTOCOLS[plan.protocol].as_thesis,
+    )
+    tally.skipped.update(data.skipped)
+    for message in data.failures:
+        tally.warn("Skipped", message)
+    live = _live_methods(classifier, plan, records is not None, tally)
+    saved = {
+        f"{each.spec} (saved)" if each.spec in live else each.spec: each
+        for each in ([] if records is None else group(records, classifier, tally))
+    }
+    metrics = plan.metrics_for(data.examples)
+
+    def reason_to_skip(case: Case) -> str | None:
+        if not any(metric.applies(case) for metric in metrics.values()):
+            return "wrong_prediction" if case.label is None else "no_metric_applies"
+        return None if all(each.of(case) for each in saved.values()) else "no_saved_explanation"
+
+    labels = match_labels(data.examples, classifier.head, plan.labels, tally)
+    selector = Selector(classifier, plan.settings, as_thesis, labels, tally, plan.min_words, reason_to_skip)
+    instances = selector.select(data.examples, plan.limit)
+    shown = _applicable(metrics, instances, plan.metrics is not None, tally)
+    judged = shown | counterparts(shown)
+    evaluator = Evaluator(classifier, live, saved, judged, as_thesis, tally)
+    if not (results := evaluator.evaluate(instances, progress)):
+        raise _nothing_left(tally)
+    if saved and any(metric.variation for metric in shown.values()):
+        tally.notes.append("Saved explanations cannot be run again, so they have no sanity metrics.")
+    _note_wrong_predictions(results, shown, bool(data.examples[0].planted), tally)
+
+    names = list(evaluator.specs)
+    table = _table(results, names, judged, seed)
+    estimates = {metric: table.estimates(metric) for metric in shown}
+    cost = {name: details.cost(results, name, spec, name in saved) for name, spec in evaluator.specs.items()}
+    passes = {
+        name: None if c["forward"] is None else c["forward"] + c["backward"] for name, c in cost.items()
+    }
+    return Comparison(
+        model=classifier.name,
+        data=data.name,
+        protocol=plan.protocol,
+        seed=seed,
+        examples=len(results),
+        skipped=dict(tally.skipped),
+        rows=[
+            {
+                "method": name,
+                "metric": metric,
+                **{key: own[name][key] for key in ("mean", "low", "high", "n")},
+            }
+            for name in names
+            for metric, own in estimates.items()
+            if name in own
+        ],
+        cost=cost,
+        verdict={kind: table.verdict(kind, passes) or unmeasured(why) for kind, why in _UNMEASURED.items()},
+        metrics={
+            name: {"spec": spec_of(metric), "kind": metric.kind, "higher_is_better": metric.higher_is_better}
+            for name, metric in judged.items()
+        },
+        warnings=tally.warnings(),
+        curves=details.curves(results, names, evaluator.traced),
+        details=[details.example(result, names) for result in results],
+    )
+
+
+def _table(
+    results: Sequence[Result], methods: list[str], metrics: Mapping[str, Metric], seed: int
+) -> ScoreTable:
+    values = {
+        metric: {
+            method: np.array([result.values[method].get(metric, np.nan) for result in results])
+            for method in methods
+            if any(metric in result.values[method] for result in results)
+        }
+        for metric in metrics
+    }
+    documents = np.array([result.instance.document for result in results])
+    return ScoreTable(metrics, values, documents, np.zeros_like(documents), seed)
+
+
+def _live_methods(classifier: Classifier, plan: Plan, has_saved: bool, tally: Tally) -> dict[str, Settings]:
+    """Returns the methods to run. One of the protocol's that cannot serve the model is left out."""
+    live = dict(plan.methods or {})
+    for spec in PROTOCOLS[plan.protocol].methods if plan.methods is None and not has_saved else ():
+        try:
+            Explainer(classifier, settings := replace(plan.settings, method=resolve(spec)))
+            live[spec] = settings
+        except InputError as error:
+            tally.notes.append(f"Left out: {error}")
+    return live | {RANDOM: plan.settings}
+
+
+def _applicable(
+    metrics: Mapping[str, Metric], instances: Sequence[Instance], asked: bool, tally: Tally
+) -> dict[str, Metric]:
+    """Returns the metrics that fit some instance. One that fits none is an error if the user named it."""
+    if not instances and not (asked and "no_metric_applies" in tally.skipped):
+        raise _nothing_left(tally)
+    fitting = {name: m for name, m in metrics.items() if any(m.applies(i.case) for i in instances)}
+    for name in [name for name in metrics if name not in fitting]:
+        message = f"{name} fits none of the examples: it needs {metrics[name].needs}"
+        if metrics[name].kind == "ground_truth":
+            message += ", and a correct prediction"
+        if asked:
+            raise InputError(f"{message}. Choose another metric, or other data.")
+        tally.notes.append(f"Left out: {message}.")
+    return fitting
+
+
+def _note_wrong_predictions(
+    results: Sequence[Result], metrics: Mapping[str, Metric], has_shortcut: bool, tally: Tally
+) -> None:
+    wrong = sum(result.instance.case.label is None for result in results)
+    if wrong and any(metric.kind == "ground_truth" for metric in metrics.values()):
+        tally.notes.append(
+            f"Ground truth is about the true label, so its metrics skip the wrong predictions: {wrong:,}."
+        )
+    missed = wrong + sum(tally.skipped[reason] for reason in ("wrong_prediction", "wrong_or_unsure"))
+    if has_shortcut and (followed := 1 - missed / (missed + len(results) - wrong)) < shortcuts.LEARNED:
+        tally.notes.append(
+            f"The model follows the planted rule in only {followed:.1%} of texts, so the planted words are "
+            "no ground truth for it. Train it with the same --shortcut."
+        )
+
+
+def _nothing_left(tally: Tally) -> InputError:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in tally.skipped.items()) or "there were none"
+    advice = "Check the data, its labels and the protocol."
+    if "no_saved_explanation" in tally.skipped:
+        advice = "A text is scored only if every saved method explains it. Explain the same texts with each."
+    advice = next((warning for warning in tally.warnings() if warning.startswith("Skipped")), advice)
+    return InputError(f"No example is left to score ({reasons}). {advice}")

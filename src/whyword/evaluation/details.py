@@ -1,0 +1,61 @@
+"""The parts of a comparison beside its means and verdicts: costs, deletion curves and single examples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+
+from whyword.evaluation.in_memory import Result
+from whyword.evaluation.verdict import RANDOM
+from whyword.metrics.faithfulness import Faithfulness
+from whyword.metrics.ground_truth import keyword_mask
+from whyword.records.method_specs import is_signed
+
+
+def cost(results: Sequence[Result], method: str, spec: str, is_saved: bool) -> dict[str, Any]:
+    costs = [asdict(result.cost[method]) for result in results]
+    means = {key: float(np.mean([each[key] for each in costs])) for key in costs[0]}
+    unknown = is_saved and not means["forward"]
+    return {"spec": spec, "signed": is_signed(spec), **(dict.fromkeys(means) if unknown else means)}
+
+
+def curves(
+    results: Sequence[Result], methods: Sequence[str], traced: Mapping[Any, Faithfulness]
+) -> dict[str, dict[str, Any]]:
+    return {
+        baseline: {
+            "fractions": list(metric.fractions()),
+            "methods": {
+                m: np.mean([r.curves[m][baseline] for r in results], axis=0).tolist() for m in methods
+            },
+        }
+        for baseline, metric in traced.items()
+    }
+
+
+def example(result: Result, methods: Sequence[str]) -> dict[str, Any]:
+    case, head = result.instance.case, result.instance.case.probe.head
+    planted = case.overlapping(case.example.planted) if case.example.planted else None
+    truth = next((t for t in (planted, case.graded, case.marked, keyword_mask(case)) if t is not None), None)
+    return {
+        "id": case.example.id,
+        "text": case.example.text,
+        "text_pair": case.example.text_pair,
+        "target": head.labels[case.target],
+        "probability": float(head.probabilities(result.instance.logits)[case.target]),
+        "units": [list(unit) for unit in case.encoded.units],
+        "truth": None if truth is None else truth.astype(float).tolist(),
+        "scores": {m: [None if np.isnan(s) else s for s in result.scores[m].tolist()] for m in methods},
+        "metrics": {method: result.values[method] for method in methods},
+        "disagreement": _disagreement([case.by_player(result.scores[m]) for m in methods if m != RANDOM]),
+    }
+
+
+def _disagreement(scores: Sequence[Any]) -> float:
+    """Returns 0 if all methods rank the units alike, up to 1 if they reverse each other."""
+    ordered = [rankdata(each) for each in scores if np.ptp(each)]
+    if len(ordered) < 2:
+        return 0.0
+    return float(np.clip((1 - np.corrcoef(ordered)[np.triu_indices(len(ordered), 1)].mean()) / 2, 0, 1))

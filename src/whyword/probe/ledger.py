@@ -1,0 +1,32 @@
+"""The record of what one explanation has cost, and of what it must warn about."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+
+@dataclass
+class Ledger:
+    """A pass is one row through the model. A reused result counts too, so a cost is the method's alone."""
+
+    forward: int = 0
+    backward: int = 0
+    seconds: float = 0.0  # spent in the model
+    saved_seconds: float = 0.0  # what the reused results took when they were first computed
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    def add(self, other: Self, reused: bool = False) -> None:
+        self.forward += other.forward
+        self.backward += other.backward
+        self.seconds += 0.0 if reused else other.seconds
+        self.saved_seconds += other.saved_seconds + (other.seconds if reused else 0.0)
+        for message in other.warnings:
+            self.warn(message)
+
+    def share(self, fraction: float) -> "Ledger":
+        """Returns that fraction of the passes and seconds, with all of the warnings."""
+        passes = round(self.forward * fraction), round(self.backward * fraction)
+        return Ledger(*passes, self.seconds * fraction, self.saved_seconds * fraction, self.warnings)

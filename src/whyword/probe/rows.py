@@ -1,0 +1,86 @@
+"""Builds the model's rows for one text: at other embeddings, or with some tokens replaced or deleted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from whyword.model.encoding import Encoded
+from whyword.model.requests import Batch, Indices, Request
+from whyword.model.vocabulary import Vocabulary
+
+Points = Callable[[Indices], Tensor]  # the indices of some rows -> their embeddings (rows, tokens, width)
+Coalitions = NDArray[np.bool_]  # (rows, players), True where the player is present
+
+
+@dataclass
+class Rows:
+    encoded: Encoded
+    vocabulary: Vocabulary
+
+    @cached_property
+    def embeddings(self) -> Tensor:
+        return self.vocabulary.embed(self.encoded.ids)
+
+    def at(self, points: Points, count: int, directions: Points | None = None) -> Request:
+        """Returns a request for `count` rows with the given embeddings."""
+
+        def build(rows: Indices) -> Batch:
+            batch = self.encoded.batch(slice(None), self._keeping_the_answer(points(rows)))
+            return replace(batch, direction=directions(rows)) if directions else batch
+
+        return Request(np.full(count, len(self.encoded.ids)), build)
+
+    def parts_at(self, point: Tensor) -> Request:
+        """Returns a request for one row for each part of the text, at the embeddings (tokens, width)."""
+        parts, point = self.encoded.parts, self._keeping_the_answer(point)
+
+        def build(rows: Indices) -> Batch:
+            positions = torch.from_numpy(np.stack([parts[row] for row in rows])).to(point.device)
+            return self.encoded.batch(positions, point[positions])
+
+        return Request(np.array([len(part) for part in parts]), build)
+
+    def without(self, coalitions: Coalitions, players: Indices, baseline: Tensor | None) -> Request:
+        """Returns a request in which absent players take the baseline, or are deleted if it is None."""
+        always = self._always_kept(players, deleting=baseline is None)
+
+        def kept(rows: Indices) -> Tensor:
+            return torch.as_tensor(coalitions[rows][:, players] | always, device=self.embeddings.device)
+
+        if baseline is not None:
+            return self.at(
+                lambda rows: self.embeddings.where(kept(rows)[..., None], baseline), len(coalitions)
+            )
+        lengths = np.maximum(self.lengths_after_deleting(coalitions, players), 1)
+        return Request(lengths, lambda rows: self._shortened(kept(rows)))
+
+    def lengths_after_deleting(self, coalitions: Coalitions, players: Indices) -> Indices:
+        always = self._always_kept(players, deleting=True)
+        lengths: Indices = coalitions @ np.bincount(players[~always], minlength=coalitions.shape[1])
+        return lengths + int(always.sum())
+
+    def _always_kept(self, players: Indices, deleting: bool) -> NDArray[np.bool_]:
+        """The template always stays. A marked token is never deleted, because the task reads it out."""
+        marks = self.encoded.marks
+        return (players < 0) | (marks.numpy() != 0 if deleting and marks is not None else False)
+
+    def _keeping_the_answer(self, points: Tensor) -> Tensor:
+        if (answer := self.encoded.answer) is None:
+            return points
+        return self.embeddings.where(answer[:, None].to(points.device), points)
+
+    def _shortened(self, kept: Tensor) -> Batch:
+        """Returns rows of one length with only the kept tokens. One that keeps none gets the start token."""
+        empty = ~kept.any(dim=1, keepdim=True)
+        kept[:, :1] |= empty
+        positions = kept.nonzero()[:, 1].view(len(kept), -1)
+        batch = self.encoded.batch(positions, self.embeddings[positions])
+        if not empty.any():
+            return batch
+        ids = batch.ids.masked_fill(empty, self.vocabulary.special["start"])
+        return replace(batch, ids=ids, embeddings=self.vocabulary.embed(ids))

@@ -1,0 +1,179 @@
+"""Reads a study's TOML file, and checks it before any work starts."""
+
+import json
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from whyword.data import sources
+from whyword.data.tables.layout import Layout
+from whyword.errors import InputError, first_line, unknown
+from whyword.evaluation.verdict import RANDOM
+from whyword.records.schemas import problems
+from whyword.study.design import Experiment, Model, Part, Study, look_up, published
+from whyword.study.settings import StudySettings
+from whyword.training.recipe import Recipe
+
+_TABLES = {
+    "": Study,
+    "data": Part,
+    "models": Model,
+    "experiments": Experiment,
+    "recipe": Recipe,
+    "layout": Layout,
+}
+_TYPES = {
+    "int": "a whole number",
+    "float": "a number",
+    "string": "a string",
+    "bool": "true or false",
+    "list": "a list",
+}
+
+
+def read(path: Path, locations: Sequence[str] = ()) -> Study:
+    """Returns the checked study. A location is NAME=SOURCE for one part, or KIND:PATH for a public set."""
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{str(path)!r} is not TOML in UTF-8 ({first_line(error)}). Correct it.") from error
+    study = _with_locations(
+        _with_absolute_paths(_validated(table, path.name), path.absolute().parent), locations
+    )
+    _check(study, path.absolute().parent)
+    return study
+
+
+def _validated(table: dict[str, Any], name: str) -> Study:
+    """Checks the keys and types. Going through JSON lets pydantic be strict with values, not with tables."""
+    try:
+        return TypeAdapter(Study).validate_json(json.dumps(table, default=str), strict=True, extra="forbid")
+    except ValidationError as error:
+        found = problems(error, table)
+    # A misspelt key is also a missing one, and a union gives one finding for each of its members.
+    kind, path, value, message = max(found, key=lambda p: (p.kind != "missing", len(p.path)))
+    where, parent = ".".join([name, *path]), ".".join([name, *path[:-1]])
+    if kind == "missing":
+        raise InputError(f"{parent} lacks the key {path[-1]}. Add it.")
+    if kind == "value_error":
+        raise InputError(f"{where}: {message}")
+    if kind in ("extra_forbidden", "unexpected_keyword_argument"):
+        owner = _TABLES[{1: "", 3: path[0]}.get(len(path), path[-2:][0])]
+        raise unknown(f"key in {parent},", path[-1], [field.name for field in fields(owner)])
+    kinds = dict.fromkeys(
+        _TYPES.get(p.kind.removesuffix("_type"), "a table") for p in found if p.path == path
+    )
+    raise InputError(f"{where} must be {' or '.join(kinds)}, not {value!r:.60}.")
+
+
+def _with_absolute_paths(study: Study, folder: Path) -> Study:
+    """Resolves the study's paths, which are relative to the folder of its file."""
+
+    def source(text: str) -> str:
+        kind, _, path = text.partition(":") if text.partition(":")[0] in sources.KINDS else ("", "", text)
+        return ":".join(filter(None, [kind, path and str(folder / Path(path).expanduser())]))
+
+    return replace(
+        study,
+        published=study.published and source(study.published),
+        data={
+            name: replace(
+                part,
+                source=part.source and source(part.source),
+                keywords=part.keywords and source(part.keywords),
+            )
+            for name, part in study.data.items()
+        },
+        models={
+            name: replace(model, base=str((folder / model.base).resolve()))
+            if (folder / model.base).is_dir()
+            else model
+            for name, model in study.models.items()
+        },
+    )
+
+
+def _with_locations(study: Study, locations: Sequence[str]) -> Study:
+    data = dict(study.data)
+    for location in locations:
+        name, equals, source = location.partition("=")
+        if equals and ":" not in name:
+            data[name] = replace(look_up("part of the data", name, data), source=source)
+        elif names := [n for n, part in data.items() if part.source == location.partition(":")[0]]:
+            data |= {name: replace(data[name], source=location) for name in names}
+        else:
+            raise InputError(
+                f"The study has no use for --data {location!r}. Write KIND:PATH, or NAME=[KIND:]PATH."
+            )
+    return replace(study, data=data)
+
+
+def _check(study: Study, folder: Path) -> None:
+    settings = study.settings(folder)
+    settings.for_method(RANDOM, 0)  # checks `unit` and `long`
+    published(study)
+    for index, (name, part) in enumerate(study.data.items()):
+        with _naming_in_errors(f"data.{name}"):
+            _require_positive(limit=part.limit, max_words=part.max_words)
+            for other in part.exclude:
+                look_up("earlier part of the data", other, dict.fromkeys(list(study.data)[:index]))
+    for name, model in study.models.items():
+        with _naming_in_errors(f"models.{name}"):
+            if (model.train is None) != (model.dev is None) or (
+                not model.train and (model.test or model.recipe != Recipe())
+            ):
+                raise InputError("A training needs both train and dev. Name both, or drop its other keys.")
+            for own in filter(None, [model.train, model.dev, model.test]):
+                look_up("part of the data", own, study.data)
+    for name, experiment in study.experiments.items():
+        with _naming_in_errors(f"experiments.{name}"):
+            _check_experiment(study, experiment, settings)
+
+
+def _check_experiment(study: Study, experiment: Experiment, settings: StudySettings) -> None:
+    look_up("part of the data", experiment.data, study.data)
+    _require_positive(limit=experiment.limit)
+    seeds = study.seeds if experiment.seeds is None else experiment.seeds
+    lists: dict[str, list[Any] | None] = {
+        "models": experiment.models,
+        "metrics": experiment.metrics,
+        "seeds": seeds,
+        "epochs": experiment.epochs,
+    }
+    for key, items in lists.items():
+        if items is not None and (not items or len(set(items)) < len(items)):
+            raise InputError(f"{key} must list one or more, each once.")
+    for spec in experiment.metrics:
+        if settings.metric(spec).variation:
+            raise InputError(
+                f"{spec} runs methods again, and a study explains each text once. Use whyword compare."
+            )
+    for name in experiment.models:
+        model = look_up("model", name, study.models)
+        if not all(model.train and 1 <= epoch <= model.recipe.epochs for epoch in experiment.epochs or ()):
+            raise InputError(
+                f"{name} is not trained for the epochs {experiment.epochs}. Change one or the other."
+            )
+        for spec in study.specs(experiment, name).values():
+            settings.for_method(spec, 0)
+
+
+def _require_positive(**values: int | None) -> None:
+    for key, value in values.items():
+        if value is not None and value < 1:
+            raise InputError(f"{key} must be at least 1, not {value}.")
+
+
+@contextmanager
+def _naming_in_errors(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
