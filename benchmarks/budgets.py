@@ -1,4 +1,7 @@
-"""How many steps and samples are enough, on SST's dev split: the evidence behind two defaults."""
+"""Measures how many steps Integrated Gradients needs and how many samples the Shapley methods need.
+
+The texts are from SST's dev split. The results are the evidence for `steps=auto` and `samples=auto`.
+"""
 
 import argparse
 import random
@@ -22,7 +25,10 @@ def dev_sentences(trees: Path) -> list[str]:
 
 
 def integrated_gradients(classifier: whyword.Classifier, texts: list[str]) -> None:
-    print(f"Integrated Gradients, {len(texts)} sentences: steps, mean passes, median gap, share over 5%")
+    print(
+        f"Integrated Gradients on {len(texts)} sentences. "
+        "Columns: steps, mean backward passes, median completeness gap, share of gaps over 5%"
+    )
     for steps in (16, 32, 64, "auto"):
         results = list(whyword.explain_many(classifier, texts, method=f"integrated_gradients:steps={steps}"))
         gaps = np.array([result.completeness_gap for result in results])
@@ -35,7 +41,8 @@ def shapley(classifier: whyword.Classifier, texts: list[str]) -> None:
         return np.array([unit.score for unit in whyword.explain(classifier, text, method=method).units])
 
     print(
-        f"Shapley values, {len(texts)} sentences: samples per word, median relative L2 error of each method"
+        f"Shapley values on {len(texts)} sentences. "
+        "Columns: samples per word, then each method's median L2 error relative to the exact values"
     )
     exact = {text: scores(text, "shapley:samples=4096") for text in texts}
     for multiple in (4, 8, 16, 32):
@@ -53,7 +60,7 @@ def shapley(classifier: whyword.Classifier, texts: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trees", type=Path, help="SST's trainDevTestTrees_PTB.zip")
+    parser.add_argument("trees", type=Path, help="the path of SST's trainDevTestTrees_PTB.zip")
     texts = dev_sentences(parser.parse_args().trees)
     warnings.simplefilter("ignore", whyword.ExplanationWarning)
     classifier = whyword.load(defaults.MODEL)

@@ -1,4 +1,4 @@
-"""The time to a good explanation of many sentences: `masked_lrp` beside Captum's SmoothGrad 50."""
+"""Times `masked_lrp` against Captum's SmoothGrad with 50 samples, which is of similar quality."""
 
 from functools import partial
 
@@ -26,11 +26,13 @@ def race(subject: Subject, texts: list[str]) -> None:
 
     ways = {"Captum, batch 25": captum, "one call each": one_by_one, "in one call": in_one_call}
     for way in ways.values():
-        way(texts[:1])  # the warm-up
+        way(texts[:1])  # an untimed warm-up
     parts = [texts[start : start + SENTENCES] for start in range(0, ROUNDS * SENTENCES, SENTENCES)]
     rounds = [one_round({name: partial(way, part) for name, way in ways.items()}) for part in parts]
     print(f"\n## masked_lrp, {subject.model.name_or_path}, {ROUNDS} rounds of {SENTENCES} sentences")
     for name in ways:
         gain = spread(r["Captum, batch 25"] / r[name] for r in rounds)
-        print(f"  {name:18}{spread(r[name] / SENTENCES for r in rounds)} s a sentence, {gain} times as fast")
-    print("  The profile of one call each:", profile(partial(one_by_one, parts[0])), flush=True)
+        print(
+            f"  {name:18}{spread(r[name] / SENTENCES for r in rounds)} s per sentence, {gain} times as fast"
+        )
+    print("  Profile with one call per sentence:", profile(partial(one_by_one, parts[0])), flush=True)

@@ -1,4 +1,8 @@
-"""Whole files with gradient x input: beside Captum called for each text, and from 1,000 to 10,000 rows."""
+"""Times gradient x input on many texts.
+
+It runs the whole command on files of 1,000 and 10,000 rows, then compares `explain_many` with calling
+Captum once per text.
+"""
 
 import argparse
 import json
@@ -23,9 +27,12 @@ _AT_ONCE = 250
 
 
 def beside_captum(subject: Subject, texts: list[str]) -> None:
-    """Both start from strings and a loaded model, and take turns, so that a busy spell hits both."""
+    """Prints the time that whyword and Captum take for the texts, and how closely their scores agree.
+
+    Both start from strings and a loaded model. They take turns, so that other load on the machine slows both.
+    """
     model, classifier, embed = subject.model, subject.classifier, subject.model.get_input_embeddings()
-    # The likeliest label's logit, so that Captum needs no pass of its own to predict.
+    # Captum explains the largest logit, so that it needs no separate pass to predict the label.
     captum = InputXGradient(lambda embeddings: model(inputs_embeds=embeddings).logits.amax(dim=-1))
     ours = theirs = worst = 0.0
     for start in range(0, len(texts), _AT_ONCE):
@@ -43,12 +50,15 @@ def beside_captum(subject: Subject, texts: list[str]) -> None:
             worst = max(
                 worst, np.abs(np.array([u.score for u in result.units]) - scores).max() / np.abs(scores).max()
             )
-    print(f"{len(texts):,} sentences: whyword {ours:.1f} s, Captum {theirs:.1f} s, {theirs / ours:.2f} times")
-    print(f"Scores agree within {worst:.1e} of a text's largest.", flush=True)
+    print(
+        f"For {len(texts):,} sentences, whyword takes {ours:.1f} s. "
+        f"Captum takes {theirs:.1f} s, which is {theirs / ours:.2f} times as long."
+    )
+    print(f"The scores agree within {worst:.1e} of each text's largest score.", flush=True)
 
 
 def command(name: str, device: str, texts: list[str]) -> tuple[float, float]:
-    """The whole command's seconds and peak gigabytes."""
+    """Runs `whyword explain --input` on the texts, and returns its seconds and its peak memory in GB."""
     with TemporaryDirectory() as folder:
         source = Path(folder, "in.jsonl")
         source.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
@@ -70,7 +80,7 @@ def command(name: str, device: str, texts: list[str]) -> tuple[float, float]:
         )
         _, status, usage = os.wait4(process.pid, 0)
         if status:
-            raise SystemExit("The command failed.")
+            raise SystemExit("The whyword explain command failed.")
         return time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
@@ -82,7 +92,7 @@ def main() -> None:
     arguments = parser.parse_args()
     texts = [example.text for example in sources.read(f"sst:{arguments.sst}", split="test").examples]
     rng = random.Random(0)
-    # The commands go first, because a child's peak memory starts at that of its parent.
+    # Run the commands before loading a model here, because a child process inherits its parent's peak memory.
     small, large = (
         command(arguments.model, arguments.device, rng.choices(texts, k=count)) for count in (1000, 10_000)
     )
@@ -91,7 +101,8 @@ def main() -> None:
         f"1,000 rows: {small[0]:.1f} s, {small[1]:.2f} GB. 10,000 rows: {large[0]:.1f} s, {large[1]:.2f} GB."
     )
     print(
-        f"That is {large[0] / small[0]:.2f} times the time and {large[1] / small[1]:.2f} times the memory.",
+        f"The larger file takes {large[0] / small[0]:.2f} times the time "
+        f"and {large[1] / small[1]:.2f} times the memory.",
         flush=True,
     )
     beside_captum(Subject.of(arguments.model, arguments.device), rng.sample(texts, 1000))

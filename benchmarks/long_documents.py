@@ -1,4 +1,7 @@
-"""What a token costs in documents of 1,000 and 5,000 tokens that are read in windows, interleaved."""
+"""Measures the time per token for documents of 1,000 and 5,000 tokens, which are read in windows.
+
+The two lengths take turns, so that other load on the machine slows both.
+"""
 
 import argparse
 import statistics
@@ -26,7 +29,7 @@ def main() -> None:
         "offset_mapping"
     ]
     for method in arguments.method or METHODS:
-        whyword.explain(classifier, TEXTS[0], method=method)  # the warm-up
+        whyword.explain(classifier, TEXTS[0], method=method)  # an untimed warm-up
         seconds: dict[int, list[float]] = {length: [] for length in LENGTHS}
         for length in LENGTHS * arguments.rounds:
             began = time.perf_counter()
@@ -37,7 +40,11 @@ def main() -> None:
             if any(unit.score is None for unit in explanation.units):
                 raise SystemExit("A word has no score.")
         short, long = (1000 * statistics.median(seconds[length]) / length for length in LENGTHS)
-        print(f"{method}: {short:.2f} and {long:.2f} ms a token, {long / short:.2f} times", flush=True)
+        print(
+            f"{method}: {short:.2f} ms per token in the short document and {long:.2f} ms in the long one, "
+            f"a ratio of {long / short:.2f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

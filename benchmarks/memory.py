@@ -1,4 +1,7 @@
-"""Peak memory with the longest text and many steps. It needs a process of its own."""
+"""Measures the peak memory of Integrated Gradients with 300 steps on a text of 512 tokens.
+
+Run it in a fresh process, so that the memory of other benchmarks is not counted.
+"""
 
 from functools import partial
 
@@ -16,5 +19,5 @@ def report(name: str, texts: list[str]) -> None:
     loaded = psutil.Process().memory_info().rss / 1e9
     _, more = with_peak(partial(subject.scores, f"integrated_gradients:steps={STEPS}", text))
     print(f"\n## Memory, {name}, {subject.length(text)} tokens, {STEPS} steps")
-    print(f"  The process holds {loaded:.2f} GB once loaded, and {loaded + more:.2f} GB at its peak.")
-    print(f"  That is the weights' {weights:.2f} GB and {loaded + more - weights:.2f} GB more.", flush=True)
+    print(f"  The process uses {loaded:.2f} GB after loading, and {loaded + more:.2f} GB at its peak.")
+    print(f"  The peak is {weights:.2f} GB of weights and {loaded + more - weights:.2f} GB more.", flush=True)

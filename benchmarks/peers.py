@@ -1,4 +1,4 @@
-"""whyword beside Captum and SHAP: speed, memory and error. Run it on an idle machine."""
+"""Compares whyword's speed, memory and error with those of Captum and SHAP. Run it on an idle machine."""
 
 import argparse
 import platform
@@ -23,19 +23,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sst", help="SST's folder or archive")
     parser.add_argument(
-        "--part", action="append", choices=PARTS, help="repeat it for several; by default all"
+        "--part", action="append", choices=PARTS, help="a part to run; repeat for several (default: all)"
     )
-    parser.add_argument("--model", action="append", help="by default DistilBERT and BERT-base")
+    parser.add_argument(
+        "--model", action="append", help="a model to run; repeat for several (default: DistilBERT, BERT-base)"
+    )
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--repeats", type=int, default=3, help="of each of three sentences")
-    parser.add_argument("--document-share", type=float, default=0.2, help="of the passes, on documents")
+    parser.add_argument("--repeats", type=int, default=3, help="how often to time each sentence")
+    parser.add_argument(
+        "--document-share",
+        type=float,
+        default=0.2,
+        help="the share of the steps and samples to use on documents",
+    )
     arguments = parser.parse_args()
     parts, names = arguments.part or PARTS, arguments.model or MODELS
     warnings.simplefilter("ignore")
     texts = sst_texts(arguments.sst)
     versions = ", ".join(f"{name} {version(name)}" for name in ("torch", "transformers", "captum", "shap"))
     print(f"{platform.machine()}, {arguments.device}, {torch.get_num_threads()} threads, {versions}")
-    print("Figures are medians, with the least and the most in brackets.")
+    print("Figures are medians, with the minimum and maximum in brackets.")
 
     for name in names if set(parts) - {"memory"} else ():
         subject = Subject.of(name, arguments.device)

@@ -1,4 +1,4 @@
-"""What bfloat16 and int8 would gain over float32, and how far they move the ranking of the words."""
+"""Measures how much faster bfloat16 and int8 are than float32, and how they change the ranking of words."""
 
 import copy
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from workloads import Subject
 import whyword
 
 _FORWARD_ONLY = "shapley:samples=100"
-_SLOWEST_WORTH_TRYING = 3  # times float32's
+_SLOWEST_WORTH_TRYING = 3  # bfloat16 is skipped if a dense layer is more than this many times slower in it
 
 
 def report(subject: Subject, texts: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""What an explanation's quality costs on SST: `masked_lrp` beside methods of many passes."""
+"""Compares the quality and the cost of `masked_lrp` with those of other methods, on SST sentences."""
 
 import argparse
 import json
@@ -33,13 +33,13 @@ METRICS = {
     "comprehensiveness:baseline=delete": "Comprehensiveness, deleted",
     "sufficiency:baseline=delete": "Sufficiency, deleted",
 }
-_PART = 25  # sentences that are stored together
+_PART = 25  # the number of sentences in each saved comparison
 
 _load = cache(whyword.load)
 
 
 def part(model: str, methods: list[str], examples: list[whyword.Example], path: Path) -> dict[str, Any]:
-    """The comparison of a few sentences. One that is stored does not run again."""
+    """Compares the methods on a few sentences and returns the record, reusing the one at `path` if any."""
     warnings.simplefilter("ignore", whyword.ExplanationWarning)
     if not path.exists():
         comparison = whyword.compare(
@@ -48,12 +48,12 @@ def part(model: str, methods: list[str], examples: list[whyword.Example], path: 
         whyword.save(comparison, path)
     record = json.loads(path.read_text(encoding="utf-8"))
     if record["model"] != model or set(record["cost"]) != {*methods, "random"}:
-        raise SystemExit(f"{path} is from another model or other methods. Choose another --out.")
+        raise SystemExit(f"{path} holds results for another model or other methods. Choose another --out.")
     return record
 
 
 def report(records: list[dict[str, Any]], methods: list[str]) -> dict[str, Any]:
-    """Prints each method's means, and its paired differences from the first method."""
+    """Prints each method's means and its paired differences from the first method, and returns the means."""
     details = [detail for record in records for detail in record["details"]]
     values = {
         m: np.array([[d["metrics"][m][metric] for metric in METRICS] for d in details]) for m in methods
@@ -62,7 +62,10 @@ def report(records: list[dict[str, Any]], methods: list[str]) -> dict[str, Any]:
     def estimate(columns: np.ndarray) -> np.ndarray:
         return np.vstack([columns.mean(axis=0), intervals(columns, np.arange(len(details)), 0)]).T
 
-    print(f"{len(details)} sentences. Passes, then with 95% intervals: {'; '.join(METRICS.values())}")
+    print(
+        f"{len(details)} sentences. Columns: mean passes, then these metrics with their 95% intervals: "
+        f"{'; '.join(METRICS.values())}"
+    )
     summary = {}
     for method in methods:
         passes = sum(
@@ -77,7 +80,7 @@ def report(records: list[dict[str, Any]], methods: list[str]) -> dict[str, Any]:
             f"  {method:42}{passes / len(details):4.0f}",
             *("{:.3f} [{:.3f}, {:.3f}]".format(*m) for m in means),
         )
-    print(f"{methods[0]} minus")
+    print(f"{methods[0]} minus each other method:")
     for method in methods[1:]:
         differences = estimate(values[methods[0]] - values[method])
         print(f"  {method:42}", *("{:+.3f} [{:+.3f}, {:+.3f}]".format(*d) for d in differences))
@@ -87,12 +90,19 @@ def report(records: list[dict[str, Any]], methods: list[str]) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sst", help="SST's folder or archive")
-    parser.add_argument("--out", type=Path, required=True, help="a folder, so that a stopped run can go on")
+    parser.add_argument(
+        "--out", type=Path, required=True, help="the folder for the results; a stopped run resumes from it"
+    )
     parser.add_argument("--model", action="append", metavar="[TITLE=]MODEL")
     parser.add_argument("--method", action="append")
     parser.add_argument("--split", default="test")
-    parser.add_argument("--sentences", type=int, default=600, help="to draw; the correct predictions count")
-    parser.add_argument("--workers", type=int, default=2, help="processes of one thread each")
+    parser.add_argument(
+        "--sentences",
+        type=int,
+        default=600,
+        help="how many sentences to draw; only confident, correct predictions are scored",
+    )
+    parser.add_argument("--workers", type=int, default=2, help="the number of single-threaded processes")
     arguments = parser.parse_args()
     examples, methods = (
         sources.read(f"sst:{arguments.sst}", split=arguments.split).examples,

@@ -1,4 +1,4 @@
-"""Quality against cost: a row of panels for each model."""
+"""Plots each method's quality against its passes, with a row for each model and a column for each metric."""
 
 from itertools import groupby
 from pathlib import Path

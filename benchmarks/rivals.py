@@ -1,4 +1,4 @@
-"""Captum and SHAP, called as their manuals show. Each goes from a string to a score for each token."""
+"""Calls Captum and SHAP as their manuals show. Each call takes a string and returns a score per token."""
 
 from dataclasses import dataclass, field
 
@@ -14,13 +14,13 @@ NOISE = 0.05
 
 @dataclass
 class Captum:
-    """Explains the predicted label's log-odds. A batch size of None is Captum's default."""
+    """Explains the predicted label's log-odds with Captum. With `batch=None`, Captum uses its default."""
 
     subject: Subject
     passes: int
     batch: int | None = None
     records: bool = False
-    drawn: list[Tensor] = field(default_factory=list)  # the model's inputs, if it records
+    drawn: list[Tensor] = field(default_factory=list)  # the model's inputs, kept if `records` is true
 
     def integrated_gradients(self, text: str) -> np.ndarray:
         ids, embed = self._read(text), self.subject.model.get_input_embeddings()
@@ -50,7 +50,8 @@ class Captum:
             return self._log_odds(torch.cat([ends[:, :1], words, ends[:, -1:]], dim=1))
 
         explainer = attr.KernelShap(game)
-        if self.records:  # its float32 regression alone is off by a hundredth on a document
+        # When scores are compared, fit in float64. On a document, a float32 fit is off by a hundredth.
+        if self.records:
             fit = explainer.interpretable_model.fit
             explainer.interpretable_model.fit = lambda batches: fit(
                 [[t.double() for t in b] for b in batches]
@@ -77,10 +78,10 @@ class Captum:
 
 
 class Shap:
-    """The text explainer, on a pipeline. Its Owen values have the same total as Shapley values."""
+    """Runs SHAP's text explainer on a pipeline. It gives Owen values, whose sum is that of Shapley values."""
 
     def __init__(self, subject: Subject, passes: int) -> None:
-        import shap  # takes seconds
+        import shap  # imported here because it takes seconds
 
         model, tokenizer, self._passes = subject.model, subject.tokenizer, passes
         pipeline = transformers.pipeline(

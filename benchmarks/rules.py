@@ -1,4 +1,4 @@
-"""What a pass under rules costs, as a multiple of a plain gradient, interleaved in one run."""
+"""Times the attention and relevance methods as multiples of a plain gradient. The methods take turns."""
 
 import argparse
 import statistics
@@ -35,7 +35,7 @@ def main() -> None:
         runners = {method: partial(run, method, calls) for method in METHODS}
         _warm_up, *rounds = (one_round(runners) for _ in range(arguments.rounds + 1))
         medians = {method: statistics.median(r[method] for r in rounds) for method in METHODS}
-        print(f"{title}: median seconds, and times a plain gradient")
+        print(f"{title}: median seconds, and the ratio to a plain gradient")
         for method, median in medians.items():
             print(f"  {method:<18}{median:7.3f}{median / medians['gradient']:7.2f}", flush=True)
 

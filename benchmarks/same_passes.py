@@ -1,4 +1,4 @@
-"""whyword beside Captum and SHAP, where all run the same method with the same number of passes."""
+"""Times whyword, Captum and SHAP on the same method with the same number of passes."""
 
 import statistics
 from collections.abc import Callable
@@ -27,13 +27,18 @@ SPECS = {
 
 @dataclass
 class Race:
-    """One method on one model. The first text warms up, checks the scores and finds Captum's best batch."""
+    """Times one method on one model in each library.
+
+    Before the timing, the first text is used to warm up, to check that the libraries' scores agree, and to
+    find Captum's fastest batch size.
+    """
 
     subject: Subject
     method: str
     passes: int
     texts: list[str]
-    repeats: int  # of each text, for whyword and the tuned Captum, whose times lie close together
+    # How often each text is timed. Only whyword and the tuned Captum repeat, because their times are close.
+    repeats: int
     batches: list[int]
     extras: dict[str, Shap]
 
@@ -62,15 +67,22 @@ class Race:
             return [r[first] / r[second] for r in rounds if first in r and second in r]
 
         fastest = min(rivals, key=lambda name: statistics.median(ratios(name, "whyword")))
-        print(f"  {'':20}{'Seconds':26}{'Over whyword':24}{'Best Captum over it':24}Peak GB")
+        print(f"  {'':20}{'Seconds':26}{'Time / whyword':24}{'Best Captum / time':24}Peak GB")
         for name in ["whyword", *rivals, *self.extras]:
             print(
                 f"  {name:20}{spread(r[name] for r in rounds if name in r):26}"
                 f"{spread(ratios(name, 'whyword')):24}{spread(ratios(fastest, name)):24}{peaks[name]:.2f}"
             )
         share, rate = zip(*shares, strict=True)
-        print(f"  whyword reaches {spread(share, '.0%')} of {spread(rate, '.0f')} GFLOPS.")
-        print("  Its profile:", profile(partial(self.subject.scores, self.spec, self.texts[0])), flush=True)
+        print(
+            f"  whyword reaches {spread(share, '.0%')} of the matrix-multiply rate, "
+            f"which is {spread(rate, '.0f')} GFLOPS."
+        )
+        print(
+            "  Profile of whyword:",
+            profile(partial(self.subject.scores, self.spec, self.texts[0])),
+            flush=True,
+        )
 
     def _ours(self, text: str, costs: list[whyword.Cost]) -> None:
         costs.append(whyword.explain(self.subject.classifier, text, method=self.spec, unit="token").cost)
@@ -91,11 +103,11 @@ class Race:
             seconds[batch], peaks[f"Captum, batch {batch}"] = with_peak(
                 partial(timed, partial(self._captum(batch), text))
             )
-        print("  Captum's seconds by batch:", ", ".join(f"{b}: {s:.2f}" for b, s in seconds.items()))
+        print("  Captum's seconds by batch size:", ", ".join(f"{b}: {s:.2f}" for b, s in seconds.items()))
         return min(seconds, key=seconds.__getitem__), peaks
 
     def _replaying(self, text: str, drawn: list[torch.Tensor]) -> Runner:
-        """whyword, on the noise or the coalitions that Captum drew."""
+        """Returns a function that runs whyword with the noise or the coalitions that Captum drew."""
         generator = np.random.default_rng
         clean = self.subject.model.get_input_embeddings()(self.subject.ids(text))[0].cpu()
 
@@ -119,28 +131,37 @@ class Race:
         return run
 
     def _operations(self, text: str, cost: whyword.Cost) -> float:
-        """Those in whyword's matrix products. What the pooled position and shared tokens take is left out."""
+        """Estimates the floating-point operations in whyword's matrix products for the text.
+
+        It leaves out the last layer, which runs only for the pooled position, and the first layer's
+        projections where coalitions share them.
+        """
         config, tokens = self.subject.model.config, self.subject.length(text)
         dense, attention = 24 * config.hidden_size**2 * tokens, 4 * config.hidden_size * tokens**2
         layers = config.num_hidden_layers - 1
         forward = layers * (dense + attention) - (0 if cost.backward else dense / 4)
-        rows = cost.forward + (self.method != "integrated_gradients")  # which counts the prediction itself
+        # Add the pass that predicts the label. The cost of Integrated Gradients already includes it.
+        rows = cost.forward + (self.method != "integrated_gradients")
         return rows * forward + cost.backward * layers * (dense + 2 * attention)
 
 
 def require_agreement(what: str, ours: np.ndarray, theirs: np.ndarray) -> None:
     difference = np.abs(ours - theirs).max() / np.abs(theirs).max()
     if not difference < TOLERANCE:
-        raise SystemExit(f"{what}: {difference:.1e} of the largest apart, so the times are not comparable.")
-    print(f"  {what}: within {difference:.0e} of the largest.")
+        raise SystemExit(
+            f"{what}: the results differ by {difference:.1e} of the largest value, "
+            "so the times are not comparable."
+        )
+    print(f"  {what}: the results agree within {difference:.0e} of the largest value.")
 
 
 def race(subject: Subject, texts: list[str], repeats: int, share: float = 1.0) -> None:
-    """`share` scales the 50 steps, 50 samples and 200 coalitions."""
+    """Times the three methods. `share` scales their 50 steps, 50 samples and 200 coalitions."""
     lengths = [subject.length(text) for text in texts]
     print(f"\n## {subject.model.name_or_path}, texts of {sorted(lengths)} tokens")
     for method, passes in zip(SPECS, (round(share * full) for full in (50, 50, 200)), strict=True):
-        # Batches of about 400 to 2,400 tokens. For gradients, Captum's default is one batch of all rows.
+        # Try Captum with batches of about 400, 800 and 2,400 tokens. By default, it runs all inputs in one
+        # batch for the gradient methods, and one input at a time for KernelSHAP.
         default = 1 if method == "kernel_shap" else passes
         sizes = {-(-passes // max(1, round(passes * lengths[0] / tokens))) for tokens in (400, 800, 2400)}
         extras = {"SHAP": Shap(subject, passes)} if method == "kernel_shap" else {}

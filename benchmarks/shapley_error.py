@@ -1,4 +1,4 @@
-"""The model calls that `shapley` needs to be as near to the exact values as Captum's estimators are."""
+"""Measures how many model calls `shapley` needs to match the error of Captum's Shapley estimators."""
 
 from collections.abc import Callable
 from math import comb
@@ -22,7 +22,7 @@ _EVERY = (np.arange(2**WORDS)[:, None] & _BITS) > 0
 
 
 def table(subject: Subject, text: str) -> np.ndarray:
-    """The log-odds of every coalition. The estimators then look them up."""
+    """Returns the log-odds of every coalition of the text's words, for the estimators to look up."""
     values = []
 
     def enumerate_all(probe: Any, _rng: Any) -> Any:
@@ -35,7 +35,7 @@ def table(subject: Subject, text: str) -> np.ndarray:
 
 
 def exact(values: np.ndarray) -> np.ndarray:
-    """By the definition."""
+    """Computes the exact Shapley values from their definition, given the value of every coalition."""
     weights = np.array([1 / (WORDS * comb(WORDS - 1, size)) for size in range(WORDS)])
     lacking = [np.flatnonzero(~column) for column in _EVERY.T]
     return np.array(
@@ -70,7 +70,7 @@ def report(subject: Subject, texts: list[str], count: int) -> None:
     print(f"\n## Shapley values, {subject.model.name_or_path}, {len(tables)} sentences of {WORDS} words")
 
     def error(estimate: Callable[[np.ndarray, int, int], np.ndarray], calls: int) -> float:
-        """The root mean square of the relative L2 error, over sentences and seeds."""
+        """Returns the root mean square of the relative L2 error, over all sentences and seeds."""
         squares = [
             np.sum((estimate(values, calls, SEEDS * number + seed) - truth) ** 2) / np.sum(truth**2)
             for number, (values, truth) in enumerate(zip(tables, truths, strict=True))
@@ -79,15 +79,18 @@ def report(subject: Subject, texts: list[str], count: int) -> None:
         return float(np.sqrt(np.mean(squares)))
 
     if error(ours, 2**WORDS) > 1e-9:
-        raise SystemExit("With every coalition, shapley is not exact.")
+        raise SystemExit("shapley should be exact when it runs every coalition, but it is not.")
     own = [error(ours, calls) for calls in OURS]
-    print("  shapley:", ", ".join(f"{calls}: {e:.1%}" for calls, e in zip(OURS, own, strict=True)))
+    print(
+        "  Error of shapley by calls:",
+        ", ".join(f"{calls}: {e:.1%}" for calls, e in zip(OURS, own, strict=True)),
+    )
     for estimator, calls_in_a_sample in (attr.KernelShap, 1), (attr.ShapleyValueSampling, WORDS):
         for calls in THEIRS:
             theirs = error(captum(estimator, calls_in_a_sample), calls)
             needed = np.exp(np.interp(-np.log(theirs), -np.log(own), np.log(OURS), np.nan, np.nan))
             print(
                 f"  {estimator.__name__:21}{calls:5} calls, error {theirs:5.1%}. "
-                f"shapley needs {needed:3.0f}, or {needed / calls:.0%}.",
+                f"shapley needs {needed:3.0f} calls, or {needed / calls:.0%} as many.",
                 flush=True,
             )

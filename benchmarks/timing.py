@@ -1,4 +1,4 @@
-"""Times, peak memory, profiles and the machine's rate of matrix multiplication."""
+"""Measures time, peak memory, profiles, and the machine's rate of matrix multiplication."""
 
 import ctypes
 import random
@@ -35,20 +35,21 @@ def timed(run: Runner) -> float:
 
 
 def one_round(runners: Mapping[str, Runner]) -> dict[str, float]:
-    """Each runner's seconds. They take turns in a random order, so that a busy spell favours none."""
+    """Times each runner once. The order is random, so that other load on the machine favours none of them."""
     return {name: timed(runners[name]) for name in _ORDER.sample(list(runners), len(runners))}
 
 
 def spread(values: Iterable[float], form: str = ".2f") -> str:
-    """The median, the least and the most."""
+    """Formats the median of the values, with their minimum and maximum in brackets."""
     ordered = sorted(values)
     return f"{statistics.median(ordered):{form}} ({ordered[0]:{form}} to {ordered[-1]:{form}})"
 
 
 def with_peak(run: Callable[[], T]) -> tuple[T, float]:
-    """The result, and the most gigabytes that the process held meanwhile beyond those at the start."""
+    """Calls `run`, and returns its result and the peak growth of the process's memory in GB."""
     if sys.platform == "linux":
-        ctypes.CDLL(None).malloc_trim(0)  # or the heap of earlier runs would hide this one's
+        # Release the memory that earlier runs freed. Otherwise this run would reuse it and seem to need less.
+        ctypes.CDLL(None).malloc_trim(0)
     process, done = psutil.Process(), threading.Event()
     before = peak = process.memory_info().rss
 
@@ -67,7 +68,7 @@ def with_peak(run: Callable[[], T]) -> tuple[T, float]:
 
 
 def profile(run: Runner) -> str:
-    """The share of the time in each kind of operation."""
+    """Calls `run`, and formats the share of its time that each kind of operation took."""
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profiler:
         seconds = timed(run)
     shares = Counter(dict.fromkeys(_KINDS, 0.0))
@@ -79,7 +80,10 @@ def profile(run: Runner) -> str:
 
 
 def products(width: int, device: torch.device) -> tuple[Runner, float]:
-    """Large products of a feed-forward layer's shapes with nothing between them, and their operations."""
+    """Returns a function that only multiplies matrices, and its number of floating-point operations.
+
+    The matrices have the shapes of a feed-forward layer. Timing the function gives the machine's rate.
+    """
     rows, repeats = (1280, 8) if device.type == "cpu" else (16_384, 32)
     hidden, weight = torch.randn(rows, width, device=device), torch.randn(4 * width, width, device=device)
     wide, narrow = hidden @ weight.T, hidden.clone()

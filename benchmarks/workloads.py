@@ -14,7 +14,7 @@ from whyword.data import sources
 
 BERT = "google-bert/bert-base-uncased"
 MODELS = defaults.MODEL, BERT
-# Written for this project, at about the lengths of SST's sentences.
+# These sentences are model-written, and are about as long as SST's.
 TEXTS = [
     "The plot is thin, but the acting is superb.",
     "A slow first hour gives way to an ending that is worth every minute of the wait.",
@@ -28,7 +28,7 @@ TEXTS = [
 
 @dataclass(frozen=True)
 class Subject:
-    """One set of weights, for whyword and its rivals alike."""
+    """A model and its tokenizer, which whyword, Captum and SHAP all share."""
 
     model: Any
     tokenizer: Any
@@ -36,12 +36,13 @@ class Subject:
 
     @classmethod
     def of(cls, name: str, device: str = "cpu") -> Self:
-        """A model without a head, such as BERT-base, gets a random one. That changes no time."""
+        """Loads a model. One with no classification head gets a random head, which is just as fast."""
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         torch.manual_seed(0)
         model = transformers.AutoModelForSequenceClassification.from_pretrained(name).to(device)
-        model.requires_grad_(False)  # spares the rivals the activations that only weight gradients need
+        # With frozen weights, Captum and SHAP do not store the activations that only weight gradients need.
+        model.requires_grad_(False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
         return cls(model, tokenizer, whyword.load(model, tokenizer))
 
@@ -57,20 +58,20 @@ class Subject:
 
 
 def sst_texts(sst: str) -> list[str]:
-    """The test split, shuffled."""
+    """Returns the texts of SST's test split in a fixed random order."""
     texts = [example.text for example in sources.read(f"sst:{sst}", split="test").examples]
     return random.Random(0).sample(texts, len(texts))
 
 
 def sentences(subject: Subject, texts: list[str], count: int) -> list[str]:
-    """At even quantiles of length, the middle ones first."""
+    """Picks `count` texts at evenly spaced quantiles of length, starting with those nearest the median."""
     ordered = sorted(texts, key=subject.length)
     quantiles = sorted((np.arange(count) + 0.5) / count, key=lambda quantile: abs(quantile - 0.5))
     return [ordered[int(quantile * len(ordered))] for quantile in quantiles]
 
 
 def document(subject: Subject, texts: list[str], tokens: int) -> str:
-    """Sentences joined, and cut to that many tokens with the template's."""
+    """Joins random texts into a document of `tokens` tokens, counting special tokens such as [CLS]."""
     text = " ".join(random.Random(tokens).sample(texts, tokens // 5))
     encoded = subject.tokenizer(text, truncation=True, max_length=tokens, return_offsets_mapping=True)
     return text[: max(end for _, end in encoded["offset_mapping"])]
