@@ -13,7 +13,8 @@ from matplotlib.image import imread
 
 import whyword
 from whyword import Explanation, Unit
-from whyword.render.explanation.view import AGAINST, FOR, view
+from whyword.render.colours import AGAINST, FOR
+from whyword.render.explanation.view import view
 
 SAMPLE = Explanation(
     text="Thin, superb. End",

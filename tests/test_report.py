@@ -12,11 +12,13 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from whyword.records.comparison import Comparison
+from whyword.render import SIGNATURE
+from whyword.render.colours import AGAINST, FOR, UNSIGNED
 from whyword.render.comparison.charts import linear, spread
 from whyword.render.comparison.page import fragment, page
 from whyword.render.comparison.terminal import as_text
 from whyword.render.comparison.view import labels
-from whyword.render.explanation.view import AGAINST, FOR, SIGNATURE, UNSIGNED, safe
+from whyword.render.formatting import printable
 
 NASTY = '</script><!--<img src=x onerror="alert(1)">[bold]{{7*7}}\x1b[31m\x07\u202e\ud800'
 LONG = "integrated_gradients:steps={},rule=trapezoid,baseline=zero,specials=replace,output=probability"
@@ -318,7 +320,7 @@ def test_hostile_text_stays_text_in_the_browser(show):
     with show(hostile()) as tab:
         assert (tab.locator("img").count(), tab.locator("script").count()) == (0, 2)
         for place in (".facts", ".verdict", ".warning", ".place", "figcaption", "thead", ".id", ".words p"):
-            assert safe(NASTY) in tab.locator(place).first.text_content(), place
+            assert printable(NASTY) in tab.locator(place).first.text_content(), place
         assert not re.search("[\x1b\x07\u202e]", tab.content())
 
 

@@ -1,25 +1,54 @@
-"""The Jinja environment that every page shares."""
+"""Fills the HTML templates. Jinja is imported on first use."""
 
 import base64
 import hashlib
-from importlib.resources import files
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+import regex
 
-from whyword.render.explanation.view import SIGNATURE, UNSEEN, number, safe, tint
+from whyword.render import SIGNATURE
+from whyword.render.colours import UNSEEN, tint
+from whyword.render.formatting import counted, number, one_line, printable
 
-TEMPLATES = Environment(
-    loader=PackageLoader("whyword.render"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-TEMPLATES.filters.update(number=number, printable=safe)
-TEMPLATES.globals.update(tint=tint, UNSEEN=UNSEEN, SIGNATURE=SIGNATURE)
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
-def script(name: str) -> dict[str, str]:
-    """For a template: a script's text, and the hash by which the page's policy allows it and no other."""
-    text = files("whyword.render").joinpath(f"templates/{name}").read_text(encoding="utf-8")
-    return {"script": text, "script_hash": base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}
+def fill(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def inline_styles(html: str, page: str) -> str:
+    """Copies the stylesheet's `.class` rules into style attributes, because notebooks strip stylesheets."""
+    rules = regex.findall(r"(?m)^(\.[\w-]+(?:, \.[\w-]+)*) \{ (.*) \}$", fill("style.css", page=page))
+
+    def styled(match: regex.Match[str]) -> str:
+        classes = {f".{name}" for name in match[1].split()}
+        style = "".join(body for selectors, body in rules if classes.intersection(selectors.split(", ")))
+        return f'class="{match[1]}" style="{style}{match[2] or ""}"'
+
+    # Users' text cannot match, because its quotation marks are escaped.
+    return regex.sub(r'class="([^"]*)"(?: style="([^"]*)")?', styled, html)
+
+
+def _sha256(script: str) -> str:
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("whyword", "render"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        counted=counted, number=number, one_line=one_line, printable=printable, sha256=_sha256
+    )
+    environment.globals.update(tint=tint, UNSEEN=UNSEEN, SIGNATURE=SIGNATURE)
+    return environment

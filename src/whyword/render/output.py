@@ -1,4 +1,4 @@
-"""`save`: explanations to a file, whole or not at all."""
+"""Saves explanations or a comparison to a file, and checks a destination beforehand."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -9,10 +9,10 @@ from whyword.errors import InputError, unknown
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.records.files import json_line, json_lines, unwritable, write
+from whyword.render import SIGNATURE
 from whyword.render.comparison.page import page as report
 from whyword.render.explanation import spreadsheet
 from whyword.render.explanation.page import page
-from whyword.render.explanation.view import SIGNATURE
 
 _ENDINGS = ".html", ".jsonl", ".csv", ".png", ".svg"
 COMPARISON_ENDINGS = ".html", ".json"
@@ -28,8 +28,8 @@ def save(
 
     A comparison is written as a report (.html) or as its record (.json).
 
-    Neighbours that explain one text stand side by side in a page or a figure. An existing file is replaced
-    if it is empty or a picture that whyword drew, and otherwise only with `overwrite=True`.
+    Consecutive explanations of one text stand side by side in a page or a figure. An existing file is
+    replaced if it is empty or a picture that whyword drew, and otherwise only with `overwrite=True`.
 
     Raises:
         InputError: The path cannot be written.
@@ -48,7 +48,7 @@ def save(
 
 
 def check_destination(path: Path, overwrite: bool, endings: Sequence[str] = _ENDINGS) -> None:
-    """Raises whatever can be known before the work of explaining."""
+    """Raises InputError if the path cannot or must not be written. Call it before any slow work."""
     ending = path.suffix.lower()
     if ending not in endings:
         raise unknown("file ending", ending, endings)

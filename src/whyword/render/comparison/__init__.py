@@ -1,1 +1,1 @@
-"""Pictures of a comparison."""
+"""Draws a comparison of methods."""

@@ -1,4 +1,4 @@
-"""Where the marks of a comparison's charts go. Widths are percentages, so that text keeps its size."""
+"""Lays out a comparison's charts. Widths are percentages, so text keeps its size as a chart stretches."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import regex
 from rich.cells import cell_len
 
-from whyword.render.comparison.view import Method, Report, Row, Section, amount, finite, wrapped
+from whyword.render.comparison.view import Method, Report, Row, Section, finite, wrapped
 
 LINE = 15  # pixels for a line of a label
 _CHARACTER = 6.7  # pixels, generous for 12-pixel type
@@ -21,7 +21,7 @@ class Axis:
     ticks: list[float]
 
     def share(self, value: float) -> float:
-        """In percent of the axis."""
+        """Returns the value's position on the axis, in percent."""
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
 
@@ -41,14 +41,14 @@ class Scatter:
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, float]]
     points: list[Point]
-    frontier: list[Point]  # those that outscore every cheaper method, cheapest first
+    frontier: list[Point]  # the points that outscore every cheaper method, cheapest first
 
 
 @dataclass(frozen=True)
 class Curve:
     baseline: str
     points: str  # in a square of side 100
-    chance: str
+    chance: str  # the points for a random order
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Curves:
 
 
 def linear(values: Iterable[float], most: int = 6) -> Axis:
-    """An axis around the values, with at most `most` round ticks."""
+    """Returns an axis around the values, with at most `most` round ticks."""
     ordered = sorted(values)
     margin = max(0.05 * (ordered[-1] - ordered[0]), 0.001 * max(1, abs(ordered[0])))
     low, high = ordered[0] - margin, ordered[-1] + margin
@@ -75,7 +75,7 @@ def score_axis(section: Section) -> Axis:
 
 
 def spread(wanted: Sequence[float], sizes: Sequence[float], room: float) -> list[float]:
-    """The middles of boxes kept in order, apart and within `room`, as near the wanted ones as they can be."""
+    """Returns the middles of boxes, as near `wanted` as they can be while in order, apart and in `room`."""
     runs: list[tuple[float, int, float]] = []  # of touching boxes: sum of the wanted tops, count, size
     for middle, size in zip(wanted, sizes, strict=True):
         total, count = middle - size / 2, 1
@@ -97,7 +97,7 @@ def _top(total: float, count: int, size: float, room: float) -> float:
 
 
 def against_cost(section: Section) -> Scatter:
-    """Scores over a logarithmic axis of passes. Methods that need no pass get a place left of it."""
+    """Plots scores over a logarithmic axis of passes. Methods that need no pass go to the left of it."""
     known = [
         (r, r.score.mean, r.method.passes) for r in section.rows if r.score and r.method.passes is not None
     ]
@@ -109,8 +109,8 @@ def against_cost(section: Section) -> Scatter:
     x_ticks = [(x.share(power), _power(power)) for power in range(first, math.floor(last) + 1)]
     x_ticks += [] if len(powers) == len(known) else [(x.share(free), "0")]
 
-    # The passes tell apart methods whose equal scores put their leaders on one line.
-    labels = [_label(f"{row.method.label} ({amount(passes)})") for row, _, passes in known]
+    # A label includes the passes, to tell apart methods with equal scores.
+    labels = [_label(f"{row.method.label} ({row.method.costs[0]})") for row, _, _ in known]
     sizes = [LINE * len(label) + 4 for label in labels]
     height = max(240, round(1.2 * sum(sizes)))
     y = linear(score for _, score, _ in known)
@@ -132,21 +132,19 @@ def against_cost(section: Section) -> Scatter:
 
 
 def _label(text: str) -> list[str]:
-    """A name too long for its line breaks after an underscore, to leave the plot room on a phone."""
-    lines = wrapped(text, _LABEL_WIDTH)
-    return [part for line in lines for part in regex.findall(rf".{{1,{_LABEL_WIDTH}}}(?:_|$)|.+", line)] or [
-        ""
-    ]
+    """Breaks a long name after an underscore, to leave the plot room on a phone."""
+    pattern = rf".{{1,{_LABEL_WIDTH}}}(?:_|$)|.+"
+    return [part for line in wrapped(text, _LABEL_WIDTH) for part in regex.findall(pattern, line)] or [""]
 
 
 def _power(power: int) -> str:
     return f"{10 ** (power - 3):,}k" if power >= 3 else f"{10**power:g}"
 
 
-def deletion(shown: Report) -> Curves | None:
-    """One panel for each method, in the order of the first table."""
+def deletion(report: Report) -> Curves | None:
+    """Returns a panel of deletion curves for each method, in the order of the first ranking."""
     curves = {
-        name: c for name, c in shown.comparison.curves.items() if c.get("fractions") and c.get("methods")
+        name: c for name, c in report.comparison.curves.items() if c.get("fractions") and c.get("methods")
     }
     removed = max((max(curve["fractions"]) for curve in curves.values()), default=0) or 1
 
@@ -157,7 +155,7 @@ def deletion(shown: Report) -> Curves | None:
         )
 
     panels = []
-    for method in shown.in_order:
+    for method in report.in_order:
         drawn = [name for name in curves if method.key in curves[name]["methods"]]
         if drawn:
             panels.append((method, [Curve(n, line(n, method.key), line(n, "random")) for n in drawn]))

@@ -1,4 +1,4 @@
-"""A comparison for a terminal, readable with or without colour."""
+"""Draws a comparison for a terminal, readable with or without colour."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,25 +7,10 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from whyword.records.comparison import Comparison
-from whyword.render.comparison.view import (
-    BEST,
-    CHANCE,
-    CHEAPEST,
-    COSTS,
-    MISSING,
-    TIED,
-    TIES,
-    Estimate,
-    Report,
-    Section,
-    amount,
-    duration,
-    figure,
-    report,
-    wrapped,
-)
-from whyword.render.explanation.terminal import open_console
-from whyword.render.explanation.view import safe
+from whyword.render.comparison import view
+from whyword.render.comparison.view import BEST, CHANCE, CHEAPEST, TIED, Estimate, Report, Section, wrapped
+from whyword.render.console import capture, open_console
+from whyword.render.formatting import printable
 
 _SIGNS = {BEST: "*", TIED: "=", CHEAPEST: "$", CHANCE: "!"}
 _MEANINGS = {BEST: "best", TIED: "tied with the best", CHEAPEST: "cheapest of those", CHANCE: CHANCE}
@@ -49,51 +34,50 @@ class _Column:
 
 
 def as_text(comparison: Comparison, warnings: bool = True) -> str:
-    """In colour if standard output is a terminal and NO_COLOR is not set."""
     console = open_console()
-    with console.capture() as capture:
-        for line in _lines(report(comparison), console.width, warnings):
-            console.print(line, soft_wrap=True)
-    return "\n".join(line.rstrip(" ") for line in capture.get().strip("\n").split("\n"))
+    return capture(console, _lines(view.build_report(comparison), console.width, warnings), wrap=False)
 
 
-def _lines(shown: Report, width: int, warnings: bool) -> Iterator[Text]:
-    for name, fact in shown.facts.items():
+def _lines(report: Report, width: int, warnings: bool) -> Iterator[Text]:
+    for name, fact in report.facts.items():
         yield from _paragraph(fact, width, lead=f"{name:<9}")
-    tables = [section for section in shown.sections if section.rows]
+    tables = [section for section in report.sections if section.rows]
     for section in tables:
-        yield Text()
-        yield Text(section.title, "bold underline")
+        yield from _heading(section.title)
+        for definition in section.definitions:
+            yield from _paragraph(definition, width, "dim")
         if section.ranking:
             yield from _paragraph(section.scoring, width, "dim")
         yield from _tables(section, width, with_cost=bool(section.ranking) or section is tables[0])
     yield Text()
-    for note in _notes(shown):
+    for note in _notes(report):
         yield from _paragraph(note, width, "dim")
-    if shown.shortened:
-        yield Text()
-        yield Text("Full specs", "bold underline")
-    for _, spec in shown.shortened:
+    if report.shortened:
+        yield from _heading("Full specs")
+    for _, spec in report.shortened:
         for index, line in enumerate(wrapped(spec, width - 4)):
             yield Text(("    " if index else "") + line, "dim")
-    for message in shown.comparison.warnings if warnings else ():
+    for message in report.comparison.warnings if warnings else ():
         yield Text()
-        yield from _paragraph(safe(message), width, lead="Warning: ")
-    for section in shown.sections:
+        yield from _paragraph(printable(message), width, lead="Warning: ")
+    for section in report.sections:
         if section.summary:
-            yield Text()
-            yield Text(f"Verdict on {section.title.lower()}", "bold underline")
+            yield from _heading(f"Verdict on {section.title.lower()}")
             yield from _paragraph(section.summary, width)
 
 
-def _notes(shown: Report) -> Iterator[str]:
-    used = {mark for section in shown.sections for row in section.rows for mark in row.marks}
+def _notes(report: Report) -> Iterator[str]:
+    used = {mark for section in report.sections for row in section.rows for mark in row.marks}
     if used:
         yield "   ".join(f"{sign} {_MEANINGS[mark]}" for mark, sign in _SIGNS.items() if mark in used)
-    if any(row["low"] is not None for row in shown.comparison.rows):
-        yield "Brackets hold 95% intervals." + (f" {TIES}" if used else "")
-    if any(method.passes is not None for method in shown.methods):
-        yield COSTS
+    if any(row["low"] is not None for row in report.comparison.rows):
+        yield "Brackets hold 95% intervals." + (f" {view.TIES}" if used else "")
+    if any(method.passes is not None for method in report.methods):
+        yield view.COSTS
+
+
+def _heading(title: str) -> list[Text]:
+    return [Text(), Text(title, "bold underline")]
 
 
 def _paragraph(text: str, width: int, style: str = "", lead: str = "") -> Iterator[Text]:
@@ -102,7 +86,7 @@ def _paragraph(text: str, width: int, style: str = "", lead: str = "") -> Iterat
 
 
 def _tables(section: Section, width: int, with_cost: bool) -> Iterator[Text]:
-    """As many tables as the columns need at this width, each with the methods' names."""
+    """Splits the columns over as many tables as the width requires. Each repeats the methods' names."""
     columns = _columns(section, with_cost)
     signs = ["".join(_SIGNS[mark] for mark in row.marks) for row in section.rows]
     margin = max(map(len, signs)) + any(signs)
@@ -129,7 +113,7 @@ def _tables(section: Section, width: int, with_cost: bool) -> Iterator[Text]:
             yield Text(_GAP.join(cells).rstrip(), "bold")
         yield Text(_GAP.join("-" * column.width for column in table), "dim")
         for index, (row, name) in enumerate(zip(section.rows, names, strict=True)):
-            style = "bold cyan" if {BEST, TIED} & {*row.marks} else "dim" if CHANCE in row.marks else ""
+            style = "bold cyan" if row.leads else "dim" if CHANCE in row.marks else ""
             numbers = (column.padded(column.cells[index]) for column in group)
             yield Text(_GAP.join([first.padded(name[0]), *numbers]).rstrip(), style)
             yield from (Text(line, style) for line in name[1:])
@@ -140,8 +124,8 @@ def _columns(section: Section, with_cost: bool) -> list[_Column]:
     if section.ranking:
         columns.append(_Column(["score"], _cells([row.score for row in rows])))
     if with_cost and any(row.method.passes is not None for row in rows):
-        columns.append(_Column(["passes"], [amount(row.method.passes) for row in rows], right=True))
-        columns.append(_Column(["seconds"], [duration(row.method.seconds) for row in rows], right=True))
+        for index, title in enumerate(["passes", "seconds"]):
+            columns.append(_Column([title], [row.method.costs[index] for row in rows], right=True))
     for index, metric in enumerate(section.metrics):
         cells = _cells([row.cells[index] for row in rows])
         heading = wrapped(metric.label, max(20, *map(len, cells)))
@@ -150,7 +134,7 @@ def _columns(section: Section, with_cost: bool) -> list[_Column]:
 
 
 def _cells(estimates: list[Estimate | None]) -> list[str]:
-    means = [figure(estimate.mean) if estimate else MISSING for estimate in estimates]
+    means = [estimate.value if estimate else view.MISSING for estimate in estimates]
     width = max(map(len, means))
     return [
         f"{mean:>{width}} {estimate.interval if estimate else ''}".rstrip()

@@ -1,4 +1,4 @@
-"""What every picture of a comparison shows, whatever draws it."""
+"""Arranges a comparison into sections of ranked methods, ready for drawing."""
 
 import math
 from collections import Counter, defaultdict
@@ -10,7 +10,8 @@ import regex
 from rich.cells import cell_len
 
 from whyword.records.comparison import Comparison
-from whyword.render.explanation.view import safe
+from whyword.render.comparison.glossary import DEFINITIONS
+from whyword.render.formatting import counted, printable
 
 TITLES = {
     "faithfulness": "Faithfulness",
@@ -21,20 +22,26 @@ TITLES = {
 RANKED = ("faithfulness", "ground_truth")
 BEST, TIED, CHEAPEST, CHANCE = "best", "tied", "cheapest", "no better than random"
 MISSING = "-"
-COSTS = "Passes (forward plus backward) and seconds are means for one example."
+COSTS = "Passes (forward plus backward runs of the model) and seconds are means for one example."
 TIES = "Ties come from paired tests on the same examples, so overlapping intervals do not imply a tie."
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A mean over `n` examples, with its 95% interval."""
+
     mean: float
     low: float | None = None
     high: float | None = None
     n: int | None = None
 
     @property
+    def value(self) -> str:
+        return _digits(self.mean)
+
+    @property
     def interval(self) -> str:
-        return "" if self.low is None or self.high is None else f"[{figure(self.low)}, {figure(self.high)}]"
+        return "" if self.low is None or self.high is None else f"[{_digits(self.low)}, {_digits(self.high)}]"
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,13 @@ class Method:
     signed: bool
     passes: float | None  # forward and backward together
     seconds: float | None
+
+    @property
+    def costs(self) -> tuple[str, str]:
+        """Formats the passes and the seconds."""
+        n, seconds = self.passes, self.seconds
+        passes = MISSING if n is None else f"{n:,.0f}" if n >= 100 else f"{n:.3g}"
+        return passes, MISSING if seconds is None else _digits(seconds)
 
 
 @dataclass(frozen=True)
@@ -66,10 +80,14 @@ class Row:
     marks: list[str]
     cells: list[Estimate | None]  # one for each metric of the section
 
+    @property
+    def leads(self) -> bool:
+        return BEST in self.marks or TIED in self.marks
+
 
 @dataclass(frozen=True)
 class Section:
-    """The metrics of one kind, with the methods best first where they are ranked."""
+    """A table of the metrics of one kind. If the kind is ranked, the best method comes first."""
 
     kind: str
     summary: str
@@ -87,8 +105,14 @@ class Section:
         return [row for row in self.rows if row.score]
 
     @property
-    def costed(self) -> bool:
+    def has_costs(self) -> bool:
         return any(row.method.passes for row in self.ranking)
+
+    @property
+    def definitions(self) -> list[str]:
+        """Defines the section's kind and each of its built-in metrics."""
+        terms = dict.fromkeys([self.kind, *(metric.key.partition(":")[0] for metric in self.metrics)])
+        return [f"{term}: {DEFINITIONS[term]}." for term in terms if term in DEFINITIONS]
 
     @property
     def scoring(self) -> str:
@@ -99,7 +123,7 @@ class Section:
         return f"The score is {what}{over}. Higher is better."
 
     def count(self, column: int) -> str:
-        """How many examples stand behind a metric's means."""
+        """Says how many examples a metric's means were taken over."""
         counts = [cell.n for row in self.rows if (cell := row.cells[column]) and cell.n is not None]
         low, high = min(counts, default=0), max(counts, default=0)
         return f"n = {low:,}" if low == high else f"n = {low:,} to {high:,}"
@@ -122,22 +146,24 @@ class Report:
             "Scored": f"{counted(c.examples, 'example')}, protocol {c.protocol}, seed {c.seed}",
             "Skipped": reasons,
         }
-        return {name: safe(fact) for name, fact in facts.items() if fact}
+        return {name: printable(fact) for name, fact in facts.items() if fact}
 
     @property
     def in_order(self) -> list[Method]:
-        """The methods as the first ranking has them."""
+        """Returns the methods in the order of the first ranking."""
         ranked = [row.method for section in self.sections for row in section.ranking]
         return list(dict.fromkeys([*ranked, *self.methods]))
 
     @property
     def shortened(self) -> list[tuple[str, str]]:
-        """Each label that leaves options out, with its full spec."""
-        pairs = [(m.label, m.spec) for m in self.methods] + [(m.label, safe(m.key)) for m in self.metrics]
+        """Returns each label that leaves options out, with its full spec."""
+        pairs = [(m.label, m.spec) for m in self.methods] + [
+            (m.label, printable(m.key)) for m in self.metrics
+        ]
         return [(label, spec) for label, spec in pairs if label != spec]
 
 
-def report(comparison: Comparison) -> Report:
+def build_report(comparison: Comparison) -> Report:
     ranked = [entry for verdict in comparison.verdict.values() for entry in verdict.get("ranking", ())]
     names = [*(entry["method"] for entry in [*comparison.rows, *ranked]), *comparison.cost]
     methods = [_method(key, label, comparison.cost.get(key, {})) for key, label in labels(names).items()]
@@ -152,13 +178,13 @@ def report(comparison: Comparison) -> Report:
 
 def _method(key: str, label: str, cost: Mapping[str, Any]) -> Method:
     passes = None if cost.get("forward") is None else cost["forward"] + (cost.get("backward") or 0)
-    spec = safe(cost.get("spec") or key)
+    spec = printable(cost.get("spec") or key)
     return Method(key, label, spec, cost.get("signed", True), finite(passes), finite(cost.get("seconds")))
 
 
-def _section(comparison: Comparison, kind: str, methods: list[Method], every: list[Metric]) -> Section:
+def _section(comparison: Comparison, kind: str, methods: list[Method], all_metrics: list[Metric]) -> Section:
     verdict = comparison.verdict.get(kind, {}) if kind in RANKED else {}
-    metrics = [metric for metric in every if metric.kind == kind]
+    metrics = [metric for metric in all_metrics if metric.kind == kind]
     cells = {(row["method"], row["metric"]): _estimate(row) for row in comparison.rows}
     scores = {entry["method"]: _estimate(entry) for entry in verdict.get("ranking", ())}
     places = {key: place for place, key in enumerate(scores)}
@@ -177,10 +203,10 @@ def _section(comparison: Comparison, kind: str, methods: list[Method], every: li
         )
         for method in sorted(methods, key=lambda method: places.get(method.key, len(places)))
     ]
-    short = {metric.key: metric.label for metric in every}
-    averaged = [short.get(key, safe(key)) for key in verdict.get("metrics", ())]
+    short = {metric.key: metric.label for metric in all_metrics}
+    averaged = [short.get(key, printable(key)) for key in verdict.get("metrics", ())]
     shown = [row for row in rows if row.score or any(row.cells)]
-    return Section(kind, safe(verdict.get("summary", "")), averaged, verdict.get("n"), metrics, shown)
+    return Section(kind, printable(verdict.get("summary", "")), averaged, verdict.get("n"), metrics, shown)
 
 
 def _estimate(entry: Mapping[str, Any]) -> Estimate | None:
@@ -190,7 +216,7 @@ def _estimate(entry: Mapping[str, Any]) -> Estimate | None:
 
 
 def labels(specs: Iterable[str]) -> dict[str, str]:
-    """Each spec without the options that all specs of its name share."""
+    """Shortens each spec by leaving out the options that all specs of that name share."""
     families: dict[str, dict[str, list[str]]] = defaultdict(dict)
     short = {spec: spec for spec in specs}
     for spec in short:
@@ -199,14 +225,14 @@ def labels(specs: Iterable[str]) -> dict[str, str]:
             families[name][spec] = rest.split(",") if rest else []
     for name, family in families.items():
         for spec, options in family.items():
-            telling = [item for item in options if any(item not in other for other in family.values())]
-            short[spec] = f"{name}:{','.join(telling)}" if telling else name
+            own = [item for item in options if any(item not in other for other in family.values())]
+            short[spec] = f"{name}:{','.join(own)}" if own else name
     uses = Counter(short.values())
-    return {spec: safe(label if uses[label] == 1 else spec) for spec, label in short.items()}
+    return {spec: printable(label if uses[label] == 1 else spec) for spec, label in short.items()}
 
 
 def wrapped(text: str, width: int) -> list[str]:
-    """Lines broken at spaces and between options, so a name or a number is never cut, even if too long."""
+    """Breaks lines at spaces and between options. A name or a number is never cut, even if too long."""
     lines = [""]
     for word in regex.split(r"(?<= )|(?<=[:,])(?=\p{L})", text):
         if lines[-1].strip() and cell_len((lines[-1] + word).rstrip()) > width:
@@ -219,17 +245,5 @@ def finite(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None
 
 
-def figure(value: float) -> str:
+def _digits(value: float) -> str:
     return f"{value:z.3f}" if abs(value) < 100 else f"{value:.0f}"
-
-
-def amount(passes: float | None) -> str:
-    return MISSING if passes is None else f"{passes:,.0f}" if passes >= 100 else f"{passes:.3g}"
-
-
-def duration(seconds: float | None) -> str:
-    return MISSING if seconds is None else figure(seconds)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

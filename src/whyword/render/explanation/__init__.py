@@ -1,1 +1,1 @@
-"""Pictures of explanations."""
+"""Draws explanations."""

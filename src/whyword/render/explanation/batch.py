@@ -1,41 +1,40 @@
-"""Many explanations as one paged, searchable page, which can be read while it is still being written."""
+"""Draws many explanations as one searchable page, which can be read while it is still being written."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
 from whyword.records.explanation import Explanation
-from whyword.render.explanation.view import View, by_text, number, safe
-from whyword.render.html import TEMPLATES, script
+from whyword.render.explanation.view import View, by_text
+from whyword.render.formatting import number, printable, script_json
+from whyword.render.html import fill
 
 OPENING = '<script type="application/json">'
 
 
 def head() -> str:
-    """The whole page but its entries, which follow it. HTML needs no closing tags after them."""
-    return TEMPLATES.get_template("pages.html").render(script("pages.js")) + "\n"
+    """Returns the page up to its entries. HTML needs no closing tags after them."""
+    return fill("explanation/batch.html") + "\n"
 
 
 def entry(explanations: Sequence[Explanation]) -> str:
-    """One row of the input. Without "<", nothing in it can end the element."""
-    data = json.dumps([_group(views) for views in by_text(explanations)], separators=(",", ":"))
-    return OPENING + data.replace("<", "\\u003c") + "</script>\n"
+    """Returns one input row as JSON. Keep its form: a resumed run appends it to an older version's page."""
+    return OPENING + script_json([_group(views) for views in by_text(explanations)]) + "</script>\n"
 
 
 def _group(views: list[View]) -> dict[str, Any]:
     first = views[0].explanation
-    id_ = "" if first.id is None else safe(str(first.id))
+    id_ = "" if first.id is None else printable(str(first.id))
     if first.error is not None:
-        return {"id": id_, "error": safe(first.error)}
+        return {"id": id_, "error": printable(first.error)}
     return {
         "id": id_,
-        "model": safe(first.model),
-        "target": safe(first.target),
+        "model": printable(first.model),
+        "target": printable(first.target),
         "prediction": views[0].prediction,
         "methods": [
             {
-                "spec": safe(view.explanation.method),
-                "warnings": list(map(safe, view.explanation.warnings)),
+                "spec": printable(view.explanation.method),
+                "warnings": list(map(printable, view.explanation.warnings)),
                 "segments": [
                     [
                         [p.text, int(p.spaced), number(p.score), None if p.score is None else view.colour(p)]

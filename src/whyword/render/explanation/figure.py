@@ -1,11 +1,9 @@
-"""Explanations as a PNG or SVG figure for a paper."""
+"""Draws explanations as a PNG or SVG figure for a paper."""
 
-import io
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import matplotlib.style
 import regex
 from matplotlib import font_manager
 from matplotlib.backends.backend_agg import RendererAgg
@@ -14,9 +12,12 @@ from matplotlib.patches import Rectangle
 
 from whyword.errors import ExplanationWarning, InputError
 from whyword.records.explanation import Explanation
-from whyword.render.explanation.view import SIGNATURE, UNSEEN, View, by_text, safe, tint
+from whyword.render.colours import UNSEEN, tint
+from whyword.render.explanation.view import View, by_text
+from whyword.render.formatting import printable
+from whyword.render.plotting import image_bytes, new_figure
 
-# Lengths are in points. The width is that of a page's text.
+# Lengths are in points. The figure is as wide as the text on a printed page.
 _WIDTH, _MARGIN, _DPI = 468.0, 8.0, 300
 _TALLEST_PNG = 2**15 * 72 / _DPI
 _RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
@@ -34,9 +35,9 @@ class _Box:
 class _Sheet:
     """Flows boxes of text into lines, downwards from the top left corner."""
 
-    def __init__(self) -> None:
+    def __init__(self, figure: Figure) -> None:
         self.y = _MARGIN
-        self._figure = Figure()
+        self._figure = figure
         self._axes = self._figure.add_axes((0, 0, 1, 1))
         self._axes.set_axis_off()
         self._ruler = RendererAgg(1, 1, _DPI)
@@ -44,16 +45,13 @@ class _Sheet:
     def image(self, image_format: str) -> bytes:
         self._figure.set_size_inches(_WIDTH / 72, self.y / 72)
         self._axes.set(xlim=(0, _WIDTH), ylim=(self.y, 0))
-        file = io.BytesIO()
-        metadata = {"Software": SIGNATURE} if image_format == "png" else {"Creator": SIGNATURE, "Date": None}
-        self._figure.savefig(file, format=image_format, dpi=_DPI, metadata=metadata)
-        return file.getvalue()
+        return image_bytes(self._figure, image_format, _DPI)
 
     def flow(self, boxes: Iterable[_Box], size: float, weight: str = "normal") -> None:
         font = font_manager.FontProperties(size=size, weight=weight)
         height, x = 1.55 * size, _MARGIN
         for box in boxes:
-            for index, text in enumerate(self._fitting(box.text, font)):
+            for index, text in enumerate(self._wrapped(box.text, font)):
                 width = self._width(text, font) + (0.2 * size if box.fill else 0)
                 gap = 0.3 * size if index == 0 and box.spaced and x > _MARGIN else 0
                 if x + gap + width > _WIDTH - _MARGIN:
@@ -69,7 +67,7 @@ class _Sheet:
         self.y += height + 1
 
     def note(self, text: str, size: float = 7, weight: str = "normal", ink: str = "#444444") -> None:
-        self.flow([_Box(safe(text), ink=ink)], size, weight)
+        self.flow([_Box(printable(text), ink=ink)], size, weight)
 
     def _rectangle(self, x: float, y: float, width: float, height: float, colour: str) -> None:
         self._axes.add_artist(Rectangle((x, y), width, height, color=colour, linewidth=0))
@@ -77,7 +75,7 @@ class _Sheet:
     def _width(self, text: str, font: font_manager.FontProperties) -> float:
         return float(self._ruler.get_text_width_height_descent(text, font, ismath=False)[0]) * 72 / _DPI
 
-    def _fitting(self, text: str, font: font_manager.FontProperties) -> Iterator[str]:
+    def _wrapped(self, text: str, font: font_manager.FontProperties) -> Iterator[str]:
         """Cuts a text that is wider than a line, at spaces where it has any."""
         room, line = _WIDTH - 2 * _MARGIN - 4, ""
         for word in regex.findall(r"\s*\S+", text):
@@ -90,7 +88,6 @@ class _Sheet:
 
 
 def draw(explanations: Iterable[Explanation], image_format: str) -> bytes:
-    """The bytes of a "png" or "svg" file."""
     groups = by_text(explanations)
     fonts, missing = _fonts_for(groups)
     if missing and image_format == "png":
@@ -98,10 +95,10 @@ def draw(explanations: Iterable[Explanation], image_format: str) -> bytes:
             f"No installed font has {missing!r:.40}, so the PNG shows boxes there. Install one, or use SVG."
         )
         warnings.warn(message, ExplanationWarning, stacklevel=3)
-    style = {"font.family": [*fonts, "sans-serif"], "svg.fonttype": "none", "text.parse_math": False}
-    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+    style = {"font.family": [*fonts, "sans-serif"], "svg.fonttype": "none"}
+    with new_figure(style) as figure, warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not support")
-        sheet = _Sheet()
+        sheet = _Sheet(figure)
         for views in groups:
             _draw_group(sheet, views)
         if image_format == "png" and sheet.y > _TALLEST_PNG:
@@ -134,7 +131,7 @@ def _draw_group(sheet: _Sheet, views: list[View]) -> None:
 
 
 def _legend(views: list[View]) -> Iterator[_Box]:
-    target = safe(views[0].explanation.target)
+    target = printable(views[0].explanation.target)
     if any(view.signed for view in views):
         yield _Box(f"against {target}")
         yield from (_Box("", step == -20, tint(step / 20)) for step in range(-20, 21))
@@ -150,7 +147,7 @@ def _legend(views: list[View]) -> Iterator[_Box]:
 
 
 def _fonts_for(groups: list[list[View]]) -> tuple[list[str], str]:
-    """Installed fonts that cover the text between them, and the characters that none has."""
+    """Returns installed fonts that together cover the text, and the characters that no font has."""
     shown = [text for views in groups for v in views for text in (v.prediction, *(p.text for p in v.pieces))]
     missing = set(regex.sub(r"[\s\p{Cf}\p{VS}]", "", "".join(shown)))
     fonts: list[str] = []

@@ -1,15 +1,15 @@
-"""Explanations as HTML: a fragment for a notebook, and a page that needs no other file."""
+"""Draws explanations as a self-contained page, or as a fragment for a notebook."""
 
 from collections.abc import Iterable
 
 from whyword.records.explanation import Explanation
-from whyword.render.explanation.view import by_text
-from whyword.render.html import TEMPLATES
+from whyword.render.explanation.view import by_text, view
+from whyword.render.html import fill, inline_styles
 
 
 def page(explanations: Iterable[Explanation]) -> str:
-    return TEMPLATES.get_template("page.html").render(groups=by_text(explanations))
+    return fill("explanation/page.html", groups=by_text(explanations))
 
 
 def fragment(explanation: Explanation) -> str:
-    return TEMPLATES.get_template("notebook.html").render(view=by_text([explanation])[0][0])
+    return inline_styles(fill("explanation/notebook.html", view=view(explanation)), "explanation")

@@ -1,45 +1,36 @@
-"""Explanations for a terminal, readable with or without colour."""
+"""Draws explanations for a terminal, readable with or without colour."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from whyword.records.explanation import Explanation
-from whyword.render.explanation.view import UNSEEN, Piece, View, by_text, number, safe, tint
+from whyword.render.colours import UNSEEN, tint
+from whyword.render.console import capture, open_console
+from whyword.render.explanation.view import Piece, View, by_text
+from whyword.render.formatting import number, printable
 
 _LONGEST_LISTED = 60
 
 
-def open_console() -> Console:
-    """Styles as standard output can show them, and none under NO_COLOR. Markup in a text stays text."""
-    console = Console(file=sys.stdout, force_jupyter=False, highlight=False, markup=False, emoji=False)
-    if console.no_color:
-        return Console(color_system=None, force_jupyter=False, highlight=False, markup=False, emoji=False)
-    return console
-
-
 def as_text(explanations: Iterable[Explanation], warnings: bool = True) -> str:
-    """In colour if standard output is a terminal and NO_COLOR is not set."""
     console = open_console()
-    with console.capture() as capture:
-        for views in by_text(explanations):
-            for part in _group(views, console.color_system, warnings):
-                # The terminal wraps plain lines itself, so a text stays one line in a pipe.
-                console.print(part, soft_wrap=not isinstance(part, Table) and not console.is_terminal)
-    return "\n".join(line.rstrip(" ") for line in capture.get().strip("\n").split("\n"))
+    parts = (
+        part for views in by_text(explanations) for part in _group(views, console.color_system, warnings)
+    )
+    return capture(console, parts, wrap=console.is_terminal)  # in a pipe, a text stays on one line
 
 
 def _group(views: list[View], colours: str | None, warnings: bool) -> Iterator[RenderableType]:
     first = views[0].explanation
     if first.error is not None:
-        yield f"Not explained: {safe(first.error)}"
+        yield f"Not explained: {printable(first.error)}"
         return
     yield Text.assemble(("Prediction  ", "bold"), views[0].prediction)
-    yield Text.assemble(("Explaining  ", "bold"), safe(first.target))
+    yield Text.assemble(("Explaining  ", "bold"), printable(first.target))
     for view in views:
         yield ""
         for segment in view.segments:
@@ -47,10 +38,10 @@ def _group(views: list[View], colours: str | None, warnings: bool) -> Iterator[R
         yield ""
         yield _strongest(view, colours)
         yield ""
-        yield Text(safe(view.explanation.method), "dim")
+        yield Text(printable(view.explanation.method), "dim")
         yield Text(view.cost, "dim")
         for message in view.explanation.warnings if warnings else ():
-            yield Text.assemble(("Warning: ", "bold"), safe(message))
+            yield Text.assemble(("Warning: ", "bold"), printable(message))
     yield ""
 
 
@@ -76,7 +67,7 @@ def _sentence(view: View, pieces: list[Piece], colours: str | None) -> Text:
 
 
 def _strongest(view: View, colours: str | None) -> Table:
-    target = safe(view.explanation.target)
+    target = printable(view.explanation.target)
     sides = {1: f"For {target}", -1: f"Against {target}"} if view.signed else {1: "Strongest (no direction)"}
     table = Table.grid(padding=(0, 4))
     table.add_row(*(Text(title, "bold") for title in sides.values()))
@@ -88,10 +79,9 @@ def _listing(view: View, sign: int, colours: str | None) -> RenderableType:
     listing = Table.grid(padding=(0, 1))
     listing.add_column(justify="right", no_wrap=True)
     listing.add_column(overflow="fold")
-    # The number stands first, where right-to-left words cannot move it.
+    # The number comes first, so that right-to-left words cannot move it.
     for piece in view.strongest(sign):
         text = piece.text if len(piece.text) <= _LONGEST_LISTED else piece.text[:_LONGEST_LISTED] + "..."
-        listing.add_row(
-            number(piece.score), Text.assemble((text, _style(piece.strength, view.signed, colours)))
-        )
+        style = _style(piece.strength, view.signed, colours)
+        listing.add_row(number(piece.score), Text.assemble((text, style)))
     return listing if listing.rows else "none"

@@ -1,4 +1,4 @@
-"""What every picture of an explanation shows, whatever draws it."""
+"""Prepares an explanation for drawing: its pieces of text, their strengths and its captions."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,20 +8,15 @@ import regex
 
 from whyword.records.explanation import Explanation, Unit
 from whyword.records.method_specs import is_signed
+from whyword.render.colours import tint
+from whyword.render.formatting import escaped, one_line, printable
 
-# Blue and orange differ under each common colour blindness, and black text is legible on both.
-FOR, AGAINST, UNSIGNED = (74, 160, 230), (245, 147, 48), (160, 160, 160)
-UNSEEN = "#6e6e6e"
-SIGNATURE = "Drawn by whyword"  # in the metadata of every picture
-
-# Control codes would act on a terminal, and direction overrides would reorder what stands beside them.
-_UNSAFE = regex.compile(r"[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]")
 _INVISIBLE = regex.compile(r"[\s\p{Cf}\p{Cc}]+")
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A unit as it is drawn. `strength` is its score over the largest one, from -1 to 1."""
+    """A unit as it is drawn. `strength` is its score divided by the largest one, from -1 to 1."""
 
     text: str
     spaced: bool  # whether white space comes before it
@@ -41,17 +36,19 @@ class View:
 
     @property
     def prediction(self) -> str:
-        """The most probable labels, and the target."""
+        """Lists the three most probable labels and the target, with their probabilities."""
         values = self.explanation.probabilities
         ranked = sorted(values, key=values.__getitem__, reverse=True)
         shown = [label for rank, label in enumerate(ranked) if rank < 3 or label == self.explanation.target]
-        return ", ".join(f"{safe(label)} {values[label]:.4f}" for label in shown) or "not recorded"
+        return ", ".join(f"{printable(label)} {values[label]:.4f}" for label in shown) or "not recorded"
 
     @property
     def cost(self) -> str:
         cost, gap = self.explanation.cost, self.explanation.completeness_gap
         line = f"{cost.forward:,} forward, {cost.backward:,} backward, {cost.seconds:.2f} s"
-        return line if gap is None else f"{line}; completeness gap {gap:.1%}"
+        if gap is None:
+            return line
+        return f"{line}; completeness gap {gap:.1%} (the share of the output's change that the scores miss)"
 
     def strongest(self, sign: int, count: int = 5) -> list[Piece]:
         on_that_side = [piece for piece in self.pieces if sign * piece.strength > 0]
@@ -63,7 +60,7 @@ class View:
 
 def view(explanation: Explanation) -> View:
     texts = explanation.text, explanation.text_pair or ""
-    units = _apart(explanation.units)
+    units = _join_overlaps(explanation.units)
     largest = max((abs(unit.score or 0) for unit in units), default=0) or 1
     segments = []
     for segment, members in groupby(units, key=lambda unit: unit.segment):
@@ -72,9 +69,9 @@ def view(explanation: Explanation) -> View:
         for unit in [*members, Unit("", segment, len(text), len(text), None)]:
             between = text[position : unit.start]
             if between.strip():  # characters that the tokenizer dropped
-                pieces.append(Piece(_shown(between.strip()), between[0].isspace(), None, 0))
+                pieces.append(Piece(_visible(between.strip()), between[0].isspace(), None, 0))
             if unit.end > unit.start or unit.score is not None:
-                shown = _shown(text[unit.start : unit.end])
+                shown = _visible(text[unit.start : unit.end])
                 pieces.append(Piece(shown, between[-1:].isspace(), unit.score, (unit.score or 0) / largest))
             position = unit.end
         segments.append(pieces)
@@ -82,36 +79,19 @@ def view(explanation: Explanation) -> View:
 
 
 def by_text(explanations: Iterable[Explanation]) -> list[list[View]]:
-    """Neighbours that share a text, a model and a target, to be set side by side."""
+    """Groups consecutive explanations that share a text, a model and a target."""
     groups = groupby(explanations, key=lambda e: (e.id, e.text, e.text_pair, e.model, e.target, e.error))
     return [[view(explanation) for explanation in group] for _, group in groups]
 
 
-def tint(strength: float, signed: bool = True) -> str:
-    full = UNSIGNED if not signed else FOR if strength > 0 else AGAINST
-    return "#" + "".join(f"{round(255 + (channel - 255) * abs(strength)):02x}" for channel in full)
-
-
-def number(score: float | None) -> str:
-    return "not seen by the model" if score is None else f"{score:+#.3g}".rstrip(".")
-
-
-def safe(text: str) -> str:
-    """The text with its control codes spelled out."""
-    return _UNSAFE.sub(lambda match: _escaped(match[0]), text)
-
-
-def _escaped(text: str) -> str:
-    return text.encode("unicode_escape").decode()
-
-
-def _shown(text: str) -> str:
+def _visible(text: str) -> str:
+    """Makes a unit visible even if it is empty or only white space."""
     if _INVISIBLE.fullmatch(text):
-        return _escaped(text).replace(" ", "\u2423")
-    return safe(regex.sub(r"\s+", " ", text)) or "\u2423"
+        return escaped(text).replace(" ", "\u2423")
+    return one_line(text) or "\u2423"
 
 
-def _apart(units: Iterable[Unit]) -> list[Unit]:
+def _join_overlaps(units: Iterable[Unit]) -> list[Unit]:
     """Joins units that overlap, as the byte tokens of one emoji do, and adds their scores."""
     joined: list[Unit] = []
     for unit in sorted(units, key=lambda unit: (unit.segment, unit.start, unit.end)):

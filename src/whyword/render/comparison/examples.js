@@ -1,28 +1,15 @@
-"use strict";
-const byId = (id) => document.getElementById(id);
 const { colours, methods, examples } = JSON.parse(byId("data").textContent);
 const MOST_EXAMPLES = 10; // on a page
-const MOST_WORDS = 8000; // on a page, over all methods
 const LONG = 150; // words, beyond which an example's rows scroll together
 
-const folded = (text) => text.normalize("NFC").toLowerCase().replace(/\s+/g, " ");
 examples.forEach((example, index) => {
   const pieces = example.segments.flatMap((segment) => [...segment, " "]);
   const text = pieces.map((piece) => (Array.isArray(piece) ? piece[0] : piece)).join("");
   example.id ??= String(index + 1);
-  example.words = pieces.filter(Array.isArray).length;
+  example.units = pieces.filter(Array.isArray).length;
+  example.words = example.units * methods.length;
   example.searched = folded(`${text} ${example.id} ${example.target}`);
 });
-
-let pages = [];
-let current = 0;
-
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children); // a string becomes a text node, never markup
-  return node;
-}
 
 function tint(colour, strength) {
   return `rgb(${colour.map((channel) => Math.round(255 + (channel - 255) * strength))})`;
@@ -60,17 +47,17 @@ function sentence(pieces, scores, tints) {
 function row(example, label, value, scores, tints) {
   const name = element("bdi", "", ...label.split(/(?<=[:,])/).flatMap((part) => [part, element("wbr", "")]));
   const words = element("div", "words", ...example.segments.map((pieces) => sentence(pieces, scores, tints)));
-  return element("div", "row", element("div", "method", name), element("div", "value", value), words);
+  return element("div", "row", element("div", "method", name), element("div", "value small", value), words);
 }
 
 function article(example) {
   const facts = ["explaining ", element("bdi", "", example.target)];
   if (example.probability !== null) facts.push(`, probability ${example.probability.toFixed(3)}`);
   if (example.disagreement !== null) facts.push(`, disagreement ${example.disagreement.toFixed(2)}`);
-  if (example.words > LONG) facts.push("; scroll any row to read on");
+  if (example.units > LONG) facts.push("; scroll any row to read on");
   const id = element("bdi", "id", example.id);
-  const title = element("h3", "", "Example ", id, " ", element("span", "small", ...facts));
-  const node = element("article", example.words > LONG ? "long" : "", title);
+  const title = element("h3", "", "Example ", id, "\u2003", element("span", "small", ...facts));
+  const node = element("article", example.units > LONG ? "long" : "", title);
   if (example.truth) {
     node.append(row(example, "ground truth", "", example.truth, truthTints(example.truth)));
     node.lastChild.classList.add("truth");
@@ -85,42 +72,22 @@ function article(example) {
   return node;
 }
 
-function draw() {
-  const shown = pages[current] ?? [];
-  const before = pages.slice(0, current).flat().length;
-  const count = (number) => number.toLocaleString("en");
-  const range = count(before + 1) + (shown.length > 1 ? ` to ${count(before + shown.length)}` : "");
-  byId("list").replaceChildren(...shown.map(article));
-  byId("position").textContent = shown.length ? `${range} of ${count(pages.flat().length)}` : "No example matches";
-  byId("previous").disabled = current === 0;
-  byId("next").disabled = current >= pages.length - 1;
+function draw(page) {
+  showPage(page, article, "No example matches");
   byId("tip").hidden = true;
 }
 
 function turnTo(page) {
-  current = page;
-  draw();
+  draw(page);
   if (byId("examples").getBoundingClientRect().top < 0) byId("examples").scrollIntoView();
 }
 
-function paginate() {
-  const query = folded(byId("search").value).trim();
-  const found = examples.filter((example) => example.searched.includes(query));
-  if (byId("order").value === "disagreement") found.sort((a, b) => b.disagreement - a.disagreement);
-  pages = [];
-  let words = Infinity;
-  for (const example of found) {
-    const size = example.words * methods.length;
-    if (words + size > MOST_WORDS || pages.at(-1).length === MOST_EXAMPLES) {
-      pages.push([]);
-      words = 0;
-    }
-    pages.at(-1).push(example);
-    words += size;
-  }
+function search() {
+  const order = byId("order").value === "file" ? () => 0 : (a, b) => b.disagreement - a.disagreement;
+  paginate([...examples].sort(order), MOST_EXAMPLES);
 }
 
-function point({ target }) {
+function showTip({ target }) {
   const tip = byId("tip");
   tip.hidden = target.score === undefined;
   if (tip.hidden) return;
@@ -133,7 +100,7 @@ function point({ target }) {
 }
 
 function scrollTogether({ target }) {
-  // The rows that follow fire the event too, and must not pull back the one that leads.
+  // Rows that this function scrolls fire the event too, and must not scroll the first row back.
   if (target.followed === target.scrollTop) return;
   target.followed = undefined;
   for (const words of target.closest("article").querySelectorAll(".words")) {
@@ -141,16 +108,9 @@ function scrollTogether({ target }) {
   }
 }
 
-for (const id of ["search", "order"]) {
-  byId(id).addEventListener("input", () => {
-    paginate();
-    turnTo(0);
-  });
-}
-byId("metric").addEventListener("input", draw);
-byId("previous").addEventListener("click", () => turnTo(current - 1));
-byId("next").addEventListener("click", () => turnTo(current + 1));
+byId("search").addEventListener("input", search);
+byId("order").addEventListener("input", search);
+byId("metric").addEventListener("input", () => draw(current));
 byId("list").addEventListener("scroll", scrollTogether, true);
-document.addEventListener("pointerover", point);
-paginate();
-draw();
+document.addEventListener("pointerover", showTip);
+search();

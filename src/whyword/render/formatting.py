@@ -1,0 +1,44 @@
+"""Formats numbers, and escapes users' text so that it stays text wherever it is shown."""
+
+import json
+
+import regex
+
+# Control codes would act on a terminal, and direction overrides would reorder the text beside them.
+_UNSAFE = regex.compile(r"[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]")
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+
+
+def number(score: float | None) -> str:
+    """Formats a score with its sign and three digits."""
+    return "not seen by the model" if score is None else f"{score:+#.3g}".rstrip(".")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def escaped(text: str) -> str:
+    return text.encode("unicode_escape").decode()
+
+
+def printable(text: str) -> str:
+    """Replaces control codes with backslash escapes."""
+    return _UNSAFE.sub(lambda match: escaped(match[0]), text)
+
+
+def one_line(text: str) -> str:
+    return printable(regex.sub(r"\s+", " ", text))
+
+
+def csv_cell(value: object) -> object:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
+    if not isinstance(value, str):
+        return value
+    guard = "'" if value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r")) else ""
+    return guard + value.encode(errors="backslashreplace").decode()
+
+
+def script_json(data: object, ensure_ascii: bool = True) -> str:
+    """Returns JSON for a script element. Every "<" is escaped, so nothing can end the element."""
+    return json.dumps(data, separators=(",", ":"), ensure_ascii=ensure_ascii).replace("<", "\\u003c")

@@ -1,0 +1,71 @@
+"""Writes a study's tables as plain text, Markdown, LaTeX or CSV."""
+
+import csv
+import io
+from textwrap import fill
+
+import regex
+
+from whyword.render.formatting import csv_cell
+from whyword.render.study.view import Record, tables
+
+_CSV_KEYS = "experiment,model,data,epoch,method,spec,metric,mean,std,low,high,n,seeds,chosen,reason"
+_LATEX = {
+    **{c: f"\\{c}" for c in "&%$#_{}"},
+    **{c: f"{{{c}}}" for c in "[]*"},  # after \\, LaTeX would read these as its argument
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "\u00b1": r"$\pm$",
+}
+
+
+def as_text(record: Record) -> str:
+    parts = []
+    for table in tables(record):
+        widths = [max(map(len, column)) for column in zip(*table.lines, strict=True)]
+        header, *lines = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in table.lines)
+        rule = "  ".join("-" * width for width in widths)
+        parts.append("\n".join([table.title, header, rule, *lines, *(fill(n, 100) for n in table.notes)]))
+    return "\n\n".join(parts) + "\n"
+
+
+def as_markdown(record: Record) -> str:
+    def escaped(text: str) -> str:
+        return regex.sub(r"[\\`*|<>\[\]&$~#!]|^-|(?<!\w)_|_(?!\w)", r"\\\g<0>", text)
+
+    parts = []
+    for table in tables(record):
+        header, *lines = (f"| {' | '.join(map(escaped, line))} |" for line in table.lines)
+        grid = "\n".join([header, "|---" * len(table.lines[0]) + "|", *lines])
+        parts += [f"### {escaped(table.title)}", grid, *map(escaped, table.notes)]
+    return "\n\n".join(parts) + "\n"
+
+
+def as_latex(record: Record) -> str:
+    def escaped(text: str) -> str:
+        return text.translate(str.maketrans(_LATEX))
+
+    parts = []
+    for table in tables(record):
+        header, *lines = (" & ".join(map(escaped, line)) + r" \\" for line in table.lines)
+        begin = rf"\begin{{tabular}}{{{'l' * len(table.lines[0])}}}"
+        body = [begin, r"\hline", header, r"\hline", *lines, r"\hline", r"\end{tabular}"]
+        caption = rf"\caption{{{escaped(' '.join([table.title + '.', *table.notes]))}}}"
+        parts.append("\n".join([r"\begin{table}", r"\centering", *body, caption, r"\end{table}"]))
+    return "\n\n".join(parts) + "\n"
+
+
+def as_csv(record: Record) -> str:
+    file, keys = io.StringIO(), _CSV_KEYS.split(",")
+    writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow([*keys, "published_mean", "published_std"])
+    for row in record["rows"]:
+        published = row["published"] or {}
+        writer.writerow(
+            map(csv_cell, [*(row[key] for key in keys), published.get("mean"), published.get("std")])
+        )
+    return file.getvalue()
