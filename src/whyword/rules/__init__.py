@@ -1,1 +1,1 @@
-"""Altered backward passes, attached to torch operations and never to copies of model code."""
+"""Rules that change the backward pass of torch operations, so no model's code is copied."""

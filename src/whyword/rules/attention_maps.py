@@ -1,4 +1,4 @@
-"""Passes that read a model's attention maps, and which positions it pools."""
+"""Reads a model's attention maps, and finds the positions that its head pools."""
 
 import operator
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class _Layer:
 
 
 class Observer:
-    """Keeps every softmax over all pairs of tokens, while another set of rules does its work."""
+    """Records each attention map (a softmax over all pairs of tokens), and applies other rules."""
 
     def __init__(self, batch: Batch, rules: Rules = lambda operation: operation.output) -> None:
         self._rules = rules
@@ -60,22 +60,22 @@ class Observer:
             )
 
     def pooled(self, logits: Tensor) -> Tensor:
-        """(rows, tokens): equal shares for the positions whose last attention reaches the logits."""
-        # Unequal weights, because the logits of a softmax head may add up to a constant.
+        """Returns equal shares (rows, tokens) for positions whose last attention affects the logits."""
+        # The weights differ, because the logits of a softmax head may add up to a constant.
         weights = torch.arange(1, logits.shape[-1] + 1).to(logits).expand_as(logits)
         (gradient,) = torch.autograd.grad(logits, self.maps[-1], weights, retain_graph=True)
-        return reached_by(gradient)
+        return pooling_shares(gradient)
 
 
-def reached_by(gradient: Tensor) -> Tensor:
-    """Equal shares (rows, queries) for the queries whose attention has a gradient."""
+def pooling_shares(gradient: Tensor) -> Tensor:
+    """Returns equal shares (rows, queries) for the queries whose attention has a gradient."""
     read = _precise(gradient).abs().sum(dim=(1, 3)).sign()
     return read / read.sum(dim=-1, keepdim=True).clamp(min=1)
 
 
 @dataclass(frozen=True)
 class Maps(Pass):
-    """The maps (rows, queries, layers, keys), and each position's share in the pooling (rows, tokens)."""
+    """Computes the attention maps (rows, queries, layers, keys) and the pooling shares (rows, tokens)."""
 
     kind: Literal["weights", "norms", "weights_x_gradient", "positive_weights_x_gradient"]
 
@@ -99,7 +99,7 @@ class Maps(Pass):
 
 
 def _norms(layer: _Layer) -> Tensor:
-    """The length of what each key adds to each query's output, over all heads (Kobayashi et al. 2020)."""
+    """Returns the norm of what each key adds to each query's output via all heads (Kobayashi et al. 2020)."""
     weights, mixing, merging = _precise(layer.weights), layer.mixing, layer.merging
     missing = UnsupportedError("it needs attention whose heads are joined and go straight to a dense layer")
     if mixing is None or merging is None:
@@ -109,7 +109,7 @@ def _norms(layer: _Layer) -> Tensor:
         raise missing
     merge = _precise(merging.weight).unflatten(1, (weights.shape[1], -1))  # (width, heads, head width)
     sent = torch.einsum("rhkd,whd->rkhw", _precise(values), merge)
-    # By the heads' inner products, so that no vector is made for each pair of tokens.
+    # The heads' inner products give the norms without a vector for each pair of tokens.
     by_key = weights.permute(0, 3, 2, 1).to(sent)  # (rows, keys, queries, heads)
     return (by_key @ (sent @ sent.mT) * by_key).sum(dim=-1).clamp(min=0).sqrt().mT
 

@@ -1,4 +1,4 @@
-"""Gives an operation another backward pass, and leaves its output as it is, bit for bit."""
+"""Replaces an operation's backward pass without changing its output."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,8 +9,8 @@ from torch import Tensor
 from whyword.errors import UnsupportedError
 from whyword.rules.operations import Operation
 
-Rules = Callable[[Operation], Tensor]  # -> what the model gets in place of the operation's output
-Backward = Callable[[Tensor], Sequence[Tensor | None]]  # what reaches the output -> what goes to each input
+Rules = Callable[[Operation], Tensor]  # returns the tensor that replaces the operation's output
+Backward = Callable[[Tensor], Sequence[Tensor | None]]  # the output's gradient -> each input's gradient
 
 
 class _Rerouted(torch.autograd.Function):
@@ -31,14 +31,16 @@ class _Rerouted(torch.autograd.Function):
 def with_backward(
     output: Tensor, inputs: Sequence[Tensor], backward: Backward, guarded: bool = True
 ) -> Tensor:
-    """A rule that reads the output or the inputs later must be `guarded` from changes in place."""
-    # In a list, so that autograd takes the output for a new tensor and not for a view of an operand.
+    """Returns `output` with a new backward pass. Keep `guarded` if that pass reads the output or inputs,
+    to protect them from in-place changes.
+    """
+    # The list makes autograd treat the output as a new tensor, not as a view of an operand.
     rerouted: Tensor = _Rerouted.apply(backward, [output.detach()], guarded, *inputs)  # type: ignore[no-untyped-call]
     return rerouted
 
 
 def scaled(output: Tensor, factor: Tensor | float) -> Tensor:
-    """The ordinary backward pass, of the gradient times a factor."""
+    """Returns `output`, with its gradient multiplied by `factor`."""
     return with_backward(output, [output], lambda gradient: [gradient * factor], guarded=False)
 
 
@@ -64,7 +66,7 @@ def centred(values: Tensor) -> Tensor:
 
 
 def norm_parts(operation: Operation, values: Tensor) -> tuple[Tensor, Tensor]:
-    """A LayerNorm of `values` is the product of these two, times its weight, plus its bias."""
+    """Returns a LayerNorm's centred values and its inverse standard deviation."""
     deviations = centred(values.detach().to(torch.promote_types(values.dtype, torch.float32)))
     variance = deviations.square().mean(dim=-1, keepdim=True)
     return deviations, (variance + operation.argument(4, "eps", 1e-5)).rsqrt()

@@ -11,7 +11,7 @@ from torch import Tensor
 from whyword.model.autograd import total
 from whyword.model.head import Objective
 from whyword.model.requests import Batch, Network, Pass
-from whyword.rules.attention_maps import Observer, reached_by
+from whyword.rules.attention_maps import Observer, pooling_shares
 from whyword.rules.backward import no_rule, require_full_precision, with_backward
 from whyword.rules.operations import Operation
 from whyword.rules.precision import Scratch, Widened
@@ -22,7 +22,7 @@ _Rule = Callable[[Operation, Tensor], Sequence[Tensor]]  # the output's relevanc
 
 @dataclass(frozen=True)
 class RelevanceMaps(Pass):
-    """As `Maps`, of the positive part of gradient times relevance. The objective must be one logit."""
+    """Computes `Maps` of the positive part of gradient times relevance. The objective must be one logit."""
 
     @property
     def backward(self) -> int:
@@ -31,20 +31,20 @@ class RelevanceMaps(Pass):
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
         rules = CheferRules(batch.embeddings.dtype)
         observer = Observer(batch, rules)
-        # The rules divide by activations, and float32 has few right digits of those near zero.
+        # The rules divide by activations, and float32 is too imprecise for those near zero.
         logits = network(batch, partial(observer.scope, call=Widened()))
         logit = total(objective, logits)
         gradients = torch.autograd.grad(logit, observer.maps, retain_graph=True)
         rules.carries_relevance = True
         relevances = torch.autograd.grad(logit, observer.maps)
         maps = [(g * r).relu_().mean(dim=1) for g, r in zip(gradients, relevances, strict=True)]
-        return logits, torch.stack(maps, dim=2), reached_by(gradients[-1])
+        return logits, torch.stack(maps, dim=2), pooling_shares(gradients[-1])
 
 
 class CheferRules:
-    """One forward pass serves two backward passes: that of gradients, and that of relevance.
+    """Rules that send back gradients, or relevance once `carries_relevance` is set, from one forward pass.
 
-    The rules compute in `dtype`. Once an activation is known in float64, float32 holds it well enough.
+    They compute in `dtype`: float32 is precise enough to store an activation computed in float64.
     """
 
     def __init__(self, dtype: torch.dtype) -> None:
@@ -58,7 +58,7 @@ class CheferRules:
         if kind in ("activation", "layer_norm", "softmax", "scale", "shift"):
             return with_backward(output, [output, *inputs], self._around, guarded=False)
         rule = None if kind == "dense" else _rule_for(operation)
-        rounded = operation.rounded(self._dtype)
+        rounded = operation.cast(self._dtype)
 
         def backward(incoming: Tensor) -> Sequence[Tensor]:
             if kind == "add" and not self.carries_relevance:
@@ -75,7 +75,7 @@ class CheferRules:
         return with_backward(output, inputs, backward, guarded=not copied)
 
     def _around(self, incoming: Tensor) -> list[Tensor | None]:
-        """A gradient goes through the operation, and relevance goes past it."""
+        """Sends a gradient through the operation, and relevance around it."""
         return [None, incoming] if self.carries_relevance else [incoming, None]
 
 
@@ -92,7 +92,7 @@ def _divide(a: Tensor, b: Tensor) -> Tensor:
 
 
 def _dense(operation: Operation, incoming: Tensor, scratch: Scratch | None) -> list[Tensor]:
-    """Relevance, or a gradient without `scratch`. It leaves out the positions that nothing reaches."""
+    """Returns the input's relevance, or its gradient if `scratch` is None. Skips positions that get zero."""
     (x,), weight, bias = operation.inputs, operation.weight, operation.bias
 
     def through(rows: Any) -> Tensor:
@@ -111,7 +111,7 @@ def _dense(operation: Operation, incoming: Tensor, scratch: Scratch | None) -> l
 def _positive_shares(
     x: Tensor, weight: Tensor, size: Tensor, bias: Tensor | None, z: Tensor, relevance: Tensor
 ) -> Tensor:
-    """x+ W+ + x- W- is (x W + |x| |W|) / 2, which saves one product, as x W is known."""
+    """Shares relevance by x+ W+ + x- W-, computed as (x W + |x| |W|) / 2 because x W is known."""
     magnitude = x.abs()
     bound = magnitude @ size.T
     twice = (z - (0 if bias is None else bias)).add_(bound)

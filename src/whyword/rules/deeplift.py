@@ -1,4 +1,4 @@
-"""DeepLIFT (Shrikumar et al. 2017): slopes between two forward passes, so that contributions add up."""
+"""DeepLIFT (Shrikumar et al. 2017) replaces gradients with slopes between two forward passes."""
 
 from collections import deque
 from dataclasses import dataclass, field, replace
@@ -18,7 +18,7 @@ from whyword.rules.backward import (
     require_full_precision,
     with_backward,
 )
-from whyword.rules.interception import under
+from whyword.rules.interception import scope_of
 from whyword.rules.operations import Operation
 
 _LINEAR = "dense", "scale", "shift", "add", "mix"
@@ -26,7 +26,7 @@ _LINEAR = "dense", "scale", "shift", "add", "mix"
 
 @dataclass(frozen=True)
 class Contributions(Pass):
-    """Each token's part of the change from the batch to the batch plus its direction, (rows, tokens)."""
+    """Computes each token's part (rows, tokens) of the output's change along the batch's direction."""
 
     forward = 2
     spans_direction = True
@@ -34,9 +34,9 @@ class Contributions(Pass):
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
         assert batch.direction is not None
         tape = Tape()
-        reference = network(batch, under(tape.record)).detach()
+        reference = network(batch, scope_of(tape.record)).detach()
         embeddings = (batch.embeddings.detach() + batch.direction).requires_grad_()
-        logits = network(replace(batch, embeddings=embeddings), under(tape.compare))
+        logits = network(replace(batch, embeddings=embeddings), scope_of(tape.compare))
         slope = mean_slope(objective, reference.cpu().double(), logits.detach().cpu().double())
         (multipliers,) = torch.autograd.grad(logits, embeddings, slope.to(logits))
         return reference, (multipliers * batch.direction).sum(dim=-1)
@@ -51,7 +51,7 @@ class _Reference:
 
 @dataclass
 class Tape:
-    """Two sets of rules: `record` for the pass at the reference, then `compare` for that at the text."""
+    """Holds two sets of rules: `record` for the pass on the reference, then `compare` for the text's."""
 
     _references: deque[_Reference] = field(default_factory=deque)
 
@@ -69,10 +69,8 @@ class Tape:
         if operation.kind in _LINEAR:
             return operation.output
         inputs, reference = operation.inputs, self._references.popleft() if self._references else None
-        if reference is None or (reference.name, reference.output.shape) != (
-            operation.name,
-            operation.output.shape,
-        ):
+        expected = operation.name, operation.output.shape
+        if reference is None or (reference.name, reference.output.shape) != expected:
             raise UnsupportedError("it needs a model that runs the same operations on every text")
         rule = {
             "softmax": _softmax,
@@ -89,7 +87,7 @@ def _midpoint(operation: Operation, reference: _Reference, gradient: Tensor) -> 
 
 
 def _rescale(operation: Operation, reference: _Reference, gradient: Tensor) -> tuple[Tensor, ...]:
-    """The ratio of differences, or the derivative where that ratio would be mostly rounding."""
+    """Uses the ratio of differences, or the derivative where that would be mostly rounding error."""
     (x,), (r,) = operation.inputs, reference.inputs
     apart = (x - r).abs() > torch.finfo(x.dtype).eps ** 0.5 * x.abs()
     (local,) = _midpoint(operation, reference, gradient)
@@ -97,7 +95,7 @@ def _rescale(operation: Operation, reference: _Reference, gradient: Tensor) -> t
 
 
 def _softmax(operation: Operation, reference: _Reference, gradient: Tensor) -> tuple[Tensor, ...]:
-    """Ratios of differences through each step of exp(x - log(sum(exp(x)))), none of which overflows."""
+    """Chains ratios of differences through exp(x - log(sum(exp(x)))), without overflow."""
     x, r = (t.clamp(min=torch.finfo(t.dtype).min / 4) for t in (*operation.inputs, *reference.inputs))
     x_total, r_total = (t.logsumexp(dim=-1, keepdim=True) for t in (x, r))
     outer = gradient * _log_exp_slope(x - x_total, r - r_total).exp()
@@ -106,13 +104,13 @@ def _softmax(operation: Operation, reference: _Reference, gradient: Tensor) -> t
 
 
 def _log_exp_slope(a: Tensor, b: Tensor) -> Tensor:
-    """The logarithm of (exp(a) - exp(b)) / (a - b)."""
+    """Returns log((exp(a) - exp(b)) / (a - b))."""
     distance = (a - b).abs().clamp(min=torch.finfo(a.dtype).eps)
     return torch.maximum(a, b) + (-torch.expm1(-distance) / distance).log()
 
 
 def _layer_norm(operation: Operation, reference: _Reference, gradient: Tensor) -> tuple[Tensor, ...]:
-    """Midpoints for the two products, and for the inverse root its ratio of differences in closed form."""
+    """Uses midpoints for the two products, and the exact ratio of differences for the inverse root."""
     (x, x_inverse), (r, r_inverse) = (
         norm_parts(operation, t) for t in (*operation.inputs, *reference.inputs)
     )

@@ -1,4 +1,4 @@
-"""Hands each operation of one forward pass to a set of rules, and leaves no trace afterwards."""
+"""Hands each operation of a forward pass to a set of rules, and restores the model afterwards."""
 
 import operator
 import threading
@@ -18,22 +18,22 @@ from whyword.rules.operations import Operation, dependent
 
 Caller = Callable[..., Any]  # a torch function and its arguments -> its result
 
-_SEEN = "whyword"  # marks the nodes of the autograd graph that a rule has had its say on
+_MARK = "whyword"  # marks the autograd nodes that went through the rules
 
 
-def under(rules: Rules) -> Scope:
+def scope_of(rules: Rules) -> Scope:
     return partial(applied, rules)
 
 
 @contextmanager
 def applied(rules: Rules, model: nn.Module, call: Caller = operator.call) -> Iterator[None]:
-    """The model's weights must be frozen. Other threads and other models are not affected."""
+    """Applies the rules inside the block, in this thread only. The model's weights must be frozen."""
     mode = _Mode(rules, call)
     with ExitStack() as stack:
         stack.enter_context(torch.compiler.set_stance("force_eager"))
         stack.enter_context(_eager_attention(model))
         for module in model.modules():
-            # Some are written as several operations, but a rule is for the function as a whole.
+            # Some activations consist of several operations, but a rule must see each as one.
             if type(module).__module__ == "transformers.activations":
                 stack.enter_context(module.register_forward_pre_hook(mode.enter_activation))
                 stack.enter_context(module.register_forward_hook(mode.leave_activation, prepend=True))
@@ -43,7 +43,7 @@ def applied(rules: Rules, model: nn.Module, call: Caller = operator.call) -> Ite
 
 @contextmanager
 def _eager_attention(model: nn.Module) -> Iterator[None]:
-    """Fused attention hides its softmax. The public setter would also change sub-configs for good."""
+    """Makes attention show its softmax. The public setter would change sub-configs permanently."""
     name = "_attn_implementation_internal"
     configs = {id(c): c for m in model.modules() if hasattr(c := getattr(m, "config", None), name)}.values()
     before = [getattr(config, name) for config in configs]
@@ -61,7 +61,7 @@ class _Mode(TorchFunctionMode):
         super().__init__()
         self._rules, self._call = rules, call
         self._thread = threading.get_ident()
-        self._depth = 0  # of activation modules
+        self._depth = 0  # of nested activation modules
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
@@ -71,7 +71,7 @@ class _Mode(TorchFunctionMode):
         if not inputs:
             return func(*args, **kwargs)
         name = getattr(func, "__name__", repr(func))
-        _require_seen(inputs)
+        _require_marked(inputs)
         if kwargs.get("inplace") or name == "__setitem__" or (name.endswith("_") and not name.endswith("__")):
             return self._in_place(name.strip("_"), func, args, kwargs)
         output = self._call(func, *args, **kwargs)
@@ -81,14 +81,14 @@ class _Mode(TorchFunctionMode):
         if operation.kind != "move":
             result = self._rules(operation)
             output = result if isinstance(output, Tensor) else output
-        return _seen(output)
+        return _marked(output)
 
     def _in_place(self, name: str, func: Callable[..., Any], args: tuple[Any, ...], kwargs: Any) -> Any:
-        """The rule sees the operation on a copy, whose result is then written back."""
+        """Applies the rules to an in-place operation on a copy, then writes the result back."""
         target = args[0]
         if Operation(name, func, args, kwargs, target).kind == "move":
             output = func(*args, **kwargs)
-            _seen(target)
+            _marked(target)
             return output
 
         def on_a_copy(first: Tensor, *rest: Any, **keywords: Any) -> Any:
@@ -96,7 +96,7 @@ class _Mode(TorchFunctionMode):
 
         args = (target.clone(), *args[1:])
         result = self._rules(Operation(name, on_a_copy, args, kwargs, on_a_copy(*args, **kwargs)))
-        return _seen(target.copy_(result))
+        return _marked(target.copy_(result))
 
     def enter_activation(self, _module: nn.Module, _args: object) -> None:
         if threading.get_ident() == self._thread:
@@ -106,26 +106,26 @@ class _Mode(TorchFunctionMode):
         if threading.get_ident() != self._thread:
             return output
         if self._depth == 1 and output.requires_grad:
-            _require_seen(list(dependent(args)))
+            _require_marked(list(dependent(args)))
             operation = Operation(type(module).__name__, module.forward, args, {}, output, is_activation=True)
-            output = _seen(self._rules(operation))
+            output = _marked(self._rules(operation))
         self._depth -= 1
         return output
 
 
-def _seen(output: Any) -> Any:
+def _marked(output: Any) -> Any:
     for tensor in dependent(output):
         node: Any = tensor.grad_fn
         if node is not None:
-            node.metadata[_SEEN] = True
+            node.metadata[_MARK] = True
     return output
 
 
-def _require_seen(inputs: list[Tensor]) -> None:
-    """A custom autograd function or scripted code would otherwise keep its ordinary gradient, unnoticed."""
+def _require_marked(inputs: list[Tensor]) -> None:
+    """Refuses inputs that bypassed the rules, which would silently keep their ordinary gradient."""
     for tensor in inputs:
         node: Any = tensor.grad_fn
-        if node is not None and _SEEN not in node.metadata:
+        if node is not None and _MARK not in node.metadata:
             raise UnsupportedError(
                 f"it cannot see inside {node.name()!r}, a custom autograd function or scripted code"
             )

@@ -9,25 +9,25 @@ from whyword.model.autograd import total
 from whyword.model.head import Objective
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.backward import Rules, centred, no_rule, norm_parts, norm_weight, scaled, with_backward
-from whyword.rules.interception import under
+from whyword.rules.interception import scope_of
 from whyword.rules.operations import Operation
 
 
 @dataclass(frozen=True)
 class RuledGradient(Pass):
-    """What reaches the embeddings under a set of rules, (rows, tokens, width)."""
+    """Computes the embeddings' gradient under a set of rules, (rows, tokens, width)."""
 
     rules: Rules
 
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
-        # Only the epsilon rule treats a linear map otherwise than its gradient does.
-        logits = network(batch, under(self.rules), self.rules in (attention_aware, conservative))
+        # These two keep a linear map's gradient, so the model may compute it in any form.
+        logits = network(batch, scope_of(self.rules), self.rules in (attention_aware, conservative))
         return logits, *torch.autograd.grad(total(objective, logits), batch.embeddings)
 
 
 @dataclass(frozen=True)
 class EpsilonRules:
-    """Bach et al. 2015, in the form of Ancona et al. 2018. What they give no rule keeps its gradient."""
+    """The epsilon rule (Bach et al. 2015; Ancona et al. 2018). Attention and norms keep their gradient."""
 
     epsilon: float
 
@@ -37,17 +37,17 @@ class EpsilonRules:
                 size = operation.output.detach().abs()
                 return scaled(operation.output, (size / (size + self.epsilon)).nan_to_num(0.0))
             case "activation":
-                return _through_the_origin(operation)
+                return _identity_rule(operation)
             case "other":
                 raise no_rule(operation)
         return operation.output
 
 
 def attention_aware(operation: Operation) -> Tensor:
-    """AttnLRP (Achtibat et al. 2024)."""
+    """Applies AttnLRP (Achtibat et al. 2024)."""
     match operation.kind:
         case "activation":
-            return _through_the_origin(operation)
+            return _identity_rule(operation)
         case "product" | "matmul":
             return scaled(operation.output, 0.5)
         case "layer_norm":
@@ -60,12 +60,12 @@ def attention_aware(operation: Operation) -> Tensor:
 
 
 def conservative(operation: Operation) -> Tensor:
-    """CP-LRP (Ali et al. 2022)."""
+    """Applies CP-LRP (Ali et al. 2022)."""
     return operation.output.detach() if operation.kind == "softmax" else attention_aware(operation)
 
 
-def _through_the_origin(operation: Operation) -> Tensor:
-    """The slope f(x) / x, which passes each neuron's relevance on unchanged."""
+def _identity_rule(operation: Operation) -> Tensor:
+    """Uses the slope f(x) / x, which passes each neuron's relevance on unchanged."""
     (x,) = operation.inputs
     slope = (operation.output.detach() / x.detach()).nan_to_num_(0.0, 0.0, 0.0)
     return with_backward(operation.output, [x], lambda gradient: [gradient * slope], guarded=False)

@@ -1,4 +1,4 @@
-"""A torch operation on tensors that depend on the text, and which kind of operation it is."""
+"""Describes one torch call on tensors that depend on the text, and tells its kind."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -44,11 +44,11 @@ class Operation:
     args: Sequence[Any]
     kwargs: Mapping[str, Any]
     output: Tensor
-    is_activation: bool = False  # whatever its name
+    is_activation: bool = False  # true for an activation module
     inputs: list[Tensor] = field(init=False)  # the operands that depend on the text
 
     def __post_init__(self) -> None:
-        # `requires_grad` tells only now, while the weights are frozen, and not in the backward pass.
+        # `requires_grad` marks the inputs only during the forward pass, while the weights are frozen.
         object.__setattr__(self, "inputs", list(dependent([*self.args, *self.kwargs.values()])))
 
     @cached_property
@@ -85,13 +85,12 @@ class Operation:
 
     @property
     def weight(self) -> Tensor:
-        """Of a dense layer, (outputs, inputs)."""
+        """Returns a dense layer's weight, (outputs, inputs)."""
         weight: Tensor = self.argument(1, "weight") if self.name == "linear" else self.args[2].T
         return weight
 
     @property
     def bias(self) -> Tensor | None:
-        """Of a dense layer."""
         bias: Tensor | None = self.argument(2, "bias") if self.name == "linear" else self.args[0]
         return bias
 
@@ -99,8 +98,8 @@ class Operation:
         return self.args[position] if position < len(self.args) else self.kwargs.get(name, default)
 
     def pull_back(self, points: Sequence[Tensor], gradient: Tensor) -> tuple[Tensor, ...]:
-        """The operation's ordinary backward pass, with `points` in place of its inputs."""
-        if self.name == "matmul" and len(points) == 2 and _are_stacks_alike(*points):
+        """Runs the operation's ordinary backward pass at `points` instead of its inputs."""
+        if self.name == "matmul" and len(points) == 2 and _same_batch_shape(*points):
             return gradient @ points[1].mT, points[0].mT @ gradient  # without a second forward pass
         leaves = [point.detach().requires_grad_() for point in points]
         args, kwargs = self._operands(leaves)
@@ -108,8 +107,8 @@ class Operation:
             output = self.function(*args, **kwargs)
         return torch.autograd.grad(output, leaves, gradient)
 
-    def rounded(self, dtype: torch.dtype) -> Self:
-        """A copy in another precision, cut from autograd. Only for use in the forward pass."""
+    def cast(self, dtype: torch.dtype) -> Self:
+        """Returns a detached copy in another precision. Call it only during the forward pass."""
         args, kwargs = self._operands([x.detach().to(dtype).requires_grad_() for x in self.inputs])
         return replace(self, args=args, kwargs=kwargs, output=self.output.detach().to(dtype))
 
@@ -125,7 +124,7 @@ class Operation:
 
 
 def dependent(value: Any) -> Iterator[Tensor]:
-    """The tensors that depend on the text, in a value or in nested lists of them."""
+    """Yields the tensors that depend on the text, from a value or nested lists."""
     if isinstance(value, Tensor):
         if value.requires_grad:
             yield value
@@ -134,7 +133,7 @@ def dependent(value: Any) -> Iterator[Tensor]:
             yield from dependent(item)
 
 
-def _are_stacks_alike(first: Tensor, second: Tensor) -> bool:
+def _same_batch_shape(first: Tensor, second: Tensor) -> bool:
     return first.ndim > 2 and first.shape[:-2] == second.shape[:-2]
 
 

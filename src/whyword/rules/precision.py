@@ -8,12 +8,12 @@ from torch import Tensor
 
 from whyword.rules.operations import dependent
 
-# Any other operation follows the type of its widest operand.
+# Any other operation takes the type of its widest operand.
 _WIDENED = frozenset({"add", "linear", "addmm", "matmul", "bmm", "einsum", "layer_norm"})
 
 
 class Scratch:
-    """Memory for one weight matrix at a time. Fresh pages for each cost as much as a short text's product."""
+    """A reused buffer for one weight matrix. Allocating one takes as long as a short text's product."""
 
     def __init__(self, dtype: torch.dtype) -> None:
         self._memory = torch.empty(0, dtype=dtype)
@@ -27,7 +27,7 @@ class Scratch:
 class Widened:
     """Calls torch functions in float64.
 
-    The rules must give every linear layer a backward pass of their own, as its wide weight is overwritten.
+    The rules must replace every linear layer's backward pass, since the next overwrites its float64 weight.
     """
 
     def __init__(self) -> None:

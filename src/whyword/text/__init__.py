@@ -1,1 +1,1 @@
-"""Units cut from a string, and tokens aligned to them. Nothing here knows a model."""
+"""Cuts a text into units and windows, and aligns tokens with the units."""

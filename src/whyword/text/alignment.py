@@ -1,4 +1,4 @@
-"""Which tokens belong to which units, and scores pooled from the first into the second."""
+"""Links tokens to units, and sums token scores into unit scores."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -25,13 +25,13 @@ class Alignment:
 
     @classmethod
     def of(cls, links: Sequence[tuple[int, int, float]], token_count: int, unit_count: int) -> Self:
-        """From (token, unit, share) triples."""
+        """Builds it from (token, unit, share) triples."""
         token, unit, share = np.array(links, dtype=np.float64).reshape(-1, 3).T
         return cls(token.astype(np.int64), unit.astype(np.int64), share, token_count, unit_count)
 
     @property
     def seen(self) -> NDArray[np.bool_]:
-        """For each unit, whether any token reaches it."""
+        """Tells for each unit whether it has a token."""
         return np.bincount(self.unit, minlength=self.unit_count) > 0
 
     def pool(self, token_scores: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -39,7 +39,7 @@ class Alignment:
         return np.asarray(sums, dtype=np.float64)
 
     def within(self, positions: NDArray[np.int64]) -> Self:
-        """For some of the tokens, given in order."""
+        """Keeps only the tokens at these sorted positions."""
         kept = np.isin(self.token, positions)
         token = np.searchsorted(positions, self.token[kept])
         return replace(
@@ -47,9 +47,9 @@ class Alignment:
         )
 
     def groups(self) -> NDArray[np.int64]:
-        """For each token, the number of its unit, or -1 for a template token.
+        """Returns each token's group number, or -1 for a template token.
 
-        Units that share a token cannot be removed one by one, so they get one number. Unseen units get none.
+        A group is a unit that has tokens. Units that share a token form one, as they cannot be removed apart.
         """
         size = self.token_count + self.unit_count
         graph = coo_array((self.share, (self.token, self.token_count + self.unit)), shape=(size, size))
@@ -60,10 +60,10 @@ class Alignment:
 
 
 def align(tokens: Sequence[Span | None], units: Sequence[Span], strays: bool = True) -> Alignment:
-    """Links each token (None for the template's) to the units that it overlaps, by characters in common.
+    """Links each token to the units that it overlaps, by shared characters. Template tokens are None.
 
-    `units` are in order and apart. A token of white space alone goes to the next unit that the model sees
-    in its text, or else the last one before it, so that no score is lost. Without `strays` it goes nowhere.
+    `units` are sorted and do not overlap. With `strays`, a token outside every unit (white space) joins the
+    next unit in its text that has a token, or else the one before, so that no score is lost.
     """
     starts = [(unit.segment, unit.start) for unit in units]
     ends = [(unit.segment, unit.end) for unit in units]

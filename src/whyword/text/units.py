@@ -18,7 +18,7 @@ class Span(NamedTuple):
     end: int
 
 
-# Each grapheme gets the letter of the first class that it starts with. Words are matched on those letters.
+# Each grapheme gets the letter of the first class that matches its start. _WORD matches those letters.
 _CLASS = regex.compile(
     r"""
       (?P<s>(?=\p{L})[\p{Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}])
@@ -50,9 +50,9 @@ def _class_of(grapheme: str) -> str:
 
 
 def words(text: str, token_edges: Collection[int] = ()) -> Iterator[tuple[int, int]]:
-    """The words of `text`, which cover all of it but white space and never split a grapheme.
+    """Yields the words' offsets. They cover everything but white space, and never split a grapheme.
 
-    Scripts written without spaces are cut at `token_edges`; nothing else depends on them.
+    Only scripts written without spaces are cut at `token_edges`.
     """
     graphemes = regex.findall(r"\X", text)
     offsets = [0, *accumulate(map(len, graphemes))]
@@ -63,7 +63,7 @@ def words(text: str, token_edges: Collection[int] = ()) -> Iterator[tuple[int, i
 
 
 def sentences(text: str) -> Iterator[tuple[int, int]]:
-    """Runs of words that end at a sentence's final punctuation or at a blank line."""
+    """Yields the sentences' offsets. A sentence ends at final punctuation or a blank line."""
     breaks = [match.end() for match in _SENTENCE_END.finditer(text)][::-1]
     first = last = None
     for start, end in words(text):
@@ -78,7 +78,7 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
 
 
 def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
-    """A token's offsets without the white space around it, unless that is all it has."""
+    """Returns a token's offsets without surrounding white space, unless it has nothing else."""
     piece = text[start:end]
     if not piece.strip():
         return start, end

@@ -15,10 +15,10 @@ _MOST_WINDOWS = 10_000
 
 
 def cut(segments: Sequence[int | None], limit: int) -> tuple[Positions, ...]:
-    """Each window's positions, from each token's segment. All have the template's tokens, whose is None.
+    """Splits the tokens into windows and returns each window's token positions.
 
-    The shorter text of a pair stays whole if it takes at most half the room. Otherwise both are cut, and
-    every part of one meets every part of the other.
+    Template tokens (segment None) are in every window. The shorter text of a pair stays whole if it takes at
+    most half the room. Otherwise both are cut, and every pair of parts is a window.
     """
     owners = np.array([-1 if segment is None else segment for segment in segments])
     template = np.flatnonzero(owners < 0)
@@ -33,7 +33,7 @@ def cut(segments: Sequence[int | None], limit: int) -> tuple[Positions, ...]:
 
 
 def _parts(positions: Positions, room: int) -> list[Positions]:
-    """As few as will fit, all of one length, and evenly spaced."""
+    """Cuts positions into the fewest evenly spaced parts of equal length that fit."""
     total, overlap = len(positions), room // _OVERLAP
     if total <= room:
         return [positions]
