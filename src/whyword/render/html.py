@@ -51,4 +51,5 @@ def _environment() -> "Environment":
         counted=counted, number=number, one_line=one_line, printable=printable, sha256=_sha256
     )
     environment.globals.update(tint=tint, UNSEEN=UNSEEN, SIGNATURE=SIGNATURE)
+    environment.globals["layout"] = environment.get_template("layout.html").module
     return environment

@@ -1,6 +1,6 @@
 const { colours, methods, examples } = JSON.parse(byId("data").textContent);
 const MOST_EXAMPLES = 10; // on a page
-const LONG = 150; // words, beyond which an example's rows scroll together
+const LONG = 150; // the rows of an example with more words scroll together
 
 examples.forEach((example, index) => {
   const pieces = example.segments.flatMap((segment) => [...segment, " "]);

@@ -93,10 +93,7 @@ def _tables(section: Section, width: int, with_cost: bool) -> Iterator[Text]:
     room = max(_LABEL_WIDTH, width // 3)
     labels = [wrapped(row.method.label, room) for row in section.rows]
     names = [
-        [
-            " " * (margin + 1) + line if index else sign.ljust(margin) + line
-            for index, line in enumerate(label)
-        ]
+        [sign.ljust(margin) + label[0], *(" " * (margin + 1) + line for line in label[1:])]
         for sign, label in zip(signs, labels, strict=True)
     ]
     first = _Column([" " * margin + "method"], [line for name in names for line in name])

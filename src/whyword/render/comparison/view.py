@@ -10,7 +10,7 @@ import regex
 from rich.cells import cell_len
 
 from whyword.records.comparison import Comparison
-from whyword.render.comparison.glossary import DEFINITIONS
+from whyword.render import glossary
 from whyword.render.formatting import counted, printable
 
 TITLES = {
@@ -110,9 +110,7 @@ class Section:
 
     @property
     def definitions(self) -> list[str]:
-        """Defines the section's kind and each of its built-in metrics."""
-        terms = dict.fromkeys([self.kind, *(metric.key.partition(":")[0] for metric in self.metrics)])
-        return [f"{term}: {DEFINITIONS[term]}." for term in terms if term in DEFINITIONS]
+        return glossary.definitions([self.kind, *(metric.key for metric in self.metrics)])
 
     @property
     def scoring(self) -> str:

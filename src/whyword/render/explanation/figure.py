@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import regex
-from matplotlib import font_manager
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, fontManager, get_font
 from matplotlib.patches import Rectangle
 
 from whyword.errors import ExplanationWarning, InputError
@@ -37,18 +37,12 @@ class _Sheet:
 
     def __init__(self, figure: Figure) -> None:
         self.y = _MARGIN
-        self._figure = figure
-        self._axes = self._figure.add_axes((0, 0, 1, 1))
-        self._axes.set_axis_off()
+        self.axes = figure.add_axes((0, 0, 1, 1))
+        self.axes.set_axis_off()
         self._ruler = RendererAgg(1, 1, _DPI)
 
-    def image(self, image_format: str) -> bytes:
-        self._figure.set_size_inches(_WIDTH / 72, self.y / 72)
-        self._axes.set(xlim=(0, _WIDTH), ylim=(self.y, 0))
-        return image_bytes(self._figure, image_format, _DPI)
-
     def flow(self, boxes: Iterable[_Box], size: float, weight: str = "normal") -> None:
-        font = font_manager.FontProperties(size=size, weight=weight)
+        font = FontProperties(size=size, weight=weight)
         height, x = 1.55 * size, _MARGIN
         for box in boxes:
             for index, text in enumerate(self._wrapped(box.text, font)):
@@ -62,7 +56,7 @@ class _Sheet:
                 if box.struck:
                     self._rectangle(x, self.y + 0.55 * height, width, 0.5, box.ink)
                 baseline = self.y + 0.72 * height
-                self._axes.text(x + width / 2, baseline, text, ha="center", color=box.ink, font=font)
+                self.axes.text(x + width / 2, baseline, text, ha="center", color=box.ink, font=font)
                 x += width
         self.y += height + 1
 
@@ -70,12 +64,12 @@ class _Sheet:
         self.flow([_Box(printable(text), ink=ink)], size, weight)
 
     def _rectangle(self, x: float, y: float, width: float, height: float, colour: str) -> None:
-        self._axes.add_artist(Rectangle((x, y), width, height, color=colour, linewidth=0))
+        self.axes.add_artist(Rectangle((x, y), width, height, color=colour, linewidth=0))
 
-    def _width(self, text: str, font: font_manager.FontProperties) -> float:
+    def _width(self, text: str, font: FontProperties) -> float:
         return float(self._ruler.get_text_width_height_descent(text, font, ismath=False)[0]) * 72 / _DPI
 
-    def _wrapped(self, text: str, font: font_manager.FontProperties) -> Iterator[str]:
+    def _wrapped(self, text: str, font: FontProperties) -> Iterator[str]:
         """Cuts a text that is wider than a line, at spaces where it has any."""
         room, line = _WIDTH - 2 * _MARGIN - 4, ""
         for word in regex.findall(r"\s*\S+", text):
@@ -103,7 +97,9 @@ def draw(explanations: Iterable[Explanation], image_format: str) -> bytes:
             _draw_group(sheet, views)
         if image_format == "png" and sheet.y > _TALLEST_PNG:
             raise InputError("The figure is too tall for a PNG. Save it as SVG or HTML, or draw fewer texts.")
-        return sheet.image(image_format)
+        figure.set_size_inches(_WIDTH / 72, sheet.y / 72)
+        sheet.axes.set(xlim=(0, _WIDTH), ylim=(sheet.y, 0))
+        return image_bytes(figure, image_format, _DPI)
 
 
 def _draw_group(sheet: _Sheet, views: list[View]) -> None:
@@ -151,11 +147,11 @@ def _fonts_for(groups: list[list[View]]) -> tuple[list[str], str]:
     shown = [text for views in groups for v in views for text in (v.prediction, *(p.text for p in v.pieces))]
     missing = set(regex.sub(r"[\s\p{Cf}\p{VS}]", "", "".join(shown)))
     fonts: list[str] = []
-    installed = sorted(font_manager.fontManager.ttflist, key=lambda f: (f.name != "DejaVu Sans", f.name))
+    installed = sorted(fontManager.ttflist, key=lambda f: (f.name != "DejaVu Sans", f.name))
     for entry in installed:
         usable = entry.style == "normal" and entry.weight == 400 and not entry.name.startswith("Last Resort")
         if missing and usable:
-            font = font_manager.get_font(entry.fname)
+            font = get_font(entry.fname)
             if covered := {character for character in missing if font.get_char_index(ord(character))}:
                 fonts.append(entry.name)
                 missing -= covered

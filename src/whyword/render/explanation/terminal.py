@@ -1,7 +1,7 @@
 """Draws explanations for a terminal, readable with or without colour."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -18,10 +18,8 @@ _LONGEST_LISTED = 60
 
 def as_text(explanations: Iterable[Explanation], warnings: bool = True) -> str:
     console = open_console()
-    parts = (
-        part for views in by_text(explanations) for part in _group(views, console.color_system, warnings)
-    )
-    return capture(console, parts, wrap=console.is_terminal)  # in a pipe, a text stays on one line
+    groups = (_group(views, console.color_system, warnings) for views in by_text(explanations))
+    return capture(console, chain(*groups), wrap=console.is_terminal)  # in a pipe, a text stays on one line
 
 
 def _group(views: list[View], colours: str | None, warnings: bool) -> Iterator[RenderableType]:

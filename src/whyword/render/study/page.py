@@ -3,6 +3,7 @@
 import base64
 from collections import defaultdict
 
+from whyword.render.glossary import definitions
 from whyword.render.html import fill
 from whyword.render.study.view import Record, tables
 from whyword.render.training.figure import loss_curves, over_epochs
@@ -15,7 +16,8 @@ def as_html(record: Record) -> str:
         "Metrics over the epochs": overfitting(record, "svg"),
     }
     images = {title: base64.b64encode(plot).decode() for title, plot in plots.items() if plot}
-    return fill("study/page.html", record=record, tables=tables(record), images=images)
+    terms = definitions(row["metric"] for row in record["rows"])
+    return fill("study/page.html", record=record, terms=terms, tables=tables(record), images=images)
 
 
 def overfitting(record: Record, image_format: str) -> bytes | None:
