@@ -1,7 +1,9 @@
-"""Terminal, HTML and figures: right colours, and the user's text stays text."""
+"""Explanations in terminals, pages and figures have the right colours, and users' text stays text."""
 
 import json
 import re
+import subprocess
+import sys
 from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -9,11 +11,14 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import zoo
+from browser import chromium, opened
 from matplotlib.image import imread
 
 import whyword
 from whyword import Explanation, Unit
+from whyword.render import training
 from whyword.render.colours import AGAINST, FOR
+from whyword.render.explanation import batch
 from whyword.render.explanation.view import view
 
 SAMPLE = Explanation(
@@ -87,7 +92,7 @@ def test_scores_without_a_direction_are_not_called_support(tiny):
     assert "For " not in shown
 
 
-def test_control_codes_and_markup_reach_no_terminal():
+def test_the_terminal_shows_control_codes_and_markup_as_text():
     shown = str(HOSTILE)
     assert not re.search("[\x1b\x07\u202e]", shown)
     assert "[bold]$\\frac{$ {{7*7}} :smile: \\x1b[31m\\x07\\u202e" in shown
@@ -130,7 +135,53 @@ def test_markup_stays_text_in_a_page_and_a_notebook(tmp_path):
         assert not re.search("[\x1b\x07\u202e]", html)
 
 
-def test_the_png_shows_against_left_of_for(tmp_path):
+def test_a_notebook_gets_inline_styles_and_users_text_gets_none():
+    html = replace(SAMPLE, warnings=('class="unit"',))._repr_html_()
+    page = Page(html)
+    styles = [attributes["style"] for _, attributes in page.tags if attributes.get("class") == "unit"]
+    assert all("border-radius" in style for style in styles)
+    assert (len(styles), styles[0][-7:], "<style" in html) == (5, "#f59330", False)
+    assert 'Warning: class="unit"\n' in page.text
+
+
+def test_the_batch_page_has_a_small_head_and_is_not_replaced_without_overwrite(tmp_path):
+    assert len(batch.head().encode()) < 12_000
+    (path := tmp_path / "run.html").write_text(batch.head())
+    with pytest.raises(whyword.InputError, match="--overwrite"):
+        whyword.save(SAMPLE, path)
+
+
+def test_the_batch_page_shows_the_rows_of_an_unfinished_run(tmp_path):
+    (path := tmp_path / "run.html").write_text(batch.head() + (batch.entry([SAMPLE]) * 2)[:-50])
+    with chromium() as browser, opened(browser, path) as page:
+        assert page.inner_text("article .text") == SAMPLE.text
+        assert "The run stopped here" in page.inner_text(".error")
+
+
+def test_importing_the_renderers_loads_no_heavy_library():
+    code = (
+        "import sys\n"
+        "from whyword.render import keywords, output, study, summary, training\n"
+        "from whyword.render.comparison import terminal\n"
+        "from whyword.render.explanation import batch, terminal\n"
+        "assert not {'jinja2', 'matplotlib', 'torch', 'transformers'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_table_of_a_training_run():
+    scores = {"accuracy": 0.5, "micro_f1": 0.25}
+    epochs = [{"epoch": 1, "train_loss": 0.62877, "dev_loss": 1.6, **scores}]
+    record = {"epochs": epochs, "planted": scores, "cross_validation": scores}
+    assert training.as_text(record).split("\n") == [
+        "Epoch  Train loss  Dev loss  Accuracy  Micro-F1",
+        "    1      0.6288    1.6000     0.500     0.250",
+        "Cross-validation                0.500     0.250",
+        "Planted dev texts               0.500     0.250",
+    ]
+
+
+def test_the_png_colours_the_words_in_reading_order(tmp_path):
     whyword.save(SAMPLE, tmp_path / "figure.png")
     pixels = np.round(imread(tmp_path / "figure.png")[..., :3] * 255)
     against, support = (np.nonzero((pixels == colour).all(axis=-1))[1] for colour in (AGAINST, FOR))
@@ -166,7 +217,7 @@ def test_hard_texts_can_be_saved(tiny, tmp_path, ending):
 
 
 @pytest.mark.parametrize("ending", ["html", "svg", "png", "jsonl"])
-def test_only_whywords_own_pictures_are_replaced_unasked(tmp_path, ending):
+def test_only_whywords_own_pictures_are_replaced_without_overwrite(tmp_path, ending):
     path = tmp_path / f"file.{ending}"
     path.write_text("mine")
     with pytest.raises(whyword.InputError, match="--overwrite"):

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
+from whyword import metrics as built_in
 from whyword.records.comparison import Comparison
 from whyword.render import SIGNATURE
 from whyword.render.colours import AGAINST, FOR, UNSIGNED
@@ -19,6 +20,7 @@ from whyword.render.comparison.page import fragment, page
 from whyword.render.comparison.terminal import as_text
 from whyword.render.comparison.view import labels
 from whyword.render.formatting import printable
+from whyword.render.glossary import definitions
 
 NASTY = '</script><!--<img src=x onerror="alert(1)">[bold]{{7*7}}\x1b[31m\x07\u202e\ud800'
 LONG = "integrated_gradients:steps={},rule=trapezoid,baseline=zero,specials=replace,output=probability"
@@ -206,7 +208,7 @@ def test_a_terminal_gets_colour_unless_no_color_is_set(monkeypatch):
     assert str(sample()) == plain
 
 
-def test_control_codes_and_markup_reach_no_terminal():
+def test_the_terminal_shows_control_codes_and_markup_as_text():
     text = str(hostile())
     assert not re.search("[\x1b\x07\u202e\ud800]", text)
     assert "[bold]{{7*7}}\\x1b[31m\\x07\\u202e" in text
@@ -218,6 +220,12 @@ def test_the_terminal_shows_only_what_a_record_has():
     assert str(Comparison(examples=0, rows=[])) == "Scored   0 examples, protocol default, seed 0"
 
 
+def test_every_built_in_metric_is_defined_before_a_report_uses_it():
+    assert len(definitions(built_in.METRICS)) == len(built_in.METRICS)
+    for shown in (str(sample()), fragment(sample()), page(sample())):
+        assert shown.index("sufficiency") == shown.index("sufficiency: how far the probability falls")
+
+
 def test_a_notebook_gets_the_verdict_and_tables_without_scripts():
     html = sample()._repr_html_()
     assert html.index(SUMMARY) < html.index("[0.280, 0.330]") < html.index("<table")
@@ -225,7 +233,7 @@ def test_a_notebook_gets_the_verdict_and_tables_without_scripts():
     assert not re.search("<script|<style|<img|[\x1b\x07\u202e\ud800]", html + fragment(hostile()))
 
 
-def test_the_page_is_signed_early_however_long_the_models_name():
+def test_the_signature_is_in_the_first_2048_bytes_even_with_a_long_model_name():
     assert SIGNATURE.encode() in page(replace(sample(), model="m" * 5000)).encode()[:2048]
 
 

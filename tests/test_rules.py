@@ -1,4 +1,4 @@
-"""Each backward rule against a slow, literal version of its formula, and the laws that rules keep."""
+"""Checks each backward rule against a slow, literal version of its formula, and on whole models."""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -34,7 +34,7 @@ def run(rules, function, *inputs):
 
 
 def lrp(rules, function, relevance, *inputs):
-    """The inputs' relevance, given the output's. As a gradient, relevance is divided by the activation."""
+    """Returns the inputs' relevance. As a gradient, relevance is divided by the activation."""
     output, leaves = run(rules, function, *inputs)
     gradients = torch.autograd.grad(output, leaves, relevance / output.detach(), materialize_grads=True)
     return [x * gradient for x, gradient in zip(inputs, gradients, strict=True)]
@@ -105,7 +105,7 @@ def test_attnlrp_through_a_softmax(seed):
 
 
 @seeds
-def test_a_norms_divisor_is_a_constant(seed):
+def test_attnlrp_treats_a_norms_divisor_as_a_constant(seed):
     x, weight, bias, relevance = draw(seed, 4, 4, 4, 4)
     norm = partial(functional.layer_norm, normalized_shape=(4,), weight=weight, bias=bias, eps=0.1)
     sigma = (x.var(correction=0) + 0.1).sqrt()
@@ -122,7 +122,7 @@ def test_a_norms_divisor_is_a_constant(seed):
 
 
 @seeds
-def test_cplrp_gives_the_values_everything(seed):
+def test_cplrp_gives_all_relevance_to_the_attention_values(seed):
     logits, values, relevance = draw(seed, (2, 3), (3, 2), (2, 2))
     to_logits, to_values = lrp(conservative, lambda a, v: a.softmax(-1) @ v, relevance, logits, values)
     assert not to_logits.any()
@@ -165,7 +165,7 @@ def test_chefers_residual_rule_keeps_each_texts_totals_apart(seed):
     "function",
     [torch.tanh, lambda x: x.softmax(-1), lambda x: x / 8 + 3, lambda x: functional.layer_norm(x, (5,))],
 )
-def test_chefers_unchanged_relevance_and_forks(function):
+def test_chefer_passes_relevance_on_unchanged_and_sums_it_over_branches(function):
     x, relevance = draw(0, 5, (2, 5))
     equal(chefer(lambda x: torch.stack([function(x), x]), relevance, x)[0], relevance.sum(0))
 
@@ -228,7 +228,7 @@ def test_deeplift_adds_up_to_the_difference_from_a_retyped_text(settings):
 
 
 def under_rules(classifier, rules):
-    """The logits, and the gradient and embedding of every token, the template's included."""
+    """Returns the logits, and the gradient and embedding of every token, the template's included."""
     found = []
 
     def method(probe, rng):
@@ -252,7 +252,7 @@ def test_cplrp_adds_up_to_the_logit_without_biases(architecture):
 
 
 @every_architecture
-def test_no_rules_equal_autograd(architecture):
+def test_without_rules_the_gradient_is_autograds(architecture):
     _, gradient, _, plain = under_rules(zoo.classifier(architecture), lambda operation: operation.output)
     assert_close(gradient.numpy(), plain.numpy(), 1e-5)
 
@@ -284,7 +284,7 @@ def ordinary_gradient(model):
 
 
 @pytest.mark.parametrize("spec", ["attnlrp", "chefer", "deeplift", "rollout"])
-def test_rules_reach_no_other_model_and_leave_this_one(spec):
+def test_rules_affect_no_other_model_and_are_removed_afterwards(spec):
     (model, tokens), (other, _) = zoo.build("bert"), zoo.build("bert")
     classifier, expected, meanwhile = whyword.load(model, tokens), ordinary_gradient(model), []
 

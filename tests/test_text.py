@@ -80,7 +80,7 @@ def test_units_cover_all_but_white_space_and_split_no_grapheme(cutter, text):
     assert all(piece.strip() for piece in cut(cutter, text))
 
 
-def test_alignment_on_paper():
+def test_alignment_of_a_worked_example():
     units = [Span(0, 0, 3), Span(0, 3, 4), Span(0, 5, 6), Span(0, 8, 9), Span(1, 0, 2)]
     # The template, a token over two units, an empty one, a plain one, trailing space, the second text.
     alignment = align(
@@ -138,7 +138,7 @@ def test_chinese_is_cut_at_token_boundaries(name):
 
 @pytest.mark.parametrize("name", TOKENIZERS[:4])
 @given(awkward, st.none() | awkward)
-def test_any_text_keeps_the_sum_of_its_tokens(name, text, pair):
+def test_word_scores_and_token_scores_have_the_same_sum(name, text, pair):
     by_word, by_token = (
         next(whyword.explain_many(with_tokenizer(name), [(text, pair)], method="gradient", unit=unit))
         for unit in ("word", "token")

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import regex
 from matplotlib.backends.backend_agg import RendererAgg
@@ -39,7 +40,7 @@ class _Sheet:
         self.y = _MARGIN
         self.axes = figure.add_axes((0, 0, 1, 1))
         self.axes.set_axis_off()
-        self._ruler = RendererAgg(1, 1, _DPI)
+        self._measure = cache(RendererAgg(1, 1, _DPI).get_text_width_height_descent)
 
     def flow(self, boxes: Iterable[_Box], size: float, weight: str = "normal") -> None:
         font = FontProperties(size=size, weight=weight)
@@ -55,8 +56,9 @@ class _Sheet:
                     self._rectangle(x, self.y, width, height, box.fill)
                 if box.struck:
                     self._rectangle(x, self.y + 0.55 * height, width, 0.5, box.ink)
-                baseline = self.y + 0.72 * height
-                self.axes.text(x + width / 2, baseline, text, ha="center", color=box.ink, font=font)
+                if text:
+                    baseline = self.y + 0.72 * height
+                    self.axes.text(x + width / 2, baseline, text, ha="center", color=box.ink, font=font)
                 x += width
         self.y += height + 1
 
@@ -67,7 +69,7 @@ class _Sheet:
         self.axes.add_artist(Rectangle((x, y), width, height, color=colour, linewidth=0))
 
     def _width(self, text: str, font: FontProperties) -> float:
-        return float(self._ruler.get_text_width_height_descent(text, font, ismath=False)[0]) * 72 / _DPI
+        return float(self._measure(text, font, ismath=False)[0]) * 72 / _DPI
 
     def _wrapped(self, text: str, font: FontProperties) -> Iterator[str]:
         """Cuts a text that is wider than a line, at spaces where it has any."""
