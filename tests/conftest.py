@@ -3,11 +3,16 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 from zoo import DISTILBERT, TINY_BERT
 
 import whyword
 from whyword.cli import main
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # the workers share the cores, and tiny models gain nothing from more
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

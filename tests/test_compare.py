@@ -233,6 +233,40 @@ def test_another_tools_records_and_settings_that_follow_the_text(tiny):
     assert (comparison.examples, len(comparison.cost)) == (4, 2)
 
 
+@pytest.mark.parametrize(
+    "specs",
+    [
+        ["occlusion:baseline=mask", "occlusion:baseline=delete"],
+        ["smoothgrad:samples=2", "smoothgrad:samples=3"],
+        ["shapley:samples=16", "shapley:samples=64"],
+        ["shapley:baseline=mask", "shapley:baseline=delete"],
+        ["mine:first", "mine:second"],
+    ],
+)
+def test_different_saved_methods_are_never_one_row(tiny, specs):
+    def saved(spec, texts):
+        records = whyword.explain_many(tiny, texts, method="random" if "mine" in spec else spec)
+        return [replace(record, method=spec) if "mine" in spec else record for record in records]
+
+    with pytest.raises(InputError, match="every saved method explains it"):
+        whyword.compare(tiny, explanations=saved(specs[0], TEXTS[:2]) + saved(specs[1], TEXTS[2:]))
+    comparison = whyword.compare(tiny, explanations=saved(specs[0], TEXTS) + saved(specs[1], TEXTS))
+    assert (comparison.examples, len(comparison.cost)) == (4, 3)
+
+
+@pytest.mark.parametrize("unit", ["word", "token"])
+def test_automatic_samples_are_one_saved_method_beside_a_fixed_number(tiny, unit):
+    records = [
+        record
+        for spec in ("shapley:players=token", "shapley:players=token,samples=30")
+        for record in whyword.explain_many(tiny, TEXTS, method=spec, unit=unit)
+    ]
+    comparison = whyword.compare(tiny, explanations=records)
+    options = "baseline=mask,players=token,output=log_odds"
+    assert list(comparison.cost) == [f"shapley:{options}", f"shapley:samples=30,{options}", "random"]
+    assert comparison.examples == 4
+
+
 def test_a_metric_of_ones_own(tiny):
     def fall(case, scores):
         whole, less = yield from case.probabilities(case.places(scores) >= np.array([[0], [1]]), "delete")

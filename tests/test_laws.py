@@ -14,6 +14,7 @@ from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
 from whyword.methods import METHODS, resolve
+from whyword.records.method_specs import is_signed
 
 SPECS = [
     "random",
@@ -90,6 +91,24 @@ def test_the_recorded_method_and_seed_give_the_same_scores(spec, pair, seed):
     torch.rand(1)
     again = whyword.explain(classifier, pair[0], text_pair=pair[1], method=first.method, seed=first.seed)
     assert (again.units, again.method) == (first.units, first.method)
+
+
+@pytest.mark.parametrize("spec", [s for s in SPECS if "auto" not in s and "neutral" not in s])
+def test_the_declared_cost_and_requirements_are_the_measured_ones(spec):
+    method, text = resolve(spec), "the plot is thin but it is not a bad film at all"
+    cost = whyword.explain(zoo.classifier("bert"), text, method=spec).cost
+    declared, measured = method.expected_passes(len(text.split())), cost.forward + cost.backward
+    repeats_samples = spec.startswith(("lime", "kernel_shap"))
+    assert 0.7 * declared < measured <= declared if repeats_samples else measured == declared
+    assert ("gradients" in method.requirements) == (method.cost.backward > 0) == (cost.backward > 0)
+
+
+@pytest.mark.parametrize("spec", [*SPECS, "gradient:reduce=mean"])
+def test_a_method_is_drawn_as_signed_if_it_gives_negative_scores(spec):
+    each = [
+        whyword.explain(zoo.classifier("bert"), TEXT, text_pair=PAIR, method=spec, target=t) for t in range(3)
+    ]
+    assert is_signed(each[0].method) == any((scores(explanation) < 0).any() for explanation in each)
 
 
 @every_method

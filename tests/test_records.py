@@ -4,6 +4,7 @@ import copy
 import json
 import subprocess
 import sys
+from types import MappingProxyType
 
 import pytest
 from zoo import FIXTURES, TEXT
@@ -59,7 +60,37 @@ def test_a_damaged_record_is_refused(damage, message):
         whyword.Explanation.from_dict(record)
 
 
-def test_every_public_name_resolves_and_records_need_no_torch():
+def test_values_come_back_exactly_as_they_were_stored():
+    text = "a \ud83d"  # half of an emoji, as JavaScript writes a text that it cut
+    units = [{"text": "a", "segment": 0, "start": 0, "end": 1, "score": score} for score in (1, 1.0, None)]
+    record = STORED[0] | {"text": text, "units": units, "id": 2**70, "warnings": [text], "schema": {"x": [1]}}
+    assert json.dumps(whyword.Explanation.from_dict(MappingProxyType(record)).to_dict()) == json.dumps(record)
+
+
+@pytest.mark.parametrize("record", [None, [], "text", {}, {"format": True}, {"format": "1"}])
+@pytest.mark.parametrize("kind", [whyword.Explanation, whyword.Comparison])
+def test_what_is_no_record_is_refused(kind, record):
+    with pytest.raises(whyword.InputError, match="Not a format 1 record"):
+        kind.from_dict(record)
+
+
+def test_every_public_name_resolves():
     assert all(getattr(whyword, name).__name__ == name for name in whyword.__all__)
-    code = "import sys, whyword; whyword.Explanation.from_dict; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_reading_printing_and_saving_records_imports_no_torch(tmp_path):
+    code = """
+import json, sys, whyword
+from pathlib import Path
+stored, out = map(Path, sys.argv[1:])
+explanation = whyword.Explanation.from_dict(json.loads(next((stored / "explanations.jsonl").open())))
+for record in explanation, whyword.Comparison.from_dict(json.loads((stored / "comparison.json").read_text())):
+    print(record, record._repr_html_())
+    whyword.save(record, out / f"{type(record).__name__}.html")
+sys.exit(", ".join({"torch", "transformers"} & set(sys.modules)) or 0)
+"""
+    result = subprocess.run(
+        [sys.executable, "-c", code, FIXTURES / "format-1", tmp_path], capture_output=True, check=False
+    )
+    assert (result.returncode, result.stderr) == (0, b"")
+    assert STORED[0]["target"].encode() in result.stdout

@@ -72,6 +72,60 @@ def test_rows_are_compares_with_their_spread_over_the_seeds(study, tiny, limit):
         assert row["std"] == pytest.approx(abs(first["mean"] - second["mean"]) / 2**0.5, abs=1e-5)
 
 
+def study_of(table, model, methods, metrics, labels="{}"):
+    return f"""
+data.own.source = '{table}'
+models.one = {{ base = '{model}', labels = {labels} }}
+experiments.main = {{ models = ["one"], data = "own", methods = {methods}, metrics = {metrics} }}
+"""
+
+
+def assert_rows_equal(record, comparison):
+    keys = "method", "metric", "mean", "low", "high", "n"
+    ours, expected = (
+        [{key: row[key] for key in keys} for row in rows] for rows in (record["rows"], comparison.rows)
+    )
+    for row, other in zip(ours, expected, strict=True):
+        assert row == pytest.approx(other, abs=1e-5)
+
+
+def test_a_text_that_a_metric_fails_on_is_left_out_as_in_compare(study, tiny, tmp_path):
+    (table := tmp_path / "texts.txt").write_text(
+        "\n".join(["a good film", "good " * 110, "a dull plot", "not bad"])
+    )
+    methods, metrics = ["gradient"], ["comprehensiveness", "normalized_aopc"]
+    status, record, err = study(study_of(table, zoo.TINY_BERT, methods, metrics))
+    comparison = whyword.compare(tiny, table, methods=methods, metrics=metrics)
+    assert_rows_equal(record, comparison)
+    assert (status, {row["n"] for row in record["rows"]}) == (0, {3})
+    assert record["tables"][0]["skipped"] == comparison.skipped == {"metric_failed": 1}
+    assert "at most 100 units" in err
+
+
+def test_a_metric_that_fails_on_every_text_voids_only_its_own_column(study, tmp_path):
+    (tmp_path / "unmeasurable.py").write_text("def metric(case, scores):\n    return float('nan')\n")
+    _, record, _ = study(READY.replace('"comprehensiveness"', '"comprehensiveness", "unmeasurable:metric"'))
+    found = {(row["metric"], row["n"], "finite" in (row["reason"] or "")) for row in record["rows"]}
+    assert found == {("comprehensiveness", 12, False), ("unmeasurable:metric", 0, True)}
+
+
+def test_labels_apply_to_a_model_that_only_gives_scores(study, tmp_path):
+    model, tokens = zoo.build("bert", problem_type="regression", num_labels=2)
+    model.classifier.bias.data[:] = model.classifier.bias.new([0, 9])
+    for part in (model, tokens):
+        part.save_pretrained(tmp_path / "model")
+    (table := tmp_path / "texts.csv").write_text(
+        "text,label,rationale\na good film,up,good\nsuperb acting,up,superb\na dull plot,down,dull\n"
+    )
+    labels, options = {"up": "LABEL_1", "down": "LABEL_0"}, {"methods": ["occlusion"], "metrics": ["auprc"]}
+    text = study_of(table, tmp_path / "model", *options.values(), "{ up = 'LABEL_1', down = 'LABEL_0' }")
+    _, record, _ = study(text)
+    assert_rows_equal(
+        record, whyword.compare(whyword.load(tmp_path / "model"), table, labels=labels, **options)
+    )
+    assert {row["n"] for row in record["rows"]} == {2}  # the text labelled "down" is predicted wrongly
+
+
 def test_a_rerun_does_nothing_and_a_new_metric_explains_nothing(study, tmp_path):
     _, first, _ = study(READY)
     before, explained = shards(tmp_path / "out"), shards(tmp_path / "out", "explain")
@@ -99,6 +153,21 @@ def test_impossible_cells_and_failed_jobs_are_dashes_with_reasons(study, run, tm
     [
         ("limit", "limt", "Did you mean 'limit'"),
         ("limit = 6", "limit = '6'", "data.few.limit must be a whole number"),
+        ("limit = 6", "limit = true", "data.few.limit must be a whole number"),
+        (
+            "limit = 6",
+            "layout.text_colum = 'a'",
+            "key in s.toml.data.few.layout, 'text_colum'. Did you mean 'text_column'",
+        ),
+        ("seeds", "seed", "Did you mean 'seeds'"),
+        ("metrics", "metric", "Did you mean 'metrics'"),
+        ('["occlusion",', "[3,", "methods must be a string"),
+        (
+            "[models.tiny]",
+            "[models.tiny]\nrecipe.epochs = 0",
+            "models.tiny.recipe: epochs must be at least 1",
+        ),
+        ("[models.tiny]", "[models.tiny]\nrecipe = 3", "models.tiny.recipe must be a table"),
         ('data = "few"', "", "lacks the key data"),
         ('["tiny"]', '["tin"]', "experiments.main: Unknown model"),
         ("samples=2", "samples={n}", "Unknown setting of tiny"),
@@ -120,6 +189,21 @@ def test_a_dry_run_counts_passes_and_writes_nothing(study, tmp_path):
     status, out, _ = study(READY.replace('"occlusion", ', ""), "--dry-run")
     assert (status, (tmp_path / "out").exists()) == (0, False)
     assert "2 models x 6 texts x 2 methods x 1 metrics, about 48 passes" in out
+
+
+def test_a_dry_run_takes_a_method_of_ones_own(study, tmp_path):
+    (tmp_path / "uncosted.py").write_text(
+        "def method(probe, rng):\n    return rng.random(len(probe.embeddings))\n"
+    )
+    status, out, _ = study(READY.replace('"occlusion"', '"uncosted:method"'), "--dry-run")
+    assert (status, "3 methods x 1 metrics, about 48 passes" in out) == (0, True)
+
+
+def test_whole_numbers_in_a_study_stay_whole_because_digests_depend_on_them(tmp_path):
+    parts = "train = 'few'\ndev = 'few'\nrecipe.warmup = 0\nsettings = { n = 2, noise = 1.0 }"
+    (tmp_path / "s.toml").write_text(READY.replace("[models.tiny]", f"[models.tiny]\n{parts}"))
+    model = toml_file.read(tmp_path / "s.toml").models["tiny"]
+    assert json.dumps([model.recipe.warmup, model.settings]) == '[0, {"n": 2, "noise": 1.0}]'
 
 
 def test_a_stored_study_opens_in_every_format(run, tmp_path):

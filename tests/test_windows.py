@@ -10,7 +10,7 @@ from zoo import assert_close, scores
 
 import whyword
 from whyword.methods import METHODS
-from whyword.text.windows import cut
+from whyword.text.windows import split_into_windows
 
 WORDS = np.random.default_rng(0).choice(["it", "is", "not", "bad", "good", "plot", "the"], 50).tolist()
 LONG = " ".join(WORDS)
@@ -19,7 +19,7 @@ LONG = " ".join(WORDS)
 @given(st.integers(1, 300), st.integers(0, 100), st.integers(5, 80))
 def test_windows_fit_cover_everything_and_keep_the_template(first, second, limit):
     segments = [None, *[0] * first, None, *[1] * second, None]
-    windows = cut(segments, limit + 3)
+    windows = split_into_windows(segments, limit + 3)
     assert len({len(window) for window in windows}) == 1
     assert len(windows[0]) <= limit + 3
     assert set(np.concatenate(windows)) == set(range(len(segments)))

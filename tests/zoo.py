@@ -125,11 +125,11 @@ def build(architecture, tokens=None, **settings):
     return randomised(transformers.AutoConfig.for_model(architecture, **common | typical | settings)), tokens
 
 
-def randomised(config):
+def randomised(config, auto_class=transformers.AutoModelForSequenceClassification):
     """Fresh models have zero biases, unit norms and near-uniform attention, which would hide mistakes."""
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
+        model = auto_class.from_config(config).eval()
         for name, parameter in model.named_parameters():
             is_scale = parameter.ndim == 1 and name.endswith("weight")
             torch.nn.init.normal_(parameter, mean=float(is_scale), std=0.25)

@@ -97,7 +97,7 @@ def report(
         tell("Warning", "A later run has not finished, so these are the results of the one before.")
     _print_trouble(record)
     if ending in (".png", ".svg") and not format_:
-        if (content := render.overfitting(record, ending[1:])) is None:
+        if (content := render.metric_curves(record, ending[1:])) is None:
             raise InputError("No experiment lists epochs, so there is no plot. Choose another ending.")
     else:
         content = (

@@ -23,7 +23,7 @@ def summarize(
     from whyword.attribution import word_statistics as summarizing
     from whyword.records.files import read_explanations, write
     from whyword.render.output import check_destination
-    from whyword.render.summary import as_json, as_text, page
+    from whyword.render.summary import as_html, as_json, as_text
 
     shared.check_format(format_)
     if output is not None:
@@ -33,5 +33,5 @@ def summarize(
         tell("Warning", f"Rows that had failed and are left out: {summary.failed:,}.")
     print(as_json(summary) if format_ == "json" else as_text(summary), flush=True)
     if output is not None:
-        write(output, page(summary).encode())
+        write(output, as_html(summary).encode())
         tell("Saved", output)

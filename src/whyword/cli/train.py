@@ -51,6 +51,7 @@ def train(
     layout: "Layout",
 ) -> None:
     """Fine-tune an encoder into a classifier."""
+    from whyword.render.training import as_text
     from whyword.training import folder as training
     from whyword.training.datasets import for_training
     from whyword.training.recipe import Recipe, TrainingJob
@@ -82,17 +83,7 @@ def train(
         )
     for message in training.warnings_of(record):
         tell("Warning", message)
-    if format_ == "json":
-        print(json.dumps(record))
-    else:
-        print("Epoch  Train loss  Dev loss  Accuracy  Micro-F1")
-        for e in record["epochs"]:
-            print(
-                f"{e['epoch']:>5}{e['train_loss']:>12.4f}{e['dev_loss']:>10.4f}{e['accuracy']:>10.3f}{e['micro_f1']:>10.3f}"
-            )
-        for key, title in [("cross_validation", "Cross-validation"), ("planted", "Planted dev texts")]:
-            if key in record:
-                print(f"{title:<27}{record[key]['accuracy']:>10.3f}{record[key]['micro_f1']:>10.3f}")
+    print(json.dumps(record) if format_ == "json" else as_text(record))
     tell("Saved", out)
     if failures:
         tell("Failed", f"{len(failures):,} rows could not be read.")

@@ -15,7 +15,7 @@ from whyword.methods.base import ATTENTION, GRADIENTS, Method, Passes, Scores
 from whyword.model.head import Output
 from whyword.model.requests import Pass, Requests
 from whyword.probe.function import Probe
-from whyword.rules.attention_maps import Maps
+from whyword.rules.attention_maps import AttentionMaps
 from whyword.rules.chefer import RelevanceMaps
 from whyword.rules.precision import has_float64
 from whyword.specs import Between
@@ -49,7 +49,7 @@ class Attention(_AttentionMethod):
     layer: Layer = -1
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:
-        maps, pooled = yield from _read(probe, Maps("weights"))
+        maps, pooled = yield from _read(probe, AttentionMaps("weights"))
         return pooled @ _layer(maps, self.layer)
 
 
@@ -58,7 +58,7 @@ class AttentionNorm(Attention):
     """The length of the vector that each token sends to the pooled position (Kobayashi et al. 2020)."""
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:
-        maps, pooled = yield from _read(probe, Maps("norms"))
+        maps, pooled = yield from _read(probe, AttentionMaps("norms"))
         return pooled @ _layer(maps, self.layer)
 
 
@@ -72,7 +72,7 @@ class AttentionXGradient(Attention):
     cost = Passes(1, 1)
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:
-        maps, pooled = yield from _read(probe, Maps("weights_x_gradient"), self.output)
+        maps, pooled = yield from _read(probe, AttentionMaps("weights_x_gradient"), self.output)
         return pooled @ _layer(maps, self.layer)
 
 
@@ -81,7 +81,7 @@ class Rollout(_AttentionMethod):
     """Attention multiplied through the layers, with half for the residuals (Abnar and Zuidema 2020)."""
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:
-        maps, pooled = yield from _read(probe, Maps("weights"))
+        maps, pooled = yield from _read(probe, AttentionMaps("weights"))
         return _rolled_out(probe, pooled, _plus_identity(maps) / 2)
 
 
@@ -97,7 +97,7 @@ class AttentionFlow(_AttentionMethod):
                 f"attention_flow takes at most {_MOST_FLOW_TOKENS} tokens, and the text has {tokens:,}. "
                 "Use rollout, or a shorter text."
             )
-        maps, pooled = yield from _read(probe, Maps("weights"))
+        maps, pooled = yield from _read(probe, AttentionMaps("weights"))
         _warn_of_a_pooled_word(probe, pooled)
         # The nodes: a source, then each layer's tokens from the last layer down to the embeddings.
         blocks = [pooled[None], *(_plus_identity(maps) / 2).flip(0)]
@@ -118,7 +118,7 @@ class GenericAttention(_AttentionMethod):
     cost = Passes(1, 1)
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:
-        maps, pooled = yield from _read(probe, Maps("positive_weights_x_gradient"), self.output)
+        maps, pooled = yield from _read(probe, AttentionMaps("positive_weights_x_gradient"), self.output)
         return _rolled_out(probe, pooled, _plus_identity(maps))
 
 

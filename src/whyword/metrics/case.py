@@ -51,7 +51,7 @@ class Case:
 
     def overlapping(self, spans: Sequence[tuple[int, int, int]]) -> Mask:
         """Returns for each unit whether it overlaps one of the spans."""
-        return align([Span(*span) for span in spans], self.encoded.units, strays=False).seen
+        return align([Span(*span) for span in spans], self.encoded.units, keep_unmatched=False).seen
 
     @cached_property
     def graded(self) -> Floats | None:

@@ -163,4 +163,4 @@ def _rationale_length(example: Example, unit: str) -> int:
         for segment, text in enumerate([example.text, example.text_pair or ""])
         for span in cut(text)
     ]
-    return int(align([Span(*span) for span in example.rationale], units, strays=False).seen.sum())
+    return int(align([Span(*span) for span in example.rationale], units, keep_unmatched=False).seen.sum())

@@ -19,7 +19,7 @@ from whyword.model.head import Head
 from whyword.model.requests import Batch
 from whyword.text.alignment import Alignment, align
 from whyword.text.units import Span, UnitKind, sentences, trimmed, words
-from whyword.text.windows import Positions, cut
+from whyword.text.windows import Positions, split_into_windows
 
 Long = Literal["truncate", "window", "error"]
 
@@ -113,7 +113,7 @@ class Encoder:
         length = len(whole["input_ids"])
         windows: tuple[Positions, ...] = ()
         if self.max_tokens is not None and length > self.max_tokens and long == "window":
-            windows = cut(whole.sequence_ids(), self.max_tokens)
+            windows = split_into_windows(whole.sequence_ids(), self.max_tokens)
         elif self.max_tokens is not None and length > self.max_tokens:
             too_long = f"The text has {length:,} tokens and the model reads at most {self.max_tokens:,}."
             if long == "error":

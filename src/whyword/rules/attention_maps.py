@@ -74,7 +74,7 @@ def pooling_shares(gradient: Tensor) -> Tensor:
 
 
 @dataclass(frozen=True)
-class Maps(Pass):
+class AttentionMaps(Pass):
     """Computes the attention maps (rows, queries, layers, keys) and the pooling shares (rows, tokens)."""
 
     kind: Literal["weights", "norms", "weights_x_gradient", "positive_weights_x_gradient"]

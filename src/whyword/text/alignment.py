@@ -59,10 +59,10 @@ class Alignment:
         return groups
 
 
-def align(tokens: Sequence[Span | None], units: Sequence[Span], strays: bool = True) -> Alignment:
+def align(tokens: Sequence[Span | None], units: Sequence[Span], keep_unmatched: bool = True) -> Alignment:
     """Links each token to the units that it overlaps, by shared characters. Template tokens are None.
 
-    `units` are sorted and do not overlap. With `strays`, a token outside every unit (white space) joins the
+    `units` are sorted and do not overlap. With `keep_unmatched`, a token outside every unit (white space) joins the
     next unit in its text that has a token, or else the one before, so that no score is lost.
     """
     starts = [(unit.segment, unit.start) for unit in units]
@@ -82,7 +82,7 @@ def align(tokens: Sequence[Span | None], units: Sequence[Span], strays: bool = T
             lone.append((position, token))
     seen = sorted({unit for _, unit, _ in links})
     seen_ends = [ends[unit] for unit in seen]
-    for position, token in lone if strays and seen else ():
+    for position, token in lone if keep_unmatched and seen else ():
         index = bisect_right(seen_ends, (token.segment, token.start))
         if index == len(seen) or (index > 0 and seen_ends[index][0] != token.segment):
             index -= 1

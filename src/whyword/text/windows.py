@@ -14,7 +14,7 @@ _OVERLAP = 8  # neighbours share an eighth of a window
 _MOST_WINDOWS = 10_000
 
 
-def cut(segments: Sequence[int | None], limit: int) -> tuple[Positions, ...]:
+def split_into_windows(segments: Sequence[int | None], limit: int) -> tuple[Positions, ...]:
     """Splits the tokens into windows and returns each window's token positions.
 
     Template tokens (segment None) are in every window. The shorter text of a pair stays whole if it takes at

@@ -13,14 +13,14 @@ def as_html(record: Record) -> str:
     histories = {model: [run["epochs"] for run in runs] for model, runs in record["trainings"].items()}
     plots = {
         "Losses": histories and loss_curves(histories, "svg"),
-        "Metrics over the epochs": overfitting(record, "svg"),
+        "Metrics over the epochs": metric_curves(record, "svg"),
     }
     images = {title: base64.b64encode(plot).decode() for title, plot in plots.items() if plot}
     terms = definitions(row["metric"] for row in record["rows"])
     return fill("study/page.html", record=record, terms=terms, tables=tables(record), images=images)
 
 
-def overfitting(record: Record, image_format: str) -> bytes | None:
+def metric_curves(record: Record, image_format: str) -> bytes | None:
     """Plots each metric over the epochs (Bartička 2023, Table 6.6). Returns None if no row has an epoch."""
     panels: dict[str, dict[str, dict[int, float]]] = defaultdict(lambda: defaultdict(dict))
     for row in record["rows"]:

@@ -3,13 +3,13 @@
 import json
 from dataclasses import asdict
 
-from whyword.records.explanation import FORMAT
+from whyword.defaults import FORMAT
 from whyword.records.word_summary import Summary
 from whyword.render.html import fill
 from whyword.render.summary import view
 
 
-def page(summary: Summary) -> str:
+def as_html(summary: Summary) -> str:
     return fill("summary/page.html", view=view, summary=summary)
 
 
