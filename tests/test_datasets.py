@@ -3,11 +3,13 @@
 import io
 import json
 import tarfile
+import tempfile
 import zipfile
 from collections import Counter
 
 import pytest
 
+from whyword.data import archives
 from whyword.data.sources import parse, read
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
@@ -232,13 +234,44 @@ def test_esnli_takes_the_majority_on_both_segments(pack):
     assert dataset.failures[0].startswith("Line 3 of")
 
 
-@pytest.mark.parametrize("archive", [zipped, tarred])
-def test_an_archive_writes_nothing(tmp_path, monkeypatch, archive):
-    (tmp_path / "inner").mkdir()
-    monkeypatch.chdir(tmp_path / "inner")
-    path = archive(tmp_path / "inner" / "set", {"../00001_spo.txt": "Hokej.", "../PMI.csv": PMI})
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """An empty folder that is both the working folder and the place for temporary files."""
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.chdir(tmp_path / "scratch")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
+    return tmp_path / "scratch"
+
+
+@pytest.mark.parametrize(("archive", "top"), [(zipped, "../"), (zipped, ""), (tarred, "./")])
+def test_reading_an_archive_leaves_no_file_behind(tmp_path, scratch, archive, top):
+    path = archive(tmp_path / "set", {f"{top}00001_spo.txt": "Hokej.", f"{top}PMI.csv": PMI})
     assert read(f"ctdc:{path}").examples[0].keywords.by_label == {"spo": {"hokej"}}
-    assert sorted(tmp_path.rglob("*")) == [path.parent, path]
+    assert set(tmp_path.rglob("*")) == {scratch, path}
+
+
+def test_a_tar_member_that_points_outside_the_archive_is_refused(tmp_path, scratch):
+    path = tarred(tmp_path / "set", {"../00001_spo.txt": "Hokej."})
+    with pytest.raises(InputError, match=r"damaged archive.*outside"):
+        read(f"ctdc:{path}")
+    assert not list(tmp_path.rglob("*.txt"))
+
+
+@pytest.mark.parametrize("archive", [zipped, tarred])
+def test_an_archive_that_is_too_large_is_not_unpacked(tmp_path, monkeypatch, archive):
+    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 5)
+    with pytest.raises(InputError, match="unpacks to 6 bytes"):
+        read(f"ctdc:{archive(tmp_path / 'set', {'00001_spo.txt': 'Hokej.'})}")
+
+
+@pytest.mark.parametrize("flag", [None, "cp1250"])
+def test_a_set_may_mix_unicode_and_legacy_files(tmp_path, flag):
+    text = "Ten film byl opravdu skvělý."
+    for number, encoding in enumerate(["cp1250", "utf-8", "utf-16"]):
+        (tmp_path / f"{number}_kul.txt").write_bytes(text.encode(encoding))
+    dataset = read(f"ctdc:{tmp_path}", layout=Layout(encoding=flag))
+    assert [example.text for example in dataset.examples] == [text] * 3
+    assert any("Windows-1250" in note for note in dataset.notes) == (flag is None)
 
 
 @pytest.mark.parametrize("kind", ["sst", "ctdc", "eraser", "hatexplain", "esnli"])

@@ -1,44 +1,76 @@
-"""The files of a data set: a folder, an archive or one file. Archives are read in place."""
+"""Finds and reads the files of a data set, which is given as a folder, an archive or one file."""
 
-import codecs
 import json
 import lzma
 import os
+import shutil
 import tarfile
+import tempfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
+from whyword.data.tables.decoding import InputFile
+from whyword.data.tables.limits import MAX_UNPACKED_BYTES
+from whyword.data.tables.table import naming_file
 from whyword.errors import InputError, first_line
 
-_TAR_ENDINGS = ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz"
-_DEEPEST = 3  # enough for every set, and keeps a mistyped path from walking a whole disk
+_ARCHIVE_ENDINGS = ".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz"
+_MAX_DEPTH = 3  # enough for every set, and it keeps a mistyped path from walking a whole disk
 _DAMAGE = EOFError, RuntimeError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error
 
 
-def is_archive(path: Path) -> bool:
-    return path.name.lower().endswith((".zip", *_TAR_ENDINGS)) and not path.is_dir()
-
-
 class Files:
-    """The wanted files at `path`, by their names inside it, shallowest first."""
+    """The files at `path` whose relative names pass `wanted`. An archive is unpacked to a temporary folder.
+
+    `paths` has each file's path by its name, shallowest first. `notes` names the legacy encodings detected.
+    """
 
     def __init__(self, path: Path, wanted: Callable[[str], bool], encoding: str | None = None) -> None:
         self.path, self.encoding = path, encoding
-        with _reading(path):
+        self.notes: list[str] = []
+        try:
             if not path.exists():
                 raise InputError(f"{str(path)!r} does not exist. Check the path.")
-            self.single = not path.is_dir() and not is_archive(path)
-            self._members = dict([(path.name, path)] if self.single else _members(path, wanted))
-        self.names = sorted(self._members, key=lambda name: (name.count("/"), name))
+            self.is_one_file = not path.is_dir() and not path.name.lower().endswith(_ARCHIVE_ENDINGS)
+            if self.is_one_file:
+                root, names = path.parent, [path.name]
+            else:
+                root = path if path.is_dir() else self._unpack(wanted)
+                names = [name for name in _list_files(root, limit_depth=path.is_dir()) if wanted(name)]
+        except (OSError, *_DAMAGE) as error:
+            if isinstance(error, OSError) and error.strerror:
+                raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from error
+            cause = first_line(error).rstrip(":")
+            raise InputError(f"{str(path)!r} is a damaged archive: {cause}. Download it again.") from error
+        self.paths = {name: root / name for name in sorted(names, key=lambda name: (name.count("/"), name))}
+
+    def _unpack(self, wanted: Callable[[str], bool]) -> Path:
+        folder = tempfile.mkdtemp(prefix="whyword-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        if self.path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(self.path) as zipped:
+                entries = [entry for entry in zipped.infolist() if wanted(entry.filename)]
+                self._check_size(sum(entry.file_size for entry in entries))
+                zipped.extractall(folder, entries)
+        else:
+            with tarfile.open(self.path) as tarred:
+                members = [member for member in tarred if member.isfile() and wanted(member.name)]
+                self._check_size(sum(member.size for member in members))
+                tarred.extractall(folder, members, filter="data")
+        return Path(folder)
+
+    def _check_size(self, size: int) -> None:
+        if size > MAX_UNPACKED_BYTES:
+            raise InputError(f"{str(self.path)!r} unpacks to {size:,} bytes. Unpack it, and give the folder.")
 
     def find(self, ending: str) -> str | None:
-        """The one file whose name ends in these whole path components."""
-        found = [name for name in self.names if f"/{name}".endswith(f"/{ending}")]
+        """Returns the name of the shallowest file whose last path components are `ending`."""
+        found = [name for name in self.paths if f"/{name}".endswith(f"/{ending}")]
         if len(found) > 1 and found[0].count("/") == found[1].count("/"):
             raise InputError(
                 f"{str(self.path)!r} holds both {found[0]} and {found[1]}. Name the folder of one of them."
@@ -46,46 +78,22 @@ class Files:
         return found[0] if found else None
 
     def require(self, ending: str, remedy: str) -> str:
-        name = self.find(ending)
-        if name is None:
-            raise InputError(f"{str(self.path)!r} has no {ending}. {remedy}")
-        return name
+        if name := self.find(ending):
+            return name
+        raise InputError(f"{str(self.path)!r} has no {ending}. {remedy}")
 
     def text(self, name: str) -> str:
-        """The file's text, with every line ending as a line feed."""
-        member = self._members[name]
-        with _reading(self.path):
-            content = member.read_bytes() if isinstance(member, Path) else member
-        marked = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
-        # Unicode comes first, because a set's other files stay as they were when one is saved again.
-        for encoding in marked, self.encoding or marked:
-            try:
-                text = content.decode(encoding)
-            except LookupError:
-                raise InputError(f"Unknown encoding {encoding!r}. Give one such as cp1250.") from None
-            except UnicodeError:
-                continue
-            if "\0" not in text:
-                return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        raise InputError(
-            f"{name!r} is not {encoding} text. Name its encoding with --encoding, such as cp1250."
-        )
-
-    @contextmanager
-    def on_disk(self, name: str) -> Iterator[Path]:
-        """A path to the file. An archive's member is copied, under a name that the archive cannot choose."""
-        member = self._members[name]
-        with _reading(self.path):
-            if isinstance(member, Path):
-                yield member
-                return
-            with TemporaryDirectory(prefix="whyword-") as folder:
-                copy = Path(folder, "member.csv")
-                copy.write_bytes(member)
-                yield copy
+        """Returns a file's text, with a line feed for every line ending."""
+        with naming_file(name):
+            # --encoding skips Unicode files, since people save one file of a set again and leave the others.
+            path = self.paths[name]
+            file = InputFile(path, None if not self.encoding or _is_unicode(path) else self.encoding)
+            text = file.read()
+        self.notes += [note for note in file.notes if note not in self.notes]
+        return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def lines(self, name: str) -> list[tuple[int, str]]:
-        """The lines that are not blank, with their numbers."""
+        """Returns the lines that are not blank, with their numbers."""
         return [(number, line) for number, line in enumerate(self.text(name).split("\n"), 1) if line.strip()]
 
     def json(self, name: str) -> Any:
@@ -96,57 +104,36 @@ class Files:
 
 
 def one_file(path: Path, encoding: str | None = None) -> tuple[Files, str]:
-    """A plain file, and its name for `Files`' methods."""
+    """Returns `Files` that hold one plain file, and that file's name."""
     files = Files(path, lambda name: False, encoding)
-    if not files.single:
+    if not files.is_one_file:
         raise InputError(f"{str(path)!r} is a folder or an archive. Name one file.")
     return files, path.name
 
 
 @contextmanager
-def expecting(what: str, where: object) -> Iterator[None]:
-    """Turns the failures of parsing a fixed format into one line."""
+def parsing(what: str, path: Path) -> Iterator[None]:
+    """Turns an error in parsing a public set into an InputError that says `path` is not `what`."""
     try:
         yield
     except InputError:
         raise
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
-        raise InputError(f"{str(where)!r} is not {what}: {cause:.120}. Use an unchanged copy.") from error
+        raise InputError(f"{str(path)!r} is not {what}: {cause:.120}. Use an unchanged copy.") from error
 
 
-def _members(path: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[str, Path | bytes]]:
-    def keeps(name: str) -> bool:
-        # macOS adds a hidden twin of each file to the archives it makes.
-        return wanted(name) and not PurePosixPath(name).name.startswith(".")
-
-    if path.is_dir():
-        os.listdir(path)  # noqa: PTH208 (os.walk would hide that the folder cannot be read)
-        for folder, subfolders, names in os.walk(path):
-            inside = Path(folder).relative_to(path)
-            subfolders[:] = [s for s in subfolders if len(inside.parts) < _DEEPEST and not s.startswith(".")]
-            for file in (inside / name for name in names):
-                if keeps(file.as_posix()):
-                    yield file.as_posix(), path / file
-    elif path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as zipped:
-            for entry in zipped.infolist():
-                if not entry.is_dir() and keeps(entry.filename):
-                    yield entry.filename, zipped.read(entry)
-    else:
-        with tarfile.open(path) as tarred:
-            for member in tarred:  # in stored order, because going back means decompressing again
-                name = member.name.removeprefix("./")
-                if member.isfile() and keeps(name) and (content := tarred.extractfile(member)):
-                    yield name, content.read()
+def _is_unicode(path: Path) -> bool:
+    with suppress(InputError):
+        return InputFile(path).encoding.startswith("utf")
+    return False
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, *_DAMAGE) as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from error
-        cause = first_line(error).rstrip(":")
-        raise InputError(f"{str(path)!r} is a damaged archive: {cause}. Download it again.") from error
+def _list_files(root: Path, limit_depth: bool) -> Iterator[str]:
+    """Yields the relative names of a folder's files, except hidden ones, such as those that macOS adds."""
+    os.listdir(root)  # noqa: PTH208 (os.walk would hide that the folder cannot be read)
+    for folder, subfolders, names in os.walk(root):
+        inside = Path(folder).relative_to(root)
+        too_deep = limit_depth and len(inside.parts) >= _MAX_DEPTH
+        subfolders[:] = [name for name in subfolders if not too_deep and not name.startswith(".")]
+        yield from ((inside / name).as_posix() for name in names if not name.startswith("."))

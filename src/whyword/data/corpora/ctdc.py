@@ -37,6 +37,7 @@ def read(path: Path, split: str | None, encoding: str | None = None, *, keywords
     notes = []
     if listed := _beside(files, _CLASSES):
         classes = {name.lower() for name in keyword_files.classes(*listed)}
+        notes += listed[0].notes
     else:
         classes = _most_frequent(parts.get("train") or parts[split])
         if "train" not in parts:
@@ -57,6 +58,7 @@ def read(path: Path, split: str | None, encoding: str | None = None, *, keywords
     table = _beside(files, _KEYWORDS) if keywords else None
     if keywords and not table:
         notes.append(f"There is no {_KEYWORDS} beside the data, so no ground truth. Name it with --keywords.")
+    notes += [note for note in files.notes if note not in notes]
     name = f"CTDC {split or path.name}".strip()
     dataset = Dataset(examples, name, multi_label=True, skipped=+skipped, failures=failures, notes=notes)
     return keyword_files.attached(dataset, *table, LANGUAGE) if table and examples else dataset
@@ -64,7 +66,7 @@ def read(path: Path, split: str | None, encoding: str | None = None, *, keywords
 
 def _official(files: Files) -> dict[str | None, list[_Document]]:
     parts: dict[str | None, list[_Document]] = defaultdict(list)
-    for name in files.names:
+    for name in files.paths:
         if match := _DOCUMENT.fullmatch(PurePosixPath(name).name):
             folder = PurePosixPath(name).parent.name or files.path.resolve().name
             labels = tuple(dict.fromkeys(match[2].lower().split("_")[1:]))
@@ -75,7 +77,7 @@ def _official(files: Files) -> dict[str | None, list[_Document]]:
 
 def _tilde_files(files: Files, failures: list[str], split: str | None) -> dict[str | None, list[_Document]]:
     others = _KEYWORDS.lower(), _CLASSES, "readme.txt", "license.txt"
-    names = [name for name in files.names if PurePosixPath(name).name.lower() not in others]
+    names = [name for name in files.paths if PurePosixPath(name).name.lower() not in others]
     shown = splits.chosen(split, {splits.named_in(name) for name in names}, files.path)
     parts: dict[str | None, list[_Document]] = defaultdict(list)
     for name in names:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from whyword.data.archives import Files, expecting
+from whyword.data.archives import Files, parsing
 from whyword.data.corpora import splits
 from whyword.data.corpora.tokens import joined, runs
 from whyword.data.example import Dataset, Example
@@ -19,11 +19,11 @@ _REMEDY = "Give an archive such as movies.tar.gz, or the folder that it unpacks 
 def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
     files = _files(path, encoding)
     names = {part: name for part, ending in _FILES.items() if (name := files.find(ending))}
-    if not names or files.single:
+    if not names or files.is_one_file:
         raise InputError(f"{str(path)!r} is not an ERASER data set. {_REMEDY}")
     split = splits.chosen(split, names, path) or ""
     folder = PurePosixPath(names[split]).parent
-    with expecting("an ERASER data set", files.path):
+    with parsing("an ERASER data set", files.path):
         records = {part: [json.loads(line) for _, line in files.lines(name)] for part, name in names.items()}
         # A query that never changes names the task, and is no input.
         paired = len({str(record.get("query")) for part in records.values() for record in part}) > 1
@@ -39,13 +39,14 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
             cause = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
             failures.append(f"Annotation {record.get('annotation_id')!r} cannot be read: {cause}.")
     notes = [f"Pieces of evidence that give no position are left out: {unplaced}."] if unplaced else []
+    notes += files.notes
     return Dataset(examples, f"ERASER {folder.name or path.name} {split}", failures=failures, notes=notes)
 
 
 def _files(path: Path, encoding: str | None) -> Files:
     files = Files(path, lambda name: name.endswith((".jsonl", ".tar.gz")) or "/docs/" in f"/{name}", encoding)
-    archives = [name for name in files.names if name.endswith(".tar.gz")]
-    if path.is_dir() and archives and not any(name.endswith(".jsonl") for name in files.names):
+    archives = [name for name in files.paths if name.endswith(".tar.gz")]
+    if path.is_dir() and archives and not any(name.endswith(".jsonl") for name in files.paths):
         if len(archives) > 1:
             raise InputError(f"{str(path)!r} holds {', '.join(archives)}. Name one of them.")
         return _files(path / archives[0], encoding)

@@ -17,13 +17,13 @@ _LABELS = "entailment", "neutral", "contradiction"
 
 def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
     files = Files(path, lambda name: name.lower().endswith(".csv"), encoding)
-    if not files.names:
+    if not files.paths:
         raise InputError(f"{str(path)!r} has no CSV file. Give esnli_test.csv, or the folder that holds it.")
-    split = splits.chosen(split, {splits.named_in(name) for name in files.names}, path)
+    split = splits.chosen(split, {splits.named_in(name) for name in files.paths}, path)
     examples, failures = [], []
     notes: list[str] = []
     skipped: Counter[str] = Counter()
-    for name in (name for name in files.names if splits.named_in(name) == split):
+    for name in (name for name in files.paths if splits.named_in(name) == split):
         for row in rows(files, name, _COLUMNS, Layout(encoding=encoding), notes):
             cells = {column: str(cell) for column, cell in (row.cells or {}).items()}
             try:

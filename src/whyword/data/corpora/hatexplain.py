@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from whyword.data.archives import Files, expecting
+from whyword.data.archives import Files, parsing
 from whyword.data.corpora import splits
 from whyword.data.corpora.tokens import joined, majority, runs
 from whyword.data.example import Dataset, Example
@@ -18,7 +18,7 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
     posts, divisions = (files.json(files.require(name, _REMEDY)) for name in (_POSTS, _DIVISIONS))
     examples, failures = [], []
     skipped: Counter[str] = Counter()
-    with expecting("HateXplain", path):
+    with parsing("HateXplain", path):
         ids = {splits.SPLITS[name]: listed for name, listed in divisions.items()}
         split = splits.chosen(split, ids, path) or ""
         for id_ in ids[split]:
@@ -37,7 +37,7 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
                 text, words = joined(tokens)
                 rationale = runs(words, majority(votes)) if votes else []
                 examples.append(Example(text, id=id_, labels=[label], words=words, rationale=rationale))
-    notes = ["HateXplain contains slurs and hate speech, and a report on it quotes them."]
+    notes = ["HateXplain contains slurs and hate speech, and a report on it quotes them.", *files.notes]
     if bare := sum(not example.rationale for example in examples):
         notes.append(f"Posts with no rationale, being normal or having no word that most marked: {bare:,}.")
     return Dataset(examples, f"HateXplain {split}", skipped=skipped, failures=failures, notes=notes)

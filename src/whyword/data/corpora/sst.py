@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from statistics import fmean
 
-from whyword.data.archives import Files, expecting
+from whyword.data.archives import Files, parsing
 from whyword.data.corpora.tokens import joined
 from whyword.data.example import Dataset, Example
 from whyword.errors import InputError
@@ -33,13 +33,13 @@ class _Treebank:
 def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
     split = split or "test"
     files = _files(path, encoding)
-    with expecting("the Stanford Sentiment Treebank", files.path):
+    with parsing("the Stanford Sentiment Treebank", files.path):
         bank = _continuous(files) if files.find("SOStr.txt") else _trees(files, split)
         rows = [row for row in bank.sentences[split] if not _is_neutral(row[2])]
         if split == "train":
             rows = _extended(rows, bank)
         examples = [_example(*row, bank.values) for row in rows]
-    return Dataset(examples, f"SST {split}", notes=bank.notes)
+    return Dataset(examples, f"SST {split}", notes=bank.notes + files.notes)
 
 
 def _files(path: Path, encoding: str | None) -> Files:
@@ -47,12 +47,12 @@ def _files(path: Path, encoding: str | None) -> Files:
         return Files(place, lambda name: PurePosixPath(name).name in _TREE_FILES + _VALUE_FILES, encoding)
 
     files = at(path)
-    if files.single:
+    if files.is_one_file:
         raise InputError(f"{str(path)!r} is one file, and SST is several. {_REMEDY}")
     values, trees = (path / name for name in _ARCHIVES)
     if not files.find("SOStr.txt") and values.is_file():
         return at(values)
-    return at(trees) if not files.names and trees.is_file() else files
+    return at(trees) if not files.paths and trees.is_file() else files
 
 
 def _is_neutral(value: float) -> bool:

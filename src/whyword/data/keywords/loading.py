@@ -8,6 +8,7 @@ from whyword.data.example import Dataset
 from whyword.data.keywords import pmi
 from whyword.data.keywords.stems import Keywords, stems
 from whyword.data.tables.layout import Layout
+from whyword.data.tables.table import naming_file
 from whyword.errors import InputError
 
 
@@ -25,10 +26,11 @@ def classes(files: Files, name: str) -> list[str]:
 def attached(dataset: Dataset, files: Files, name: str, table_language: str | None) -> Dataset:
     """The data set with the keywords of a PMI table, or of a file that `whyword keywords` wrote."""
     notes = list(dataset.notes)
-    with files.on_disk(name) as path, path.open("rb") as file:
+    with naming_file(name), files.paths[name].open("rb") as file:
         start = file.read(4).lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16_LE)
     if name.lower().endswith(".json") or start.startswith(b"{"):
         found = _from_json(files.json(name), name)
+        notes += files.notes
     else:
         table = pmi.from_table(files, name, table_language or "czech", Layout())
         found = table.keywords()

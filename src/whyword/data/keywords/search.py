@@ -56,7 +56,8 @@ class Search:
 
     def run(self) -> tuple[KeywordReport, list[str], Sequence[str]]:
         """The report, what the user must be told, and the rows that could not be read."""
-        classes = None if self.classes is None else keyword_files.classes(*one_file(self.classes))
+        class_file = None if self.classes is None else one_file(self.classes)
+        classes = None if class_file is None else keyword_files.classes(*class_file)
         dataset, given = self._dataset()
         labelled = [example for example in dataset.examples if example.labels]
         if self.data is not None and not labelled:
@@ -79,7 +80,8 @@ class Search:
                 "Lower --min-count, or check that the classes match."
             )
         report = _report(found, self.min_pmi, texts)
-        return report, self._notes(dataset, len(labelled), found, report), dataset.failures
+        notes = self._notes(dataset, len(labelled), found, report)
+        return report, notes + (class_file[0].notes if class_file else []), dataset.failures
 
     def _dataset(self) -> tuple[Dataset, list[list[str]]]:
         if self.data is None:

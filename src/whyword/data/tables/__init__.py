@@ -1,4 +1,4 @@
-"""The one reader of users' own files."""
+"""Reads the user's own files as examples. Every command that takes a table uses this package."""
 
 from whyword.data.tables.rows import BadRow
 from whyword.data.tables.table import Table, example_from, open_table, read_dataset

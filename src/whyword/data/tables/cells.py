@@ -1,4 +1,4 @@
-"""Reads one cell as a text, an id or labels."""
+"""Converts one cell to a text, an id or a list of labels."""
 
 import ast
 import re
@@ -17,7 +17,7 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def cell(cells: Mapping[str, object], column: str | None) -> object:
-    """A row's cell, however this row spells the column; None where it is blank."""
+    """Returns a row's cell under any spelling of the column's name, or None if the cell is blank."""
     if column is None:
         return None
     if column in cells:
@@ -34,24 +34,24 @@ def as_text(value: object, column: str) -> str:
         raise InputError(f"{column!r} holds {value!r:.40}, which is no text. Write it as a string.")
     if len(value) > MOST_CHARACTERS:
         raise InputError(f"{column!r} has over {MOST_CHARACTERS:,} characters. Split the text.")
-    return _whole(value, repr(column))
+    return _valid_unicode(value, repr(column))
 
 
 def as_id(value: object) -> str | int | None:
     if isinstance(value, Integral) and not isinstance(value, bool):
         return int(value)
-    return None if value is None else _name(value, "The id")
+    return None if value is None else _as_string(value, "The id")
 
 
 def as_labels(value: object) -> list[str]:
     if isinstance(value, str) and re.match(r"""\s*\[\s*(["'\]\d-]|true|false)""", value):
         value = as_list(value)
     values = value if isinstance(value, list | tuple) else [value]
-    return list(dict.fromkeys(_name(item, "The label").strip() for item in values if not is_blank(item)))
+    return list(dict.fromkeys(_as_string(item, "The label").strip() for item in values if not is_blank(item)))
 
 
 def as_list(text: str) -> object:
-    """JSON in a cell, or a list as Python prints it, which is what data frames write."""
+    """Parses a list that is written as JSON, or as Python prints it, which is what data frames write."""
     check_nesting(text)
     with suppress(InputError):
         return parse(text)
@@ -66,17 +66,17 @@ def as_list(text: str) -> object:
     raise InputError(f"The list {text!r:.40} is malformed. Write it as JSON.")
 
 
-def _name(value: object, what: str) -> str:
+def _as_string(value: object, what: str) -> str:
     if isinstance(value, Mapping | list | tuple | set | bytes):
         raise InputError(f"{what} {value!r:.40} is neither a string nor a number. Write it as one.")
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, Real) and not isinstance(value, Integral) and float(value).is_integer():
         return str(int(float(value)))
-    return _whole(str(value), what)
+    return _valid_unicode(str(value), what)
 
 
-def _whole(text: str, what: str) -> str:
+def _valid_unicode(text: str, what: str) -> str:
     if half := _SURROGATE.search(text):
         raise InputError(f"{what} holds half of a character ({half[0]!a}). Restore or remove it.")
     return text

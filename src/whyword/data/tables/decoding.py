@@ -1,95 +1,87 @@
-"""Finds a text file's encoding, and reads its lines."""
+"""Turns a file's bytes into text."""
 
 import codecs
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
-from whyword.data.tables.codepages import legacy_encoding
-from whyword.data.tables.limits import MOST_LINE_CHARACTERS
+import chardet
+
+from whyword.data.tables.limits import MAX_LINE_CHARACTERS
 from whyword.errors import InputError
 
-_CHUNK = 1 << 16
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
+_BYTE_ORDER_MARKS = {
+    "\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 }
-_UNDECODED = re.compile(r"[\udc80-\udcff]")
+_LONG_ASCII_RUN = re.compile(rb"[\x01-\x7f]{61,}")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_REMEDY = "Save it as UTF-8, or name its encoding with --encoding."
 
 
-@dataclass(frozen=True)
-class TextFile:
-    path: Path
-    encoding: str
-    notes: tuple[str, ...] = ()
+class InputFile:
+    """A file to read. Its encoding is detected, unless given, and checked when its text is first needed."""
+
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        self.path, self._given = path, encoding
+        self.notes: list[str] = []
+        with path.open("rb") as file:
+            self.first_bytes = file.read(16)
+
+    @cached_property
+    def encoding(self) -> str:
+        marked = next((n for mark, n in _BYTE_ORDER_MARKS.items() if self.first_bytes.startswith(mark)), None)
+        given = None if self._given is None else codec_name(self._given)
+        if marked and given and not marked.startswith(given):
+            raise InputError(f"The file's byte order mark says {marked}, not {given}. Leave out --encoding.")
+        if given == "utf-16" and not marked:
+            given = "utf-16-be" if detect_encoding([self.path]) == "utf-16-be" else "utf-16-le"
+        encoding = marked or given or detect_encoding([self.path])
+        _check_is_text(self.path, encoding)
+        self.notes += [] if given else legacy_notes(encoding)
+        return encoding
 
     def lines(self) -> Iterator[str]:
-        """Each line with its ending. Files that were joined have byte order marks past the first line too."""
+        """Yields each line with its ending, and without the byte order marks that joined files contain."""
         with self.path.open(encoding=self.encoding, newline="") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MOST_LINE_CHARACTERS + 1), ""), 1):
-                if len(line) > MOST_LINE_CHARACTERS:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+                if len(line) > MAX_LINE_CHARACTERS:
                     raise InputError(
-                        f"Line {number} has over {MOST_LINE_CHARACTERS:,} characters. Put each row on a line."
+                        f"Line {number} has over {MAX_LINE_CHARACTERS:,} characters. Put each row on a line."
                     )
                 yield line.lstrip("\ufeff")
 
-    def read(self, most: int = -1) -> str:
+    def read(self, characters: int = -1) -> str:
         with self.path.open(encoding=self.encoding, newline="") as file:
-            return file.read(most).lstrip("\ufeff")
+            return file.read(characters).lstrip("\ufeff")
 
 
-def text_file(path: Path, given: str | None) -> TextFile:
-    """The file with an encoding that is checked to read all of it."""
-    encoding = stated_encoding(path, given)
-    notes: tuple[str, ...] = ()
-    if encoding is None:
-        encoding = legacy_encoding(chunks(path))
-        notes = (legacy_note(encoding),)
-    check(path, encoding)
-    return TextFile(path, encoding, notes)
-
-
-def legacy_note(encoding: str) -> str:
-    return f"Text that is not UTF-8 was read as Windows-{encoding[2:]}. If that is wrong, pass --encoding."
-
-
-def chunks(path: Path) -> Iterator[bytes]:
-    """The file's bytes, in pieces that seldom end inside a line."""
-    with path.open("rb") as file:
-        yield from iter(lambda: file.read(_CHUNK) + file.readline(_CHUNK), b"")
-
-
-def stated_encoding(path: Path, given: str | None) -> str | None:
-    """The encoding that the user or the bytes themselves state; None for a legacy code page."""
-    head = next(chunks(path), b"")
-    marked = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
-    if given is not None:
-        name = codec_name(given)
-        if marked and not marked.startswith(name):
-            raise InputError(f"The file's byte order mark says {marked}, not {given}. Leave out --encoding.")
-        return marked or (_unmarked_utf16(head) or "utf-16-le" if name == "utf-16" else name)
-    if found := marked or _unmarked_utf16(head):
+def detect_encoding(paths: Iterable[Path]) -> str:
+    """Returns the encoding that the files share. Binary or damaged files get UTF-8, which then fails."""
+    sample = _sample(paths)
+    found = chardet.detect(sample, compat_names=False, prefer_superset=False)["encoding"]
+    if found in (None, "ascii", "utf-8", "utf-8-sig"):
+        return "utf-8"
+    if found.startswith("utf"):
         return found
-    _check_not_binary(head.decode("latin-1"))
-    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-    valid = invalid = 0
-    for chunk in chunks(path):
-        text = decoder.decode(chunk)
-        if not text.isascii():
-            runs = re.findall(r"[^\x00-\x7f]+", text)
-            broken = sum(bool(_UNDECODED.search(run)) for run in runs)
-            valid, invalid = valid + len(runs) - broken, invalid + broken
-    invalid += len(decoder.decode(b"", final=True))
-    # Legacy bytes seldom form UTF-8 by chance. A file with much of both is damaged: `check` says where.
-    return "utf-8" if not invalid or valid > invalid / 20 else None
+    # Legacy bytes seldom form valid UTF-8, so a file in which many do is damaged UTF-8.
+    runs = re.findall(rb"[\x80-\xff]+", sample)
+    if sum("\ufffd" not in run.decode(errors="replace") for run in runs) > len(runs) / 21:
+        return "utf-8"
+    # Several encodings may give the same text. A table's digest holds the name, so the choice is fixed.
+    text = sample.decode(found, "replace")
+    return next(name for name in ("cp1252", "cp1250", found) if sample.decode(name, "replace") == text)
+
+
+def legacy_notes(encoding: str) -> list[str]:
+    """Returns the note that names a detected encoding, or no note for Unicode."""
+    name = encoding.replace("cp125", "Windows-125")
+    note = f"Text that is not UTF-8 was read as {name}. If that is wrong, pass --encoding."
+    return [] if encoding.startswith("utf") else [note]
 
 
 def codec_name(given: str) -> str:
+    """Returns Python's own name for the value of --encoding."""
     try:
         "a".encode(given)
     except (LookupError, ValueError):
@@ -99,42 +91,39 @@ def codec_name(given: str) -> str:
     return codecs.lookup(given).name.removesuffix("-sig")
 
 
-def check(path: Path, encoding: str) -> None:
+def _chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(lambda: file.read(1 << 16) + file.readline(1 << 16), b"")
+
+
+def _sample(paths: Iterable[Path]) -> bytes:
+    """Returns the files' first bytes without long runs of ASCII, since chardet examines only a prefix."""
+    sample = bytearray()
+    for chunk in (chunk for path in paths for chunk in _chunks(path)):
+        if not chunk.isascii() or 0 in chunk:
+            # An even number of bytes is cut, which keeps UTF-16 aligned.
+            sample += _LONG_ASCII_RUN.sub(lambda run: run[0][:30] + run[0][-30 - len(run[0]) % 2 :], chunk)
+        if len(sample) > chardet.DEFAULT_MAX_BYTES:
+            break
+    return bytes(sample)
+
+
+def _check_is_text(path: Path, encoding: str) -> None:
+    """Raises an InputError unless the whole file decodes to text."""
     decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
     try:
-        for chunk in chunks(path):
-            text = decoder.decode(chunk)
+        for text in map(decoder.decode, _chunks(path)):
+            line += text.partition("\0")[0].count("\n")
             if "\0" in text:
-                line += text.partition("\0")[0].count("\n")
-                raise InputError(
-                    f"Line {line} holds a NUL character, as binary data does. "
-                    "Remove it, or name the encoding with --encoding."
-                )
-            _check_not_binary(text)
-            line += text.count("\n")
+                raise InputError(f"Line {line} holds a NUL character, as a binary file does. {_REMEDY}")
+            if len(_CONTROL.findall(text)) > 2 + len(text) / 20:
+                raise InputError(f"The file holds binary data, not text. {_REMEDY}")
         decoder.decode(b"", final=True)
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object[: error.start].decode(encoding, "replace").count("\n")
         raise InputError(
-            f"Line {line} is not valid {encoding}: the file is damaged, or in another encoding or several. "
-            "Save it as UTF-8, or name its encoding with --encoding."
+            f"Line {line} is not valid {encoding}: the file is binary, damaged or in another encoding. "
+            + _REMEDY
         ) from None
-
-
-def _check_not_binary(text: str) -> None:
-    if len(_CONTROL.findall(text)) > 2 + len(text) / 20:
-        raise InputError(
-            "The file holds binary data, not text. Save it as UTF-8, or name its encoding with --encoding."
-        )
-
-
-def _unmarked_utf16(head: bytes) -> str | None:
-    """In UTF-16 every ASCII character has a zero byte, always on the same side."""
-    zeros = {"utf-16-le": head[1::2].count(0), "utf-16-be": head[::2].count(0)}
-    encoding = max(zeros, key=zeros.__getitem__)
-    text = head.decode(encoding, "replace")
-    if not zeros[encoding] or "\0" in text or text.count("\ufffd") > 1:
-        return None
-    return encoding if zeros[encoding] > len(text) / 2 or (zeros[encoding] > 1 and "\n" in text) else None

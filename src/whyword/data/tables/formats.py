@@ -1,23 +1,35 @@
-"""Chooses a file's reader: by the flag, else by its first bytes and its ending, else by its content."""
+"""Lists the file formats, and chooses one by --input-format, or else by first bytes, ending and content."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from whyword.data.tables import names
-from whyword.data.tables.decoding import TextFile, chunks, text_file
-from whyword.data.tables.delimited import ONE_COLUMN, named_delimiter, read_delimited, splits_rows
-from whyword.data.tables.jsonfiles import read_json
+from whyword.data.tables import delimited, jsonfiles, names, parquet, plain, workbook
+from whyword.data.tables.decoding import InputFile
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.parquet import read_parquet
-from whyword.data.tables.plain import read_folder, read_lines
 from whyword.data.tables.rows import Source
-from whyword.data.tables.workbook import read_workbook
 from whyword.errors import InputError, unknown
 
-_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "txt")
-_ALIASES = {"ndjson": "jsonl", "tab": "tsv", "text": "txt", "pq": "parquet", "xlsm": "xlsx"}
-_MAGIC = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx"}
+
+class Format(NamedTuple):
+    read: Callable[[InputFile, Layout], Source]
+    other_endings: tuple[str, ...] = ()
+    signature: bytes | None = None  # the first bytes of a binary format
+
+
+# A format's name is its usual ending, and its value of --input-format.
+FORMATS = {
+    "csv": Format(delimited.read),
+    "tsv": Format(partial(delimited.read, tabs=True), ("tab",)),
+    "jsonl": Format(partial(jsonfiles.read, lines=True), ("ndjson",)),
+    "json": Format(jsonfiles.read),
+    "parquet": Format(parquet.read, ("pq",), b"PAR1\x15"),
+    "xlsx": Format(workbook.read, ("xlsm",), b"PK\x03\x04"),
+    "txt": Format(plain.read_lines, ("text",)),
+}
 _REFUSED = {
     (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh91AY"): "is compressed. Unpack it",
     (b"\xd0\xcf\x11\xe0",): "is an old or protected Office file. Save it as xlsx without a password",
@@ -26,56 +38,59 @@ _REFUSED = {
 
 
 def read_source(path: Path, layout: Layout) -> Source:
+    """Returns the columns and rows of a file in any format, or of a folder of text files."""
     if path.is_dir():
-        return read_folder(path, layout)
-    head = next(chunks(path), b"")
-    if not head:
+        return plain.read_folder(path, layout)
+    file = InputFile(path, layout.encoding)
+    if not file.first_bytes:
         raise InputError("The file is empty. Give a file with at least one text.")
-    for starts, reason in _REFUSED.items():
-        if head.startswith(starts):
+    for signatures, reason in _REFUSED.items():
+        if file.first_bytes.startswith(signatures):
             raise InputError(f"The file {reason}.")
-    if layout.input_format is None:
-        kind = next((k for start, k in _MAGIC.items() if head.startswith(start)), _format(path.suffix))
-    elif (kind := _format(layout.input_format)) is None:
-        raise unknown("--input-format", layout.input_format, _FORMATS)
-    if kind == "xlsx":
-        return read_workbook(path, layout)
-    if layout.sheet is not None:
+    name = _guess_format(file, layout) if layout.input_format is None else _by_ending(layout.input_format)
+    if name is None:
+        raise unknown("--input-format", layout.input_format, FORMATS)
+    if layout.sheet is not None and FORMATS[name].read is not workbook.read:
         raise InputError("The file is no workbook, so it has no sheets. Leave out --sheet.")
-    if kind == "parquet":
-        return read_parquet(path)
-    file = text_file(path, layout.encoding)
-    if layout.input_format is None and kind not in ("json", "jsonl"):
-        ending, kind = kind, _by_content(file, layout, kind)
-        if ending not in (None, kind):
-            note = f"The file was read as {kind}, despite its ending. If that is wrong, pass --input-format."
-            file = replace(file, notes=(*file.notes, note))
-    if kind in ("json", "jsonl"):
-        return read_json(file, layout, lines=kind == "jsonl")
-    return read_lines(file) if kind == "txt" else read_delimited(file, layout, tabs=kind == "tsv")
+    source = FORMATS[name].read(file, layout)
+    return replace(source, notes=[*file.notes, *source.notes])
 
 
-def _format(name: str) -> str | None:
-    name = name.lower().lstrip(".")
-    return name if name in _FORMATS else _ALIASES.get(name)
+def _by_ending(ending: str) -> str | None:
+    ending = ending.lower().lstrip(".")
+    return next((name for name, each in FORMATS.items() if ending in (name, *each.other_endings)), None)
 
 
-def _by_content(file: TextFile, layout: Layout, ending: str | None) -> str:
-    head = file.read(4096).lstrip()
-    if re.match(r'\{\s*"[^"\n]*"\s*:.*\}[ \t]*(\r|\n|$)|\{"', head):
-        return "jsonl" if re.search(r"\}\s*\n\{", head) else "json"
-    if re.match(r'\[\s*(\{\s*"|"|\]\s*$)|\{\s*"', head):
+def _guess_format(file: InputFile, layout: Layout) -> str:
+    for name, each in FORMATS.items():
+        if each.signature and file.first_bytes.startswith(each.signature):
+            return name
+    ending = _by_ending(file.path.suffix)
+    if ending not in (None, "csv", "tsv", "txt"):  # people give these endings to any text
+        return ending
+    name = _by_content(file, layout, ending)
+    if ending not in (None, name):
+        note = f"The file was read as {name}, despite its ending. If that is wrong, pass --input-format."
+        file.notes.append(note)
+    return name
+
+
+def _by_content(file: InputFile, layout: Layout, ending: str | None) -> str:
+    start = file.read(4096).lstrip()
+    if re.match(r'\{\s*"[^"\n]*"\s*:.*\}[ \t]*(\r|\n|$)|\{"', start):
+        return "jsonl" if re.search(r"\}\s*\n\{", start) else "json"
+    if re.match(r'\[\s*(\{\s*"|"|\]\s*$)|\{\s*"', start):
         return "json"
     if ending in ("csv", "tsv"):
         return ending
-    named = named_delimiter(file, layout)
+    delimiter = delimited.delimiter_by_header(file, layout)
     # Spreadsheets save their "Unicode text" as tab-separated .txt.
-    if layout.delimiter is not None or named not in (None, ONE_COLUMN):
+    if layout.delimiter is not None or delimiter not in (None, delimited.ONE_COLUMN):
         return "csv"
     if ending == "txt":
         return ending
-    if names.given(layout) or (named and names.key(head.splitlines()[0]) in names.TEXT_KEYS):
+    if names.given(layout) or (delimiter and names.key(start.splitlines()[0]) in names.TEXT_KEYS):
         return "csv"
-    if splits_rows(file):
+    if delimited.could_be_table(file):
         raise InputError("The lines could be texts or a table's rows. Pass --input-format txt or csv.")
     return "txt"

@@ -1,4 +1,4 @@
-"""Finds the header of a grid of cells, and names the cells below it."""
+"""Finds the header of a CSV file or a sheet, and gives the cells below it their columns' names."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -7,17 +7,20 @@ from itertools import islice
 
 from whyword.data.tables import names
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.limits import MOST_COLUMNS
+from whyword.data.tables.limits import MAX_COLUMNS
 from whyword.data.tables.rows import CRLF, EMPTY, SAMPLE_ROWS, Row, Source
 from whyword.errors import InputError
 
-_MOST_TITLE_ROWS = 20
+_MAX_TITLE_ROWS = 20
+_SENTENCE_END = re.compile(r"[.!?\u3002\u2026]\W*$")
 _SHORT = "Rows with fewer cells than the header, whose last cells were taken as empty"
 _REPEAT = "Repeats of the header skipped"
 
 
 @dataclass(frozen=True)
 class Line:
+    """A row of a CSV file or a sheet, before its cells have names."""
+
     number: int
     cells: Sequence[str]
     error: str | None = None
@@ -32,70 +35,58 @@ def sample_of(lines: Iterable[Line]) -> list[Line]:
 
 
 def is_number(cell: str) -> bool:
-    """Also a date, a time or a code such as r17."""
+    """Tells whether a cell is a number, a date, a time or a code such as r17."""
     return bool(re.fullmatch(r"[^\W\d]{0,3}[-+_]?\d[\d\s.,:/TZ%+-]*", cell.strip()))
 
 
-def is_prose(cell: str) -> bool:
-    return len(cell.split(maxsplit=3)) > 3 or bool(re.search(r"[.!?\u3002\u2026]\W*$", cell[-20:]))
+def looks_delimited(sample: Sequence[Line]) -> bool:
+    """Tells whether most rows have a delimiter with no space after it, unlike a comma in prose."""
+    count = sum(any(not cell.startswith(" ") for cell in line.cells[1:]) for line in sample)
+    return count > len(sample) / 2
 
 
-def separates(sample: Sequence[Line]) -> bool:
-    """Whether most rows are cut where no space follows. In prose, one follows a comma."""
-    cut = sum(any(not cell.startswith(" ") for cell in line.cells[1:]) for line in sample)
-    return cut > len(sample) / 2
-
-
-def named_header(sample: Sequence[Line], layout: Layout) -> tuple[int, int] | None:
-    """The first row with the most known column names: how many it has, and its index."""
+def known_header(sample: Sequence[Line], layout: Layout) -> tuple[int, int] | None:
+    """Finds the first row with the most known column names. Returns their number and the row's index."""
     known, found = names.known(layout), []
-    sure = {"text", *map(names.key, names.given(layout))}
-    for index, line in enumerate(sample[:_MOST_TITLE_ROWS]):
-        hits = {
-            at: cell for at, cell in enumerate(line.cells) if len(cell) < 500 and names.key(cell) in known
-        }
-        if not hits:
-            continue
-        above, below = sample[:index], sample[index + 1 :]
-        if len(hits) == 1:
-            # One word may as well be data: a label "review", a text "Comment".
-            ((at, cell),) = hits.items()
-            others = [other for other in line.cells if other != cell]
-            if line.filled > 1 and any(
-                cell in row.cells[at : at + 1] for row in below if row.cells != line.cells
-            ):
-                continue
-            if names.key(cell) not in sure and any(re.search(r"[.!]$|^\d+$", other) for other in others):
-                continue
-            if line.filled == 1 and index > 3:
-                continue
-            if (
-                line.filled > 1
-                and above
-                and (not below or sum(row.filled >= line.filled for row in above) > 2)
-            ):
-                continue
-        found.append((len(hits), line.filled > 1 and (not index or separates(below)), -index))
+    for index, line in enumerate(sample[:_MAX_TITLE_ROWS]):
+        at = [at for at, cell in enumerate(line.cells) if len(cell) < 500 and names.key(cell) in known]
+        if len(at) > 1 or (at and not _is_data_or_title(sample, index, at[0], layout)):
+            is_wide = line.filled > 1 and (not index or looks_delimited(sample[index + 1 :]))
+            found.append((len(at), is_wide, -index))
     return (max(found)[0], -max(found)[2]) if found else None
 
 
-def _header(sample: Sequence[Line], layout: Layout, unit: str) -> int | None:
-    if named := named_header(sample, layout):
-        return named[1]
+def _is_data_or_title(sample: Sequence[Line], index: int, at: int, layout: Layout) -> bool:
+    """Tells whether a row's only known name is there by chance, as a label "review" or a text "Comment"."""
+    line, above, below = sample[index], sample[:index], sample[index + 1 :]
+    name = line.cells[at]
+    is_certain = names.key(name) in {"text", *map(names.key, names.given(layout))}
+    if not is_certain and any(re.search(r"[.!]$|^\d+$", cell) for cell in line.cells if cell != name):
+        return True
+    if line.filled <= 1:
+        return index > 3
+    recurs = any(name in row.cells[at : at + 1] for row in below if row.cells != line.cells)
+    return recurs or (bool(above) and (not below or sum(row.filled >= line.filled for row in above) > 2))
+
+
+def _header_index(sample: Sequence[Line], layout: Layout, unit: str) -> int | None:
+    """Returns the header's index. Without known names, the first full row is compared with those below."""
+    if known := known_header(sample, layout):
+        return known[1]
     wide = sum(line.filled > 1 for line in sample) > len(sample) / 2
     index = next(at for at, line in enumerate(sample) if line.filled > 1) if wide else 0
     first, below = sample[index], sample[index + 1 :]
-    like = unlike = False
+    like_data = unlike_data = False
     for at, cell in enumerate(first.cells):
         column = [line.cells[at] for line in below if at < len(line.cells) and line.cells[at].strip()]
         if cell.strip() and column:
             numbers = all(map(is_number, column))
-            like |= cell in column or (numbers and is_number(cell))
-            unlike |= wide and numbers and not re.search(r"\d", cell)
-    prose = any(map(is_prose, first.cells))
-    if unlike and not like:
+            like_data |= cell in column or (numbers and is_number(cell))
+            unlike_data |= wide and numbers and not re.search(r"\d", cell)
+    is_prose = any(len(c.split(maxsplit=3)) > 3 or _SENTENCE_END.search(c[-20:]) for c in first.cells)
+    if unlike_data and not like_data:
         return index
-    if like or prose or not below or (layout.text_column or "").isdecimal():
+    if like_data or is_prose or not below or (layout.text_column or "").isdecimal():
         return None
     raise InputError(
         f"{unit} {first.number} ({', '.join(first.cells)[:60]!r}) could be a header or a text. "
@@ -111,28 +102,29 @@ def grid_source(
     *,
     delimited: bool,
 ) -> Source:
+    """Returns the rows below the header. `delimited` is true for a CSV file and false for a sheet."""
     unit = "Line" if delimited else "Row"
     sample = sample_of(lines())
     if not sample:
         return Source((), lambda: iter(()), settings)
-    index = _header(sample, layout, unit)
+    index = _header_index(sample, layout, unit)
     header = None if index is None else sample[index]
     body = sample if index is None else sample[index + 1 :]
     widths = [len(line.cells) for line in body or sample]
-    usual = max(sorted(set(widths)), key=widths.count)
+    usual_width = max(sorted(set(widths)), key=widths.count)
     if header is None:
-        titles, width = [""] * usual, usual
+        titles, width = [""] * usual_width, usual_width
         notes = [*notes, f"There is no header: {unit.lower()} {sample[0].number} was read as data."]
     else:
         titles = [cell.strip() for cell in header.cells]
-        # A cell under no name is the overflow of an unquoted text, unless such cells are the rule.
+        # A last column with no name is dropped if it is mostly empty: its cells are from unquoted commas.
         while delimited and not titles[-1] and not _mostly_filled(body, len(titles) - 1):
             titles.pop()
-        width = max(len(header.cells), usual)
+        width = max(len(header.cells), usual_width)
         if index:
             notes = [*notes, f"The header is {unit.lower()} {header.number}; the title above it was skipped."]
-    if len(titles) > MOST_COLUMNS:
-        raise InputError(f"The table has over {MOST_COLUMNS:,} columns. Keep only those that are needed.")
+    if len(titles) > MAX_COLUMNS:
+        raise InputError(f"The table has over {MAX_COLUMNS:,} columns. Keep only those that are needed.")
     columns = [title or str(number) for number, title in enumerate(titles, 1)]
 
     def rows() -> Iterator[Row]:
@@ -151,13 +143,13 @@ def _row(place: str, line: Line, header: Line | None, columns: Sequence[str], wi
     if line.error:
         return Row(place, error=line.error)
     if not line.filled:
-        return Row(place, remark=EMPTY)
+        return Row(place, note=EMPTY)
     if header and header.filled > 1 and line.cells == header.cells:
-        return Row(place, remark=_REPEAT)
+        return Row(place, note=_REPEAT)
     cells = {name: cell.replace("\r\n", "\n") for name, cell in zip(columns, line.cells, strict=False)}
     if len(line.cells) > width or "".join(line.cells[len(columns) :]).strip():
         error = f"It has {len(line.cells)} cells for {len(columns)} columns. Put the text in double quotes."
         return Row(place, cells, error)
     if len(line.cells) < len(columns):
-        return Row(place, cells, remark=_SHORT)
-    return Row(place, cells, remark=CRLF if any("\r\n" in cell for cell in line.cells) else None)
+        return Row(place, cells, note=_SHORT)
+    return Row(place, cells, note=CRLF if any("\r\n" in cell for cell in line.cells) else None)

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines."""
+"""Reads JSON and JSON Lines files."""
 
 import json
 import re
@@ -6,29 +6,29 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
 from whyword.data.tables import names
-from whyword.data.tables.decoding import TextFile
+from whyword.data.tables.decoding import InputFile
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.limits import MOST_COLUMNS, MOST_LOADED_BYTES, MOST_NESTING
+from whyword.data.tables.limits import MAX_COLUMNS, MAX_LOADED_BYTES, MAX_NESTING
 from whyword.data.tables.rows import EMPTY, Row, Source, is_blank
 from whyword.errors import InputError
 
 _NOT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++', re.DOTALL)
 
 
-class _Repeating(dict[str, object]):
-    """An object that has a key twice, so that one of its values would be lost."""
+class _WithDuplicateKey(dict[str, object]):
+    """A JSON object that had a key twice, and so has lost a value."""
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     members = dict(pairs)
-    return members if len(members) == len(pairs) else _Repeating(members)
+    return members if len(members) == len(pairs) else _WithDuplicateKey(members)
 
 
 def check_nesting(text: str) -> None:
-    if text.count("[") + text.count("{") > MOST_NESTING:
+    if text.count("[") + text.count("{") > MAX_NESTING:
         depths = accumulate(1 if bracket in "[{" else -1 for bracket in _NOT_BRACKETS.sub("", text))
-        if any(depth > MOST_NESTING for depth in depths):
-            raise InputError(f"The JSON is nested over {MOST_NESTING} levels deep. Flatten it.")
+        if any(depth > MAX_NESTING for depth in depths):
+            raise InputError(f"The JSON is nested over {MAX_NESTING} levels deep. Flatten it.")
 
 
 def parse(text: str) -> object:
@@ -44,18 +44,18 @@ def parse(text: str) -> object:
         raise InputError("The JSON holds a number too long to read. Put it in quotes.") from None
 
 
-def read_json(file: TextFile, layout: Layout, *, lines: bool) -> Source:
-    """Either kind of file is often saved with the other's ending, so the content decides first."""
-    if _has_lines(file, expected=lines):
+def read(file: InputFile, layout: Layout, *, lines: bool = False) -> Source:
+    """Reads JSON or JSON Lines, whichever the content shows. Where it could be either, `lines` decides."""
+    if _is_json_lines(file, expected=lines):
         return _source(file, "jsonl", lambda: _line_rows(file), ())
-    if file.path.stat().st_size > MOST_LOADED_BYTES:
-        raise InputError(f"The JSON file has over {MOST_LOADED_BYTES:,} bytes. Save it as JSON Lines.")
+    if file.path.stat().st_size > MAX_LOADED_BYTES:
+        raise InputError(f"The JSON file has over {MAX_LOADED_BYTES:,} bytes. Save it as JSON Lines.")
     text = file.read()
     items, notes = _items(parse(text), layout) if text.strip() else ([], [])
     return _source(file, "json", lambda: (_row(f"Item {n}", item) for n, item in enumerate(items, 1)), notes)
 
 
-def _has_lines(file: TextFile, *, expected: bool) -> bool:
+def _is_json_lines(file: InputFile, *, expected: bool) -> bool:
     first, _, rest = file.read(1 << 20).strip().partition("\n")
     first = first.strip()
     if first in ("[", "{") or (first.startswith("[") and not rest):
@@ -69,9 +69,10 @@ def _has_lines(file: TextFile, *, expected: bool) -> bool:
 
 
 def _items(document: object, layout: Layout) -> tuple[Sequence[object], list[str]]:
+    """Returns a document's rows: its array, the only array of rows in it, or itself as one row."""
     if isinstance(document, list):
         return document, []
-    if isinstance(document, dict) and not isinstance(document, _Repeating):
+    if isinstance(document, dict) and not isinstance(document, _WithDuplicateKey):
         annotation = {*map(names.key, (*names.LABEL, *names.RATIONALE, *names.given(layout)))}
         arrays = {name: value for name, value in document.items() if isinstance(value, list) and value}
         of_objects = [
@@ -85,30 +86,30 @@ def _items(document: object, layout: Layout) -> tuple[Sequence[object], list[str
     raise InputError("The JSON holds no single array of rows. Save an array of objects or of strings.")
 
 
-def _line_rows(file: TextFile) -> Iterator[Row]:
+def _line_rows(file: InputFile) -> Iterator[Row]:
     for number, line in enumerate(file.lines(), 1):
         place = f"Line {number}"
         try:
-            row = _row(place, parse(line.rstrip("\r\n"))) if line.strip() else Row(place, remark=EMPTY)
+            row = _row(place, parse(line.rstrip("\r\n"))) if line.strip() else Row(place, note=EMPTY)
         except InputError as error:
             row = Row(place, error=str(error))
         yield row
 
 
 def _row(place: str, item: object) -> Row:
-    if isinstance(item, _Repeating):
+    if isinstance(item, _WithDuplicateKey):
         return Row(place, item, "It has the same key twice. Remove one.")
     if isinstance(item, str):
         return Row(place, {"text": item})
     if item is None or (isinstance(item, dict) and all(map(is_blank, item.values()))):
-        return Row(place, remark=EMPTY)
+        return Row(place, note=EMPTY)
     if isinstance(item, dict):
         return Row(place, item)
     return Row(place, error='It is neither an object nor a string. Write it as {"text": "..."}.')
 
 
-def _source(file: TextFile, kind: str, rows: Callable[[], Iterator[Row]], notes: Sequence[str]) -> Source:
-    # Any row may bring a new key. Spellings of one name are one column, unless a row has both.
+def _source(file: InputFile, kind: str, rows: Callable[[], Iterator[Row]], notes: Sequence[str]) -> Source:
+    """Collects the columns from all rows. Two spellings of a key are one column, unless a row has both."""
     columns: dict[str, None] = {}
     spelling: dict[str, str] = {}
     failure = None
@@ -117,10 +118,10 @@ def _source(file: TextFile, kind: str, rows: Callable[[], Iterator[Row]], notes:
         for name in row.cells or ():
             if spelling.setdefault(names.key(name), name) in (row.cells or ()):
                 columns[name] = None
-        if len(columns) > MOST_COLUMNS:
-            raise InputError(f"The rows have over {MOST_COLUMNS:,} keys. Keep only those that are needed.")
+        if len(columns) > MAX_COLUMNS:
+            raise InputError(f"The rows have over {MAX_COLUMNS:,} keys. Keep only those that are needed.")
     if failure and not columns:
         raise InputError(
             f"No row can be read as JSON; if the format is another, pass --input-format. {failure}"
         )
-    return Source(list(columns), rows, {"format": kind, "encoding": file.encoding}, [*file.notes, *notes])
+    return Source(list(columns), rows, {"format": kind, "encoding": file.encoding}, notes)

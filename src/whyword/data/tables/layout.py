@@ -1,11 +1,11 @@
-"""What the user may say about a table that whyword cannot tell by itself."""
+"""The options that say how to read a table."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """Each field is the command-line flag of the same name. None means: find it out."""
+    """Each field is the command-line flag of the same name. A field that is None is detected."""
 
     text_column: str | None = None
     pair_column: str | None = None

@@ -1,8 +1,8 @@
-"""Sizes past which input is refused. All are far above real use."""
+"""The sizes above which input is refused. All are far above real use."""
 
-MOST_LINE_CHARACTERS = 16_000_000  # room for a pair of the longest texts, escaped
-MOST_NESTING = 100
-MOST_COLUMNS = 20_000
-# JSON documents and workbooks cannot be streamed.
-MOST_LOADED_BYTES = 500_000_000
-MOST_SHEET_CELLS = 50_000_000
+MAX_LINE_CHARACTERS = 16_000_000  # enough for a pair of the longest texts with JSON's escapes
+MAX_NESTING = 100
+MAX_COLUMNS = 20_000
+MAX_LOADED_BYTES = 500_000_000  # for JSON documents and workbooks, which cannot be streamed
+MAX_SHEET_CELLS = 50_000_000
+MAX_UNPACKED_BYTES = 10_000_000_000  # for the files that are taken from a data set's archive

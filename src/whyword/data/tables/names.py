@@ -1,4 +1,4 @@
-"""The names that people give their columns. In each group, the first wins over the others."""
+"""The usual names of columns. In each group, the first name is preferred to all the others."""
 
 import re
 from functools import lru_cache
@@ -27,7 +27,7 @@ RATIONALE = ("rationale", "rationales", "spans", "evidence", "highlights")
 
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
-    """A name without what people vary freely: case, spaces, hyphens and underscores."""
+    """Returns a column name in lower case, without spaces, hyphens and underscores, for comparing."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", name).casefold()
 
 
@@ -36,11 +36,11 @@ _KEYS = TEXT_KEYS | frozenset(map(key, PAIR + ID + LABEL + RATIONALE))
 
 
 def given(layout: Layout) -> list[str]:
-    """The columns that the user named."""
+    """Returns the column names that the user gave with flags."""
     names = layout.text_column, layout.pair_column, layout.id_column
     return [name for name in (*names, layout.label_column, layout.rationale_column) if name is not None]
 
 
 def known(layout: Layout) -> frozenset[str]:
-    """The keys that mark a row as a header. A number is a position, and could be anybody's cell."""
+    """Returns the keys that mark a header: the usual names, and the user's unless they are numbers."""
     return _KEYS | {key(name) for name in given(layout) if key(name) and not name.isdecimal()}

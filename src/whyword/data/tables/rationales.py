@@ -1,4 +1,4 @@
-"""Reads a rationale, given as character spans or as words, into spans."""
+"""Converts a rationale, given as character ranges or as words, to spans of the text."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -12,20 +12,23 @@ from whyword.text.units import Span, words
 
 _RANGE = r"([0-9]{1,9})\s*[-\u2013:]\s*([0-9]{1,9})"
 _RANGES = regex.compile(rf"{_RANGE}(?:[\s;,|]+{_RANGE})*[\s;,|]*")
+_COUNTING = "Count code points from 0, and end after the last one."
 _FORMS = 'Give spans such as [[4, 9]], or words such as ["dull"].'
 
 
 class _Texts:
+    """An example's one or two texts, in which phrases are searched."""
+
     def __init__(self, texts: Sequence[str]) -> None:
         self.texts = texts
 
     @cached_property
-    def _edges(self) -> list[set[int]]:
+    def _word_edges(self) -> list[set[int]]:
         # In scripts without spaces, a word may start at any character.
         return [{edge for word in words(text, range(len(text))) for edge in word} for text in self.texts]
 
     def find(self, phrase: str) -> list[Span]:
-        """Every place where `phrase` stands as whole words, in any case."""
+        """Returns every place where `phrase` occurs as whole words, ignoring case."""
         parts = phrase.split()
         if sum(map(len, parts)) > max(map(len, self.texts)):
             return []
@@ -34,14 +37,14 @@ class _Texts:
             Span(segment, *match.span())
             for segment, text in enumerate(self.texts)
             for match in pattern.finditer(text, overlapped=True)
-            if self._edges[segment].issuperset(match.span())
+            if self._word_edges[segment].issuperset(match.span())
         ]
 
 
 def as_rationale(value: object, segments: Sequence[str]) -> list[Span]:
     texts = _Texts(segments)
     if isinstance(value, str):
-        value = _items(value.strip(), texts)
+        value = _split_cell(value.strip(), texts)
     if value is None:
         return []
     items = [value] if isinstance(value, Mapping) else value
@@ -62,7 +65,7 @@ def as_rationale(value: object, segments: Sequence[str]) -> list[Span]:
     return sorted(spans)
 
 
-def _items(cell: str, texts: _Texts) -> object:
+def _split_cell(cell: str, texts: _Texts) -> object:
     if regex.match(r"""\[\s*[\[({"'\]\d]|\{\s*["']""", cell):
         return as_list(cell)
     if _RANGES.fullmatch(cell):
@@ -86,14 +89,11 @@ def _span(item: object, texts: Sequence[str]) -> Span:
         raise InputError(f"{item!r:.40} in the rationale is neither a span nor a word. {_FORMS}")
     segment, start, end = map(int, (0, *numbers)[-3:])
     if not (0 <= segment < len(texts) and 0 <= start < end <= len(texts[segment])):
-        raise InputError(
-            f"The rationale's span {item!r:.60} is no part of the text. "
-            "Count code points from 0, and end after the last one."
-        )
+        raise InputError(f"The rationale's span {item!r:.60} is no part of the text. {_COUNTING}")
     if isinstance(quoted, str) and quoted != texts[segment][start:end]:
         raise InputError(
             f"The rationale's span {start}-{end} holds {texts[segment][start:end]!r:.40}, "
-            f"not {quoted!r:.40}. Count code points from 0, and end after the last one."
+            f"not {quoted!r:.40}. {_COUNTING}"
         )
     return Span(segment, start, end)
 

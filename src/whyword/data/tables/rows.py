@@ -1,9 +1,9 @@
-"""What every format's reader hands over."""
+"""The types that every format's reader returns."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-SAMPLE_ROWS = 200
+SAMPLE_ROWS = 200  # the delimiter, the header and the columns are chosen from this many rows
 
 EMPTY = "Empty rows skipped"
 CRLF = "Rows whose CRLF line breaks were read as LF, one character each"
@@ -19,12 +19,12 @@ class BadRow:
 
 @dataclass(frozen=True)
 class Row:
-    """A row as the file has it. With neither cells nor an error it is no data, and its remark says why."""
+    """A row as the file has it. A row with neither cells nor an error is skipped, and its note says why."""
 
-    place: str  # "Line 7"
+    place: str  # such as "Line 7"
     cells: Mapping[str, object] | None = None
     error: str | None = None
-    remark: str | None = None  # counted, and told once for the file
+    note: str | None = None  # shown once for the file, with the number of rows that have it
 
     @property
     def is_data(self) -> bool:
@@ -33,12 +33,14 @@ class Row:
 
 @dataclass(frozen=True)
 class Source:
+    """A file's column names, and a function that reads its rows from the start."""
+
     columns: Sequence[str]
     rows: Callable[[], Iterator[Row]]
-    settings: Mapping[str, object]  # whatever was decided about the bytes, for the digest
-    notes: Sequence[str] = field(default_factory=tuple)
+    settings: Mapping[str, object]  # how the bytes are read; part of the table's digest
+    notes: Sequence[str] = ()
 
 
 def is_blank(cell: object) -> bool:
-    """Whether a cell holds nothing. Data frames write a missing value as NaN."""
+    """Tells whether a cell is None, white space or NaN, which data frames write for a missing value."""
     return cell is None or (isinstance(cell, str) and not cell.strip()) or cell != cell

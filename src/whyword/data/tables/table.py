@@ -1,4 +1,4 @@
-"""A user's file as examples: checked whole when it is opened, then streamed."""
+"""Reads a user's file as examples. The whole file is checked when it is opened, and then streamed."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ from whyword.data.tables.cells import as_id, as_labels, as_text, cell
 from whyword.data.tables.columns import Columns, choose_columns
 from whyword.data.tables.formats import read_source
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.plain import text_files
+from whyword.data.tables.plain import list_folder
 from whyword.data.tables.rationales import as_rationale
 from whyword.data.tables.rows import SAMPLE_ROWS, BadRow, Row
 from whyword.errors import InputError, first_line
@@ -30,26 +30,26 @@ _NO_PAIR = "Rows without a second text, which were read as single texts"
 
 
 class Table:
-    """The rows of a file, in its order, as often as they are asked for. `open_table` makes one.
+    """The rows of a file, which can be iterated in order any number of times. `open_table` makes one.
 
     Attributes:
         name: The file's name, as a report shows it.
-        notes: What was decided about the file that the user must hear.
-        digest: SHA-256 of the bytes and of how they are read, whatever the path.
+        notes: Messages for the user about how the file was read.
+        digest: A SHA-256 of the file's bytes and of how they are read. It does not depend on the path.
     """
 
     def __init__(self, path: Path, name: str, layout: Layout, annotations: bool, cleanup: ExitStack) -> None:
         self.name, self._path, self._cleanup = name, path, cleanup
-        self._stamp = self._current_stamp()
-        self._source = source = read_source(path, layout)
+        self._size_and_time = self._current_size_and_time()
+        self.source = source = read_source(path, layout)
         rows = (row for row in source.rows() if row.is_data)
         sample = list(islice(rows, SAMPLE_ROWS))
         if not sample:
             raise InputError("There are no rows of data. Give a file with at least one text.")
         cells = [row.cells for row in sample if row.cells]
         self._columns, notes = choose_columns(source.columns, cells, layout, annotations=annotations)
-        self._length, remarks = self._survey()
-        self.notes: list[str] = [*source.notes, *notes, *remarks]
+        self._length, row_notes = self._check_rows()
+        self.notes: list[str] = [*source.notes, *notes, *row_notes]
         self.digest = _digest(path, {**source.settings, **asdict(self._columns)})
 
     def __enter__(self) -> Self:
@@ -62,79 +62,86 @@ class Table:
         return self._length
 
     def __iter__(self) -> Iterator[Example | BadRow]:
-        with _naming(self.name):
-            for position, row in enumerate(row for row in self._source.rows() if row.is_data):
+        with naming_file(self.name):
+            for position, row in enumerate(row for row in self.source.rows() if row.is_data):
                 self._check_unchanged()
                 yield self._read(row, str(position))
             self._check_unchanged()
 
+    def to_dataset(self) -> Dataset:
+        rows = list(self)
+        examples = [row for row in rows if isinstance(row, Example)]
+        failures = [row.error for row in rows if isinstance(row, BadRow)]
+        multi_label = any(len(example.labels) > 1 for example in examples)
+        skipped = {"unreadable_row": len(failures)} if failures else {}
+        return Dataset(examples, self.name, multi_label, skipped, failures, self.notes)
+
     def _read(self, row: Row, position: str) -> Example | BadRow:
-        own = self._own_id(row)
-        id_ = position if own is None else own
-        if row.error:
-            return BadRow(id_, f"{row.place}: {row.error}")
         try:
+            if row.error:
+                raise InputError(row.error)
             return _example(row.cells or {}, self._columns, position)
         except InputError as error:
-            return BadRow(id_, f"{row.place}: {error}")
+            own = self._own_id(row)
+            return BadRow(position if own is None else own, f"{row.place}: {error}")
 
     def _own_id(self, row: Row) -> str | int | None:
         try:
             return as_id(cell(row.cells or {}, self._columns.id))
-        except InputError:  # reading the row reports it
+        except InputError:  # _read reports the error
             return None
 
-    def _survey(self) -> tuple[int, list[str]]:
-        """Reads every row once, so that whatever spoils the file is met before any work is done."""
-        remarks, length = Counter[str](), 0
-        # An unnamed database spills to disk, where a set of ids would grow with the file.
+    def _check_rows(self) -> tuple[int, list[str]]:
+        """Reads every row, to find errors before any work is done. Returns the number of rows, and notes."""
+        counts, length = Counter[str](), 0
+        # The ids go into a temporary database on disk, since a set would grow with the file.
         with closing(sqlite3.connect("")) as ids:
             ids.execute("create table ids (id text)")
-            for row in self._source.rows():
-                if row.remark:
-                    remarks[row.remark] += 1
+            for row in self.source.rows():
+                if row.note:
+                    counts[row.note] += 1
                 if not row.is_data:
                     continue
                 if self._columns.id is not None:
                     own = self._own_id(row)
-                    remarks[_NO_ID] += own is None and not row.error
+                    counts[_NO_ID] += own is None and not row.error
                     ids.execute("insert into ids values (?)", [str(length if own is None else own)])
                 if self._columns.pair is not None and not row.error:
-                    remarks[_NO_PAIR] += cell(row.cells or {}, self._columns.pair) is None
+                    counts[_NO_PAIR] += cell(row.cells or {}, self._columns.pair) is None
                 length += 1
             query = "select count(*), min(id) from (select id from ids group by id having count(*) > 1)"
             repeated, first = ids.execute(query).fetchone()
-        notes = [f"{remark}: {count:,}." for remark, count in remarks.items() if count]
+        notes = [f"{note}: {count:,}." for note, count in counts.items() if count]
         if repeated:
             notes.append(f"Repeated ids: {repeated:,}, such as {first!r:.40}. Every row was kept.")
         return length, notes
 
-    def _current_stamp(self) -> tuple[int, int] | None:
-        if self._path.is_dir():  # results may be written into it
+    def _current_size_and_time(self) -> tuple[int, int] | None:
+        if self._path.is_dir():  # a folder may change, since results may be written into it
             return None
         status = self._path.stat()
         return status.st_size, status.st_mtime_ns
 
     def _check_unchanged(self) -> None:
-        if self._current_stamp() != self._stamp:
+        if self._current_size_and_time() != self._size_and_time:
             raise InputError("The file changed while it was read. Run the command again.")
 
 
 def open_table(path: Path | str, layout: Layout, *, annotations: bool) -> Table:
-    """Opens a file, a folder or, for "-", standard input. Raises InputError where it is unusable as a whole.
+    """Opens a file, a folder or, for "-", standard input. Raises InputError if it cannot be used at all.
 
     Without `annotations`, labels and rationales are not read.
     """
     piped, path = str(path) == "-", Path(path)
     name = "standard input" if piped else path.absolute().name
-    with _naming(name if piped else str(path)), ExitStack() as stack:
-        if piped or not (path.is_file() or path.is_dir()):  # a pipe can be read only once
+    with naming_file(name if piped else str(path)), ExitStack() as stack:
+        if piped or not (path.is_file() or path.is_dir()):  # copy a pipe, which can be read only once
             if piped and (sys.stdin is None or sys.stdin.isatty()):
                 raise InputError("Nothing is piped in. Pipe a file in, or give its path.")
             stream = sys.stdin.buffer if piped else stack.enter_context(path.open("rb"))
             path = Path(stack.enter_context(TemporaryDirectory(prefix="whyword-")), f"input{path.suffix}")
-            with path.open("wb") as spool:
-                shutil.copyfileobj(stream, spool)
+            with path.open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
         cleanup = ExitStack()
         table = Table(path.absolute(), name, layout, annotations, cleanup)
         cleanup.push(stack.pop_all())
@@ -142,23 +149,13 @@ def open_table(path: Path | str, layout: Layout, *, annotations: bool) -> Table:
 
 
 def read_dataset(path: Path | str, layout: Layout) -> Dataset:
-    """All of a file's examples, with their labels and rationales."""
+    """Returns all of a file's examples, with their labels and rationales."""
     with open_table(path, layout, annotations=True) as table:
-        rows = list(table)
-    examples = [row for row in rows if isinstance(row, Example)]
-    failures = [row.error for row in rows if isinstance(row, BadRow)]
-    return Dataset(
-        examples,
-        table.name,
-        multi_label=any(len(example.labels) > 1 for example in examples),
-        skipped={"unreadable_row": len(failures)} if failures else {},
-        failures=failures,
-        notes=table.notes,
-    )
+        return table.to_dataset()
 
 
 def example_from(record: Mapping[str, Any]) -> Example:
-    """The example in a dictionary whose keys are those of a table's columns."""
+    """Converts a dictionary, whose keys are named like a table's columns, to an example."""
     # NumPy's arrays and numbers become Python's.
     cells = {
         str(name): value.tolist() if hasattr(value, "tolist") else value for name, value in record.items()
@@ -190,15 +187,15 @@ def _example(cells: Mapping[str, object], columns: Columns, position: str | None
 
 def _digest(path: Path, settings: Mapping[str, object]) -> str:
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
-    for name in text_files(path)[0] if path.is_dir() else [""]:
+    for name in list_folder(path)[0] if path.is_dir() else [""]:
         with (path / name).open("rb") as file:
             digest.update(json.dumps(name).encode() + hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
-    """Says which file an error is about."""
+def naming_file(name: str) -> Iterator[None]:
+    """Puts the file's name in front of an InputError, and turns an OSError into such an error."""
     try:
         yield
     except InputError as error:

@@ -1,4 +1,4 @@
-"""One sheet of an xlsx workbook, with each cell as text."""
+"""Reads one sheet of an xlsx workbook, with each cell as text."""
 
 import re
 from collections.abc import Sequence
@@ -6,17 +6,18 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
-from whyword.data.tables.header import Line, grid_source, named_header, sample_of
+from whyword.data.tables.decoding import InputFile
+from whyword.data.tables.header import Line, grid_source, known_header, sample_of
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.limits import MOST_LOADED_BYTES, MOST_SHEET_CELLS
+from whyword.data.tables.limits import MAX_LOADED_BYTES, MAX_SHEET_CELLS
 from whyword.data.tables.rows import Source
 from whyword.errors import InputError, first_line, unknown
 
 
-def read_workbook(path: Path, layout: Layout) -> Source:
-    sheets = _sheets(path, layout.sheet)
+def read(file: InputFile, layout: Layout) -> Source:
+    sheets = _sheets(file.path, layout.sheet)
     filled = [name for name, lines in sheets.items() if any(line.filled for line in lines)]
-    fitting = [name for name in filled if named_header(sample_of(sheets[name]), layout)]
+    fitting = [name for name in filled if known_header(sample_of(sheets[name]), layout)]
     if len(filled) > 1 and len(fitting) != 1:
         raise InputError(f"The workbook has several sheets ({', '.join(filled)}). Choose one with --sheet.")
     name = next(iter(fitting or filled), "")
@@ -50,19 +51,19 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, Sequence[Line]]:
 
 
 def _check_size(path: Path) -> None:
-    """Calamine allocates a sheet's whole rectangle, and aborts the process where that fails."""
+    """Refuses a workbook that is too large, since Calamine aborts the process if a sheet does not fit."""
     with ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MOST_LOADED_BYTES:
-            raise InputError(f"The workbook unpacks to over {MOST_LOADED_BYTES:,} bytes. Save it as CSV.")
+        if sum(member.file_size for member in archive.infolist()) > MAX_LOADED_BYTES:
+            raise InputError(f"The workbook unpacks to over {MAX_LOADED_BYTES:,} bytes. Save it as CSV.")
         for member in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
                 rows = columns = 0
                 for cell in re.finditer(rb'c r="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>', archive.read(member)):
                     column = sum((letter - 64) * 26**power for power, letter in enumerate(cell[1][::-1]))
                     rows, columns = max(rows, int(cell[2])), max(columns, column)
-                if rows * columns > MOST_SHEET_CELLS:
+                if rows * columns > MAX_SHEET_CELLS:
                     raise InputError(
-                        f"A sheet spans over {MOST_SHEET_CELLS:,} cells. Clear the cells far from its table."
+                        f"A sheet spans over {MAX_SHEET_CELLS:,} cells. Clear the cells far from its table."
                     )
 
 
