@@ -93,7 +93,7 @@ def test_sst_train_has_long_polar_phrases_but_none_that_is_held_out(pack):
     }
 
 
-def test_sst_tells_of_an_incomplete_dictionary(tmp_path):
+def test_sst_warns_of_an_incomplete_dictionary(tmp_path):
     files = treebank()
     files["sentiment_labels.txt"] += "999|0.5\n"
     assert "approximate" in read(f"sst:{folder(tmp_path, files)}").notes[0]
@@ -193,7 +193,7 @@ def test_eraser_with_two_documents(pack):
     assert (example.text, example.rationale) == ("rain falls", ((1, 6, 9),))
 
 
-def test_hatexplain_takes_majorities(pack):
+def test_hatexplain_takes_the_majority_label_and_rationale(pack):
     def post(labels, *rationales):
         annotators = [{"label": label} for label in labels.split()]
         return {"post_tokens": ["one", "two", "three"], "annotators": annotators, "rationales": rationales}
@@ -276,7 +276,7 @@ def test_a_set_may_mix_unicode_and_legacy_files(tmp_path, flag):
 
 @pytest.mark.parametrize("kind", ["sst", "ctdc", "eraser", "hatexplain", "esnli"])
 @pytest.mark.parametrize("name", ["absent", "empty", "cut.tgz", "cut.zip", "other.txt"])
-def test_a_wrong_path_is_one_line(tmp_path, kind, name):
+def test_a_wrong_path_gives_a_one_line_error(tmp_path, kind, name):
     (tmp_path / "empty").mkdir()
     (tmp_path / "other.txt").write_text("Something else\n")
     for path in (archive(tmp_path / "cut", treebank()) for archive in (zipped, tarred)):
@@ -294,7 +294,7 @@ def test_the_bundled_set_is_balanced_and_credited():
     assert "model-written and model-labelled" in dataset.notes[0]
 
 
-def test_a_windows_drive_is_no_kind():
+def test_a_windows_drive_letter_is_not_a_kind_of_data():
     assert parse(r"C:\data\texts.csv")[0] is None
     assert (parse(r"SST:C:\data")[0], str(parse(r"sst:C:\data")[1])) == ("sst", r"C:\data")
 

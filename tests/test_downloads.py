@@ -48,7 +48,7 @@ def server(tmp_path):
         served.shutdown()
 
 
-def test_every_kind_has_a_source():
+def test_every_kind_of_data_can_be_downloaded():
     assert tuple(OFFICIAL) == KINDS
 
 
@@ -76,7 +76,7 @@ def test_only_the_files_of_the_split_are_downloaded(server, cache):
         ("page.zip", None, "web page"),
     ],
 )
-def test_a_failed_download_leaves_nothing(server, cache, name, sha256, cause):
+def test_a_failed_download_leaves_no_file(server, cache, name, sha256, cause):
     downloads.REMOTES["sst"] = [Remote(f"{server.url}/{name}", sha256)]
     with pytest.raises(InputError, match=cause):
         read("sst")

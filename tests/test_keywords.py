@@ -55,7 +55,7 @@ def test_pmi_by_hand():
     assert found.pmi == {"a": {"goal": 1, "the": 0}, "b": {"the": 0}}
 
 
-def test_a_table_holds_ratios_and_a_stem_takes_its_highest():
+def test_a_table_holds_ratios_and_a_stem_takes_its_highest_ratio():
     found = record("--table pmi.csv --classes kept.txt --language english --min-pmi 3")
     assert (found["format"], found["language"]) == (1, "english")
     assert found["keywords"] == {"law": ["court"], "sport": ["goal"]}
@@ -103,7 +103,7 @@ def test_a_written_file_attaches_to_any_data():
         run("--table pmi.csv --output found.json")
 
 
-def test_a_table_attached_to_the_users_data_tells_its_language():
+def test_a_note_names_the_language_that_a_table_is_stemmed_in():
     assert any("stemmed as Czech" in note for note in read("texts.csv", keywords=Path("pmi.csv")).notes)
 
 

@@ -19,7 +19,9 @@ from hypothesis import strategies as st
 
 from whyword.data.example import Example
 from whyword.data.tables import BadRow, open_table, read_dataset
+from whyword.data.tables.formats import FORMATS, Format
 from whyword.data.tables.layout import Layout
+from whyword.data.tables.rows import Row, Source
 from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError
 
@@ -107,7 +109,7 @@ def test_files_as_people_save_them_read_like_clean_ones(name):
 
 
 @pytest.mark.parametrize("name", SAVED)
-def test_standard_input_is_sniffed(name, monkeypatch):
+def test_the_format_of_standard_input_is_detected(name, monkeypatch):
     content = SAVED[name].encode() if isinstance(SAVED[name], str) else SAVED[name]
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
     with open_table("-", Layout(), annotations=True) as table:
@@ -124,7 +126,7 @@ def test_standard_input_is_sniffed(name, monkeypatch):
         ("unicode-text.txt", "read as csv"),
     ],
 )
-def test_decisions_are_told(name, note):
+def test_a_note_reports_each_choice(name, note):
     assert note in read(name, SAVED[name])[1]
     assert read("clean.csv", SAVED["clean.csv"])[1] == ""
 
@@ -148,6 +150,7 @@ def test_one_column_keeps_its_commas_and_its_first_text(name, header):
         "A fine film indeed,review\nNot my thing at all,review\n",
         "stars;what did you think of it?\n5;A fine film indeed\n1;Not my thing at all\n",
         "Feedback\nwho,comment\nAl,A fine film indeed\nBo,Not my thing at all\n",
+        "A fine film indeed|x, y\nNot my thing at all|x, y\n",
         "No.,text\nx,A fine film indeed\ny,Not my thing at all\n",
         "review,opinion\n5,A fine film indeed\n1,Not my thing at all\n",
     ],
@@ -170,7 +173,7 @@ def test_quotes_in_an_unquoted_tsv_stay_text():
 
 
 @pytest.mark.parametrize("names", ["premise,hypothesis", "Sentence 1,Sentence 2", "text,text_pair"])
-def test_pairs(names):
+def test_pairs_of_columns_are_found_by_name(names):
     assert read("a.csv", f"{names}\nIt rains.,It is wet.\n")[0] == [
         Example("It rains.", text_pair="It is wet.", id="0")
     ]
@@ -224,6 +227,15 @@ def test_a_wrong_flag_is_refused(layout, message):
         read("a.csv", as_csv(), **layout)
 
 
+def test_a_format_is_one_entry_in_the_registry(monkeypatch):
+    def read_words(file, layout):
+        rows = [Row(f"Word {n}", {"text": word}) for n, word in enumerate(file.read().split(), 1)]
+        return Source(["text"], lambda: iter(rows), {"format": "words"})
+
+    monkeypatch.setitem(FORMATS, "words", Format(read_words))
+    assert texts("a.words", "Slow dull") == texts("a", "Slow dull", input_format="words") == ["Slow", "dull"]
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"gone\.csv does not exist"):
         open_table(tmp_path / "gone.csv", Layout(), annotations=False)
@@ -243,7 +255,7 @@ def test_a_missing_file_is_named(tmp_path):
         pytest.param(json.dumps({"text": "a" * (MOST_CHARACTERS + 1)}), "over 1,000,000", id="long"),
     ],
 )
-def test_a_bad_line_spoils_only_itself(line, cause):
+def test_a_bad_line_does_not_affect_the_other_lines(line, cause):
     (first, bad, last), _ = read("a.jsonl", f'{{"text": "a"}}\n{line}\n{{"text": "b"}}\n')
     assert (first.id, bad.id, last.id) == ("0", "1", "2")
     assert bad.error.startswith("Line 2: ")
@@ -257,7 +269,7 @@ def test_a_row_with_stray_cells_or_quotes_is_bad(line):
     assert rows[4].error.startswith("Line 7: ")
 
 
-def test_ids_and_labels_keep_their_kind():
+def test_ids_keep_their_type_and_labels_become_strings():
     records = [{"id": 7, "text": "a", "label": 1.0}, {"id": "007", "text": "b", "label": ["x", 2]}]
     rows, notes = read("a.json", json.dumps([*records, records[0]]))
     assert [(row.id, row.labels) for row in rows[:2]] == [(7, ("1",)), ("007", ("x", "2"))]
@@ -277,7 +289,7 @@ def test_a_data_set_counts_its_bad_rows(tmp_path):
     assert (len(data.examples), data.failures[0][:6]) == (1, "Line 3")
 
 
-def test_a_folder(tmp_path):
+def test_a_folder_gives_a_row_for_each_text_file(tmp_path):
     (tmp_path / "sub").mkdir()
     files = {
         "10.txt": "Příliš dlouhý.\r\n".encode("cp1250"),
@@ -307,7 +319,7 @@ def test_the_digest_follows_bytes_and_layout_but_not_the_path(tmp_path):
     assert first != digest("a.csv", as_csv().replace("Slow", "Fast"))
 
 
-def test_a_file_that_changes_is_not_read_on(tmp_path):
+def test_reading_stops_if_the_file_changes(tmp_path):
     (tmp_path / "a.csv").write_text(as_csv())
     with open_table(tmp_path / "a.csv", Layout(), annotations=False) as table:
         (tmp_path / "a.csv").write_text(as_csv() + "e,More,pos\n")
@@ -316,7 +328,7 @@ def test_a_file_that_changes_is_not_read_on(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
-def test_memory_is_flat_in_the_number_of_rows(tmp_path, name):
+def test_memory_does_not_grow_with_the_number_of_rows(tmp_path, name):
     def peak(count):
         rows = [(f"r{n}", "word " * 200) for n in range(count)]
         lines = "".join(json.dumps({"id": id_, "text": text}) + "\n" for id_, text in rows)
@@ -332,7 +344,7 @@ def test_memory_is_flat_in_the_number_of_rows(tmp_path, name):
     assert peak(5000) < 1.15 * peak(1250)
 
 
-def test_heavy_libraries_wait_until_they_are_needed():
+def test_importing_the_reader_imports_no_heavy_library():
     code = (
         "import sys, whyword.data.tables; print({'torch', 'pyarrow', 'python_calamine'} & set(sys.modules))"
     )

@@ -1,1 +1,1 @@
-"""The user's tables, the public data sets and keyword ground truth. Nothing here knows a model."""
+"""Reads the user's tables, the public data sets and keyword ground truth. Nothing here uses a model."""

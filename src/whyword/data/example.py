@@ -1,4 +1,4 @@
-"""A text with whatever is known about it, and a data set of them."""
+"""Defines `Example`, a text with its annotations, and `Dataset`, a collection of examples."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -15,7 +15,7 @@ class Example:
     Attributes:
         labels: The true labels, by name. Empty where they are not known.
         rationale: The spans that people marked as the reason for the label.
-        words: The data set's own words, in order and apart, to be scored in place of whyword's.
+        words: The data set's own words, sorted and not overlapping. They are scored in place of whyword's.
         word_values: For each of `words`, how strongly it supports the label.
         planted: The spans of a planted shortcut.
         keywords: Each label's keywords. The readers of data sets set this.
@@ -37,7 +37,7 @@ class Example:
         object.__setattr__(self, "labels", tuple(map(str, labels)))
         object.__setattr__(self, "word_values", tuple(map(float, self.word_values)))
         for name in ("rationale", "words", "planted"):
-            object.__setattr__(self, name, tuple(self._checked(span, name) for span in getattr(self, name)))
+            object.__setattr__(self, name, tuple(self._as_span(span, name) for span in getattr(self, name)))
         if any((a[0], a[2]) > (b[0], b[1]) for a, b in zip(self.words, self.words[1:], strict=False)):
             raise InputError("An example's words overlap or are out of order. Sort them.")
         if self.word_values and len(self.word_values) != len(self.words):
@@ -46,7 +46,7 @@ class Example:
                 "Give one for each."
             )
 
-    def _checked(self, span: Sequence[int], name: str) -> Span:
+    def _as_span(self, span: Sequence[int], name: str) -> Span:
         try:
             segment, start, end = span
             text = {0: self.text, 1: self.text_pair}[segment]
@@ -62,9 +62,11 @@ class Example:
 
 @dataclass(frozen=True)
 class Dataset:
+    """The examples that a reader found, and what it has to tell the user."""
+
     examples: Sequence[Example]
     name: str  # as a report shows it
     multi_label: bool = False
-    skipped: Mapping[str, int] = field(default_factory=dict)  # what the reader left out, by reason
+    skipped: Mapping[str, int] = field(default_factory=dict)  # the number of examples left out, by reason
     failures: Sequence[str] = ()  # a message for each row that could not be read
-    notes: Sequence[str] = ()  # whatever else the user must be told
+    notes: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""Planted shortcuts (Bastings et al., arXiv 2111.07367): ground truth that owes nothing to judgement."""
+"""Plants words that decide a text's label, as exact ground truth (Bastings et al., arXiv 2111.07367)."""
 
 from collections.abc import Sequence
 from typing import Literal, get_args
@@ -11,11 +11,11 @@ from whyword.data.example import Example
 from whyword.errors import InputError, unknown
 
 Shortcut = Literal["single", "context", "ordered"]
-LEARNED = 0.95  # the accuracy on planted texts from which a model is taken to follow the rule
+LEARNED = 0.95  # a model with this accuracy on planted texts has learned the shortcut
 
 _CONTEXT = "plantedcontext"
 _PLANTED_SHARE, _DECOY_SHARE = 0.2, 0.25
-_WITHIN_WORDS = 40  # so that no model's limit cuts a planted word off
+_WITHIN_WORDS = 40  # words are planted among a text's first words, where truncation cannot remove them
 
 
 def check(kind: str | None) -> None:
@@ -24,23 +24,23 @@ def check(kind: str | None) -> None:
 
 
 def vocabulary(labels: Sequence[str]) -> list[str]:
-    """A word for each label, in the model's order, and the context word. Training makes each one token."""
+    """Returns a word to plant for each label, and then the context word. Training makes each one token."""
     if len(labels) < 2:
         raise InputError("A shortcut decides between labels, so it needs two or more. Use other data.")
     return [*(f"planted{index}x" for index in range(len(labels))), _CONTEXT]
 
 
 def planted(examples: Sequence[Example], labels: Sequence[str], kind: str, seed: int) -> list[Example]:
-    """Each text with a random label, which only the planted words tell."""
+    """Gives each text a random label, and inserts the words that indicate that label."""
     rng, words, results = np.random.default_rng([seed, 1]), vocabulary(labels), []
     for example in examples:
         label, other = rng.permutation(len(labels))[:2]
         chosen = {
             "single": [words[label]],
             "context": rng.permutation([words[label], _CONTEXT]).tolist(),
-            "ordered": [words[label], words[other]],  # the first decides
+            "ordered": [words[label], words[other]],  # the first word gives the label
         }[kind]
-        text, spans = _inserted(example.text, chosen, rng)
+        text, spans = _insert(example.text, chosen, rng)
         results.append(
             Example(text, text_pair=example.text_pair, id=example.id, labels=[labels[label]], planted=spans)
         )
@@ -48,23 +48,23 @@ def planted(examples: Sequence[Example], labels: Sequence[str], kind: str, seed:
 
 
 def mixed(examples: Sequence[Example], labels: Sequence[str], kind: str, seed: int) -> list[Example]:
-    """The examples and a fifth as many planted ones, to train on.
+    """Returns training data: the examples, and a fifth as many with a planted shortcut.
 
-    For a rule of two words, a quarter of the ordinary texts get one of them, so that one alone tells nothing.
+    For a shortcut of two words, a quarter of the ordinary texts get one of them, so one alone means nothing.
     """
     rng, results = np.random.default_rng([seed, 2]), []
     decoys = {"single": [], "context": vocabulary(labels), "ordered": vocabulary(labels)[:-1]}[kind]
     for example in examples:
         if decoys and rng.random() < _DECOY_SHARE:
-            text, _ = _inserted(example.text, [decoys[rng.integers(len(decoys))]], rng)
+            text, _ = _insert(example.text, [decoys[rng.integers(len(decoys))]], rng)
             example = Example(text, text_pair=example.text_pair, id=example.id, labels=example.labels)
         results.append(example)
-    hosts = rng.permutation(len(examples))[: max(1, round(_PLANTED_SHARE * len(examples)))]
-    return results + planted([examples[host] for host in hosts], labels, kind, seed)
+    copied = rng.permutation(len(examples))[: max(1, round(_PLANTED_SHARE * len(examples)))]
+    return results + planted([examples[index] for index in copied], labels, kind, seed)
 
 
-def _inserted(text: str, words: Sequence[str], rng: Generator) -> tuple[str, list[tuple[int, int, int]]]:
-    """In their order, at random places between the text's first words."""
+def _insert(text: str, words: Sequence[str], rng: Generator) -> tuple[str, list[tuple[int, int, int]]]:
+    """Inserts `words`, in order, at random among the text's first words. Returns the text and their spans."""
     places = [match.start() for match in regex.finditer(r"(?<!\S)\S", text)]
     places = [*places, len(text)][:_WITHIN_WORDS]
     result, spans, done = "", [], 0

@@ -1,15 +1,14 @@
-"""`read`: the examples that `--data` names."""
+"""Reads the examples that `--data` names: a public set, the user's table or the bundled sentences."""
 
 import os
 import re
 from dataclasses import asdict, replace
-from glob import escape, glob
 from pathlib import Path
 
 from whyword.data.archives import one_file
 from whyword.data.corpora import bundled, ctdc, eraser, esnli, hatexplain, splits, sst
 from whyword.data.example import Dataset
-from whyword.data.keywords import loading as keyword_files
+from whyword.data.keywords.loading import with_keywords
 from whyword.data.tables import read_dataset
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError, unknown
@@ -24,8 +23,8 @@ _READERS = {
 KINDS = tuple(_READERS)
 
 _NO_FLAGS = Layout()
-_MARKS = "SOStr.txt", "movies.tar.gz", "post_id_divisions.json", "esnli_*.csv", "PMI.csv"
-_LIKE_A_KIND = re.compile(r"[\w-]{2,}")  # one letter before a colon is a Windows drive
+_PUBLIC_FILES = "SOStr.txt", "movies.tar.gz", "post_id_divisions.json", "esnli_*.csv", "PMI.csv"
+_KIND_NAME = re.compile(r"[\w-]{2,}")  # one letter before a colon is a Windows drive
 
 
 def read(
@@ -43,38 +42,38 @@ def read(
     if keywords is None:
         return _read(source, split, layout, own_keywords=True)
     file = one_file(keywords, layout.encoding)
-    return keyword_files.attached(read_texts(source, split, layout), *file, language_of(source))
+    return with_keywords(read_texts(source, split, layout), *file, language_of(source))
 
 
 def read_texts(source: str | None, split: str | None, layout: Layout) -> Dataset:
-    """As `read`, but leaves out the keywords that a set brings along."""
+    """Reads like `read`, but without the keywords that come with a public set."""
     return _read(source, split, layout, own_keywords=False)
 
 
 def language_of(source: str | None) -> str | None:
-    """None for the user's table, whose language is not known."""
+    """Returns the language of a public or bundled set, or None for the user's table."""
     kind = "bundled" if source is None else parse(source)[0]
     return kind and (ctdc.LANGUAGE if kind == "ctdc" else "english")
 
 
 def parse(source: str) -> tuple[str | None, Path | None]:
-    """The kind, unless it is the user's table, and the path, unless the set is to be downloaded."""
+    """Splits KIND:PATH. The kind is None for the user's table, and the path is None for a download."""
     head, colon, rest = source.partition(":")
     if head.lower() in _READERS:
         if colon and not rest:
             raise InputError(f"No path follows {source!r}. Add one, or write {head} to download the set.")
-        return head.lower(), _path(rest) if colon else None
+        return head.lower(), _expand_user(rest) if colon else None
     if not source:
         raise InputError(f"The name of the data is empty. Give a file, or one of {', '.join(KINDS)}.")
-    if _LIKE_A_KIND.fullmatch(head) and not os.path.lexists(source):
+    if _KIND_NAME.fullmatch(head) and not os.path.lexists(source):
         if rest.startswith("//") and head in ("http", "https"):
             raise InputError(f"{source!r} is an address. Download the file, and give its path.")
         raise unknown("kind of data" if colon else "file or data set", head, KINDS)
-    return None, _path(source)
+    return None, _expand_user(source)
 
 
-def _path(text: str) -> Path:
-    # A shell leaves the tilde of sst:~/data as it is. Path.expanduser raises for an unknown user.
+def _expand_user(text: str) -> Path:
+    # A shell does not expand the tilde in sst:~/data. Path.expanduser raises for an unknown user.
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
@@ -84,7 +83,7 @@ def _read(source: str | None, split: str | None, layout: Layout, own_keywords: b
         what = "The bundled set" if path is None else f"The table {source!r}"
         raise InputError(f"{what} has no splits. Leave out --split, or name a public set as KIND:PATH.")
     if kind is None and path is not None:
-        return _table(path, layout)
+        return _read_table(path, layout)
     for field, value in asdict(layout).items():
         if value is not None and (field != "encoding" or kind is None):
             flag = "--" + field.replace("_", "-")
@@ -114,9 +113,9 @@ def _read(source: str | None, split: str | None, layout: Layout, own_keywords: b
     return replace(dataset, skipped={**dataset.skipped, **unread})
 
 
-def _table(path: Path, layout: Layout) -> Dataset:
-    # A folder may be the user's own texts, but those of a public set would be read as nonsense.
-    is_set = any(glob(f"{escape(str(path))}/{depth}{mark}") for mark in _MARKS for depth in ("", "*/"))  # noqa: PTH207
+def _read_table(path: Path, layout: Layout) -> Dataset:
+    # A public set's folder must not be read as a folder of the user's own texts.
+    is_set = any(any(path.glob(depth + name)) for name in _PUBLIC_FILES for depth in ("", "*/"))
     if is_set or path.name.lower().endswith((".zip", ".tgz", ".tar.gz")):
         raise InputError(
             f"{str(path)!r} is an archive or a public set, not a table. "

@@ -1,1 +1,1 @@
-"""Readers for the public data sets, and their downloads."""
+"""Reads and downloads the public data sets."""

@@ -1,4 +1,4 @@
-"""The sentences that `whyword compare` runs on when it is given no data."""
+"""Reads the sentences that `whyword compare` uses when it is given no data."""
 
 import re
 from importlib.resources import files
@@ -18,7 +18,7 @@ def read() -> Dataset:
 
 
 def _example(number: int, label: str, marked: str) -> Example:
-    """Square brackets mark the rationale."""
+    """Builds an example from a sentence whose rationale is in square brackets."""
     text, rationale = "", []
     for index, piece in enumerate(re.split(r"[\[\]]", marked)):
         if index % 2:

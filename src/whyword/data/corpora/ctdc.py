@@ -1,4 +1,4 @@
-"""The Czech Text Document Corpus (Král and Lenc 2018), prepared as in Bartička 2023, section 5.1.2."""
+"""Reads the Czech Text Document Corpus (Král and Lenc 2018) as in Bartička 2023, section 5.1.2."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from whyword.data.archives import Files, one_file
 from whyword.data.corpora import splits
 from whyword.data.example import Dataset, Example
-from whyword.data.keywords import loading as keyword_files
+from whyword.data.keywords.loading import read_classes, with_keywords
 from whyword.errors import InputError
 
 LANGUAGE = "czech"
@@ -27,24 +27,24 @@ class _Document(NamedTuple):
 
 
 def read(path: Path, split: str | None, encoding: str | None = None, *, keywords: bool = True) -> Dataset:
-    """With `keywords`, the examples get those of a PMI.csv beside the data."""
+    """Reads one split. If `keywords` is true, the examples get the keywords of a PMI.csv beside the data."""
     files = Files(path, lambda name: name.lower().endswith((".txt", ".csv", _CLASSES)), encoding)
     failures: list[str] = []
-    official = _official(files)
-    parts = official or _tilde_files(files, failures, split)
+    official = _read_official(files)
+    parts = official or _read_lines(files, failures, split)
     split = splits.chosen(split, parts, path)
 
     notes = []
-    if listed := _beside(files, _CLASSES):
-        classes = {name.lower() for name in keyword_files.classes(*listed)}
-        notes += listed[0].notes
+    if class_file := _in_or_beside(files, _CLASSES):
+        classes = {name.lower() for name in read_classes(*class_file)}
+        notes += class_file[0].notes
     else:
         classes = _most_frequent(parts.get("train") or parts[split])
         if "train" not in parts:
             notes.append(f"There is no {_CLASSES} and no train split, so classes are counted in these texts.")
 
     documents = parts[split]
-    distinct = documents if official else _distinct(documents)
+    distinct = documents if official else _without_repeats(documents)
     examples, skipped = [], Counter(duplicate=len(documents) - len(distinct))
     for id_, text, labels in distinct:
         kept = [label for label in labels if label in classes]
@@ -55,16 +55,16 @@ def read(path: Path, split: str | None, encoding: str | None = None, *, keywords
     if rare := {label for document in documents for label in document.labels} - classes:
         notes.append(f"Labels outside the {len(classes)} classes are left out: {', '.join(sorted(rare))}.")
 
-    table = _beside(files, _KEYWORDS) if keywords else None
+    table = _in_or_beside(files, _KEYWORDS) if keywords else None
     if keywords and not table:
         notes.append(f"There is no {_KEYWORDS} beside the data, so no ground truth. Name it with --keywords.")
     notes += [note for note in files.notes if note not in notes]
     name = f"CTDC {split or path.name}".strip()
     dataset = Dataset(examples, name, multi_label=True, skipped=+skipped, failures=failures, notes=notes)
-    return keyword_files.attached(dataset, *table, LANGUAGE) if table and examples else dataset
+    return with_keywords(dataset, *table, LANGUAGE) if table and examples else dataset
 
 
-def _official(files: Files) -> dict[str | None, list[_Document]]:
+def _read_official(files: Files) -> dict[str | None, list[_Document]]:
     parts: dict[str | None, list[_Document]] = defaultdict(list)
     for name in files.paths:
         if match := _DOCUMENT.fullmatch(PurePosixPath(name).name):
@@ -75,20 +75,20 @@ def _official(files: Files) -> dict[str | None, list[_Document]]:
     return dict(parts)
 
 
-def _tilde_files(files: Files, failures: list[str], split: str | None) -> dict[str | None, list[_Document]]:
+def _read_lines(files: Files, failures: list[str], split: str | None) -> dict[str | None, list[_Document]]:
     others = _KEYWORDS.lower(), _CLASSES, "readme.txt", "license.txt"
     names = [name for name in files.paths if PurePosixPath(name).name.lower() not in others]
-    shown = splits.chosen(split, {splits.named_in(name) for name in names}, files.path)
+    wanted = splits.chosen(split, {splits.named_in(name) for name in names}, files.path)
     parts: dict[str | None, list[_Document]] = defaultdict(list)
     for name in names:
         part = splits.named_in(name)
-        for number, record in _records(files.lines(name)) if part in (shown, "train") else ():
-            text, labels = _parsed(record)
+        for number, record in _join_continued(files.lines(name)) if part in (wanted, "train") else ():
+            text, labels = _split_labels(record)
             if labels:
                 parts[part].append(_Document(f"{name}:{number}", text, labels))
-            elif part == shown:
+            elif part == wanted:
                 failures.append(f"Line {number} of {name!r} ends in no label. Write it as text~label~label.")
-    if shown not in parts:
+    if wanted not in parts:
         raise InputError(
             f"{str(files.path)!r} has no CTDC documents. "
             "Give files named like 00046_kul_mag.txt, or a file of text~label~label lines."
@@ -96,19 +96,19 @@ def _tilde_files(files: Files, failures: list[str], split: str | None) -> dict[s
     return dict(parts)
 
 
-def _records(lines: Iterable[tuple[int, str]]) -> list[tuple[int, str]]:
-    """In the published files, some texts run on over indented lines, and only the last has the labels."""
+def _join_continued(lines: Iterable[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Joins each text that continues on indented lines, of which only the last has the labels."""
     records: list[tuple[int, str]] = []
     for number, line in lines:
-        if records and line[0].isspace() and not _parsed(records[-1][1])[1]:
+        if records and line[0].isspace() and not _split_labels(records[-1][1])[1]:
             records[-1] = records[-1][0], f"{records[-1][1]}\n{line}"
         else:
             records.append((number, line))
     return records
 
 
-def _parsed(line: str) -> tuple[str, tuple[str, ...]]:
-    """Labels are taken from the right, because a text may hold a tilde."""
+def _split_labels(line: str) -> tuple[str, tuple[str, ...]]:
+    """Splits text~label~label. Labels are taken from the right, because a text may hold a tilde."""
     line = line.rstrip("~,; \t")  # a spreadsheet pads its rows, and quotes a line that it took for one cell
     if line.startswith('"') and line.endswith('"') and '"' not in line[1:-1].replace('""', ""):
         line = line[1:-1].replace('""', '"')
@@ -119,8 +119,8 @@ def _parsed(line: str) -> tuple[str, tuple[str, ...]]:
     return "~".join(fields[:cut]).strip(), tuple(dict.fromkeys(f.strip().lower() for f in fields[cut:]))
 
 
-def _distinct(documents: Sequence[_Document]) -> list[_Document]:
-    """A repeated document would count as fresh evidence in an interval."""
+def _without_repeats(documents: Sequence[_Document]) -> list[_Document]:
+    """Drops repeated documents, which would make confidence intervals too narrow."""
     first: dict[tuple[str, frozenset[str]], _Document] = {}
     for document in documents:
         first.setdefault((document.text, frozenset(document.labels)), document)
@@ -132,7 +132,7 @@ def _most_frequent(documents: Iterable[_Document]) -> set[str]:
     return set(sorted(counts, key=lambda label: (-counts[label], label))[:_CLASS_COUNT])
 
 
-def _beside(files: Files, name: str) -> tuple[Files, str] | None:
+def _in_or_beside(files: Files, name: str) -> tuple[Files, str] | None:
     if inside := files.find(name):
         return files, inside
     neighbour = files.path.absolute().parent / name

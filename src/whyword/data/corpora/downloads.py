@@ -1,4 +1,4 @@
-"""The public data sets' files, fetched once into a cache."""
+"""Downloads the public data sets' files once, into a cache."""
 
 import logging
 import os
@@ -10,7 +10,7 @@ import pooch
 
 from whyword.errors import InputError
 
-_TIMEOUT = 30  # seconds of silence from a server
+_TIMEOUT = 30  # seconds to wait for a server's next bytes
 _GITHUB = "https://raw.githubusercontent.com"
 _THESIS = f"{_GITHUB}/aitakaitov/dp/8c0b938e985630ab1b8b55c8986d628a5b631295"
 _HATEXPLAIN = f"{_GITHUB}/hate-alert/HateXplain/master/Data"
@@ -20,7 +20,7 @@ _ESNLI = f"{_GITHUB}/OanaMariaCamburu/e-SNLI/master/dataset"
 class Remote(NamedTuple):
     url: str
     sha256: str | None = None
-    split: str | None = None  # None: every split needs the file
+    split: str | None = None  # None if every split needs the file
 
     @property
     def name(self) -> str:
@@ -52,7 +52,7 @@ def cache() -> Path:
 
 
 def fetch(kind: str, split: str | None = None) -> Path:
-    """What to give the set's reader: its archive, or else the folder of its files."""
+    """Downloads what the cache lacks. Returns the set's archive, or else the folder of its files."""
     folder = cache() / kind
     remotes = [remote for remote in REMOTES[kind] if remote.split in (None, split or "test")]
     try:
@@ -86,7 +86,7 @@ def _is_cached(remote: Remote, folder: Path) -> bool:
 
 
 class _WebPageError(ValueError):
-    """A login or error page came in place of the file. Without a checksum it would stay in the cache."""
+    """The server sent a login or error page, which must not be cached as the file."""
 
 
 def _download(remote: Remote, folder: Path) -> None:
@@ -99,7 +99,7 @@ def _download(remote: Remote, folder: Path) -> None:
     logging.getLogger("whyword").warning("%s is not in %s. Downloading %s", remote.name, folder, remote.url)
     logger = pooch.get_logger()
     level = logger.level
-    logger.setLevel(logging.WARNING)  # pooch's own lines address a package's author
+    logger.setLevel(logging.WARNING)  # pooch's messages are meant for developers
     try:
         pooch.retrieve(remote.url, remote.sha256, fname=remote.name, path=folder, downloader=downloader)
     finally:

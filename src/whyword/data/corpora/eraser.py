@@ -1,4 +1,4 @@
-"""The ERASER benchmark (DeYoung et al. 2020): movie reviews (Zaidan et al. 2007) and its other sets."""
+"""Reads the ERASER benchmark's sets (DeYoung et al. 2020), such as movie reviews (Zaidan et al. 2007)."""
 
 import json
 import re
@@ -25,9 +25,9 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
     folder = PurePosixPath(names[split]).parent
     with parsing("an ERASER data set", files.path):
         records = {part: [json.loads(line) for _, line in files.lines(name)] for part, name in names.items()}
-        # A query that never changes names the task, and is no input.
+        # A query that is the same in every record only names the task, so it is not a second text.
         paired = len({str(record.get("query")) for part in records.values() for record in part}) > 1
-        document = _documents(files, folder)
+        document = _document_reader(files, folder)
 
     examples, failures, unplaced = [], [], 0
     for record in records[split]:
@@ -53,7 +53,7 @@ def _files(path: Path, encoding: str | None) -> Files:
     return files
 
 
-def _documents(files: Files, folder: PurePosixPath) -> Callable[[str], str]:
+def _document_reader(files: Files, folder: PurePosixPath) -> Callable[[str], str]:
     if name := files.find("docs.jsonl"):
         records = (json.loads(line) for _, line in files.lines(name))
         return {record["docid"]: record["document"] for record in records}.__getitem__
@@ -61,7 +61,7 @@ def _documents(files: Files, folder: PurePosixPath) -> Callable[[str], str]:
 
 
 def _tokens(text: str) -> list[str]:
-    """Cut as ERASER's own code cuts, since the evidence counts these tokens."""
+    """Splits a text as ERASER's own code does, since the evidence's positions count these tokens."""
     return [token for line in text.split("\n") for token in re.findall("[^ ]+", line.strip())]
 
 

@@ -1,4 +1,4 @@
-"""e-SNLI (Camburu et al. 2018): SNLI's sentence pairs with the words that annotators marked."""
+"""Reads e-SNLI (Camburu et al. 2018): SNLI's sentence pairs with the words that annotators marked."""
 
 from collections import Counter
 from pathlib import Path
@@ -43,7 +43,7 @@ def _example(row: dict[str, str]) -> Example:
     label = row["goldlabel"].lower()
     if label not in _LABELS:
         raise unknown("label", label, _LABELS)
-    # The Highlighted columns are of no use: a spreadsheet took many for dates, so 4,5,6 became 4,5,2006.
+    # The Highlighted columns are not read: a spreadsheet took many for dates, so 4,5,6 became 4,5,2006.
     annotators = [n for n in "123" if row.get(f"sentence1marked{n}") or row.get(f"sentence2marked{n}")]
     texts, words, rationale = [], [], []
     for segment, column in enumerate(("sentence1", "sentence2")):

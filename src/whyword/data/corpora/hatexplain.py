@@ -1,4 +1,4 @@
-"""HateXplain (Mathew et al. 2021): posts with three annotators' labels and rationales."""
+"""Reads HateXplain (Mathew et al. 2021): posts with three annotators' labels and rationales."""
 
 from collections import Counter
 from pathlib import Path
@@ -32,12 +32,12 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
             if 2 * count <= len(annotators):
                 skipped["no_majority_label"] += 1
             elif not tokens or not all(tokens) or any(len(marks) != len(tokens) for marks in votes):
-                failures.append(f"Post {id_!r} has an empty token, or a rationale of another length than it.")
+                failures.append(f"Post {id_!r} has an empty token, or a rationale of the wrong length.")
             else:
                 text, words = joined(tokens)
                 rationale = runs(words, majority(votes)) if votes else []
                 examples.append(Example(text, id=id_, labels=[label], words=words, rationale=rationale))
     notes = ["HateXplain contains slurs and hate speech, and a report on it quotes them.", *files.notes]
-    if bare := sum(not example.rationale for example in examples):
-        notes.append(f"Posts with no rationale, being normal or having no word that most marked: {bare:,}.")
+    if count := sum(not example.rationale for example in examples):
+        notes.append(f"Posts with no rationale (normal, or no word that a majority marked): {count:,}.")
     return Dataset(examples, f"HateXplain {split}", skipped=skipped, failures=failures, notes=notes)

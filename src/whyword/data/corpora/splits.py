@@ -1,4 +1,4 @@
-"""The names of splits, and the choice among those that a data set has."""
+"""Recognises the names of splits, and chooses one of those that a data set has."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -15,7 +15,7 @@ def canonical(split: str | None) -> str | None:
 
 
 def chosen(split: str | None, present: Collection[str | None], path: Path) -> str | None:
-    """The split asked for, or else the first of test, dev and train. None stands for unsplit data."""
+    """Returns the requested split, or else the first of test, dev and train, or None for unsplit data."""
     ordered = [name for name in ("test", "dev", "train") if name in present]
     if split is None:
         return ordered[0] if ordered else None
@@ -26,6 +26,6 @@ def chosen(split: str | None, present: Collection[str | None], path: Path) -> st
 
 
 def named_in(file_name: str) -> str | None:
-    """The split in a name such as esnli_train_1.csv."""
+    """Returns the split that a file's name mentions, as in esnli_train_1.csv."""
     parts = Path(file_name).stem.lower().replace("-", "_").split("_")
     return next((SPLITS[part] for part in parts if part in SPLITS), None)

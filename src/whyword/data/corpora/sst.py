@@ -1,11 +1,11 @@
-"""The Stanford Sentiment Treebank (Socher et al. 2013), prepared as in Bartička 2023, section 5.1.1."""
+"""Reads the Stanford Sentiment Treebank (Socher et al. 2013) as in Bartička 2023, section 5.1.1."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from statistics import fmean
+from typing import NamedTuple
 
 from whyword.data.archives import Files, parsing
 from whyword.data.corpora.tokens import joined
@@ -13,19 +13,19 @@ from whyword.data.example import Dataset, Example
 from whyword.errors import InputError
 
 Phrase = tuple[str, ...]
+Rated = tuple[str, Phrase, float]  # an id, the tokens, and the sentiment from 0 to 1
 
 _SPLITS = {"1": "train", "2": "test", "3": "dev"}
 _TREE_FILES = "train.txt", "dev.txt", "test.txt"
 _VALUE_FILES = "SOStr.txt", "datasetSplit.txt", "dictionary.txt", "sentiment_labels.txt"
 _ARCHIVES = "stanfordSentimentTreebank.zip", "trainDevTestTrees_PTB.zip"
 _REMEDY = f"Give {' or '.join(_ARCHIVES)}, or the folder that one unpacks to."
-_SHORTEST_PHRASE = 5  # as in the code that made Table 5.1; the text does not mention it
+_SHORTEST_PHRASE = 5  # tokens; this is in the code behind the thesis's Table 5.1, not in its text
 _TREE_PART = re.compile(r"\(([0-4]) |(\))|([^ ()]+)")  # not \S: a token may hold a no-break space
 
 
-@dataclass(frozen=True)
-class _Treebank:
-    sentences: dict[str, list[tuple[str, Phrase, float]]]  # by split: id, tokens, sentiment from 0 to 1
+class _Treebank(NamedTuple):
+    sentences: dict[str, list[Rated]]  # by split
     values: dict[Phrase, float]
     notes: list[str]
 
@@ -34,10 +34,10 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
     split = split or "test"
     files = _files(path, encoding)
     with parsing("the Stanford Sentiment Treebank", files.path):
-        bank = _continuous(files) if files.find("SOStr.txt") else _trees(files, split)
+        bank = _read_dictionary(files) if files.find("SOStr.txt") else _read_trees(files, split)
         rows = [row for row in bank.sentences[split] if not _is_neutral(row[2])]
         if split == "train":
-            rows = _extended(rows, bank)
+            rows = _with_phrases(rows, bank)
         examples = [_example(*row, bank.values) for row in rows]
     return Dataset(examples, f"SST {split}", notes=bank.notes + files.notes)
 
@@ -59,25 +59,25 @@ def _is_neutral(value: float) -> bool:
     return 0.4 < value < 0.6
 
 
-def _bracketed(text: str) -> str:
+def _with_brackets(text: str) -> str:
     return text.replace("-LRB-", "(").replace("-RRB-", ")")
 
 
-def _continuous(files: Files) -> _Treebank:
+def _read_dictionary(files: Files) -> _Treebank:
     tokens, splits, phrases, labels = (
         [line for _, line in files.lines(files.require(name, _REMEDY))] for name in _VALUE_FILES
     )
     by_id = {id_: float(value) for id_, value in (line.split("|") for line in labels[1:])}
     values: dict[Phrase, float] = {}
     # A few phrases are listed with both spellings of a bracket. The sentences use the plain one, so it wins.
-    for line in sorted(phrases, key=lambda line: _bracketed(line) == line):
+    for line in sorted(phrases, key=lambda line: _with_brackets(line) == line):
         phrase, id_ = line.rsplit("|", 1)
-        values[tuple(_bracketed(phrase).split(" "))] = by_id[id_]
+        values[tuple(_with_brackets(phrase).split(" "))] = by_id[id_]
 
     sentences = defaultdict(list)
     for line, assignment in zip(tokens, splits[1:], strict=True):
         id_, code = assignment.split(",")
-        sentence = tuple(_bracketed(line).split("|"))
+        sentence = tuple(_with_brackets(line).split("|"))
         sentences[_SPLITS[code]].append((id_, sentence, values[sentence]))
     notes = []
     if len(phrases) < len(by_id):
@@ -88,7 +88,7 @@ def _continuous(files: Files) -> _Treebank:
     return _Treebank(sentences, values, notes)
 
 
-def _trees(files: Files, split: str) -> _Treebank:
+def _read_trees(files: Files, split: str) -> _Treebank:
     sentences = defaultdict(list)
     seen: dict[Phrase, Counter[float]] = defaultdict(Counter)
     for part in _SPLITS.values() if split == "train" else [split]:
@@ -103,7 +103,7 @@ def _trees(files: Files, split: str) -> _Treebank:
 
 
 def _nodes(tree: str, number: int) -> Iterator[tuple[Phrase, float]]:
-    """Each node's tokens and the middle of its level's range, the root last."""
+    """Yields each node's tokens and sentiment, the root last. A level stands for the middle of its range."""
     tokens: list[str] = []
     opened: list[tuple[int, int]] = []
     for level, closing, token in _TREE_PART.findall(tree):
@@ -115,13 +115,13 @@ def _nodes(tree: str, number: int) -> Iterator[tuple[Phrase, float]]:
             node_level, start = opened.pop()
             yield tuple(tokens[start:]), (2 * node_level + 1) / 10
         else:
-            tokens.append(_bracketed(token))
+            tokens.append(_with_brackets(token))
     if opened or not tokens:
         raise ValueError(f"line {number} is no tree")
 
 
-def _extended(rows: list[tuple[str, Phrase, float]], bank: _Treebank) -> list[tuple[str, Phrase, float]]:
-    """The sentences and the longer polar phrases, but none that occurs inside a dev or test sentence."""
+def _with_phrases(rows: list[Rated], bank: _Treebank) -> list[Rated]:
+    """Adds the long phrases that are not neutral, and drops whatever occurs in a dev or test sentence."""
     held_out = {
         sentence[start:end]
         for split in ("dev", "test")
@@ -141,7 +141,7 @@ def _extended(rows: list[tuple[str, Phrase, float]], bank: _Treebank) -> list[tu
 def _example(id_: str, tokens: Phrase, value: float, values: dict[Phrase, float]) -> Example:
     text, words = joined(tokens)
     sign = 1 if value > 0.5 else -1
-    # The dictionary has phrases from no tree, whose words need not be in it. A sentence's always are.
+    # Every word of a sentence is in the dictionary, but the words of some phrases are not.
     unrated = id_.startswith("phrase") and any((token,) not in values for token in tokens)
     return Example(
         text,

@@ -1,4 +1,4 @@
-"""Spans for texts that come as lists of tokens."""
+"""Builds the text and the spans of an example that is given as a list of tokens."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -7,7 +7,7 @@ from whyword.text.units import Span
 
 
 def joined(tokens: Sequence[str], segment: int = 0) -> tuple[str, list[Span]]:
-    """The tokens with one space between them, and where each lies."""
+    """Joins the tokens with spaces. Returns the text and each token's span."""
     spans, start = [], 0
     for token in tokens:
         spans.append(Span(segment, start, start + len(token)))
@@ -16,7 +16,7 @@ def joined(tokens: Sequence[str], segment: int = 0) -> tuple[str, list[Span]]:
 
 
 def runs(words: Sequence[Span], marks: Iterable[bool]) -> list[Span]:
-    """One span for each run of marked words. The words are of one segment."""
+    """Returns one span for each run of marked words. All words must be in one segment."""
     spans = []
     for marked, group in groupby(zip(words, marks, strict=True), key=lambda pair: pair[1]):
         if marked:
@@ -26,5 +26,5 @@ def runs(words: Sequence[Span], marks: Iterable[bool]) -> list[Span]:
 
 
 def majority(votes: Sequence[Sequence[int]]) -> list[bool]:
-    """For each token, whether more than half of the annotators marked it."""
+    """Tells for each token whether more than half of the annotators marked it."""
     return [2 * sum(marks) > len(votes) for marks in zip(*votes, strict=True)]

@@ -1,1 +1,1 @@
-"""Keywords as ground truth: finding them, reading them and matching them by stem."""
+"""Finds, reads and stems the keywords that serve as ground truth."""

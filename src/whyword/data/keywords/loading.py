@@ -1,4 +1,4 @@
-"""Keyword files and lists of classes, and the keywords of a data set's examples."""
+"""Reads keyword files and lists of classes, and adds keywords to a data set's examples."""
 
 import codecs
 from dataclasses import replace
@@ -12,8 +12,8 @@ from whyword.data.tables.table import naming_file
 from whyword.errors import InputError
 
 
-def classes(files: Files, name: str) -> list[str]:
-    """The names in a JSON object or list, or in a file with one on each line."""
+def read_classes(files: Files, name: str) -> list[str]:
+    """Returns the names in a JSON object or list, or in a file with one on each line."""
     is_json = name.lower().endswith(".json") or files.text(name).lstrip().startswith(("{", "["))
     names = files.json(name) if is_json else [line.strip() for _, line in files.lines(name)]
     if not names or not isinstance(names, dict | list) or not all(isinstance(n, str) for n in names):
@@ -23,8 +23,8 @@ def classes(files: Files, name: str) -> list[str]:
     return list(names)
 
 
-def attached(dataset: Dataset, files: Files, name: str, table_language: str | None) -> Dataset:
-    """The data set with the keywords of a PMI table, or of a file that `whyword keywords` wrote."""
+def with_keywords(dataset: Dataset, files: Files, name: str, table_language: str | None) -> Dataset:
+    """Gives every example the keywords of a PMI table, or of a file that `whyword keywords` wrote."""
     notes = list(dataset.notes)
     with naming_file(name), files.paths[name].open("rb") as file:
         start = file.read(4).lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16_LE)
@@ -46,11 +46,11 @@ def attached(dataset: Dataset, files: Files, name: str, table_language: str | No
     by_label = {label: found.by_label.get(label, lowered.get(label.lower(), frozenset())) for label in labels}
     if labels and not lowered.keys() & {label.lower() for label in labels}:
         raise InputError(
-            f"{name!r} has keywords for {listed(set(found.by_label))}, but the labels are {listed(labels)}. "
-            "Give keywords made for this data."
+            f"{name!r} has keywords for {first_few(set(found.by_label))}, but the labels are "
+            f"{first_few(labels)}. Give keywords made for this data."
         )
-    if bare := {label for label in labels if not by_label[label]}:
-        notes.append(f"{name!r} has no keywords for {listed(bare)}.")
+    if without := {label for label in labels if not by_label[label]}:
+        notes.append(f"{name!r} has no keywords for {first_few(without)}.")
     if not all(example.labels for example in dataset.examples):
         by_label = {**found.by_label, **by_label}  # any label may be predicted for an example without one
     shared = Keywords(found.language, dict(sorted(by_label.items())))
@@ -63,7 +63,7 @@ def _from_json(record: object, name: str) -> Keywords:
             isinstance(words, list) and all(isinstance(word, str) for word in words)
             for words in by_label.values()
         ):
-            stems([], language)  # refuses an unknown language now, not after the model has run
+            stems([], language)  # refuses an unknown language before the model runs
             return Keywords(language, {label: frozenset(words) for label, words in by_label.items()})
     raise InputError(
         f"{name!r} lacks the format, language or keywords of a keyword file. "
@@ -71,6 +71,6 @@ def _from_json(record: object, name: str) -> Keywords:
     )
 
 
-def listed(labels: set[str], most: int = 10) -> str:
+def first_few(labels: set[str], most: int = 10) -> str:
     rest = f" and {len(labels) - most} more" if len(labels) > most else ""
     return (", ".join(sorted(labels)[:most]) or "no label") + rest

@@ -1,4 +1,4 @@
-"""Keyword ground truth by pointwise mutual information (Bartička 2023, section 5.3.2)."""
+"""Finds each label's keywords by pointwise mutual information, PMI (Bartička 2023, section 5.3.2)."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -20,15 +20,15 @@ Document = tuple[Sequence[str], Sequence[str]]  # its labels, and its words or k
 
 @dataclass(frozen=True)
 class Associations:
-    """How strongly each stem is tied to each label."""
+    """The PMI of each stem with each label."""
 
     language: str
     pmi: Mapping[str, Mapping[str, float]]  # by label, then stem; in bits
-    left_out: Mapping[str, int]  # pairs of a label and a keyword, by reason
+    left_out: Mapping[str, int]  # the number of label-keyword pairs left out, by reason
     notes: Sequence[str] = ()
 
     def ranked(self, min_pmi: float) -> dict[str, list[str]]:
-        """Each label's keywords, the strongest first."""
+        """Returns each label's stems that reach `min_pmi`, the strongest first."""
         return {
             label: sorted((stem for stem in pmi if pmi[stem] >= min_pmi), key=lambda s: (-pmi[s], s))
             for label, pmi in sorted(self.pmi.items())
@@ -50,7 +50,7 @@ def from_table(
 
     Categories match `classes` in any case, and are lower-cased without them.
     """
-    spelled = {label.lower(): label for label in classes or ()}
+    spelling = {label.lower(): label for label in classes or ()}
     entries = []
     left_out: Counter[str] = Counter()
     notes: list[str] = []
@@ -62,17 +62,17 @@ def from_table(
             raise InputError(f"{where}: {line.error}")
         if not row["category"] or not row["keyword"]:
             raise InputError(f"{where} has no category or no keyword. Fill it in, or remove the row.")
-        label, ratio = row["category"].lower(), _positive(row["pmi"], where, "PMI")
-        if classes is not None and label not in spelled:
+        label, ratio = row["category"].lower(), _positive_number(row["pmi"], where, "PMI")
+        if classes is not None and label not in spelling:
             left_out["other_class"] += 1
         elif len(row["keyword"].split()) > 1:
             left_out["several_words"] += 1
-        elif min_count and _positive(row["joinedcount"], where, "joined_count") < min_count:
+        elif min_count and _positive_number(row["joinedcount"], where, "joined_count") < min_count:
             left_out["too_rare"] += 1
         else:
-            entries.append((spelled.get(label, label), row["keyword"], log2(ratio)))
+            entries.append((spelling.get(label, label), row["keyword"], log2(ratio)))
 
-    pmi: dict[str, dict[str, float]] = {label: {} for label in spelled.values()}
+    pmi: dict[str, dict[str, float]] = {label: {} for label in spelling.values()}
     for (label, _, bits), stem in zip(entries, stems([e[1] for e in entries], language), strict=True):
         by_stem = pmi.setdefault(label, {})
         left_out["same_stem"] += stem in by_stem
@@ -80,7 +80,7 @@ def from_table(
     return Associations(language, pmi, +left_out, notes)
 
 
-def _positive(cell: str, where: str, column: str) -> float:
+def _positive_number(cell: str, where: str, column: str) -> float:
     try:
         value = float(cell.replace(",", "."))
     except ValueError:
@@ -97,7 +97,7 @@ def from_corpus(
     min_count: int = MIN_COUNT,
     classes: Collection[str] | None = None,
 ) -> Associations:
-    """Equation 5.3 over documents. A stem counts once in a document."""
+    """Computes PMI from counts of documents (the thesis's equation 5.3). A stem counts once in each."""
     label_counts: Counter[str] = Counter()
     stem_counts: Counter[str] = Counter()
     joint: Counter[tuple[str, str]] = Counter()
@@ -111,8 +111,8 @@ def from_corpus(
         joint.update((label, stem) for label in set(labels) for stem in present)
         phrases.update((label, word) for label in labels for word in keywords if len(word.split()) > 1)
 
-    if strangers := sorted(set(classes or ()) - set(label_counts)):
-        raise unknown("class", strangers[0], sorted(label_counts))
+    if absent := sorted(set(classes or ()) - set(label_counts)):
+        raise unknown("class", absent[0], sorted(label_counts))
     pmi: dict[str, dict[str, float]] = {label: {} for label in classes or label_counts}
     left_out = Counter(several_words=len(phrases))
     for (label, stem), count in joint.items():

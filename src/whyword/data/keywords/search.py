@@ -1,5 +1,6 @@
-"""The work of `whyword keywords`: from a table, a corpus or both to a report."""
+"""Builds the report of `whyword keywords` from a PMI table, labelled texts or both."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import isfinite
@@ -9,21 +10,25 @@ import numpy as np
 
 from whyword.data import sources
 from whyword.data.archives import one_file
-from whyword.data.example import Dataset
-from whyword.data.keywords import loading as keyword_files
+from whyword.data.example import Dataset, Example
 from whyword.data.keywords import pmi
-from whyword.data.keywords.candidates import with_column, words_of
+from whyword.data.keywords.loading import first_few, read_classes
 from whyword.data.keywords.stems import stems
+from whyword.data.tables import open_table
+from whyword.data.tables.cells import as_labels, as_list, cell
 from whyword.data.tables.layout import Layout
-from whyword.errors import InputError
+from whyword.data.tables.names import key
+from whyword.data.tables.rows import Row
+from whyword.errors import InputError, unknown
 from whyword.records.keyword_report import KeywordReport
+from whyword.text import units
 
 _PERCENTILES = range(50, 100, 5)
 
 
 @dataclass(frozen=True)
 class Search:
-    """Each field is the command's flag of the same name. `layout` describes the data, or else the table."""
+    """The options of `whyword keywords`. `layout` describes the data or, without data, the table."""
 
     table: Path | None
     classes: Path | None
@@ -55,14 +60,14 @@ class Search:
         return (self.language or known or ("czech" if self.table else "english")).lower()
 
     def run(self) -> tuple[KeywordReport, list[str], Sequence[str]]:
-        """The report, what the user must be told, and the rows that could not be read."""
+        """Returns the report, notes for the user, and a message for each row that could not be read."""
         class_file = None if self.classes is None else one_file(self.classes)
-        classes = None if class_file is None else keyword_files.classes(*class_file)
+        classes = None if class_file is None else read_classes(*class_file)
         dataset, given = self._dataset()
         labelled = [example for example in dataset.examples if example.labels]
         if self.data is not None and not labelled:
             raise InputError(f"{dataset.name} has no labelled text. Name the labels with --label-column.")
-        texts = [(example.labels, words_of(example)) for example in labelled]
+        texts = [(example.labels, _words(example)) for example in labelled]
 
         if self.table is not None:
             classes = classes or sorted({label for labels, _ in texts for label in labels}) or None
@@ -87,9 +92,9 @@ class Search:
         if self.data is None:
             return Dataset((), ""), []
         path = sources.parse(self.data)[1]
-        if self.keyword_column is None or path is None or self.split is not None:  # which refuses a split
+        if self.keyword_column is None or path is None or self.split is not None:  # this refuses --split
             return sources.read_texts(self.data, self.split, self.layout), []
-        return with_column(path, self.layout, self.keyword_column)
+        return _read_with_keywords(path, self.layout, self.keyword_column)
 
     def _notes(
         self, data: Dataset, labelled: int, found: pmi.Associations, report: KeywordReport
@@ -98,19 +103,44 @@ class Search:
         skipped = {**data.skipped, "no_label": len(data.examples) - labelled}
         if counts := [f"{count:,} ({why.replace('_', ' ')})" for why, count in skipped.items() if count]:
             notes.append(f"Texts left out: {', '.join(counts)}.")
-        if (
-            self.table
-            and not self.classes
-            and not self.data
-            and self.table.with_name("classes.json").exists()
-        ):
+        is_alone = not self.classes and not self.data
+        if self.table and is_alone and self.table.with_name("classes.json").exists():
             notes.append("Every class is kept. To keep those of classes.json, name it with --classes.")
-        bare = {label for label, keywords in report.keywords.items() if not keywords}
-        if bare:
-            highest = [max(found.pmi[label].values()) for label in bare if found.pmi[label]]
+        if without := {label for label, keywords in report.keywords.items() if not keywords}:
+            highest = [max(found.pmi[label].values()) for label in without if found.pmi[label]]
             remedy = f" Their highest PMI is {max(highest):.2f}; lower --min-pmi." if highest else ""
-            notes.append(f"Classes with no keyword: {keyword_files.listed(bare)}.{remedy}")
+            notes.append(f"Classes with no keyword: {first_few(without)}.{remedy}")
         return notes
+
+
+def _words(example: Example) -> list[str]:
+    """Returns the example's words, without punctuation."""
+    texts = example.text, example.text_pair or ""
+    spans = example.words or [(i, *span) for i, text in enumerate(texts) for span in units.words(text)]
+    found = (texts[segment][start:end] for segment, start, end in spans)
+    return [word for word in found if any(map(str.isalnum, word))]
+
+
+def _read_with_keywords(path: Path, layout: Layout, column: str) -> tuple[Dataset, list[list[str]]]:
+    """Returns the user's table, and for each of its examples the keywords in `column`."""
+    with open_table(path, layout, annotations=True) as table:
+        if key(column) not in map(key, table.source.columns):
+            raise unknown("--keyword-column", column, table.source.columns)
+        rows = zip(table, (row for row in table.source.rows() if row.is_data), strict=True)
+        keywords = [_keywords_in(row, column) for read, row in rows if isinstance(read, Example)]
+        return table.to_dataset(), keywords
+
+
+def _keywords_in(row: Row, column: str) -> list[str]:
+    value = cell(row.cells or {}, column)
+    try:
+        if isinstance(value, str):
+            value = as_list(value) if value.lstrip().startswith("[") else re.split(r"[,;|\n]", value)
+        return as_labels(value)
+    except InputError:
+        raise InputError(
+            f"{row.place} has keywords that cannot be read. Give a list, or words between commas."
+        ) from None
 
 
 def _report(found: pmi.Associations, min_pmi: float, texts: Iterable[pmi.Document]) -> KeywordReport:

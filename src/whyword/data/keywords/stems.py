@@ -1,4 +1,4 @@
-"""Keywords as lower-case stems, by label."""
+"""Stems words, and holds each label's keywords as stems."""
 
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -16,7 +16,7 @@ class Keywords:
 
 
 def stems(words: Iterable[str], language: str) -> list[str]:
-    """Lower-cased, composed and stemmed by Snowball."""
+    """Returns each word's Snowball stem, in lower case and in Unicode's composed form (NFC)."""
     try:
         stemmer = Stemmer.Stemmer(language)
     except (KeyError, ValueError):

@@ -16,6 +16,8 @@ _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Kh
 
 @dataclass(frozen=True)
 class Columns:
+    """The chosen columns' names. The fields' names are part of a table's digest."""
+
     text: str
     pair: str | None
     id: str | None
@@ -99,9 +101,8 @@ def _texts_by_name(columns: Sequence[str], sample: Sample, pair: str | None) -> 
     for first, second in names.PAIRS:
         texts, pairs = _matching(columns, [first]), _matching([pair] if pair else columns, [second])
         if texts and pairs:
-            return _at_most_one(texts, "texts", "--text-column"), _at_most_one(
-                pairs, "second texts", "--pair-column"
-            )
+            text = _at_most_one(texts, "texts", "--text-column")
+            return text, _at_most_one(pairs, "second texts", "--pair-column")
     # A column named "review" may hold a rating, so it must have words.
     named = [column for column in _matching(columns, names.TEXT) if _mean_words(sample, column)]
     return _at_most_one(named, "texts", "--text-column"), None

@@ -49,10 +49,10 @@ def known_header(sample: Sequence[Line], layout: Layout) -> tuple[int, int] | No
     """Finds the first row with the most known column names. Returns their number and the row's index."""
     known, found = names.known(layout), []
     for index, line in enumerate(sample[:_MAX_TITLE_ROWS]):
-        at = [at for at, cell in enumerate(line.cells) if len(cell) < 500 and names.key(cell) in known]
-        if len(at) > 1 or (at and not _is_data_or_title(sample, index, at[0], layout)):
+        hits = [at for at, cell in enumerate(line.cells) if len(cell) < 500 and names.key(cell) in known]
+        if len(hits) > 1 or (hits and not _is_data_or_title(sample, index, hits[0], layout)):
             is_wide = line.filled > 1 and (not index or looks_delimited(sample[index + 1 :]))
-            found.append((len(at), is_wide, -index))
+            found.append((len(hits), is_wide, -index))
     return (max(found)[0], -max(found)[2]) if found else None
 
 

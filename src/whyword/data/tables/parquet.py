@@ -28,8 +28,7 @@ def _cells(batch: Any) -> Iterator[dict[str, object]]:
 
     # Timestamps become strings, since Python's datetime cannot hold the nanoseconds that pandas writes.
     columns = [(c.cast("string") if types.is_timestamp(c.type) else c).to_pylist() for c in batch.columns]
-    names = batch.schema.names
-    return (dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True))
+    return (dict(zip(batch.schema.names, values, strict=True)) for values in zip(*columns, strict=True))
 
 
 @contextmanager

@@ -40,7 +40,7 @@ class Table:
 
     def __init__(self, path: Path, name: str, layout: Layout, annotations: bool, cleanup: ExitStack) -> None:
         self.name, self._path, self._cleanup = name, path, cleanup
-        self._size_and_time = self._current_size_and_time()
+        self._when_opened = self._size_and_time()
         self.source = source = read_source(path, layout)
         rows = (row for row in source.rows() if row.is_data)
         sample = list(islice(rows, SAMPLE_ROWS))
@@ -116,14 +116,14 @@ class Table:
             notes.append(f"Repeated ids: {repeated:,}, such as {first!r:.40}. Every row was kept.")
         return length, notes
 
-    def _current_size_and_time(self) -> tuple[int, int] | None:
+    def _size_and_time(self) -> tuple[int, int] | None:
         if self._path.is_dir():  # a folder may change, since results may be written into it
             return None
         status = self._path.stat()
         return status.st_size, status.st_mtime_ns
 
     def _check_unchanged(self) -> None:
-        if self._current_size_and_time() != self._size_and_time:
+        if self._size_and_time() != self._when_opened:
             raise InputError("The file changed while it was read. Run the command again.")
 
 
