@@ -211,7 +211,7 @@ def test_a_method_of_the_users_own(tiny):
     ("method", "message"),
     [
         (lambda probe, rng: [1.0], "one for each of the"),
-        (lambda probe, rng: None, "one number for each token"),
+        (lambda probe, rng: None, "a number for each token"),
         (lambda probe, rng: probe.embeddings.sum(-1) / 0, "not finite"),
         (7, "must be a spec"),
     ],

@@ -16,10 +16,10 @@ from matplotlib.image import imread
 
 import whyword
 from whyword import Explanation, Unit
-from whyword.render import training
 from whyword.render.colours import AGAINST, FOR
 from whyword.render.explanation import batch
 from whyword.render.explanation.view import view
+from whyword.render.training import terminal as training
 
 SAMPLE = Explanation(
     text="Thin, superb. End",

@@ -147,7 +147,7 @@ def test_a_stop_at_any_byte_of_either_file_is_recovered(tmp_path_factory, data, 
 
     finish()
     log = path.with_name(".o.whyword")
-    os.truncate(log, min(log.stat().st_size, len('{"run": "x"}\n') + journal))
+    os.truncate(log, min(log.stat().st_size, log.read_bytes().index(b"\n") + 1 + journal))
     entered = log.read_bytes().count(b"\n") - 1  # a row is never ahead of its entry
     os.truncate(path, min(data, len(head) + entered * len(pieces[0].content)))
     assert finish() == (4, 1)

@@ -165,7 +165,7 @@ def test_impossible_cells_and_failed_jobs_are_dashes_with_reasons(study, run, tm
         (
             "[models.tiny]",
             "[models.tiny]\nrecipe.epochs = 0",
-            "models.tiny.recipe: epochs must be at least 1",
+            "models.tiny.recipe: The epochs must be a whole number of at least 1",
         ),
         ("[models.tiny]", "[models.tiny]\nrecipe = 3", "models.tiny.recipe must be a table"),
         ('data = "few"', "", "lacks the key data"),

@@ -1,9 +1,9 @@
 """whyword's errors and warnings, and the wording that their messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
-
-_MOST_LISTED = 30
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -28,10 +28,30 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     by_lower_case = {choice.lower(): choice for choice in choices}
     nearest = [repr(by_lower_case[match]) for match in get_close_matches(str(name).lower(), by_lower_case)]
     hint = f" Did you mean {' or '.join(nearest)}?" if nearest else ""
-    listed = ", ".join(choices[:_MOST_LISTED])
-    if len(choices) > _MOST_LISTED:
-        listed += f" and {len(choices) - _MOST_LISTED} more"
-    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {listed}.")
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {listed(choices, 30)}.")
+
+
+def listed(names: Iterable[str], most: int = 10) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def require_at_least(least: int, **values: object) -> None:
+    """Raises InputError unless each value is None or a whole number from `least` up."""
+    for name, value in values.items():
+        fits = not isinstance(value, bool) and isinstance(value, Integral) and int(value) >= least
+        if value is not None and not fits:
+            raise InputError(f"The {name} must be a whole number of at least {least}, not {value!r}.")
+
+
+@contextmanager
+def reporting_os_errors(action: str, path: object, remedy: str) -> Iterator[None]:
+    """Turns the system's error, such as a full disk, into "Cannot `action` `path`: cause. `remedy`"."""
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or first_line(error)
+        raise InputError(f"Cannot {action} {str(path)!r}: {cause}. {remedy}") from error
 
 
 def first_line(error: BaseException) -> str:

@@ -1,13 +1,31 @@
 """Reads and writes specs. A spec, `name:key=value,key=value`, names a dataclass and sets its fields."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from types import UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    TypeVar,
+    Union,
+    dataclass_transform,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from whyword.errors import InputError, unknown
 
 T = TypeVar("T")
+
+
+@dataclass_transform(frozen_default=True)
+class Configurable:
+    """Makes each subclass a frozen dataclass. Its fields are the options that a spec can set."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
 
 
 @dataclass(frozen=True)
@@ -65,9 +83,13 @@ def _option(name: str, default: object, hint: Any) -> Option:
     return Option(name, default, words, number, bounds)
 
 
-def parse(spec: str, registry: Mapping[str, type[T]], kind: str) -> T:
-    """Returns the object that `spec` names in `registry`. `kind` is what messages call it."""
-    name, _, rest = (part.strip() for part in spec.partition(":"))
+def resolve(given: Any, registry: Mapping[str, type[T]], kind: str, wrap: Callable[[Any], T]) -> T:
+    """Returns what a spec names in `registry`, or a user's callable, wrapped. Messages call it a `kind`."""
+    if callable(given) and not isinstance(given, type):
+        return wrap(given)
+    if not isinstance(given, str):
+        raise InputError(f"A {kind} must be a spec ('name:key=value') or a callable, not {given!r:.60}.")
+    name, _, rest = (part.strip() for part in given.partition(":"))
     if name not in registry:
         raise unknown(kind, name, registry)
     known = options(registry[name])
@@ -77,19 +99,22 @@ def parse(spec: str, registry: Mapping[str, type[T]], kind: str) -> T:
         if not known:
             raise InputError(f"The {kind} {name} takes no options. Remove {rest!r}.")
         if not equals:
-            raise InputError(
-                f"Cannot read {item!r} in {spec!r}. Write options as {name}:key=value,key=value."
-            )
+            raise InputError(f"Cannot read {item!r} in {given!r}. Write {name}:key=value,key=value.")
         if key not in known:
             raise unknown(f"{name} option", key, known)
         if key in settings:
-            raise InputError(f"The option {key} is given twice in {spec!r}. Keep one.")
+            raise InputError(f"The option {key} is given twice in {given!r}. Keep one.")
         settings[key] = known[key].read(value)
     return registry[name](**settings)
 
 
-def write(name: str, settings: Any) -> str:
-    """Returns the spec that lists every field of the dataclass `settings`."""
+def spec_of(resolved: Any, registry: Mapping[str, type[Any]]) -> str:
+    """Returns the spec with every option of what `resolve` returned."""
+    name = next((name for name, cls in registry.items() if type(resolved) is cls), None)
+    return _write(name, resolved) if name else of_callable(resolved.function)
+
+
+def _write(name: str, settings: Any) -> str:
     items = ",".join(f"{field.name}={getattr(settings, field.name)}" for field in fields(settings))
     return f"{name}:{items}" if items else name
 
@@ -98,4 +123,4 @@ def of_callable(function: Any) -> str:
     """Returns `module:Name` for a user's function or object, with the fields of a dataclass."""
     named = function if hasattr(function, "__qualname__") else type(function)
     name = f"{named.__module__}:{named.__qualname__}"
-    return write(name, function) if is_dataclass(function) else name
+    return _write(name, function) if is_dataclass(function) else name

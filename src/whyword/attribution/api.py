@@ -69,9 +69,7 @@ def explain_many(
     """
     iterable = hasattr(texts, "__iter__") or hasattr(texts, "__getitem__")
     if isinstance(texts, str | bytes | Mapping) or hasattr(texts, "columns") or not iterable:
-        raise InputError(
-            f"explain_many takes a list of texts, not a {type(texts).__name__}. For one, use explain."
-        )
+        raise InputError(f"explain_many takes a list of texts, not a {type(texts).__name__}. Use explain.")
     explainer = Explainer(classifier, Settings.of(method, target, unit, long, seed))
     return _numbered_with_warnings(explainer.many(map(as_example, texts)))
 

@@ -147,29 +147,22 @@ class Explainer:
 
     def _check_compatibility(self) -> None:
         """Refuses a method that needs more than the model offers, or that fails a trial on a few words."""
-        classifier, method, offered = self.classifier, self._settings.method, self.classifier.task.offers
+        method, offered = self._settings.method, self.classifier.task.offers
         try:
             if unmet := method.unmet_requirements(offered):
-                able = [
-                    name for name, cls in methods.METHODS.items() if not cls().unmet_requirements(offered)
-                ]
+                able = [n for n, cls in methods.METHODS.items() if not cls().unmet_requirements(offered)]
                 raise UnsupportedError(f"it gives no {' or '.join(sorted(unmet))}", f"Use {', '.join(able)}")
-            if (trial := method.compatibility_check()) and methods.spec_of(
-                trial
-            ) not in classifier.compatible:
-                probe = probe_for(
-                    classifier.task.encode(Example("It is good."), "word", "truncate"), self._vocabulary
-                )
-                ((result, _),) = scheduler.run(classifier.engine, [trial(probe, _generator())])
+            if (trial := method.compatibility_check()) and trial not in self.classifier.compatible:
+                encoded = self.classifier.task.encode(Example("It is good."), "word", "truncate")
+                job = trial(probe_for(encoded, self._vocabulary), _generator())
+                ((result, _),) = scheduler.run(self.classifier.engine, [job])
                 if isinstance(result, UnsupportedError):
                     raise result
-                classifier.compatible.add(methods.spec_of(trial))
+                self.classifier.compatible.add(trial)
         except (UnsupportedError, RuntimeError) as error:
             why = error if isinstance(error, UnsupportedError) else UnsupportedError(first_line(error))
-            name = self.spec.partition(":")[0]
-            raise InputError(
-                f"{name} cannot explain this {classifier.architecture}: {why.cause}. {why.remedy}."
-            ) from error
+            name, model = self.spec.partition(":")[0], self.classifier.architecture
+            raise InputError(f"{name} cannot explain this {model}: {why.cause}. {why.remedy}.") from error
 
 
 def caches_for(explainers: Sequence[Explainer], examples: int) -> list[Cache | None]:
@@ -181,7 +174,7 @@ def caches_for(explainers: Sequence[Explainer], examples: int) -> list[Cache | N
 def require_classifier(classifier: object) -> None:
     if not isinstance(classifier, Classifier):
         raise InputError(
-            f"Expected what whyword.load returns, not a {type(classifier).__name__}. Call it first."
+            f"Expected a Classifier, not a {type(classifier).__name__}. Call whyword.load first."
         )
 
 
@@ -205,9 +198,7 @@ def _units(texts: tuple[str, str], encoded: Encoded, scores: Scores) -> tuple[Un
             )
         values = encoded.alignment.pool(values)
     if not np.isfinite(values).all():
-        raise InputError(
-            "The method gave a score that is not finite. Try other settings, or a float32 model."
-        )
+        raise InputError("The method gave a score that is not finite. Try other settings, or float32.")
     return tuple(
         Unit(texts[segment][start:end], segment, start, end, score if seen else None)
         for (segment, start, end), score, seen in zip(

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import sqrt
+from statistics import fmean
 
 from scipy.special import stdtrit
 
@@ -60,9 +61,7 @@ class _Group:
                 uses[unicodedata.normalize("NFC", unit.text.lower())].append((unit.score, unit))
         for word, scored in uses.items():
             score, unit = max(scored, key=lambda use: abs(use[0]))
-            self.words[word].add(
-                sum(use[0] for use in scored) / len(scored), _quote(explanation, unit, score)
-            )
+            self.words[word].add(fmean(use[0] for use in scored), _quote(explanation, unit, score))
 
 
 def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> Summary:
@@ -91,9 +90,7 @@ def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> 
         method = f"{spec.partition(':')[0]}:{','.join(group.options)}".removesuffix(":")
         every = group.words.values()
         pooled = sum(word.squares for word in every) / max(1, sum(word.count - 1 for word in every))
-        words = [
-            running.word(text, pooled) for text, running in group.words.items() if running.count >= min_count
-        ]
+        words = [own.word(text, pooled) for text, own in group.words.items() if own.count >= min_count]
         sides = (_strongest(words, sign)[:top] for sign in (1, -1))
         sections.append(Section(model, method, target, is_signed(method), group.texts, *sides))
     return Summary(sorted(sections, key=lambda s: (s.model, s.method, s.target)), failed, min_count)

@@ -36,9 +36,7 @@ def compare(
         list[str] | None, option("SPEC", "A metric. Repeat it for several.", show_default="the cheap ones")
     ] = None,
     explanations: Annotated[list[Path] | None, option("FILE", "Saved records to score, as .jsonl.")] = None,
-    protocol: Annotated[
-        str, option("default|thesis", "Which examples count, and the default methods.")
-    ] = "default",
+    protocol: Annotated[str, option("default|thesis", "The rules and default methods.")] = "default",
     labels: Annotated[
         list[str] | None, option("DATA=MODEL", "The model's name for a label. Repeat it for several.")
     ] = None,
@@ -75,14 +73,10 @@ def compare(
     plan = Plan.of(method or None, metric or None, protocol, settings, limit, min_words, _pairs(labels or []))
     if output is not None:
         check_destination(output, overwrite, COMPARISON_ENDINGS)
-    records = (
-        [record for path in explanations for record in read_explanations(path)] if explanations else None
-    )
+    records = [each for path in explanations for each in read_explanations(path)] if explanations else None
     if data is None and records is not None:
-        if split or keywords or any(value is not None for value in vars(layout).values()):
-            raise InputError(
-                "--split, --keywords and the flags of a table describe --data. Add it, or drop them."
-            )
+        if split or keywords or layout:
+            raise InputError("--split, --keywords and a table's flags describe --data. Add it, or drop them.")
         dataset = texts_of(records)
     else:
         dataset = sources.read(data, split=split, layout=layout, keywords=keywords)

@@ -26,9 +26,7 @@ def explain(
         list[str] | None,
         option("SPEC", "NAME or NAME:KEY=VALUE,... Repeat it to see several.", show_default=defaults.METHOD),
     ] = None,
-    target: Annotated[
-        str | None, option("LABEL", "The label to explain.", show_default="the predicted")
-    ] = None,
+    target: Annotated[str | None, option("LABEL", "The label to explain.", show_default="predicted")] = None,
     unit: shared.Unit = "word",
     long: shared.Long = "truncate",
     seed: shared.Seed = 0,
@@ -51,9 +49,7 @@ def explain(
     shared.check_format(format_)
     if (text is None) == (input_ is None):
         raise InputError("Give either a text, in quotes, or --input FILE.")
-    if text is not None and (
-        any(value is not None for value in vars(layout).values()) or workers or scheduler
-    ):
+    if text is not None and (layout or workers or scheduler):
         raise InputError("The flags of a table or a cluster go with --input. Use that, or drop them.")
     if input_ is not None and pair is not None:
         raise InputError("--pair goes with one text. For a file, use --pair-column.")

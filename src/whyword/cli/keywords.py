@@ -38,23 +38,21 @@ def keywords(
         option("NAME", "A Snowball stemmer.", show_default="czech for --table and ctdc, else english"),
     ] = None,
     format_: shared.Format = "text",
-    output: Annotated[
-        Path | None, option("FILE", "Also write .json keywords or a .png or .svg plot.")
-    ] = None,
+    output: Annotated[Path | None, option("FILE", "Also write .json keywords, or plot .png or .svg.")] = None,
     overwrite: shared.Overwrite = False,
     *,
     layout: "Layout",
 ) -> None:
     """Find each class's keywords by pointwise mutual information, as ground truth for compare."""
     from whyword.data.keywords.search import Search
-    from whyword.render.keywords import as_text, draw
+    from whyword.records.files import write
+    from whyword.render.keywords.figure import draw
+    from whyword.render.keywords.terminal import as_text
+    from whyword.render.output import check_destination
 
     shared.check_format(format_)
     search = Search(table, classes, data, split, keyword_column, min_pmi, min_count, language, layout)
     if output is not None:
-        from whyword.records.files import write
-        from whyword.render.output import check_destination
-
         check_destination(output, overwrite, _ENDINGS)
 
     report, notes, failures = search.run()

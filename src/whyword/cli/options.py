@@ -29,9 +29,7 @@ Seed = Annotated[int, option("N", "The seed of the random numbers.")]
 Format = Annotated[str, option("text|json", "What to print.", "--format")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file, whatever it holds.")]
 Shortcut = Annotated[str | None, option("single|context|ordered", "Plant words that decide the label.")]
-Workers = Annotated[
-    int | None, option("N", "Run on a Dask cluster of N workers on this machine.", min=1, max=1024)
-]
+Workers = Annotated[int | None, option("N", "Run on N Dask workers on this machine.", min=1, max=1024)]
 Scheduler = Annotated[str | None, option("ADDRESS", "Run on your own Dask cluster.")]
 Split = Annotated[str | None, option("NAME", "train, dev or test, for a public data set.")]
 
@@ -45,9 +43,7 @@ _TABLE_FLAGS = {
     "encoding": option("NAME", "The file's encoding, such as cp1250."),
     "delimiter": option("CHARACTER", "What separates a table's columns."),
     "sheet": option("NAME", "The sheet of a workbook."),
-    "input_format": option(
-        "csv|tsv|jsonl|json|parquet|xlsx|txt", "The file's format.", show_default="by its ending"
-    ),
+    "input_format": option("csv|tsv|jsonl|json|parquet|xlsx|txt", "The file's format, if not its ending's."),
 }
 
 

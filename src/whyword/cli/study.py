@@ -43,7 +43,7 @@ def run(
     from whyword.attribution import cluster
     from whyword.render.study import as_text
     from whyword.study import grid, toml_file
-    from whyword.study.folder import run_study
+    from whyword.study.results import run_study
 
     cluster.check(workers, scheduler)
     if out is None and not dry_run:
@@ -75,9 +75,7 @@ def report(
             show_default="by the output's ending, or text",
         ),
     ] = None,
-    output: Annotated[
-        Path | None, option("FILE", "Write here. A .png or .svg is the plot over the epochs.")
-    ] = None,
+    output: Annotated[Path | None, option("FILE", "Write here. A .png or .svg plots the epochs.")] = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Show a study's tables, with the published figures beside them."""

@@ -23,7 +23,8 @@ def summarize(
     from whyword.attribution import word_statistics as summarizing
     from whyword.records.files import read_explanations, write
     from whyword.render.output import check_destination
-    from whyword.render.summary import as_html, as_json, as_text
+    from whyword.render.summary.formats import as_html, as_json
+    from whyword.render.summary.terminal import as_text
 
     shared.check_format(format_)
     if output is not None:

@@ -25,13 +25,9 @@ def train(
     ] = None,
     limit: Annotated[int | None, option("N", "Train on this many examples, drawn at random.", min=2)] = None,
     epochs: Annotated[int, option("N", "Passes over the data. Each one's model is kept.")] = 3,
-    learning_rate: Annotated[
-        float, option("RATE", "The first learning rate. It falls linearly to zero.")
-    ] = 5e-5,
+    learning_rate: Annotated[float, option("RATE", "The first rate. It falls linearly to zero.")] = 5e-5,
     batch_size: Annotated[int, option("N", "Texts in a step.")] = 16,
-    warmup: Annotated[
-        float, option("SHARE", "The share of the steps over which the rate first rises.")
-    ] = 0.0,
+    warmup: Annotated[float, option("SHARE", "The share of the steps in which the rate rises.")] = 0.0,
     max_tokens: Annotated[
         int | None, option("N", "Cut texts after this many tokens.", show_default="the model's limit")
     ] = None,
@@ -51,7 +47,7 @@ def train(
     layout: "Layout",
 ) -> None:
     """Fine-tune an encoder into a classifier."""
-    from whyword.render.training import as_text
+    from whyword.render.training.terminal import as_text
     from whyword.training import folder as training
     from whyword.training.datasets import for_training
     from whyword.training.recipe import Recipe, TrainingJob

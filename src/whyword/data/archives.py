@@ -2,7 +2,6 @@
 
 import json
 import lzma
-import os
 import shutil
 import tarfile
 import tempfile
@@ -16,6 +15,7 @@ from typing import Any
 
 from whyword.data.tables.decoding import InputFile
 from whyword.data.tables.limits import MAX_UNPACKED_BYTES
+from whyword.data.tables.plain import list_files
 from whyword.data.tables.table import naming_file
 from whyword.errors import InputError, first_line
 
@@ -41,7 +41,9 @@ class Files:
                 root, names = path.parent, [path.name]
             else:
                 root = path if path.is_dir() else self._unpack(wanted)
-                names = [name for name in _list_files(root, limit_depth=path.is_dir()) if wanted(name)]
+                names = [
+                    name for name in list_files(root, _MAX_DEPTH if path.is_dir() else None) if wanted(name)
+                ]
         except (OSError, *_DAMAGE) as error:
             if isinstance(error, OSError) and error.strerror:
                 raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from error
@@ -127,13 +129,3 @@ def _is_unicode(path: Path) -> bool:
     with suppress(InputError):
         return InputFile(path).encoding.startswith("utf")
     return False
-
-
-def _list_files(root: Path, limit_depth: bool) -> Iterator[str]:
-    """Yields the relative names of a folder's files, except hidden ones, such as those that macOS adds."""
-    os.listdir(root)  # noqa: PTH208 (os.walk would hide that the folder cannot be read)
-    for folder, subfolders, names in os.walk(root):
-        inside = Path(folder).relative_to(root)
-        too_deep = limit_depth and len(inside.parts) >= _MAX_DEPTH
-        subfolders[:] = [name for name in subfolders if not too_deep and not name.startswith(".")]
-        yield from ((inside / name).as_posix() for name in names if not name.startswith("."))

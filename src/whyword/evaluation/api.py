@@ -62,9 +62,8 @@ def compare(
         InputError: A setting cannot be used, or no example is left to score.
     """
     require_classifier(classifier)
-    plan = Plan.of(
-        methods, metrics, protocol, Settings.of(RANDOM, None, unit, long, seed), limit, min_words, labels
-    )
+    settings = Settings.of(RANDOM, None, unit, long, seed)
+    plan = Plan.of(methods, metrics, protocol, settings, limit, min_words, labels)
     records = None if explanations is None else list(explanations)
     if not all(isinstance(record, Explanation) for record in records or ()):
         raise InputError("explanations must hold Explanation objects. Make them with Explanation.from_dict.")

@@ -1,5 +1,6 @@
 """Runs a plan on a data set, and gathers the results in a Comparison."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -40,12 +41,8 @@ def run_comparison(
     records: Sequence[Explanation] | None,
     progress: Progress | None = None,
 ) -> Comparison:
-    tally, seed, as_thesis = (
-        Tally(notes=list(data.notes)),
-        plan.settings.seed,
-        PROTOCOLS[plan.protocol].as_thesis,
-    )
-    tally.skipped.update(data.skipped)
+    seed, as_thesis = plan.settings.seed, PROTOCOLS[plan.protocol].as_thesis
+    tally = Tally(Counter(data.skipped), list(data.notes))
     for message in data.failures:
         tally.warn("Skipped", message)
     live = _live_methods(classifier, plan, records is not None, tally)
@@ -76,9 +73,7 @@ def run_comparison(
     table = _table(results, names, judged, seed)
     estimates = {metric: table.estimates(metric) for metric in shown}
     cost = {name: details.cost(results, name, spec, name in saved) for name, spec in evaluator.specs.items()}
-    passes = {
-        name: None if c["forward"] is None else c["forward"] + c["backward"] for name, c in cost.items()
-    }
+    passes = {n: None if c["forward"] is None else c["forward"] + c["backward"] for n, c in cost.items()}
     return Comparison(
         model=classifier.name,
         data=data.name,
@@ -87,11 +82,7 @@ def run_comparison(
         examples=len(results),
         skipped=dict(tally.skipped),
         rows=[
-            {
-                "method": name,
-                "metric": metric,
-                **{key: own[name][key] for key in ("mean", "low", "high", "n")},
-            }
+            {"method": name, "metric": metric} | {key: own[name][key] for key in ("mean", "low", "high", "n")}
             for name in names
             for metric, own in estimates.items()
             if name in own

@@ -27,9 +27,7 @@ def curves(
     return {
         baseline: {
             "fractions": list(metric.fractions()),
-            "methods": {
-                m: np.mean([r.curves[m][baseline] for r in results], axis=0).tolist() for m in methods
-            },
+            "methods": {m: np.mean([r.curves[m][baseline] for r in results], 0).tolist() for m in methods},
         }
         for baseline, metric in traced.items()
     }

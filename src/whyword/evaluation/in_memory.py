@@ -88,9 +88,7 @@ class Evaluator:
         for result, explanation in zip(results, explanations, strict=True):
             case = result.instance.case
             if explanation.error is not None:
-                self.tally.skip(
-                    "method_failed", f"{name} on example {case.example.id!r}. {explanation.error}"
-                )
+                self.tally.skip("method_failed", f"{name} on {case.example.id!r}. {explanation.error}")
                 continue
             if variation is None:
                 self._keep(result, name, explanation)

@@ -4,10 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
-from whyword.errors import InputError, unknown
+from whyword.errors import InputError, listed, unknown
 from whyword.model.head import Head
-
-_MOST_SHOWN = 40
 
 
 def match_labels(
@@ -25,9 +23,7 @@ def match_labels(
         return {}
     given = {str(name): label for name, label in given.items()}
     if given and not names:
-        raise InputError(
-            "The data has no labels to match. Name their column with --label-column, or drop --labels."
-        )
+        raise InputError("The data has no labels to match. Name them with --label-column, or drop --labels.")
     for name in given:
         if name not in names:
             raise unknown("label of the data", name, sorted(names))
@@ -51,5 +47,4 @@ def match_labels(
 
 
 def _shown(names: Collection[str]) -> str:
-    more = f" and {len(names) - _MOST_SHOWN} more" if len(names) > _MOST_SHOWN else ""
-    return ", ".join(f"{name!r:.40}" for name in list(names)[:_MOST_SHOWN]) + more
+    return listed((f"{name!r:.40}" for name in names), 40)

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, Self
 
 from whyword import specs
 from whyword.attribution.explainer import Settings
 from whyword.data.example import Example
-from whyword.errors import InputError, unknown
+from whyword.errors import InputError, require_at_least, unknown
 from whyword.evaluation.protocols import PROTOCOLS
 from whyword.methods import resolve as resolve_method
 from whyword.metrics import resolve as resolve_metric
@@ -42,9 +41,8 @@ class Plan:
     ) -> Self:
         if protocol not in PROTOCOLS:
             raise unknown("protocol", protocol, PROTOCOLS)
-        for name, value, least in [("limit", 1 if limit is None else limit, 1), ("min_words", min_words, 0)]:
-            if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-                raise InputError(f"The {name} must be a whole number from {least} up, not {value!r}.")
+        require_at_least(1, limit=limit)
+        require_at_least(0, min_words=min_words)
         own_methods = own_metrics = None
         if methods is not None:
             own_methods = {n: replace(settings, method=resolve_method(m)) for n, m in _named(methods).items()}
@@ -55,9 +53,7 @@ class Plan:
         return cls(own_methods, own_metrics, protocol, settings, limit, min_words, labels or {})
 
     def metrics_for(self, examples: Sequence[Example]) -> dict[str, Metric]:
-        chosen = self.metrics or {
-            name: resolve_metric(name) for name in PROTOCOLS[self.protocol].metrics(examples)
-        }
+        chosen = self.metrics or {n: resolve_metric(n) for n in PROTOCOLS[self.protocol].metrics(examples)}
         return {name: metric.with_defaults(examples, self.settings.unit) for name, metric in chosen.items()}
 
 

@@ -27,7 +27,7 @@ class Protocol:
 
 
 _FAITHFULNESS = [
-    f"{name}:baseline={b}" for name in ("comprehensiveness", "sufficiency") for b in ("mask", "delete")
+    f"{m}:baseline={b}" for m in ("comprehensiveness", "sufficiency") for b in ("mask", "delete")
 ]
 _SIZES = 20, 50, 100
 

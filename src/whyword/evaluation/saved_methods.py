@@ -28,10 +28,8 @@ class SavedMethod:
     records: dict[_Key, Explanation]
 
     def of(self, case: Case) -> Explanation | None:
-        example = case.example
-        return self.records.get(
-            (example.text, example.text_pair or None, case.encoded.head.labels[case.target])
-        )
+        example, target = case.example, case.encoded.head.labels[case.target]
+        return self.records.get((example.text, example.text_pair or None, target))
 
 
 def group(explanations: Iterable[Explanation], classifier: Classifier, tally: Tally) -> list[SavedMethod]:
@@ -42,19 +40,12 @@ def group(explanations: Iterable[Explanation], classifier: Classifier, tally: Ta
             tally.warn("A saved explanation had failed", record.error)
             continue
         if record.model not in ("", classifier.name):
-            tally.warn(
-                "A saved explanation names another model", f"{record.model!r}, not {classifier.name!r}."
-            )
+            tally.warn("A saved explanation has another model", f"{record.model!r}, not {classifier.name!r}.")
         head = classifier.head
-        key = (
-            record.text,
-            record.text_pair or None,
-            head.labels[head.index(record.target)] if head else record.target,
-        )
+        target = head.labels[head.index(record.target)] if head else record.target
+        key = record.text, record.text_pair or None, target
         if by_spec[record.method].setdefault(key, record) is not record:
-            tally.warn(
-                "A saved explanation is repeated", f"The first one of {record.method} for a text is used."
-            )
+            tally.warn("A saved explanation is repeated", f"The first of {record.method} for a text is used.")
     if not by_spec:
         raise InputError("There is no saved explanation to score. Give records that have units.")
     families = defaultdict(list)  # specs that differ only in `samples`
@@ -82,9 +73,8 @@ def _has_automatic_samples(record: Explanation, classifier: Classifier) -> bool:
             if not isinstance(method := methods.resolve(record.method), Shapley):
                 return False
             encoded = classifier.task.encode(Example(record.text, text_pair=record.text_pair), unit, long)
-            automatic = replace(method, samples="auto").with_defaults(
-                probe_for(encoded, classifier.vocabulary())
-            )
+            probe = probe_for(encoded, classifier.vocabulary())
+            automatic = replace(method, samples="auto").with_defaults(probe)
             if encoded.units == spans and automatic.samples == method.samples:
                 return True
     return False

@@ -65,10 +65,8 @@ class ScoreTable:
         names, means, documents = self.combined([kind])
         if not means:
             return None
-        values = np.stack(list(means.values()), axis=1)
-        return judge({method: passes[method] for method in means}, values, documents, self.seed) | {
-            "metrics": names
-        }
+        costs, values = {method: passes[method] for method in means}, np.stack(list(means.values()), axis=1)
+        return judge(costs, values, documents, self.seed) | {"metrics": names}
 
     def _complete(self, metric: str) -> NDArray[np.bool_]:
         columns = list(self.values[metric].values()) or [np.full(len(self.documents), np.nan)]

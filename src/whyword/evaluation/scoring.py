@@ -24,12 +24,11 @@ def explain_instances(
 
     def job(instance: Instance) -> Requests[Explanation]:
         case, target = instance.case, instance.case.target
+        cache = None if variation == "weights" else instance.cache
         if variation == "target":
             order = instance.logits.argsort(descending=True).tolist()
             target = next((other for other in order if other != target), target)
-        return explainer.steps(
-            case.example, case.encoded, target, None if variation == "weights" else instance.cache
-        )
+        return explainer.steps(case.example, case.encoded, target, cache)
 
     for result in explainer.run(map(job, instances)):
         yield Explanation(error=str(result)) if isinstance(result, InputError) else result

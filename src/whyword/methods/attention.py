@@ -1,6 +1,5 @@
 """Methods that read attention maps, from the position or positions that the model pools."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
@@ -26,7 +25,6 @@ _MOST_FLOW_TOKENS = 128
 _FLOW_UNITS = 2**29  # SciPy's capacities are 32-bit integers
 
 
-@dataclass(frozen=True)
 class _AttentionMethod(Method):
     requirements = ATTENTION
     cost = Passes(1)
@@ -42,7 +40,6 @@ class _AttentionMethod(Method):
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
 class Attention(_AttentionMethod):
     """The attention that the pooled position pays to each token, averaged over the heads."""
 
@@ -53,7 +50,6 @@ class Attention(_AttentionMethod):
         return pooled @ _layer(maps, self.layer)
 
 
-@dataclass(frozen=True)
 class AttentionNorm(Attention):
     """The length of the vector that each token sends to the pooled position (Kobayashi et al. 2020)."""
 
@@ -62,7 +58,6 @@ class AttentionNorm(Attention):
         return pooled @ _layer(maps, self.layer)
 
 
-@dataclass(frozen=True)
 class AttentionXGradient(Attention):
     """Each attention weight times the output's gradient for it (Serrano and Smith 2019)."""
 
@@ -76,7 +71,6 @@ class AttentionXGradient(Attention):
         return pooled @ _layer(maps, self.layer)
 
 
-@dataclass(frozen=True)
 class Rollout(_AttentionMethod):
     """Attention multiplied through the layers, with half for the residuals (Abnar and Zuidema 2020)."""
 
@@ -85,7 +79,6 @@ class Rollout(_AttentionMethod):
         return _rolled_out(probe, pooled, _plus_identity(maps) / 2)
 
 
-@dataclass(frozen=True)
 class AttentionFlow(_AttentionMethod):
     """The maximum flow from the pooled position to each token (Abnar and Zuidema 2020)."""
 
@@ -108,7 +101,6 @@ class AttentionFlow(_AttentionMethod):
         return torch.from_numpy(np.array(flows) / _FLOW_UNITS)
 
 
-@dataclass(frozen=True)
 class GenericAttention(_AttentionMethod):
     """The positive part of attention times its gradient, through the layers (Chefer et al., ICCV 2021)."""
 
@@ -122,7 +114,6 @@ class GenericAttention(_AttentionMethod):
         return _rolled_out(probe, pooled, _plus_identity(maps))
 
 
-@dataclass(frozen=True)
 class Chefer(_AttentionMethod):
     """Attention's relevance times its gradient, through the layers (Chefer et al., CVPR 2021)."""
 
@@ -130,9 +121,7 @@ class Chefer(_AttentionMethod):
     output: Literal["logit"] = "logit"
 
     requirements = ATTENTION | GRADIENTS
-    cost = Passes(
-        1, 2, note="the forward pass is in float64, so this takes as long as three or four gradients"
-    )
+    cost = Passes(1, 2, note="in float64, so it takes as long as three or four plain gradients")
     derives_from_lrp = True
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:

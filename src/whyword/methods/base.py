@@ -11,7 +11,7 @@ from torch import Tensor
 from whyword.model.requests import Requests
 from whyword.model.task import Capability
 from whyword.probe.function import Probe
-from whyword.specs import Between
+from whyword.specs import Between, Configurable
 
 ACCEPTABLE_GAP = 0.05
 PATENT_NOTICE = (
@@ -59,8 +59,7 @@ class Passes:
         return f"{text}; {self.note}" if self.note else text
 
 
-@dataclass(frozen=True)
-class Method:
+class Method(Configurable):
     """A method's fields are its options. Its docstring's first line is its entry in `whyword methods`.
 
     Attributes:

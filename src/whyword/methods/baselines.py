@@ -1,7 +1,7 @@
 """Baselines: the embeddings that stand in for a text whose words are removed."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal, Self, TypeVar
 
 import torch
@@ -21,7 +21,6 @@ _NEUTRAL_STEPS = 200
 _LOGIT_OF_HALF_A_PERCENT = math.log(0.005 / 0.995)
 
 
-@dataclass(frozen=True)
 class BaselineMethod(Method):
     """A method with the option `baseline`."""
 

@@ -1,7 +1,5 @@
 """Random scores, which every other method has to beat."""
 
-from dataclasses import dataclass
-
 from numpy.random import Generator
 
 from whyword.methods.base import Method, Scores
@@ -9,7 +7,6 @@ from whyword.model.requests import Requests
 from whyword.probe.function import Probe
 
 
-@dataclass(frozen=True)
 class Random(Method):
     """One uniform score for each unit: the control that a method has to beat."""
 

@@ -1,6 +1,5 @@
 """Gradients integrated along a path that stays near real word embeddings."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -21,7 +20,6 @@ _AUTO_POINTS = (1, 2, 4, 8, 16)
 _NUMBERS_AT_ONCE = 2**23
 
 
-@dataclass(frozen=True)
 class DiscretizedIntegratedGradients(BaselineMethod):
     """Gradients integrated along a monotone path near real embeddings (Sanyal and Ren 2021)."""
 

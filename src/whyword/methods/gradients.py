@@ -1,7 +1,6 @@
 """Gradients at the word embeddings, plain and smoothed."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated, Literal
 
@@ -22,7 +21,6 @@ Noise = Annotated[float, Between(0, 10)]
 _ROUND_NUMBERS = 10, 20, 50, 100, 200, 500, 1000
 
 
-@dataclass(frozen=True)
 class Gradient(Method):
     """The size of the gradient at each word embedding (Simonyan et al. 2014)."""
 
@@ -38,7 +36,6 @@ class Gradient(Method):
         return Scores(_reduced(probe, gradient, self.reduce))
 
 
-@dataclass(frozen=True)
 class GradientXInput(Method):
     """The gradient times the word embedding (Shrikumar et al. 2016)."""
 
@@ -53,7 +50,6 @@ class GradientXInput(Method):
         return Scores(times_input(probe, gradient))
 
 
-@dataclass(frozen=True)
 class SmoothGrad(Method):
     """The size of the gradient averaged over noisy copies of the text (Smilkov et al. 2017)."""
 
@@ -71,7 +67,6 @@ class SmoothGrad(Method):
         return Scores(_reduced(probe, gradient, self.reduce))
 
 
-@dataclass(frozen=True)
 class SmoothGradXInput(Method):
     """The gradient averaged over noisy copies, times the clean embedding (Smilkov et al. 2017)."""
 

@@ -1,7 +1,6 @@
 """Gradients integrated along a path."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
@@ -26,7 +25,6 @@ _AUTO_STEPS = (16, 32, 64, 128, 256, 512)
 _USUAL_AUTO_STEPS = 60  # over all its rounds, for a sentence
 
 
-@dataclass(frozen=True)
 class IntegratedGradients(BaselineMethod):
     """Gradients averaged along the line from a baseline to the text (Sundararajan et al. 2017)."""
 
@@ -58,9 +56,7 @@ class IntegratedGradients(BaselineMethod):
         nodes, weights = quadrature(self.rule, steps)
         positions = torch.from_numpy(nodes).to(start)[:, None, None]
         line = fingerprint(start), self.rule
-        parts: dict[Hashable, Indices] = {
-            (line, name): rows for name, rows in _nested(self.rule, steps).items()
-        }
+        parts: dict[Hashable, Indices] = {(line, n): rows for n, rows in _nested(self.rule, steps).items()}
         total = yield from probe.shared_gradient(
             lambda rows: start + positions[rows] * direction, weights * steps, parts, self.output
         )

@@ -1,6 +1,5 @@
 """Relevance averaged over a text and copies of it in which the highest-scored words are masked."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -18,7 +17,6 @@ from whyword.rules.lrp import RuledGradient, attention_aware
 from whyword.specs import Between
 
 
-@dataclass(frozen=True)
 class MaskedLrp(BaselineMethod):
     """AttnLRP averaged over the text and copies of it with more and more of the leading units masked.
 

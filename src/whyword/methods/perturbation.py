@@ -1,6 +1,6 @@
 """Methods that remove words and watch the output."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -63,7 +63,6 @@ class Game:
         return np.where(self._owners >= 0, (player_scores / tokens)[self._owners], 0.0)
 
 
-@dataclass(frozen=True)
 class Occlusion(BaselineMethod):
     """How far the output falls when one unit is removed (Zeiler and Fergus 2014)."""
 
@@ -74,13 +73,10 @@ class Occlusion(BaselineMethod):
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         game = Game(probe, "unit", self.baseline, self.output)
-        values = yield from game.values(
-            ~np.eye(game.n + 1, game.n, dtype=bool)
-        )  # the last row is the whole text
+        values = yield from game.values(~np.eye(game.n + 1, game.n, dtype=bool))  # the last row is whole
         return Scores(game.token_scores(values[-1] - values[:-1]))
 
 
-@dataclass(frozen=True)
 class Lime(BaselineMethod):
     """A linear model fitted to the output on texts with random units removed (Ribeiro et al. 2016)."""
 
@@ -101,7 +97,6 @@ class Lime(BaselineMethod):
         return Scores(game.token_scores(ridge(coalitions, weights, values)))
 
 
-@dataclass(frozen=True)
 class Shapley(BaselineMethod):
     """Shapley values by paired leverage sampling, exact from 2^players samples (Musco and Witter 2025)."""
 
@@ -142,7 +137,6 @@ class Shapley(BaselineMethod):
         return leverage_sample(n, rows, rng)
 
 
-@dataclass(frozen=True)
 class KernelShap(Shapley):
     """Shapley values by a regression on independent random coalitions (Lundberg and Lee 2017)."""
 

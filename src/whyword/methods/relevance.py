@@ -1,6 +1,5 @@
 """Methods that pass relevance or differences back through every layer."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -20,7 +19,6 @@ from whyword.rules.lrp import EpsilonRules, RuledGradient, attention_aware, cons
 from whyword.specs import Between
 
 
-@dataclass(frozen=True)
 class _Relevance(Method):
     requirements = GRADIENTS
     cost = Passes(1, 1)
@@ -35,7 +33,6 @@ class _Relevance(Method):
         return Scores(times_input(probe, gradient))
 
 
-@dataclass(frozen=True)
 class Lrp(_Relevance):
     """Relevance by the epsilon rule, with no special rule for attention or norms (Bach et al. 2015)."""
 
@@ -46,7 +43,6 @@ class Lrp(_Relevance):
         return self._propagate(probe, EpsilonRules(self.epsilon), self.output)
 
 
-@dataclass(frozen=True)
 class AttnLrp(_Relevance):
     """Relevance that flows through the attention weights as well as the values (Achtibat et al. 2024)."""
 
@@ -56,7 +52,6 @@ class AttnLrp(_Relevance):
         return self._propagate(probe, attention_aware, self.output)
 
 
-@dataclass(frozen=True)
 class CpLrp(_Relevance):
     """Relevance with the attention weights and the norms' divisors held constant (Ali et al. 2022)."""
 
@@ -66,7 +61,6 @@ class CpLrp(_Relevance):
         return self._propagate(probe, conservative, self.output)
 
 
-@dataclass(frozen=True)
 class DeepLift(BaselineMethod):
     """The change from a baseline to the text, shared out layer by layer (Shrikumar et al. 2017)."""
 
@@ -98,7 +92,6 @@ class DeepLift(BaselineMethod):
         return start[None].__getitem__, 1
 
 
-@dataclass(frozen=True)
 class DeepShap(DeepLift):
     """DeepLIFT averaged over references of random tokens (Lundberg and Lee 2017)."""
 

@@ -1,6 +1,7 @@
 """The metrics, by the names that specs use."""
 
 from collections.abc import Callable
+from functools import partial
 from inspect import isgenerator
 from typing import Any, get_args
 
@@ -31,7 +32,6 @@ METRICS: dict[str, type[Metric]] = {
     "seed_stability": sanity.SeedStability,
     "weight_randomization": sanity.WeightRandomization,
 }
-_NAMES = {cls: name for name, cls in METRICS.items()}
 
 UserMetric = Callable[[Any, Any], Any]
 
@@ -39,12 +39,12 @@ UserMetric = Callable[[Any, Any], Any]
 class _Custom(Metric):
     """A user's callable, which returns a number, at once or as a generator of requests."""
 
-    def __init__(self, function: UserMetric) -> None:
-        kind = getattr(function, "kind", "other")
-        if kind not in get_args(Kind):
+    function: UserMetric
+
+    def __post_init__(self) -> None:
+        if (kind := getattr(self.function, "kind", "other")) not in get_args(Kind):
             raise unknown("kind of metric", kind, get_args(Kind))
-        self.function = function
-        vars(self).update(kind=kind, higher_is_better=bool(getattr(function, "higher_is_better", True)))
+        vars(self).update(kind=kind, higher_is_better=bool(getattr(self.function, "higher_is_better", True)))
 
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
         result = self.function(case, attribution.scores.copy())
@@ -56,18 +56,5 @@ class _Custom(Metric):
             raise InputError(f"A metric must return a number, not {result!r:.60}.") from error
 
 
-def resolve(metric: str | UserMetric) -> Metric:
-    if isinstance(metric, str):
-        return specs.parse(metric, METRICS, "metric")
-    if callable(metric) and not isinstance(metric, type):
-        return _Custom(metric)
-    raise InputError(
-        f"A metric must be a spec such as 'top_k_overlap:k=3' or a callable, not {metric!r:.60}."
-    )
-
-
-def spec_of(metric: Metric) -> str:
-    """Returns the spec with every setting. A user's metric is named `module:Name`."""
-    if isinstance(metric, _Custom):
-        return specs.of_callable(metric.function)
-    return specs.write(_NAMES[type(metric)], metric)
+resolve = partial(specs.resolve, registry=METRICS, kind="metric", wrap=_Custom)
+spec_of = partial(specs.spec_of, registry=METRICS)

@@ -8,6 +8,7 @@ from whyword.data.example import Example
 from whyword.methods.coalitions import Floats
 from whyword.metrics.case import Case
 from whyword.model.requests import Requests
+from whyword.specs import Configurable
 
 Kind = Literal["faithfulness", "ground_truth", "sanity", "other"]
 Variation = Literal["target", "seed", "weights"]
@@ -21,8 +22,7 @@ class Attribution:
     varied: Mapping[Variation, Floats] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Metric:
+class Metric(Configurable):
     """A metric's fields are its options. Its docstring's first line is its entry in `whyword metrics`."""
 
     kind: ClassVar[Kind]
@@ -43,7 +43,6 @@ class Metric:
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
 class Direct(Metric):
     """A metric that needs no pass."""
 

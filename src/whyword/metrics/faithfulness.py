@@ -1,7 +1,6 @@
 """Faithfulness metrics: they remove the units that a method ranks first, and watch the model's output."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
@@ -19,7 +18,6 @@ BINS = 0.01, 0.05, 0.1, 0.2, 0.5
 _MOST_SEARCHED_PLAYERS = 100
 
 
-@dataclass(frozen=True)
 class Faithfulness(Metric):
     baseline: Literal["mask", "delete"] = "mask"
 
@@ -41,7 +39,6 @@ class Faithfulness(Metric):
         return case.probabilities(kept, self._removal)
 
 
-@dataclass(frozen=True)
 class Comprehensiveness(Faithfulness):
     """How far the probability falls without the top 1, 5, 10, 20 and 50% of units (DeYoung et al. 2020)."""
 
@@ -55,7 +52,6 @@ class Comprehensiveness(Faithfulness):
         return float(whole - np.mean(rest))
 
 
-@dataclass(frozen=True)
 class Sufficiency(Faithfulness):
     """How far the probability falls with only the top 1, 5, 10, 20 and 50% of units (DeYoung et al. 2020)."""
 
@@ -67,7 +63,6 @@ class Sufficiency(Faithfulness):
         return float(whole - np.mean(rest))
 
 
-@dataclass(frozen=True)
 class _Stepped(Faithfulness):
     steps: Annotated[int, Between(1, 1000)] = 10
 
@@ -77,7 +72,6 @@ class _Stepped(Faithfulness):
         return [step / self.steps for step in range(self.steps + 1)]
 
 
-@dataclass(frozen=True)
 class Deletion(_Stepped):
     """The area under the probability as units are removed, best first (Ancona et al. 2018)."""
 
@@ -90,7 +84,6 @@ class Deletion(_Stepped):
         return _area((yield from self.curve(case, attribution.scores, self._even())))
 
 
-@dataclass(frozen=True)
 class Insertion(_Stepped):
     """The area under the probability as units are put back into an empty text, best first."""
 
@@ -98,7 +91,6 @@ class Insertion(_Stepped):
         return _area((yield from self._probabilities(case, _top(case, attribution.scores, self._even()))))
 
 
-@dataclass(frozen=True)
 class _OfDecisions(Faithfulness):
     higher_is_better = False
     needs = "a model that decides between labels"
@@ -115,7 +107,6 @@ class _OfDecisions(Faithfulness):
         return holds
 
 
-@dataclass(frozen=True)
 class AucTp(_Stepped, _OfDecisions):
     """The area under the share of decisions that stand as the top units are removed (Liu et al. 2022)."""
 
@@ -124,7 +115,6 @@ class AucTp(_Stepped, _OfDecisions):
         return _area(holds.astype(np.float64))
 
 
-@dataclass(frozen=True)
 class DecisionFlip(_OfDecisions):
     """The share of units that must go, best first, before the decision flips (Serrano and Smith 2019)."""
 
@@ -141,7 +131,6 @@ class DecisionFlip(_OfDecisions):
         return 1.0
 
 
-@dataclass(frozen=True)
 class FaithfulnessViolation(Faithfulness):
     """How often removing the strongest unit moves the probability against its sign (Liu et al. 2022)."""
 
@@ -156,7 +145,6 @@ class FaithfulnessViolation(Faithfulness):
         return float(not scores[strongest] or np.sign(scores[strongest]) * (whole - less) < 0)
 
 
-@dataclass(frozen=True)
 class LooCorrelation(Faithfulness):
     """Kendall's tau between the scores and the fall in log-odds when each unit is left out."""
 
@@ -172,7 +160,6 @@ class LooCorrelation(Faithfulness):
         return float(np.nan_to_num(kendalltau(case.by_player(attribution.scores), falls).statistic))
 
 
-@dataclass(frozen=True)
 class NormalizedAopc(Faithfulness):
     """The fall as units are removed, from 0 for the worst order to 1 for the best (Edin et al. 2024)."""
 

@@ -1,7 +1,7 @@
 """Ground-truth metrics: they compare scores with what people marked, with keywords or planted words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from typing import Annotated, Self
 
@@ -20,7 +20,6 @@ from whyword.text.units import Span, sentences, words
 Count = Annotated[int, Between(1, 100_000)]
 
 
-@dataclass(frozen=True)
 class TopKOverlap(Direct):
     """The share of the k highest-scored words that are among the k with the highest word values."""
 
@@ -37,7 +36,6 @@ class TopKOverlap(Direct):
         return float(np.sum(_top(attribution.scores, self.k) & _top(case.graded, self.k)) / self.k)
 
 
-@dataclass(frozen=True)
 class KeywordRecall(Direct):
     """The share of the label's keywords in the text that are among the k highest-scored stems."""
 
@@ -55,7 +53,6 @@ class KeywordRecall(Direct):
         return float(_top(sums, self.k)[is_keyword].mean())
 
 
-@dataclass(frozen=True)
 class ShortcutPrecision(Direct):
     """The share of the top units that are planted, among as many as were (Bastings et al. 2022)."""
 
@@ -70,7 +67,6 @@ class ShortcutPrecision(Direct):
         return float(_top(attribution.scores, int(planted.sum()))[planted].mean())
 
 
-@dataclass(frozen=True)
 class _AgainstRationale(Direct):
     kind = "ground_truth"
     needs = "rationales"
@@ -79,7 +75,6 @@ class _AgainstRationale(Direct):
         return case.marked is not None
 
 
-@dataclass(frozen=True)
 class Auprc(_AgainstRationale):
     """The area under the precision-recall curve of the scores against the rationale."""
 
@@ -92,16 +87,13 @@ class Auprc(_AgainstRationale):
         return float(auc(recall, precision))
 
 
-@dataclass(frozen=True)
 class TokenF1(_AgainstRationale):
     """The F1 of the k highest-scored units against the rationale; auto is the mean rationale's length."""
 
     k: Count | Auto = "auto"
 
     def with_defaults(self, examples: Sequence[Example], unit: str) -> Self:
-        lengths = [
-            _rationale_length(example, unit) for example in examples if self.k == "auto" and example.rationale
-        ]
+        lengths = [_rationale_length(e, unit) for e in examples if self.k == "auto" and e.rationale]
         return replace(self, k=max(1, round(float(np.mean(lengths))))) if lengths else self
 
     def measure(self, case: Case, attribution: Attribution) -> float:
@@ -113,7 +105,6 @@ class TokenF1(_AgainstRationale):
         return float(2 * np.sum(chosen & marked) / (chosen.sum() + marked.sum()))
 
 
-@dataclass(frozen=True)
 class IouF1(TokenF1):
     """As token_f1, for runs of units, which match at an intersection over union of one half."""
 

@@ -1,7 +1,5 @@
 """Sanity metrics: scores should change with the target and the weights, and not with the seed."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.stats import spearmanr
 
@@ -9,7 +7,6 @@ from whyword.metrics.base import Attribution, Direct
 from whyword.metrics.case import Case
 
 
-@dataclass(frozen=True)
 class _Sanity(Direct):
     kind = "sanity"
     cost = "each method once more"
@@ -27,7 +24,6 @@ class _Sanity(Direct):
         return float(spearmanr(first, second).statistic)
 
 
-@dataclass(frozen=True)
 class TargetSensitivity(_Sanity):
     """From 0 if the ranking is the same for the likeliest other label, to 1 if it is reversed."""
 
@@ -41,7 +37,6 @@ class TargetSensitivity(_Sanity):
         return (1 - self._correlation(case, attribution)) / 2
 
 
-@dataclass(frozen=True)
 class SeedStability(_Sanity):
     """The rank correlation between the scores under two seeds."""
 
@@ -51,7 +46,6 @@ class SeedStability(_Sanity):
         return self._correlation(case, attribution)
 
 
-@dataclass(frozen=True)
 class WeightRandomization(_Sanity):
     """1 minus the size of the rank correlation with the scores for shuffled weights (Adebayo et al. 2018)."""
 

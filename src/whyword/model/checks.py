@@ -42,9 +42,7 @@ class Checks:
             expected = self._stock.task.forward(model_inputs(self._long), self._long.marks)
         name = type(self._model).__name__
         if not expected.isfinite().all():
-            raise InputError(
-                f"{name} gives outputs that are not finite. Check its weights, or load it in float32."
-            )
+            raise InputError(f"{name} gives outputs that are not finite. Check its weights, or use float32.")
         other_ids = self._long.ids.clone()
         other_ids[0, 1:3] = other_ids[0, 3]
         if not self._close(self._stock(replace(self._long, ids=other_ids)), expected):

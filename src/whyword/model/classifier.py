@@ -32,7 +32,7 @@ class Classifier:
     ) -> None:
         self.name = name
         self.architecture = type(model).__name__
-        self.compatible: set[str] = set()  # the specs of the methods that have passed their trial run
+        self.compatible: set[object] = set()  # the methods that have passed their trial run
         self._model = model
         try:
             self.encoder = Encoder.of(model, tokenizer)

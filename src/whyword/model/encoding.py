@@ -129,14 +129,10 @@ class Encoder:
         if unit == "token":
             units, alignment = every_token, self._one_to_one(tokens, every_token)
         else:
-            units = [Span(*word) for word in example.words if unit == "word"] or _cut(
-                texts, unit, every_token
-            )
+            units = [Span(*own) for own in example.words if unit == "word"] or _cut(texts, unit, every_token)
             alignment = align(tokens, units)
         if not alignment.seen.any():
-            raise InputError(
-                "The tokenizer drops every character of the text. Give a text with visible words."
-            )
+            raise InputError("The tokenizer drops every character of the text. Give one with visible words.")
         if (largest := max(read["input_ids"])) >= self.vocabulary_size:
             token = self.tokenizer.convert_ids_to_tokens(largest)
             raise InputError(
@@ -228,7 +224,5 @@ def _cut(texts: list[str], unit: UnitKind, tokens: list[Span]) -> list[Span]:
     units: list[Span] = []
     for segment, text in enumerate(texts):
         edges = {edge for token in tokens if token.segment == segment for edge in (token.start, token.end)}
-        units += [
-            Span(segment, *span) for span in (words(text, edges) if unit == "word" else sentences(text))
-        ]
+        units += [Span(segment, *own) for own in (words(text, edges) if unit == "word" else sentences(text))]
     return units

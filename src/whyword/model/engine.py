@@ -43,9 +43,7 @@ class Engine:
         self, requests: Sequence[Request], progress: Progress | None = None
     ) -> list[Answer | InputError]:
         """Returns an answer for each request, or an error where even a single row does not fit in memory."""
-        answers = {
-            r: Answer(torch.empty(len(r.lengths), self.outputs, dtype=torch.float64)) for r in requests
-        }
+        answers = {r: Answer(torch.zeros(len(r.lengths), self.outputs).double()) for r in requests}
         failures: dict[Request, InputError] = {}
         done, total = 0, sum(len(request.lengths) for request in requests)
         queue = deque(sorted(_pieces(requests), key=lambda p: (repr(p.procedure), -p.length)))

@@ -189,15 +189,11 @@ class Probe:
 
         def compute(missing: list[Hashable], ledger: Ledger) -> Requests[Tensor]:
             order = np.concatenate([groups[key] for key in missing])
-            by_group = block_diag(*(weights[groups[key], None] for key in missing))
-            return self._charging(ledger).weighted_gradient(
-                lambda rows: points(order[rows]), by_group, output
-            )
+            matrix = block_diag(*(weights[groups[key], None] for key in missing))
+            return self._charging(ledger).weighted_gradient(lambda rows: points(order[rows]), matrix, output)
 
-        sums = yield from self._cache.fetch(
-            {key: len(rows) for key, rows in groups.items()}, compute, self._ledger
-        )
-        return torch.stack(sums).sum(dim=0)
+        sizes = {key: len(rows) for key, rows in groups.items()}
+        return torch.stack((yield from self._cache.fetch(sizes, compute, self._ledger))).sum(dim=0)
 
     def once(self, name: Hashable, steps: Callable[["Probe"], Requests[Tensor]]) -> Requests[Tensor]:
         """Returns a result that is the same for every method and target, and computes it only once."""

@@ -39,10 +39,8 @@ class MultipartProbe(Probe):
     def predict(self) -> Requests[Tensor]:
         if self._cache.prediction is None:
             outputs = (yield from send(self._rows.parts_at(self.embeddings), Ledger())).logits
-            self._cache.prediction, self._cache.parts = (
-                self._encoded.combine(outputs),
-                list(map(Cache, outputs)),
-            )
+            self._cache.prediction = self._encoded.combine(outputs)
+            self._cache.parts = [Cache(prediction) for prediction in outputs]
         return self._cache.prediction
 
     def value(self, output: Output, point: Tensor | None = None) -> Requests[float]:
@@ -133,12 +131,10 @@ class MultipartProbe(Probe):
         def of_outputs(flat: Tensor) -> Tensor:
             return objective(self._encoded.combine(flat.unflatten(-1, start.shape)))
 
+        flat = start.reshape(1, -1).clone()
         if end is not None:
-            return mean_slope(of_outputs, start.reshape(1, -1), end.reshape(1, -1)).view_as(start) * len(
-                start
-            )
-        flat = start.reshape(1, -1).clone().requires_grad_()
-        return torch.autograd.grad(of_outputs(flat).sum(), flat)[0].view_as(start) * len(start)
+            return mean_slope(of_outputs, flat, end.reshape(1, -1)).view_as(start) * len(start)
+        return torch.autograd.grad(of_outputs(flat.requires_grad_()), flat)[0].view_as(start) * len(start)
 
     def _constant_slopes(self, objective: Objective) -> Tensor | None:
         """Returns the slopes of a linear objective, such as a logit. They need no pass of their own."""

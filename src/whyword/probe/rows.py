@@ -47,15 +47,13 @@ class Rows:
 
     def without(self, coalitions: Coalitions, players: Indices, baseline: Tensor | None) -> Request:
         """Returns a request in which absent players take the baseline, or are deleted if it is None."""
-        always = self._always_kept(players, deleting=baseline is None)
+        always, count = self._always_kept(players, deleting=baseline is None), len(coalitions)
 
         def kept(rows: Indices) -> Tensor:
             return torch.as_tensor(coalitions[rows][:, players] | always, device=self.embeddings.device)
 
         if baseline is not None:
-            return self.at(
-                lambda rows: self.embeddings.where(kept(rows)[..., None], baseline), len(coalitions)
-            )
+            return self.at(lambda rows: self.embeddings.where(kept(rows)[..., None], baseline), count)
         lengths = np.maximum(self.lengths_after_deleting(coalitions, players), 1)
         return Request(lengths, lambda rows: self._shortened(kept(rows)))
 

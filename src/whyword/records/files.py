@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from whyword.defaults import FORMAT
-from whyword.errors import InputError
+from whyword.errors import InputError, reporting_os_errors
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 
@@ -19,18 +19,16 @@ STUDY_RECORD = "study.json"
 def read_explanations(path: Path) -> Iterator[Explanation]:
     """Yields the record on each line that is not empty. Raises InputError at a line that is no record."""
     try:
-        with path.open("rb") as file:
+        with reporting_os_errors("read", path, "Check the path."), path.open("rb") as file:
             start = file.peek(2)[:2]
             # PowerShell saves redirected output as UTF-16.
             encoding = "utf-16" if start in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
             for number, line in enumerate(TextIOWrapper(file, encoding), 1):
                 if line.strip():
                     yield _record(line, f"Line {number} of {str(path)!r}")
-    except OSError as error:
-        raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from error
     except UnicodeError as error:
         raise InputError(
-            f"{str(path)!r} is not UTF-8 text. Give a .jsonl file that whyword explain wrote."
+            f"{str(path)!r} is not UTF-8 text. Give a .jsonl file that whyword wrote."
         ) from error
 
 
@@ -73,16 +71,11 @@ def write(path: Path, content: bytes) -> None:
     """Writes a whole file or nothing, by renaming a temporary one."""
     target = path.resolve()
     partial = target.with_name(f".whyword-{secrets.token_hex(4)}.partial")
-    try:
-        partial.write_bytes(content)
-        if target.exists():
-            shutil.copymode(target, partial)
-        partial.replace(target)
-    except OSError as error:
-        raise unwritable(path, error) from error
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def unwritable(path: Path, error: OSError) -> InputError:
-    return InputError(f"Cannot write {str(path)!r}: {error.strerror}. Choose another place.")
+    with reporting_os_errors("write", path, "Choose another place."):
+        try:
+            partial.write_bytes(content)
+            if target.exists():
+                shutil.copymode(target, partial)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -15,10 +15,11 @@ from io import FileIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from whyword.errors import InputError
+from whyword.errors import InputError, reporting_os_errors
 from whyword.records.locks import lock
 
 _ELSEWHERE = "Choose another name, or use --overwrite to start again."
+_RESUME = "The finished rows are kept. Fix that, and run the same command to resume."
 _LONGEST_DESCRIPTION = 2**20
 
 
@@ -53,7 +54,7 @@ class Counts:
 def locked(path: Path) -> Iterator["Output"]:
     """Opens and locks an output file. A new one that stays empty is removed again."""
     existed = path.exists()
-    with _reporting_write_errors(path), FileIO(path, "a+") as file:
+    with reporting_os_errors("write", path, _RESUME), FileIO(path, "a+") as file:
         lock(file, path)
         try:
             yield Output(path, file)
@@ -165,14 +166,3 @@ def _write(file: FileIO, content: bytes) -> None:
     while rest:
         rest = rest[file.write(rest) :]
     os.fsync(file.fileno())
-
-
-@contextmanager
-def _reporting_write_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {str(path)!r}: {error.strerror}. The finished rows are kept. Fix that, and run "
-            "the same command to resume."
-        ) from error

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import lock_descriptor
 
-from whyword.errors import InputError
+from whyword.errors import InputError, reporting_os_errors
 
 
 def lock(file: FileIO, place: Path) -> None:
@@ -19,15 +19,11 @@ def lock(file: FileIO, place: Path) -> None:
 @contextmanager
 def own_folder(folder: Path, mark: str) -> Iterator[None]:
     """Makes the folder and locks it. It must be empty, or hold the file `mark` from an earlier run."""
-    try:
+    with reporting_os_errors("write in", folder, "Choose another folder."):
         folder.mkdir(parents=True, exist_ok=True)
         if not (folder / mark).exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
             raise InputError(f"The folder {str(folder)!r} holds other files. Choose a new or empty one.")
         file = FileIO(folder / ".lock", "a+")
-    except OSError as error:
-        raise InputError(
-            f"Cannot write in {str(folder)!r}: {error.strerror}. Choose another folder."
-        ) from error
     with file:
         lock(file, folder)
         yield

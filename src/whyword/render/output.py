@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from whyword.errors import InputError, unknown
+from whyword.errors import InputError, reporting_os_errors, unknown
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
-from whyword.records.files import json_line, json_lines, unwritable, write
+from whyword.records.files import json_line, json_lines, write
 from whyword.render import SIGNATURE
 from whyword.render.comparison.page import page as report
 from whyword.render.explanation import spreadsheet
@@ -54,19 +54,13 @@ def check_destination(path: Path, overwrite: bool, endings: Sequence[str] = _END
         raise unknown("file ending", ending, endings)
     if ending in (".png", ".svg") and find_spec("matplotlib") is None:
         raise InputError("PNG and SVG need Matplotlib. Install it with: pip install matplotlib")
-    try:
+    with reporting_os_errors("write", path, "Choose another place."):
         if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-            raise InputError(
-                f"The folder {str(path.parent)!r} is missing or read-only. Create it, or choose another."
-            )
+            raise InputError(f"The folder {str(path.parent)!r} is missing or read-only. Choose another.")
         if path.exists() and not path.is_file():
             raise InputError(f"{str(path)!r} is not a regular file. Choose another name.")
         if path.exists() and not overwrite and not _is_replaceable(path):
-            raise InputError(
-                f"{str(path)!r} exists. Choose another name, or use --overwrite (overwrite=True)."
-            )
-    except OSError as error:
-        raise unwritable(path, error) from error
+            raise InputError(f"{str(path)!r} exists. Choose another, or use --overwrite (overwrite=True).")
 
 
 def _is_replaceable(path: Path) -> bool:

@@ -102,9 +102,8 @@ class Study:
         } | {RANDOM: RANDOM}
 
     def settings(self, folder: Path) -> StudySettings:
-        return StudySettings(
-            look_up("protocol", self.protocol, PROTOCOLS).as_thesis, self.unit, self.long, folder
-        )
+        protocol = look_up("protocol", self.protocol, PROTOCOLS)
+        return StudySettings(protocol.as_thesis, self.unit, self.long, folder)
 
 
 def published(study: Study) -> dict[tuple[str, ...], dict[str, float | None]]:

@@ -49,9 +49,7 @@ def lay_out(study: Study, folder: Path) -> Grid:
     trainings = {}
     for name, model in study.models.items():
         parts = [data[part].examples for part in (model.train, model.dev, model.test) if part]
-        for seed in (
-            sorted({cell.seed for cell in cells if cell.model == name} or study.seeds) if parts else ()
-        ):
+        for seed in sorted({c.seed for c in cells if c.model == name} or study.seeds) if parts else ():
             trainings[name, seed] = TrainingJob(model.base, model.recipe, seed, *parts)
     return Grid(study, study.settings(folder), data, cells, trainings)
 
@@ -68,9 +66,7 @@ def dry_run(grid: Grid) -> Iterator[str]:
         experiment = grid.study.experiments[title]
         examples = grid.data[experiment.data].examples
         texts, words = len(examples[: experiment.limit]), fmean(len(e.text.split()) for e in examples)
-        methods = [
-            grid.settings.for_method(spec, 0).method for spec in grid.study.specs(experiment, name).values()
-        ]
+        methods = [grid.settings.for_method(s, 0).method for s in grid.study.specs(experiment, name).values()]
         passes = round(models * texts * sum(method.expected_passes(words) for method in methods))
         yield (
             f"{title}, {name}: {models} models x {texts:,} texts x {len(methods)} methods x "

@@ -52,9 +52,8 @@ class Select:
         classifier, tally = load_in_job(self.model), Tally()
         labels = match_labels(self.examples, classifier.head, self.labels, tally)
         settings = self.settings.for_method(RANDOM, self.seed)
-        instances = Selector(classifier, settings, self.settings.as_thesis, labels, tally).select(
-            self.examples, self.limit
-        )
+        selector = Selector(classifier, settings, self.settings.as_thesis, labels, tally)
+        instances = selector.select(self.examples, self.limit)
         chosen = [[each.document, each.case.target, each.case.label] for each in instances]
         return {self.key: {"instances": chosen, "skipped": tally.skipped, "warnings": tally.warnings()}}
 
@@ -68,9 +67,7 @@ class _OnInstances:
     def _instances(self) -> list[Instance]:
         classifier, unit, long = load_in_job(self.model), self.settings.unit, self.settings.long
         vocabulary, encode = classifier.vocabulary(), classifier.task.encode
-        return [
-            Instance(each, encode(each.example, unit, long), vocabulary, Cache()) for each in self.choices
-        ]
+        return [Instance(c, encode(c.example, unit, long), vocabulary, Cache()) for c in self.choices]
 
 
 @dataclass(frozen=True)
@@ -111,15 +108,13 @@ class Score(_OnInstances):
         return shards
 
     def _measure(self, index: int, instance: Instance, shards: Shards) -> Requests[None]:
-        case = instance.case
+        case, as_thesis = instance.case, self.settings.as_thesis
         for key, (records, spec) in self.wanted.items():
             explanation, metric = Explanation.from_dict(records[index]), self.settings.metric(spec)
             if explanation.error is None and metric.applies(case):
                 scores = scores_of(explanation, case)
                 try:
-                    value = yield from measure(
-                        spec, metric, case, explanation.method, scores, self.settings.as_thesis
-                    )
+                    value = yield from measure(spec, metric, case, explanation.method, scores, as_thesis)
                     shards[key]["values"][index] = value
                 except InputError as error:
                     shards[key].setdefault("errors", {})[str(index)] = str(error)

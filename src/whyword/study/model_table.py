@@ -38,9 +38,8 @@ class ModelTable:
             self._skipped.update(shard["skipped"])
             tally.notes += [message for message in shard["warnings"] if message not in tally.notes]
         # A mean that lacks a seed would pass for the whole, so one failed cell leaves no mean at all.
-        failure = next(
-            (w.failure for w in works if w.failure), None if self._chunks else "No example qualifies."
-        )
+        failure = next((work.failure for work in works if work.failure), None)
+        failure = failure or (None if self._chunks else "No example qualifies.")
         metrics = {spec: run.grid.settings.metric(spec) for spec in self._experiment.metrics}
         values: dict[str, dict[str, Floats]] = {metric: {} for metric in metrics}
         for label in self._specs:
@@ -59,13 +58,10 @@ class ModelTable:
             column[list(self._failed)] = np.nan
         if self._choices and len(self._failed) == len(self._choices):
             pairs = ((label, metric) for label in self._specs for metric in metrics)
-            self._reasons = (
-                dict.fromkeys(pairs, "Some method or metric fails on each example.") | self._reasons
-            )
+            self._reasons = dict.fromkeys(pairs, "A method or metric fails on each text.") | self._reasons
         seeds = [cell.seed for cell in cells for chunk in run.work[cell].chunks for _ in chunk.choices]
-        self._table = ScoreTable(
-            metrics, values, np.array([c.document for c in self._choices]), np.array(seeds), 0
-        )
+        documents = np.array([choice.document for choice in self._choices])
+        self._table = ScoreTable(metrics, values, documents, np.array(seeds), 0)
 
     def _read_explanations(self, label: str) -> str | None:
         """Notes a method's cost, warnings and failures. If it has no explanations, returns why."""
@@ -83,9 +79,7 @@ class ModelTable:
                 self._failed.setdefault(index, ("method_failed", f"{name}: {record['error']}"))
             for message in record.get("warnings", ()):
                 self._tally.warn(name, message)
-        self._passes[label] = fmean(
-            r["cost"]["forward"] + r["cost"]["backward"] for r in records if "cost" in r
-        )
+        self._passes[label] = fmean(c["forward"] + c["backward"] for r in records if (c := r.get("cost")))
         return None
 
     def _read_values(self, label: str, metric: str) -> Floats:
@@ -95,9 +89,7 @@ class ModelTable:
         for key in (chunk.scored[label, metric] for chunk in self._chunks):
             if (shard := self._store.get(key)) is None:
                 raise InputError(self._store.failures[key])
-            errors |= {
-                len(values) + int(index): message for index, message in shard.get("errors", {}).items()
-            }
+            errors |= {len(values) + int(index): why for index, why in shard.get("errors", {}).items()}
             values += shard["values"]
         if errors and all(value is None for value in values):
             raise InputError(errors[min(errors)])
@@ -109,9 +101,7 @@ class ModelTable:
         estimates = {name: self._table.estimates(name) for name in self._table.metrics}
         for label, spec in self._specs.items():
             for name, metric in self._table.metrics.items():
-                reason = self._reasons.get(
-                    (label, name), f"No example has what {name} needs: {metric.needs}."
-                )
+                reason = self._reasons.get((label, name), f"No text has what {name} needs: {metric.needs}.")
                 row = {"method": label, "spec": spec, "metric": name, "chosen": label in chosen}
                 estimate = estimates[name].get(label)
                 rows.append(row | (estimate or _NO_ESTIMATE) | {"reason": None if estimate else reason})

@@ -1,17 +1,43 @@
-"""Gathers a finished run's shards into the study's record."""
+"""Completes a study's folder, and gathers its shards into the study's record."""
 
+import json
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
+from whyword.attribution import cluster
 from whyword.attribution.tally import Tally
 from whyword.defaults import FORMAT
 from whyword.evaluation.score_table import over_runs
+from whyword.records.files import STUDY_RECORD, read_json, write
+from whyword.records.locks import own_folder
 from whyword.study.design import published
+from whyword.study.grid import Grid
 from whyword.study.model_table import ModelTable
 from whyword.study.runner import Run
-from whyword.training.folder import warnings_of
+from whyword.study.shards import StageProgress, Store
+from whyword.training.folder import require_extras, warnings_of
 
 _TRAINING = "training"  # the experiment that published accuracies are listed under
+
+
+def run_study(
+    grid: Grid,
+    out: Path,
+    workers: int | None,
+    scheduler: str | None,
+    progress: StageProgress,
+) -> tuple[dict[str, Any], int]:
+    """Returns the study's record, and the number of jobs that ran."""
+    if grid.trainings:
+        require_extras()
+    path = out / STUDY_RECORD
+    with own_folder(out, STUDY_RECORD), cluster.pool(workers, scheduler) as pool:
+        before = read_json(path) if path.exists() else {"format": FORMAT}
+        write(path, json.dumps(before | {"finished": False}).encode())
+        (run := Run(grid, Store(out, pool, progress))).complete()
+        write(path, json.dumps(record := gather(run), allow_nan=False).encode())
+    return record, run.store.ran
 
 
 def gather(run: Run) -> dict[str, Any]:
@@ -26,12 +52,8 @@ def gather(run: Run) -> dict[str, Any]:
     rows, summaries = [], []
     for (experiment, model, epoch), cells in tables.items():
         table = ModelTable(run, cells, tally)
-        place = {
-            "experiment": experiment,
-            "model": model,
-            "data": study.experiments[experiment].data,
-            "epoch": epoch,
-        }
+        part = study.experiments[experiment].data
+        place = {"experiment": experiment, "model": model, "data": part, "epoch": epoch}
         for row in table.rows():
             key = experiment, model, str(epoch or ""), row["method"], row["metric"]
             rows.append(place | row | {"published": figures.get(key)})

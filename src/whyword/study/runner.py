@@ -70,10 +70,8 @@ class Run:
 
     def _selection_jobs(self) -> Iterator[Job]:
         for cell, work in self._by_model():
-            experiment, model = (
-                self.grid.study.experiments[cell.experiment],
-                self.grid.study.models[cell.model],
-            )
+            experiment = self.grid.study.experiments[cell.experiment]
+            model = self.grid.study.models[cell.model]
             try:
                 work.model, decides = self._checkpoint(cell)
             except InputError as error:
@@ -85,10 +83,8 @@ class Run:
                 work.examples = shortcuts.planted(work.examples, labels, kind, 0)
             choice = model.labels, experiment.limit, cell.seed if experiment.texts_by_seed else 0
             inputs = [work.model.digest, self._settings, _digest_of(work.examples), *choice]
-            only_keywords = any(e.keywords for e in work.examples) and not any(
-                e.labels for e in work.examples
-            )
-            if (model.labels and not decides) or only_keywords:
+            by_keywords = any(e.keywords for e in work.examples) and not any(e.labels for e in work.examples)
+            if (model.labels and not decides) or by_keywords:
                 inputs.append("matched")  # release 0.1.0 stored these without matching the labels
             work.selected = f"predict/{digest(inputs)}"
             make = partial(jobs.Select, work.selected, work.model, self.grid.settings, work.examples, *choice)
@@ -121,11 +117,9 @@ class Run:
                 work.metrics[spec] = (
                     metrics.spec_of(metric) if type(metric) in metrics.METRICS.values() else spec
                 )
-            full_specs = {label: methods.spec_of(method) for label, method in resolved.items()}
+            full = {label: methods.spec_of(method) for label, method in resolved.items()}
             for choices in _chunks([Choice(d, work.examples[d], *rest) for d, *rest in shard["instances"]]):
-                work.chunks.append(
-                    chunk := self._chunk(work.model, cell.seed, choices, full_specs, work.metrics)
-                )
+                work.chunks.append(chunk := self._chunk(work, cell.seed, choices, full))
                 by_stream: dict[str, dict[str, str]] = defaultdict(dict)
                 for label, key in chunk.explained.items():
                     if key not in planned and not self.store.has(key):
@@ -135,24 +129,16 @@ class Run:
                     make = partial(jobs.Explain, work.model, settings, choices, own, cell.seed)
                     yield Job(f"{name} on {cell},", list(own), make)
 
-    def _chunk(
-        self,
-        model: Checkpoint,
-        seed: int,
-        choices: list[Choice],
-        specs: dict[str, str],
-        metric_specs: dict[str, str],
-    ) -> Chunk:
-        texts = [
-            (c.example.id, c.example.text, c.example.text_pair, c.example.words, c.target) for c in choices
-        ]
-        inputs = [model.digest, self._settings[1:], seed, texts]
+    def _chunk(self, work: Work, seed: int, choices: list[Choice], specs: dict[str, str]) -> Chunk:
+        assert work.model is not None
+        texts = [(e.id, e.text, e.text_pair, e.words, c.target) for c in choices for e in [c.example]]
+        inputs = [work.model.digest, self._settings[1:], seed, texts]
         truth = [self._settings, _digest_of([c.example for c in choices]), [c.label for c in choices]]
         explained = {label: f"explain/{digest([inputs, spec])}" for label, spec in specs.items()}
         scored = {
             (label, name): f"score/{digest([key, truth, spec])}"
             for label, key in explained.items()
-            for name, spec in metric_specs.items()
+            for name, spec in work.metrics.items()
         }
         return Chunk(choices, explained, scored)
 
@@ -166,9 +152,7 @@ class Run:
                     if key not in planned and not self.store.has(key)
                 }
                 labels = {label for label, _ in missing}
-                ready = {
-                    label for label in labels if "records" in (self.store.get(chunk.explained[label]) or ())
-                }
+                ready = {own for own in labels if "records" in (self.store.get(chunk.explained[own]) or ())}
                 if wanted := {
                     key: (chunk.explained[label], work.metrics[name])
                     for (label, name), key in missing.items()

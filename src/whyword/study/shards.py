@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from whyword.attribution.cluster import Failure, Pool
 from whyword.defaults import FORMAT
-from whyword.errors import InputError
+from whyword.errors import reporting_os_errors
 from whyword.records.files import read_json, write
 from whyword.study.jobs import Shards
+
+StageProgress = Callable[[str, int, int], None]  # a stage, its jobs done, its jobs in all
 
 
 class Job(NamedTuple):
@@ -23,7 +25,7 @@ class Job(NamedTuple):
 class Store:
     folder: Path
     pool: Pool
-    progress: Callable[[str, int, int], None]  # a stage, its jobs done, its jobs in all
+    progress: StageProgress
     failures: dict[str, str] = field(default_factory=dict)  # by key, in this run
     ran: int = 0
 
@@ -43,12 +45,8 @@ class Store:
                 self.failures |= dict.fromkeys(keys, f"{title} failed. {result.message}")
                 continue
             for key, shard in result.items():
-                try:
+                with reporting_os_errors("write in", self.folder, "Make room."):
                     self._path(key).parent.mkdir(parents=True, exist_ok=True)
-                except OSError as error:
-                    raise InputError(
-                        f"Cannot write in {str(self.folder)!r}: {error.strerror}. Make room."
-                    ) from error
                 write(self._path(key), json.dumps({"format": FORMAT, **shard}, allow_nan=False).encode())
             self.ran += 1
 

@@ -12,42 +12,30 @@ from pydantic import TypeAdapter, ValidationError
 
 from whyword.data import sources
 from whyword.data.tables.layout import Layout
-from whyword.errors import InputError, first_line, unknown
+from whyword.errors import InputError, first_line, reporting_os_errors, require_at_least, unknown
 from whyword.evaluation.verdict import RANDOM
 from whyword.records.schemas import problems
 from whyword.study.design import Experiment, Model, Part, Study, look_up, published
 from whyword.study.settings import StudySettings
 from whyword.training.recipe import Recipe
 
-_TABLES = {
-    "": Study,
-    "data": Part,
-    "models": Model,
-    "experiments": Experiment,
-    "recipe": Recipe,
-    "layout": Layout,
-}
-_TYPES = {
-    "int": "a whole number",
-    "float": "a number",
-    "string": "a string",
-    "bool": "true or false",
-    "list": "a list",
-}
+_TABLES: dict[str, Any] = {each.__name__.lower(): each for each in (Study, Recipe, Layout)}
+_TABLES |= {"data": Part, "models": Model, "experiments": Experiment}
+_TYPES = {"int": "a whole number", "float": "a number", "bool": "true or false"}
+_TYPES |= {"string": "a string", "list": "a list"}
 
 
 def read(path: Path, locations: Sequence[str] = ()) -> Study:
     """Returns the checked study. A location is NAME=SOURCE for one part, or KIND:PATH for a public set."""
+    folder = path.absolute().parent
+    with reporting_os_errors("read", path, "Check the path."):
+        content = path.read_bytes()
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from error
+        table = tomllib.loads(content.decode("utf-8-sig"))
     except (RecursionError, ValueError) as error:
         raise InputError(f"{str(path)!r} is not TOML in UTF-8 ({first_line(error)}). Correct it.") from error
-    study = _with_locations(
-        _with_absolute_paths(_validated(table, path.name), path.absolute().parent), locations
-    )
-    _check(study, path.absolute().parent)
+    study = _with_locations(_with_absolute_paths(_validated(table, path.name), folder), locations)
+    _check(study, folder)
     return study
 
 
@@ -65,12 +53,10 @@ def _validated(table: dict[str, Any], name: str) -> Study:
     if kind == "value_error":
         raise InputError(f"{where}: {message}")
     if kind in ("extra_forbidden", "unexpected_keyword_argument"):
-        owner = _TABLES[{1: "", 3: path[0]}.get(len(path), path[-2:][0])]
+        owner = _TABLES[{1: "study", 3: path[0]}.get(len(path), path[-2:][0])]
         raise unknown(f"key in {parent},", path[-1], [field.name for field in fields(owner)])
-    kinds = dict.fromkeys(
-        _TYPES.get(p.kind.removesuffix("_type"), "a table") for p in found if p.path == path
-    )
-    raise InputError(f"{where} must be {' or '.join(kinds)}, not {value!r:.60}.")
+    types = dict.fromkeys(_TYPES.get(p.kind.partition("_")[0], "a table") for p in found if p.path == path)
+    raise InputError(f"{where} must be {' or '.join(types)}, not {value!r:.60}.")
 
 
 def _with_absolute_paths(study: Study, folder: Path) -> Study:
@@ -109,9 +95,7 @@ def _with_locations(study: Study, locations: Sequence[str]) -> Study:
         elif names := [n for n, part in data.items() if part.source == location.partition(":")[0]]:
             data |= {name: replace(data[name], source=location) for name in names}
         else:
-            raise InputError(
-                f"The study has no use for --data {location!r}. Write KIND:PATH, or NAME=[KIND:]PATH."
-            )
+            raise InputError(f"The study has no use for --data {location!r}. Write KIND:PATH or NAME=SOURCE.")
     return replace(study, data=data)
 
 
@@ -121,7 +105,7 @@ def _check(study: Study, folder: Path) -> None:
     published(study)
     for index, (name, part) in enumerate(study.data.items()):
         with _naming_in_errors(f"data.{name}"):
-            _require_positive(limit=part.limit, max_words=part.max_words)
+            require_at_least(1, limit=part.limit, max_words=part.max_words)
             for other in part.exclude:
                 look_up("earlier part of the data", other, dict.fromkeys(list(study.data)[:index]))
     for name, model in study.models.items():
@@ -139,7 +123,7 @@ def _check(study: Study, folder: Path) -> None:
 
 def _check_experiment(study: Study, experiment: Experiment, settings: StudySettings) -> None:
     look_up("part of the data", experiment.data, study.data)
-    _require_positive(limit=experiment.limit)
+    require_at_least(1, limit=experiment.limit)
     seeds = study.seeds if experiment.seeds is None else experiment.seeds
     lists: dict[str, list[Any] | None] = {
         "models": experiment.models,
@@ -152,23 +136,13 @@ def _check_experiment(study: Study, experiment: Experiment, settings: StudySetti
             raise InputError(f"{key} must list one or more, each once.")
     for spec in experiment.metrics:
         if settings.metric(spec).variation:
-            raise InputError(
-                f"{spec} runs methods again, and a study explains each text once. Use whyword compare."
-            )
+            raise InputError(f"{spec} runs methods again, which a study cannot do. Use whyword compare.")
     for name in experiment.models:
         model = look_up("model", name, study.models)
         if not all(model.train and 1 <= epoch <= model.recipe.epochs for epoch in experiment.epochs or ()):
-            raise InputError(
-                f"{name} is not trained for the epochs {experiment.epochs}. Change one or the other."
-            )
+            raise InputError(f"{name} is not trained for the epochs {experiment.epochs}. List others.")
         for spec in study.specs(experiment, name).values():
             settings.for_method(spec, 0)
-
-
-def _require_positive(**values: int | None) -> None:
-    for key, value in values.items():
-        if value is not None and value < 1:
-            raise InputError(f"{key} must be at least 1, not {value}.")
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from whyword.errors import InputError, first_line
+from whyword.errors import InputError, first_line, require_at_least
 from whyword.model.borrowing import plain_torch
 from whyword.model.checkpoints import read_config, read_model, read_tokenizer
 from whyword.model.classifier import Classifier
@@ -40,8 +40,7 @@ def load(
     Raises:
         InputError: The model cannot be found, read or explained.
     """
-    if token_budget is not None and (type(token_budget) is not int or token_budget < 1):
-        raise InputError(f"The token budget must be a whole number from 1 up, not {token_budget!r}.")
+    require_at_least(1, **{"token budget": token_budget})
     with plain_torch(), torch.random.fork_rng(devices=[]):
         if isinstance(model, str | os.PathLike):
             name = os.fspath(model)

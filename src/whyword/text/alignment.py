@@ -62,8 +62,8 @@ class Alignment:
 def align(tokens: Sequence[Span | None], units: Sequence[Span], keep_unmatched: bool = True) -> Alignment:
     """Links each token to the units that it overlaps, by shared characters. Template tokens are None.
 
-    `units` are sorted and do not overlap. With `keep_unmatched`, a token outside every unit (white space) joins the
-    next unit in its text that has a token, or else the one before, so that no score is lost.
+    `units` are sorted and do not overlap. With `keep_unmatched`, a token outside every unit (white space)
+    joins the next unit in its text that has a token, or else the one before, so that no score is lost.
     """
     starts = [(unit.segment, unit.start) for unit in units]
     ends = [(unit.segment, unit.end) for unit in units]

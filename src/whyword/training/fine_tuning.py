@@ -96,9 +96,7 @@ class Fit:
             )
         ]
         if not np.isfinite([entry["dev_loss"] for entry in history]).all():
-            raise InputError(
-                "The loss is no longer finite. Train in a new folder with a lower learning rate."
-            )
+            raise InputError("The loss is no longer finite. Train in a new folder at a lower learning rate.")
         return history
 
     def predict(self, examples: Sequence[Example]) -> tuple[Any, Any]:

@@ -12,10 +12,10 @@ import numpy as np
 from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.defaults import FORMAT
-from whyword.errors import InputError
+from whyword.errors import InputError, reporting_os_errors
 from whyword.records.files import read_json, write
 from whyword.records.locks import own_folder
-from whyword.render.training import loss_curves
+from whyword.render.training.figure import loss_curves
 from whyword.training.recipe import RECORD, TrainingJob
 
 Progress = Callable[[float, int], None]
@@ -50,12 +50,8 @@ def train(
                 "multi_label": job.multi_label,
             }
             write(out / RECORD, json.dumps(record, indent=1).encode())
-            try:
+            with reporting_os_errors("write in", out, "Fix that, and run the same command to resume."):
                 record |= _trained(job, out, device, progress) | {"finished": True}
-            except OSError as error:
-                raise InputError(
-                    f"Cannot write in {str(out)!r} ({error}). Fix that, and run the same command to resume."
-                ) from error
             write(out / "loss.png", loss_curves({Path(job.base).name: [record["epochs"]]}, "png"))
             write(out / RECORD, json.dumps(record, indent=1).encode())
         shutil.rmtree(out / "work", ignore_errors=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 from whyword.data import shortcuts
 from whyword.data.example import Example
-from whyword.errors import InputError
+from whyword.errors import InputError, require_at_least
 
 RECORD = "training.json"
 
@@ -30,9 +30,9 @@ class Recipe:
     shortcut: str | None = None
 
     def __post_init__(self) -> None:
-        for name, least in {"epochs": 1, "batch_size": 1, "max_tokens": 8, "layers": 1, "folds": 2}.items():
-            if (value := getattr(self, name)) is not None and value < least:
-                raise InputError(f"{name} must be at least {least}, not {value}.")
+        require_at_least(1, epochs=self.epochs, batch_size=self.batch_size, layers=self.layers)
+        require_at_least(8, max_tokens=self.max_tokens)
+        require_at_least(2, folds=self.folds)
         if not 0 < self.learning_rate < 1 or not 0 <= self.warmup < 1:
             raise InputError("learning_rate and warmup must lie between 0 and 1. Correct them.")
         shortcuts.check(self.shortcut)
@@ -64,9 +64,7 @@ class TrainingJob:
             raise InputError("There are too few examples to hold some out. Give more.")
         absent = sorted(set(self.labels) - {label for e in self.train for label in e.labels})
         if absent and not self.multi_label:
-            raise InputError(
-                f"No training example has the labels {absent!r:.100}. Check their spelling, or add some."
-            )
+            raise InputError(f"No training example has the labels {absent!r:.100}. Check their spelling.")
 
     @property
     def labels(self) -> list[str]:
@@ -78,9 +76,7 @@ class TrainingJob:
 
     def described(self) -> dict[str, Any]:
         """Returns everything that decides the weights and the scores."""
-        parts = [
-            [(e.text, e.text_pair, e.labels) for e in part] for part in (self.train, self.dev, self.test)
-        ]
+        parts = [[(e.text, e.text_pair, e.labels) for e in own] for own in (self.train, self.dev, self.test)]
         return {
             "model": _identity(self.base),
             "recipe": asdict(self.recipe),

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pooch
 
-from whyword.errors import InputError
+from whyword.errors import InputError, reporting_os_errors
 
 _TIMEOUT = 30  # seconds to wait for a server's next bytes
 _GITHUB = "https://raw.githubusercontent.com"
@@ -55,14 +55,10 @@ def fetch(kind: str, split: str | None = None) -> Path:
     """Downloads what the cache lacks. Returns the set's archive, or else the folder of its files."""
     folder = cache() / kind
     remotes = [remote for remote in REMOTES[kind] if remote.split in (None, split or "test")]
-    try:
+    with reporting_os_errors("use the cache", folder, "Set WHYWORD_CACHE to another folder."):
         missing = [remote for remote in remotes if not _is_cached(remote, folder)]
         if missing:
             folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot use the cache {str(folder)!r}: {error.strerror}. Set WHYWORD_CACHE to another folder."
-        ) from error
     for index, remote in enumerate(missing):
         try:
             _download(remote, folder)

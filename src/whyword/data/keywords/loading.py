@@ -9,7 +9,7 @@ from whyword.data.keywords import pmi
 from whyword.data.keywords.stems import Keywords, stems
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.table import naming_file
-from whyword.errors import InputError
+from whyword.errors import InputError, listed
 
 
 def read_classes(files: Files, name: str) -> list[str]:
@@ -17,9 +17,7 @@ def read_classes(files: Files, name: str) -> list[str]:
     is_json = name.lower().endswith(".json") or files.text(name).lstrip().startswith(("{", "["))
     names = files.json(name) if is_json else [line.strip() for _, line in files.lines(name)]
     if not names or not isinstance(names, dict | list) or not all(isinstance(n, str) for n in names):
-        raise InputError(
-            f"{name!r} names no classes. Give a JSON list or object of names, or one on each line."
-        )
+        raise InputError(f"{name!r} names no classes. Give a JSON list or object, or a name on each line.")
     return list(names)
 
 
@@ -46,11 +44,11 @@ def with_keywords(dataset: Dataset, files: Files, name: str, table_language: str
     by_label = {label: found.by_label.get(label, lowered.get(label.lower(), frozenset())) for label in labels}
     if labels and not lowered.keys() & {label.lower() for label in labels}:
         raise InputError(
-            f"{name!r} has keywords for {first_few(set(found.by_label))}, but the labels are "
-            f"{first_few(labels)}. Give keywords made for this data."
+            f"{name!r} has keywords for {listed(sorted(found.by_label)) or 'no label'}, but the labels are "
+            f"{listed(sorted(labels))}. Give keywords made for this data."
         )
     if without := {label for label in labels if not by_label[label]}:
-        notes.append(f"{name!r} has no keywords for {first_few(without)}.")
+        notes.append(f"{name!r} has no keywords for {listed(sorted(without))}.")
     if not all(example.labels for example in dataset.examples):
         by_label = {**found.by_label, **by_label}  # any label may be predicted for an example without one
     shared = Keywords(found.language, dict(sorted(by_label.items())))
@@ -69,8 +67,3 @@ def _from_json(record: object, name: str) -> Keywords:
         f"{name!r} lacks the format, language or keywords of a keyword file. "
         "Write one with: whyword keywords --output FILE.json"
     )
-
-
-def first_few(labels: set[str], most: int = 10) -> str:
-    rest = f" and {len(labels) - most} more" if len(labels) > most else ""
-    return (", ".join(sorted(labels)[:most]) or "no label") + rest

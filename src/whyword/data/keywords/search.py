@@ -12,14 +12,14 @@ from whyword.data import sources
 from whyword.data.archives import one_file
 from whyword.data.example import Dataset, Example
 from whyword.data.keywords import pmi
-from whyword.data.keywords.loading import first_few, read_classes
+from whyword.data.keywords.loading import read_classes
 from whyword.data.keywords.stems import stems
 from whyword.data.tables import open_table
 from whyword.data.tables.cells import as_labels, as_list, cell
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.names import key
 from whyword.data.tables.rows import Row
-from whyword.errors import InputError, unknown
+from whyword.errors import InputError, listed, unknown
 from whyword.records.keyword_report import KeywordReport
 from whyword.text import units
 
@@ -74,10 +74,8 @@ class Search:
             layout = self.layout if self.data is None else Layout()
             found = pmi.from_table(*one_file(self.table), self._language, layout, classes, self.min_count)
         else:
-            listed = [
-                (e.labels, words) for e, words in zip(dataset.examples, given, strict=False) if e.labels
-            ]
-            found = pmi.from_corpus(listed or texts, self._language, self.min_count or pmi.MIN_COUNT, classes)
+            own = [(e.labels, words) for e, words in zip(dataset.examples, given, strict=False) if e.labels]
+            found = pmi.from_corpus(own or texts, self._language, self.min_count or pmi.MIN_COUNT, classes)
         if not any(found.pmi.values()):
             causes = ", ".join(f"{count:,} left out as {reason}" for reason, count in found.left_out.items())
             raise InputError(
@@ -109,7 +107,7 @@ class Search:
         if without := {label for label, keywords in report.keywords.items() if not keywords}:
             highest = [max(found.pmi[label].values()) for label in without if found.pmi[label]]
             remedy = f" Their highest PMI is {max(highest):.2f}; lower --min-pmi." if highest else ""
-            notes.append(f"Classes with no keyword: {first_few(without)}.{remedy}")
+            notes.append(f"Classes with no keyword: {listed(sorted(without))}.{remedy}")
         return notes
 
 

@@ -8,7 +8,7 @@ import regex
 from whyword.data.tables import names
 from whyword.data.tables.header import is_number
 from whyword.data.tables.layout import Layout
-from whyword.errors import InputError, unknown
+from whyword.errors import InputError, listed, unknown
 
 Sample = Sequence[Mapping[str, object]]
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{4}")
@@ -67,7 +67,7 @@ def choose_columns(
 
 
 def _listed(columns: Sequence[str]) -> str:
-    return ", ".join(f"{column!r:.40}" for column in columns[:12]) + ", ..." * (len(columns) > 12)
+    return listed((f"{column!r:.40}" for column in columns), 12)
 
 
 def _matching(columns: Sequence[str], usual: Collection[str]) -> list[str]:

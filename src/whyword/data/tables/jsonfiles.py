@@ -121,7 +121,5 @@ def _source(file: InputFile, kind: str, rows: Callable[[], Iterator[Row]], notes
         if len(columns) > MAX_COLUMNS:
             raise InputError(f"The rows have over {MAX_COLUMNS:,} keys. Keep only those that are needed.")
     if failure and not columns:
-        raise InputError(
-            f"No row can be read as JSON; if the format is another, pass --input-format. {failure}"
-        )
+        raise InputError(f"No row can be read as JSON. For another format, pass --input-format. {failure}")
     return Source(list(columns), rows, {"format": kind, "encoding": file.encoding}, notes)

@@ -16,3 +16,6 @@ class Layout:
     delimiter: str | None = None
     sheet: str | None = None
     input_format: str | None = None
+
+    def __bool__(self) -> bool:
+        return self != Layout()

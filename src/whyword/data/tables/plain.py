@@ -27,22 +27,21 @@ def read_lines(file: InputFile, _: Layout) -> Source:
     return Source(["text"], rows, {"format": "txt", "encoding": file.encoding}, notes)
 
 
+def list_files(root: Path, depth: int | None = None) -> Iterator[str]:
+    """Yields the relative names of a folder's files and links, except hidden ones, down to a depth."""
+    for path in (path for path in root.iterdir() if not path.name.startswith(".")):
+        if path.is_symlink() or not path.is_dir():
+            yield path.name
+        elif depth != 0:
+            yield from (f"{path.name}/{name}" for name in list_files(path, depth and depth - 1))
+
+
 def list_folder(folder: Path) -> tuple[list[str], list[str]]:
-    """Returns the relative names of the text files (2 before 10), and of the other files not hidden."""
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    texts: list[str] = []
-    others: list[str] = []
-    for parent, folders, files in os.walk(folder, onerror=fail):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        links = [name for name in folders if Path(parent, name).is_symlink()]
-        for path in (Path(parent, name) for name in files + links if not name.startswith(".")):
-            group = texts if path.suffix.lower() in _ENDINGS and path.is_file() else others
-            group.append(path.relative_to(folder).as_posix())
+    """Returns the relative names of the text files (2 before 10), and those of the other files."""
+    files = set(list_files(folder))
+    texts = [name for name in files if Path(name).suffix.lower() in _ENDINGS and (folder / name).is_file()]
     texts.sort(key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name))
-    return texts, sorted(others)
+    return texts, sorted(files.difference(texts))
 
 
 def read_folder(folder: Path, layout: Layout) -> Source:

@@ -98,9 +98,7 @@ def _top(total: float, count: int, size: float, room: float) -> float:
 
 def against_cost(section: Section) -> Scatter:
     """Plots scores over a logarithmic axis of passes. Methods that need no pass go to the left of it."""
-    known = [
-        (r, r.score.mean, r.method.passes) for r in section.rows if r.score and r.method.passes is not None
-    ]
+    known = [(r, r.score.mean, n) for r in section.rows if r.score and (n := r.method.passes) is not None]
     known.sort(key=lambda entry: -entry[1])
     powers = [math.log10(passes) for _, _, passes in known if passes > 0]
     first = min(0, math.floor(min(powers)))
@@ -143,9 +141,7 @@ def _power(power: int) -> str:
 
 def deletion(report: Report) -> Curves | None:
     """Returns a panel of deletion curves for each method, in the order of the first ranking."""
-    curves = {
-        name: c for name, c in report.comparison.curves.items() if c.get("fractions") and c.get("methods")
-    }
+    curves = {n: c for n, c in report.comparison.curves.items() if c.get("fractions") and c.get("methods")}
     removed = max((max(curve["fractions"]) for curve in curves.values()), default=0) or 1
 
     def line(baseline: str, method: str) -> str:

@@ -87,9 +87,7 @@ def draw(explanations: Iterable[Explanation], image_format: str) -> bytes:
     groups = by_text(explanations)
     fonts, missing = _fonts_for(groups)
     if missing and image_format == "png":
-        message = (
-            f"No installed font has {missing!r:.40}, so the PNG shows boxes there. Install one, or use SVG."
-        )
+        message = f"No installed font has {missing!r:.40}, so the PNG shows boxes. Install one, or use SVG."
         warnings.warn(message, ExplanationWarning, stacklevel=3)
     style = {"font.family": [*fonts, "sans-serif"], "svg.fonttype": "none"}
     with new_figure(style) as figure, warnings.catch_warnings():

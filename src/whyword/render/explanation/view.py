@@ -97,9 +97,7 @@ def _join_overlaps(units: Iterable[Unit]) -> list[Unit]:
     for unit in sorted(units, key=lambda unit: (unit.segment, unit.start, unit.end)):
         if joined and joined[-1].segment == unit.segment and unit.start < joined[-1].end:
             last = joined.pop()
-            score = (
-                None if last.score is None and unit.score is None else (last.score or 0) + (unit.score or 0)
-            )
+            score = None if last.score is unit.score is None else (last.score or 0) + (unit.score or 0)
             unit = Unit("", unit.segment, last.start, max(last.end, unit.end), score)
         joined.append(unit)
     return joined
