@@ -242,6 +242,13 @@ def test_the_discretized_path_is_the_greedy_one():
     assert (path.diff(dim=0) * (path[-1] - path[0]) >= 0).all()
 
 
+def test_the_discretized_path_counts_the_word_itself_and_the_baseline_as_neighbours():
+    """The manual names both as differences from the code of Sanyal and Ren."""
+    table = torch.tensor([[0.0], [8.0], [20.0]])
+    assert greedy_path(table, table[[1]], table[[0]], 2, 1).flatten().tolist() == [0, 2, 4, 8]
+    assert greedy_path(table, table[[1]], table[[0]], 2, 3).flatten().tolist() == [0, 0, 0, 8]
+
+
 def test_discretized_gradients_equal_captums_along_each_stretch(tiny):
     stock = Stock(zoo.TINY_BERT)
     start = stock.embed(stock.filled(stock.tokenizer.mask_token_id)).detach()

@@ -77,7 +77,13 @@ def greedy_path(table: Tensor, text: Tensor, baseline: Tensor, steps: int, neigh
 
 
 def _walk(table: Tensor, lengths: Tensor, text: Tensor, goal: Tensor, steps: int, neighbours: int) -> Tensor:
-    """Each step takes the unvisited neighbour of the last word that needs the least change to be monotone."""
+    """Each step takes the unvisited neighbour of the last word that needs the least change to be monotone.
+
+    The authors' code (github.com/INK-USC/DIG) searches differently in four ways. It does not count a word
+    among its own neighbours. It never takes the baseline's token while another neighbour is unvisited, and
+    it goes straight to the baseline once none is. It measures the change against the last word's embedding,
+    not against the path's last point. Stored results depend on the search as it is here.
+    """
 
     def nearest(vectors: Tensor, count: int) -> Tensor:
         return (lengths - 2 * vectors @ table.T).topk(count, largest=False).indices
