@@ -9,7 +9,8 @@ from collections import Counter
 
 import pytest
 
-from whyword.data import archives
+from whyword.data import archives, sources
+from whyword.data.corpora import downloads
 from whyword.data.sources import parse, read
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
@@ -173,16 +174,20 @@ def test_eraser_with_a_constant_query(pack):
     dataset = read(f"eraser:{path}")
     (example,) = dataset.examples
     assert (example.text, example.text_pair, example.labels) == ("a fine warm film .", None, ("POS",))
-    assert pieces(example, example.rationale) == ["fine warm film"]
+    assert pieces(example, example.rationale) == ["fine warm", "warm film"]
     assert "past the end" in dataset.failures[0]
     assert read(f"eraser:{path}", split="dev").examples[0].rationale == ()
 
 
 def test_eraser_with_queries_that_differ(pack):
     test = annotation("1", "is it wet ?", ("a", 0, 1)) + annotation("2", "is it dry ?", docids=["a"])
-    first, second = read(f"eraser:{pack({'docs/a': 'rain falls', 'test.jsonl': test})}").examples
+    path = pack({"docs/a": "rain falls", "test.jsonl": test})
+    first, second = read(f"eraser:{path}").examples
     assert pieces(first, first.words) == ["rain", "falls", "is", "it", "wet", "?"]
     assert (second.text, second.text_pair) == ("rain falls", "is it dry ?")
+    assert (first.query_segment, first.rationale) == (1, ((0, 0, 4),))
+    first, _ = read(f"eraser-query-first:{path}").examples
+    assert (first.text, first.query_segment, first.rationale) == ("is it wet ?", 0, ((1, 0, 4),))
 
 
 def test_eraser_with_two_documents(pack):
@@ -193,7 +198,34 @@ def test_eraser_with_two_documents(pack):
     assert (example.text, example.rationale) == ("rain falls", ((1, 6, 9),))
 
 
-def test_hatexplain_takes_the_majority_label_and_rationale(pack):
+@pytest.mark.parametrize("in_one_file", [True, False])
+@pytest.mark.parametrize("marked", [["premise"], ["hypothesis"], ["hypothesis", "premise"], []])
+def test_erasers_esnli_has_both_texts_wherever_the_evidence_is(tmp_path, marked, in_one_file):
+    texts = {"1.jpg#0_hypothesis": "it is wet", "1.jpg#0_premise": "rain falls"}
+    docs = "".join(json.dumps({"docid": docid, "document": text}) + "\n" for docid, text in texts.items())
+    files = {"docs.jsonl": docs} if in_one_file else {f"docs/{name}": text for name, text in texts.items()}
+    evidence = [(f"1.jpg#0_{part}", 0, 1) for part in marked]
+    files["test.jsonl"] = annotation("1.jpg#0", "Relation?", *evidence, docids=None)
+    (example,) = read(f"eraser:{folder(tmp_path, files)}").examples
+    assert (example.text, example.text_pair) == ("rain falls", "it is wet")
+    first_words = {"premise": "rain", "hypothesis": "it"}
+    assert set(pieces(example, example.rationale)) == {first_words[part] for part in marked}
+
+
+def test_eraser_counts_empty_tokens_in_docs_jsonl(tmp_path):
+    docs = json.dumps({"docid": "a", "document": "a  fine\n\nwarm film"})
+    test = annotation("a", "Good?", ("a", 1, 3), ("a", 5, 6), ("a", 4, 4), ("a", -1, -1))
+    dataset = read(f"eraser:{folder(tmp_path, {'docs.jsonl': docs, 'test.jsonl': test})}")
+    (example,) = dataset.examples
+    assert (example.text, pieces(example, example.rationale)) == ("a fine warm film", ["fine", "film"])
+    assert dataset.notes == ["Pieces of evidence that give no position are left out: 2."]
+
+
+@pytest.mark.parametrize(
+    ("kind", "first", "second"),
+    [("hatexplain", "two", "one two"), ("hatexplain-union", "one two", "one two three")],
+)
+def test_hatexplain_takes_the_majority_label_and_combines_rationales(pack, kind, first, second):
     def post(labels, *rationales):
         annotators = [{"label": label} for label in labels.split()]
         return {"post_tokens": ["one", "two", "three"], "annotators": annotators, "rationales": rationales}
@@ -207,13 +239,20 @@ def test_hatexplain_takes_the_majority_label_and_rationale(pack):
     }
     divisions = {"test": [*posts, "absent"], "val": []}
     files = {"dataset.json": json.dumps(posts), "post_id_divisions.json": json.dumps(divisions)}
-    dataset = read(f"hatexplain:{pack(files)}")
+    dataset = read(f"{kind}:{pack(files)}")
     assert [(e.labels[0], pieces(e, e.rationale)) for e in dataset.examples] == [
-        ("offensive", ["two"]),
-        ("hatespeech", ["one two"]),
+        ("offensive", [first]),
+        ("hatespeech", [second]),
         ("normal", []),
     ]
     assert dataset.skipped == {"no_majority_label": 1, "not_in_dataset_json": 1, "unreadable_row": 1}
+
+
+def test_both_kinds_of_hatexplain_share_one_download(tmp_path, monkeypatch):
+    monkeypatch.setenv("WHYWORD_CACHE", str(tmp_path))
+    monkeypatch.delattr(downloads, "_download")  # so that the test cannot reach a real host
+    cached = folder(tmp_path / "hatexplain", {"dataset.json": "", "post_id_divisions.json": ""})
+    assert downloads.fetch("hatexplain-union") == downloads.fetch("hatexplain") == cached
 
 
 def test_esnli_takes_the_majority_on_both_segments(pack):
@@ -292,6 +331,30 @@ def test_the_bundled_set_is_balanced_and_credited():
     assert all(example.rationale and "[" not in example.text for example in dataset.examples)
     assert pieces(dataset.examples[4], dataset.examples[4].rationale) == ["never dull"]
     assert "model-written and model-labelled" in dataset.notes[0]
+
+
+@pytest.mark.parametrize("name", ["films.zip", "hatexplain.zip", "films.csv.gz", "saved/state.json"])
+def test_the_users_compressed_files_and_folders_reach_the_table_reader(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(sources, "read_dataset", lambda path, layout: path)
+    path = folder(tmp_path, {name: ""}) / name.partition("/")[0]
+    assert read(str(path)) == path
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["stanfordSentimentTreebank (1).zip"],
+        ["trainDevTestTrees_PTB.zip"],
+        ["HateXplain-master.zip"],
+        ["corpus.TGZ"],
+        ["sst/inner/SOStr.txt"],
+        ["movies/val.jsonl", "movies/docs/a.txt"],
+    ],
+)
+def test_a_public_set_without_its_kind_gets_a_hint(tmp_path, names):
+    path = folder(tmp_path, dict.fromkeys(names, "")) / names[0].partition("/")[0]
+    with pytest.raises(InputError, match="write KIND:PATH"):
+        read(str(path))
 
 
 def test_a_windows_drive_letter_is_not_a_kind_of_data():

@@ -39,6 +39,7 @@ def test_eraser_movies(data):
     examples = read(f"eraser:{data / 'eraser'}").examples
     assert len(examples) == 199
     assert all(example.rationale and example.text_pair is None for example in examples)
+    assert sum(len(example.rationale) for example in examples) == 2_047
     _, start, end = examples[0].rationale[0]
     assert examples[0].text[start:end] == "i even giggled"
 

@@ -1,5 +1,6 @@
 """Each metric on an example that can be checked on paper, and on perfect, random and reversed scores."""
 
+import json
 from itertools import permutations
 
 import numpy as np
@@ -9,7 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whyword import Example, InputError
+from whyword.data.corpora.tokens import runs
 from whyword.data.keywords.stems import Keywords
+from whyword.data.sources import read
 from whyword.metrics import METRICS, resolve
 from whyword.metrics.base import Attribution
 from whyword.metrics.case import Case
@@ -45,7 +48,7 @@ class Paper:
             text,
             words=spans,
             word_values=values,
-            rationale=[spans[i] for i in marked],
+            rationale=runs(spans, [i in marked for i in range(n)]),
             planted=[spans[i] for i in marked[::2]],
             keywords=Keywords("english", {"yes": frozenset(keywords)}),
         )
@@ -108,6 +111,56 @@ def test_on_paper(spec, expected):
 def test_auprc_is_the_trapezoid_area():
     # Recall and precision: (0, 1), (1/2, 1), (1/2, 1/2), (1, 2/3).
     assert Paper(**FIVE, marked=[1, 3])("auprc", SCORES) == pytest.approx(1 / 2 + (1 / 2 + 2 / 3) / 4)
+
+
+def eraser_scores(evidence, scores, k):
+    """Returns the three metrics as ERASER defines them for one document, whose tokens have these scores."""
+    order = sorted(range(len(scores)), key=lambda token: -scores[token])
+    spans = [set(range(start, end)) for start, end in set(evidence)]
+    marked, top = set().union(*spans), set(order[:k])
+    hits = np.cumsum([token in marked for token in order])
+    recall, precision = np.r_[0, hits / len(marked)], np.r_[1, hits / np.arange(1, len(order) + 1)]
+    starts, ends = (sorted(token for token in top if token + side not in top) for side in (-1, 1))
+    predicted = [set(range(start, end + 1)) for start, end in zip(starts, ends, strict=True)]
+    matches = sum(max(len(run & span) / len(run | span) for span in spans) >= 0.5 for run in predicted)
+
+    def f1(right, given, wanted):
+        return right and 2 / (given / right + wanted / right)
+
+    return {
+        "auprc": np.sum(np.diff(recall) * (precision[1:] + precision[:-1]) / 2),
+        f"token_f1:k={k}": f1(len(top & marked), len(top), len(marked)),
+        f"iou_f1:k={k}": f1(matches, len(predicted), len(spans)),
+    }
+
+
+@pytest.mark.parametrize("kind", ["eraser", "eraser-query-first"])
+def test_the_rationale_metrics_equal_erasers_on_a_document_with_a_query(tmp_path, kind):
+    evidence = [(0, 2), (2, 4), (2, 4), (3, 6), (8, 9)]  # they touch, repeat and overlap
+    groups = [[{"docid": "a", "start_token": start, "end_token": end}] for start, end in evidence]
+    record = {"annotation_id": "a", "classification": "yes", "evidences": groups}
+    (tmp_path / "docs.jsonl").write_text(json.dumps({"docid": "a", "document": "a b c d e f g h i j"}))
+    (tmp_path / "test.jsonl").write_text("\n".join(json.dumps(record | {"query": q}) for q in ("x y", "z")))
+    example = read(f"{kind}:{tmp_path}").examples[0]
+    case = Case(example, Encoded(None, None, example.words, None, None), None, 1, "yes")
+    in_document, rng = ~np.isin(case.words, ["x", "y"]), np.random.default_rng(0)
+    for k in [*range(1, 13)] * 3:
+        scores = rng.normal(size=12)
+        for spec, expected in eraser_scores(evidence, scores[in_document], k).items():
+            assert resolve(spec).measure(case, Attribution(scores)) == pytest.approx(expected)
+
+
+def test_iou_f1_keeps_spans_that_touch_apart_and_counts_a_sentence_once():
+    example = Example("a b c d. e f.", rationale=[(0, 0, 3), (0, 4, 7)])
+
+    def iou_f1(k, units, scores):
+        encoded = Encoded(None, None, tuple(Span(0, *unit) for unit in units), None, None)
+        case = Case(example, encoded, None, 1, "yes")
+        return resolve(f"iou_f1:k={k}").measure(case, Attribution(np.array(scores, dtype=float)))
+
+    # The run "a b" matches the first of the two spans.
+    assert iou_f1(2, [(0, 1), (2, 3), (4, 5), (6, 7)], [4, 3, 2, 1]) == pytest.approx(2 * 1 / (1 + 2))
+    assert iou_f1(1, [(0, 8), (9, 13)], [2, 1]) == 1
 
 
 def test_a_wrong_sign_is_a_violation_and_so_is_silence():

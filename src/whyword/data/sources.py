@@ -2,7 +2,10 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 
 from whyword.data.archives import one_file
@@ -13,17 +16,27 @@ from whyword.data.tables import read_dataset
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError, unknown
 
-_READERS = {
+_READERS: dict[str, Callable[[Path, str | None, str | None], Dataset]] = {
     "sst": sst.read,
     "ctdc": ctdc.read,
     "eraser": eraser.read,
     "hatexplain": hatexplain.read,
     "esnli": esnli.read,
+    "eraser-query-first": partial(eraser.read, query_first=True),
+    "hatexplain-union": partial(hatexplain.read, union=True),
 }
 KINDS = tuple(_READERS)
 
 _NO_FLAGS = Layout()
 _PUBLIC_FILES = "SOStr.txt", "movies.tar.gz", "post_id_divisions.json", "esnli_*.csv", "PMI.csv"
+_PUBLIC_ARCHIVES = (
+    "stanfordsentimenttreebank*.zip",
+    "traindevtesttrees*.zip",
+    "hatexplain-master*.zip",
+    "e-snli-master*.zip",
+    "*.tgz",
+    "*.tar.gz",
+)
 _KIND_NAME = re.compile(r"[\w-]{2,}")  # one letter before a colon is a Windows drive
 
 
@@ -116,7 +129,8 @@ def _read(source: str | None, split: str | None, layout: Layout, own_keywords: b
 def _read_table(path: Path, layout: Layout) -> Dataset:
     # A public set's folder must not be read as a folder of the user's own texts.
     is_set = any(any(path.glob(depth + name)) for name in _PUBLIC_FILES for depth in ("", "*/"))
-    if is_set or path.name.lower().endswith((".zip", ".tgz", ".tar.gz")):
+    is_eraser = any(path.glob("val.jsonl")) and any(path.glob("docs*"))
+    if is_set or is_eraser or any(fnmatch(path.name.lower(), name) for name in _PUBLIC_ARCHIVES):
         raise InputError(
             f"{str(path)!r} is an archive or a public set, not a table. "
             f"Unpack it, or write KIND:PATH with one of {', '.join(KINDS)}."

@@ -81,9 +81,10 @@ class Auprc(_AgainstRationale):
     def measure(self, case: Case, attribution: Attribution) -> float:
         from sklearn.metrics import auc, precision_recall_curve  # takes a second to import
 
+        assert case.marked is not None
         # Only the order counts, and this gives the unseen units one place below all others.
         order = np.unique(np.nan_to_num(attribution.scores, nan=-np.inf), return_inverse=True)[1]
-        precision, recall, _ = precision_recall_curve(case.marked, order)
+        precision, recall, _ = precision_recall_curve(case.marked[case.markable], order[case.markable])
         return float(auc(recall, precision))
 
 
@@ -99,17 +100,19 @@ class TokenF1(_AgainstRationale):
     def measure(self, case: Case, attribution: Attribution) -> float:
         assert case.marked is not None
         assert self.k != "auto"
-        return self._f1(case, _top(attribution.scores, self.k), case.marked)
+        chosen = np.zeros_like(case.marked)
+        chosen[case.markable] = _top(attribution.scores[case.markable], self.k)
+        return self._f1(case, chosen, case.marked)
 
     def _f1(self, case: Case, chosen: Mask, marked: Mask) -> float:
         return float(2 * np.sum(chosen & marked) / (chosen.sum() + marked.sum()))
 
 
 class IouF1(TokenF1):
-    """As token_f1, for runs of units, which match at an intersection over union of one half."""
+    """The F1 of runs of top units against the rationale's spans, matched at intersection over union 0.5."""
 
     def _f1(self, case: Case, chosen: Mask, marked: Mask) -> float:
-        ours, theirs = _runs(case, chosen), _runs(case, marked)
+        ours, theirs = _runs(case, chosen), _rationale_spans(case)
         matches = sum(any(2 * len(run & other) >= len(run | other) for other in theirs) for run in ours)
         return 2 * matches / (len(ours) + len(theirs))
 
@@ -144,6 +147,12 @@ def _top(scores: Floats, k: int) -> Mask:
 def _runs(case: Case, mask: Mask) -> list[set[int]]:
     groups = groupby(range(len(mask)), key=lambda unit: (mask[unit], case.encoded.units[unit].segment))
     return [set(run) for (chosen, _), run in groups if chosen]
+
+
+def _rationale_spans(case: Case) -> set[frozenset[int]]:
+    """Returns the units of each span. As in ERASER, spans that touch stay apart, and a repeat counts once."""
+    links = align([Span(*span) for span in case.example.rationale], case.encoded.units, keep_unmatched=False)
+    return {frozenset(links.unit[links.token == span].tolist()) for span in np.unique(links.token)}
 
 
 def _rationale_length(example: Example, unit: str) -> int:

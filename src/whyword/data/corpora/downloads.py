@@ -45,6 +45,8 @@ REMOTES = {
         for part in ("train_1", "train_2", "dev", "test")
     ],
 }
+# These kinds read another kind's files in another way, and share its folder in the cache.
+REMOTES |= {"eraser-query-first": REMOTES["eraser"], "hatexplain-union": REMOTES["hatexplain"]}
 
 
 def cache() -> Path:
@@ -53,7 +55,7 @@ def cache() -> Path:
 
 def fetch(kind: str, split: str | None = None) -> Path:
     """Downloads what the cache lacks. Returns the set's archive, or else the folder of its files."""
-    folder = cache() / kind
+    folder = cache() / kind.partition("-")[0]
     remotes = [remote for remote in REMOTES[kind] if remote.split in (None, split or "test")]
     with reporting_os_errors("use the cache", folder, "Set WHYWORD_CACHE to another folder."):
         missing = [remote for remote in remotes if not _is_cached(remote, folder)]

@@ -12,7 +12,8 @@ _POSTS, _DIVISIONS = "dataset.json", "post_id_divisions.json"
 _REMEDY = f"Give the folder or archive that holds {_POSTS} and {_DIVISIONS}."
 
 
-def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
+def read(path: Path, split: str | None, encoding: str | None = None, union: bool = False) -> Dataset:
+    """A rationale is the words that most annotators marked, or with `union` those that any of them did."""
     place = path.parent if path.name in (_POSTS, _DIVISIONS) else path
     files = Files(place, lambda name: name.endswith((_POSTS, _DIVISIONS)), encoding)
     posts, divisions = (files.json(files.require(name, _REMEDY)) for name in (_POSTS, _DIVISIONS))
@@ -35,9 +36,12 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
                 failures.append(f"Post {id_!r} has an empty token, or a rationale of the wrong length.")
             else:
                 text, words = joined(tokens)
-                rationale = runs(words, majority(votes)) if votes else []
+                marked = map(any, zip(*votes, strict=True)) if union else majority(votes)
+                rationale = runs(words, marked) if votes else []
                 examples.append(Example(text, id=id_, labels=[label], words=words, rationale=rationale))
     notes = ["HateXplain contains slurs and hate speech, and a report on it quotes them.", *files.notes]
     if count := sum(not example.rationale for example in examples):
-        notes.append(f"Posts with no rationale (normal, or no word that a majority marked): {count:,}.")
-    return Dataset(examples, f"HateXplain {split}", skipped=skipped, failures=failures, notes=notes)
+        who = "anyone" if union else "a majority"
+        notes.append(f"Posts with no rationale (normal, or no word that {who} marked): {count:,}.")
+    title = f"HateXplain {split}" + (", union of rationales" if union else "")
+    return Dataset(examples, title, skipped=skipped, failures=failures, notes=notes)
