@@ -35,7 +35,9 @@ Split = Annotated[str | None, option("NAME", "train, dev or test, for a public d
 
 
 _TABLE_FLAGS = {
-    "text_column": option("NAME", "The table's column of texts."),
+    "text_column": option(
+        "NAME", "The table's column of texts. Any column may be a path, such as data.text."
+    ),
     "pair_column": option("NAME", "The table's column of second texts."),
     "id_column": option("NAME", "The table's column of ids."),
     "label_column": option("NAME", "The table's column of labels."),
@@ -43,7 +45,11 @@ _TABLE_FLAGS = {
     "encoding": option("NAME", "The file's encoding, such as cp1250."),
     "delimiter": option("CHARACTER", "What separates a table's columns."),
     "sheet": option("NAME", "The sheet of a workbook."),
-    "input_format": option("csv|tsv|jsonl|json|parquet|xlsx|txt", "The file's format, if not its ending's."),
+    "input_format": option(
+        "NAME",
+        "The file's format, if not its ending's: csv, tsv, jsonl, json, parquet, arrow, xlsx, xls, "
+        "xlsb, ods, txt or fasttext.",
+    ),
 }
 
 

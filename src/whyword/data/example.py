@@ -1,7 +1,8 @@
 """Defines `Example`, a text with its annotations, and `Dataset`, a collection of examples."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Self
 
 from whyword.data.keywords.stems import Keywords
 from whyword.errors import InputError
@@ -19,6 +20,7 @@ class Example:
         word_values: For each of `words`, how strongly it supports the label.
         planted: The spans of a planted shortcut.
         keywords: Each label's keywords. The readers of data sets set this.
+        written_labels: The labels as a table has them, if reading it split them or changed their spelling.
     """
 
     text: str
@@ -31,6 +33,7 @@ class Example:
     word_values: Sequence[float] = ()
     planted: Sequence[tuple[int, int, int]] = ()
     keywords: Keywords | None = field(default=None, repr=False)
+    written_labels: Sequence[str] = field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         labels = [self.labels] if isinstance(self.labels, str | int) else self.labels
@@ -45,6 +48,10 @@ class Example:
                 f"An example has {len(self.word_values)} word_values for {len(self.words)} words. "
                 "Give one for each."
             )
+
+    def as_written(self) -> Self:
+        """Returns the example with its labels as its table has them."""
+        return replace(self, labels=self.written_labels or self.labels, written_labels=())
 
     def _as_span(self, span: Sequence[int], name: str) -> Span:
         try:

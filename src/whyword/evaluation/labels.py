@@ -1,11 +1,35 @@
 """Matches the labels of a data set to those of a model."""
 
+import re
+import shlex
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
+from whyword.data.spellings import label_key
 from whyword.errors import InputError, listed, unknown
 from whyword.model.head import Head
+
+_IN_PYTHON = "or with labels={...} in Python or in a study"
+
+
+def restore_spellings(
+    examples: Sequence[Example], head: Head | None, given: Mapping[str, str], tally: Tally
+) -> Sequence[Example]:
+    """Gives back the labels that reading a table merged or split, where the model or `given` has them.
+
+    A model may have both `Spam` and `spam`, or the one label `plot#music`.
+    """
+    kept = set()
+    for names in (head.labels if head else (), [str(name) for name in given]):
+        spellings = Counter(map(label_key, names))
+        kept |= {name for name in names if "#" in name or spellings[label_key(name)] > 1}
+    restored = {label for example in examples for label in example.written_labels if label in kept}
+    if not restored:
+        return examples
+    tally.notes.append(f"The model or --labels has {_shown(sorted(restored))}, which stay as written.")
+    return [e.as_written() if restored.intersection(e.written_labels) else e for e in examples]
 
 
 def match_labels(
@@ -13,7 +37,7 @@ def match_labels(
 ) -> dict[str, int]:
     """Returns the model's output for each label of the examples, or else for each label of their keywords.
 
-    A label matches as `given`, or else by its name in any letter case, where "3" also matches "LABEL_3".
+    A label matches as `given`, or else by its name in any spelling, where "3" also matches "LABEL_3".
     """
     own = {label for example in examples for label in example.labels}
     names = own or {label for each in {e.keywords for e in examples} if each for label in each.by_label}
@@ -21,29 +45,69 @@ def match_labels(
         if names:
             tally.notes.append("The model gives a score, not a label, so the data's labels are not used.")
         return {}
-    given = {str(name): label for name, label in given.items()}
     if given and not names:
         raise InputError("The data has no labels to match. Name them with --label-column, or drop --labels.")
-    for name in given:
-        if name not in names:
-            raise unknown("label of the data", name, sorted(names))
-    matched = {name: head.index(label) for name, label in given.items()}
-    for name in sorted(names - set(given)):
-        spellings = name.casefold(), f"label_{name}"
+    matched = _as_given(names, head, given)
+    if unmatched := names - set(matched):
+        _check_counting(names, unmatched, head, tally)
+    for name in sorted(unmatched):
+        spellings = label_key(name), f"label_{label_key(name)}"
         found = [i for i, label in enumerate(head.labels) if label == name]
-        found = found or [i for i, label in enumerate(head.labels) if label.casefold() in spellings]
+        found = found or [i for i, label in enumerate(head.labels) if label_key(label) in spellings]
         if len(found) == 1:
             matched[name] = found[0]
     if (missing := sorted(names - set(matched))) and matched and not own:
         tally.notes.append(f"The model has no label for {_shown(missing)}, so their keywords are not used.")
     elif missing:
         free = [label for index, label in enumerate(head.labels) if index not in matched.values()]
+        example = _by_position(names, head, 0) or _by_position(names, head, 1)
+        example = example or shlex.quote(f"{missing[0]:.40}={(free or head.labels)[0]}")
         raise InputError(
             f"The model has no label for {_shown(missing)}. The data's labels are {_shown(sorted(names))}; "
             f"the model's are {_shown(head.labels)}. Match them with --labels DATA=MODEL, as in --labels "
-            f"{missing[0]:.40}={(free or head.labels)[0]}, or with labels={{...}} in Python or in a study."
+            f"{example}, {_IN_PYTHON}."
         )
     return matched
+
+
+def _as_given(names: Collection[str], head: Head, given: Mapping[str, str]) -> dict[str, int]:
+    matched: dict[str, int] = {}
+    for typed, label in ((str(typed), label) for typed, label in given.items()):
+        found = [typed] if typed in names else [name for name in names if label_key(name) == label_key(typed)]
+        if len(found) != 1:
+            raise unknown("label of the data", typed, sorted(names))
+        if matched.setdefault(found[0], head.index(label)) != head.index(label):
+            raise InputError(f"--labels maps spellings of {found[0]!r} to two labels. Keep one of them.")
+    return matched
+
+
+def _check_counting(names: Collection[str], unmatched: Collection[str], head: Head, tally: Tally) -> None:
+    """Refuses or reports numbers that may count from 1, if the model's labels are numbers from 0."""
+    keys = [label_key(label).removeprefix("label_") for label in head.labels]
+    mapping = _by_position(names, head, 1)
+    if not mapping or keys != [str(index) for index in range(len(keys))]:
+        return
+    if str(len(keys)) in map(label_key, names):
+        raise InputError(
+            f"The data's labels count from 1, but the model's ({_shown(head.labels)}) count from 0. "
+            f"Match them all with --labels {mapping}, {_IN_PYTHON}."
+        )
+    first = int(min(map(float, unmatched)))
+    tally.notes.append(
+        f"The data has no label 0, and its label {first} was matched to {head.labels[first]}. "
+        f"If its labels count from 1, pass --labels {mapping}."
+    )
+
+
+def _by_position(names: Collection[str], head: Head, first: int) -> str | None:
+    """Returns the value of --labels for data whose labels number the model's outputs from `first`."""
+    numbers = {name: int(key) for name in names if re.fullmatch(r"[0-9]{1,9}", key := label_key(name))}
+    if len(numbers) < len(names) or not all(0 <= n - first < len(head.labels) for n in numbers.values()):
+        return None
+    pairs = [f"{name}={head.labels[numbers[name] - first]}" for name in sorted(names, key=float)]
+    if any("," in pair for pair in pairs):
+        return " --labels ".join(map(shlex.quote, pairs))
+    return shlex.quote(",".join(pairs))
 
 
 def _shown(names: Collection[str]) -> str:

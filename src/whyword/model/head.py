@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import torch
 from torch import Tensor
 
+from whyword.data.spellings import label_key
 from whyword.errors import InputError, unknown
 
 Output = Literal["log_odds", "logit", "probability"]
@@ -35,9 +36,16 @@ class Head:
         return cls(labels, "sigmoid" if independent else "softmax")
 
     def index(self, label: str | int) -> int:
-        """Returns the position of a label given by name or by number. A name wins over a number."""
+        """Returns the position of a label given by name or by number. A name wins over a number.
+
+        A name may have another letter case, if only one label fits it then.
+        """
         if label in self.labels:
             return self.labels.index(label)
+        if isinstance(label, str):
+            alike = [index for index, own in enumerate(self.labels) if label_key(own) == label_key(label)]
+            if len(alike) == 1:
+                return alike[0]
         numbers = [str(index) for index in range(len(self.labels))]
         if isinstance(label, str | Integral) and str(label) in numbers:
             return int(label)

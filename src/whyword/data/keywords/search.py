@@ -14,12 +14,14 @@ from whyword.data.example import Dataset, Example
 from whyword.data.keywords import pmi
 from whyword.data.keywords.loading import read_classes
 from whyword.data.keywords.stems import stems
+from whyword.data.spellings import label_key
 from whyword.data.tables import open_table
-from whyword.data.tables.cells import as_labels, as_list, cell
+from whyword.data.tables.cells import as_labels, as_list
+from whyword.data.tables.columns import by_flag
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.names import key
+from whyword.data.tables.lookup import cell
 from whyword.data.tables.rows import Row
-from whyword.errors import InputError, listed, unknown
+from whyword.errors import InputError, listed
 from whyword.records.keyword_report import KeywordReport
 from whyword.text import units
 
@@ -122,8 +124,7 @@ def _words(example: Example) -> list[str]:
 def _read_with_keywords(path: Path, layout: Layout, column: str) -> tuple[Dataset, list[list[str]]]:
     """Returns the user's table, and for each of its examples the keywords in `column`."""
     with open_table(path, layout, annotations=True) as table:
-        if key(column) not in map(key, table.source.columns):
-            raise unknown("--keyword-column", column, table.source.columns)
+        column = by_flag(table.source, column, "--keyword-column") or column
         rows = zip(table, (row for row in table.source.rows() if row.is_data), strict=True)
         keywords = [_keywords_in(row, column) for read, row in rows if isinstance(read, Example)]
         return table.to_dataset(), keywords
@@ -146,10 +147,10 @@ def _report(found: pmi.Associations, min_pmi: float, texts: Iterable[pmi.Documen
     percentiles = dict(zip(_PERCENTILES, np.percentile(values, _PERCENTILES).tolist(), strict=True))
     ranked = found.ranked(min_pmi)
     exact = {label: set(keywords) for label, keywords in ranked.items()}
-    by_label = {label.lower(): keywords for label, keywords in exact.items()} | exact
+    by_label = {label_key(label): keywords for label, keywords in exact.items()} | exact
     counts = []
     for labels, words in texts:
         present = set(stems(words, found.language))
-        own = (by_label.get(label, by_label.get(label.lower())) for label in labels)
+        own = (by_label.get(label, by_label.get(label_key(label))) for label in labels)
         counts += [len(present & keywords) for keywords in own if keywords is not None]
     return KeywordReport(found.language, min_pmi, ranked, len(values), percentiles, found.left_out, counts)

@@ -7,24 +7,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from numbers import Integral, Real
 
-from whyword.data.tables import names
 from whyword.data.tables.jsonfiles import check_nesting, parse
 from whyword.data.tables.rows import is_blank
 from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-
-
-def cell(cells: Mapping[str, object], column: str | None) -> object:
-    """Returns a row's cell under any spelling of the column's name, or None if the cell is blank."""
-    if column is None:
-        return None
-    if column in cells:
-        value = cells[column]
-    else:
-        value = next((value for name, value in cells.items() if names.key(name) == names.key(column)), None)
-    return None if is_blank(value) else value
 
 
 def as_text(value: object, column: str) -> str:

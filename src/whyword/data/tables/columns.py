@@ -1,22 +1,22 @@
 """Decides which columns hold the text, the second text, the id, the label and the rationale."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-
-import regex
+from functools import cache, partial
 
 from whyword.data.tables import names
-from whyword.data.tables.header import is_number
+from whyword.data.tables.content import Content, Sample
 from whyword.data.tables.layout import Layout
+from whyword.data.tables.lookup import cell, nested_texts
+from whyword.data.tables.rows import Source
 from whyword.errors import InputError, listed, unknown
 
-Sample = Sequence[Mapping[str, object]]
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{4}")
+_NOT_TEXT = names.ID + names.LABEL + names.RATIONALE + names.PAIR
 
 
 @dataclass(frozen=True)
 class Columns:
-    """The chosen columns' names. The fields' names are part of a table's digest."""
+    """The chosen columns' names or dotted paths. The fields' names are part of a table's digest."""
 
     text: str
     pair: str | None
@@ -25,38 +25,45 @@ class Columns:
     rationale: str | None
 
 
-def choose_columns(
-    columns: Sequence[str], sample: Sample, layout: Layout, *, annotations: bool
-) -> tuple[Columns, list[str]]:
+def choose_columns(source: Source, layout: Layout, *, annotations: bool) -> tuple[Columns, list[str]]:
     """Returns the chosen columns, with notes on the choices that a flag or a usual name did not settle."""
-    notes = []
-    text = _by_flag(columns, layout.text_column, "--text-column")
-    pair = _by_flag(columns, layout.pair_column, "--pair-column")
-    id_ = _by_flag(columns, layout.id_column, "--id-column")
-    label = _by_flag(columns, layout.label_column, "--label-column") if annotations else None
-    rationale = _by_flag(columns, layout.rationale_column, "--rationale-column") if annotations else None
+    columns, notes = source.columns, []
+    text = by_flag(source, layout.text_column, "--text-column")
+    pair = by_flag(source, layout.pair_column, "--pair-column")
+    id_ = by_flag(source, layout.id_column, "--id-column")
+    label = by_flag(source, layout.label_column, "--label-column") if annotations else None
+    rationale = by_flag(source, layout.rationale_column, "--rationale-column") if annotations else None
     if text is not None and text == pair:
         raise InputError(f"--text-column and --pair-column both name {text!r}. Name two columns.")
-    free = [column for column in columns if column not in (text, pair, id_, label, rationale)]
+    flagged = text, pair, id_, label, rationale
+    free = [column for column in columns if column not in flagged]
+    nested = [path for path in nested_texts(source.sample) if path not in (*columns, *flagged)]
 
     if text is None:
-        text, partner = _texts_by_name(free, sample, pair)
+        text, partner = _pair_by_name(free, pair)
         pair = pair or partner
-    elif pair is None:
-        for partner in _matching(free, [b for a, b in names.PAIRS if names.key(a) == names.key(text)]):
-            notes.append(f"The column {partner!r} is not read. To read pairs, pass --pair-column {partner}.")
     if text is None:
-        text = _text_by_content(free, sample)
-        if len(columns) > 1:
+        text, is_obvious = _text_column(free, nested, source.sample, source.index)
+        if not is_obvious and len(columns) + len(nested) > 1:
             notes.append(f"The column {text!r} was read as the texts. Name another with --text-column.")
     free = [column for column in free if column not in (text, pair)]
 
     pair = pair or _by_usual_name(free, names.PAIR, "second texts", "--pair-column")
+    if pair is None:
+        beside = free if text in columns else nested
+        notes += [
+            f"The column {partner!r} is not read. To read pairs, pass --pair-column {partner}."
+            for partner in _partners(text, beside)
+        ]
     id_ = id_ or _by_usual_name(free, (*names.ID, f"{text}_id"), "ids", "--id-column")
+    if id_ is None and source.index in free and source.index not in matching(free, _NOT_TEXT):
+        id_ = source.index
+        where = "the unnamed first column" if id_ == "1" else f"the column {id_!r}"
+        notes.append(f"The table's index, {where}, gives the ids. Name another with --id-column.")
     if annotations:
         label = label or _by_usual_name(free, names.LABEL, "labels", "--label-column")
         rationale = rationale or _by_usual_name(free, names.RATIONALE, "rationales", "--rationale-column")
-        unread = [column for column in free if column not in (pair, id_, rationale)]
+        unread = [column for column in free + nested if column not in (text, pair, id_, rationale)]
         if label is None and unread:
             notes.append(f"No labels were read. If one of {_listed(unread)} has them, pass --label-column.")
     chosen = Columns(text, pair, id_, label, rationale)
@@ -66,13 +73,37 @@ def choose_columns(
     return chosen, notes
 
 
-def _listed(columns: Sequence[str]) -> str:
-    return listed((f"{column!r:.40}" for column in columns), 12)
+def by_flag(source: Source, name: str | None, flag: str) -> str | None:
+    """Returns the column that a flag gives by its name, by its number, or by a path that some row has."""
+    columns = source.columns
+    if name is None or name in columns:
+        return name
+    if found := _at_most_one(matching(columns, [name]), f"name {name!r}", flag):
+        return found
+    if name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(columns):
+        return columns[int(name) - 1]
+    if "." in name and any(cell(row.cells or {}, name) is not None for row in source.rows()):
+        return name
+    raise unknown(flag, name, (" ".join(c.split()) for c in (*columns, *nested_texts(source.sample))))
 
 
-def _matching(columns: Sequence[str], usual: Collection[str]) -> list[str]:
+def matching(columns: Sequence[str], usual: Collection[str]) -> list[str]:
     keys = {*map(names.key, usual)}
     return [column for column in dict.fromkeys(columns) if names.key(column) in keys]
+
+
+def _ending_in(paths: Sequence[str], usual: Collection[str]) -> list[str]:
+    return [path for path in paths if matching([path.rpartition(".")[2]], usual)]
+
+
+def _partners(text: str, columns: Sequence[str]) -> list[str]:
+    """Returns the columns whose names usually hold the second text of a pair that starts with `text`."""
+    seconds = [second for first, second in names.PAIRS if _ending_in([text], [first])]
+    return _ending_in(columns, [*seconds, *names.PAIR])
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return listed((f"{column!r:.40}" for column in columns), 12)
 
 
 def _at_most_one(found: Sequence[str], what: str, flag: str) -> str | None:
@@ -82,46 +113,41 @@ def _at_most_one(found: Sequence[str], what: str, flag: str) -> str | None:
 
 
 def _by_usual_name(columns: Sequence[str], usual: Sequence[str], what: str, flag: str) -> str | None:
-    return _at_most_one(_matching(columns, usual[:1]) or _matching(columns, usual), what, flag)
+    return _at_most_one(matching(columns, usual[:1]) or matching(columns, usual), what, flag)
 
 
-def _by_flag(columns: Sequence[str], name: str | None, flag: str) -> str | None:
-    if name is None or name in columns:
-        return name
-    if found := _at_most_one(_matching(columns, [name]), f"name {name!r}", flag):
-        return found
-    if name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(columns):
-        return columns[int(name) - 1]
-    raise unknown(flag, name, (" ".join(column.split()) for column in columns))
-
-
-def _texts_by_name(columns: Sequence[str], sample: Sample, pair: str | None) -> tuple[str | None, str | None]:
-    if _matching(columns, ["text"]):
-        return _by_usual_name(columns, ["text"], "texts", "--text-column"), None
-    for first, second in names.PAIRS:
-        texts, pairs = _matching(columns, [first]), _matching([pair] if pair else columns, [second])
+def _pair_by_name(columns: Sequence[str], pair: str | None) -> tuple[str | None, str | None]:
+    for first, second in () if matching(columns, ["text"]) else names.PAIRS:
+        texts, pairs = matching(columns, [first]), matching([pair] if pair else columns, [second])
         if texts and pairs:
             text = _at_most_one(texts, "texts", "--text-column")
             return text, _at_most_one(pairs, "second texts", "--pair-column")
-    # A column named "review" may hold a rating, so it must have words.
-    named = [column for column in _matching(columns, names.TEXT) if _mean_words(sample, column)]
-    return _at_most_one(named, "texts", "--text-column"), None
+    return None, None
 
 
-def _mean_words(sample: Sample, column: str) -> float:
-    """Returns the mean number of words in a column's cells. A cell counts 10 at most, and a number 0."""
-    cells = [cell for row in sample if isinstance(cell := row.get(column), str) and cell.strip()]
-    counts = (
-        10 if _UNSPACED.search(cell) else len(cell.split(maxsplit=9)) for cell in cells if not is_number(cell)
-    )
-    return sum(counts) / max(len(cells), 1)
+def _text_column(
+    columns: Sequence[str], nested: Sequence[str], sample: Sample, index: str | None
+) -> tuple[str, bool]:
+    """Returns the column of texts, and whether both its name and its content speak for it."""
+    content = cache(partial(Content.of, sample))
+    taken = {*matching(columns, _NOT_TEXT), *_ending_in(nested, _NOT_TEXT)}
+    own = [c for c in dict.fromkeys(columns) if c not in taken and (c != index or content(c).is_prose)]
+    nested = [path for path in nested if path not in taken]
+    exact, usual = matching(own, ["text"]), matching(own, names.TEXT)
+    if len(exact) == 1 and content(exact[0]).has_words:
+        return exact[0], True
 
-
-def _text_by_content(columns: Sequence[str], sample: Sample) -> str:
-    taken = _matching(columns, names.ID + names.LABEL + names.RATIONALE + names.PAIR)
-    words = {column: _mean_words(sample, column) for column in columns if column not in taken}
-    found = [c for c, count in words.items() if count > 2] or [c for c, count in words.items() if count]
-    text = _at_most_one(found or _matching(columns, names.TEXT), "texts", "--text-column")
+    usual_nested = _ending_in(nested, ["text"]) or _ending_in(nested, names.TEXT)
+    prose = [c for c in own if content(c).is_prose] + [c for c in usual_nested if content(c).has_words]
+    prose = prose or [path for path in nested if content(path).is_prose]
+    named = exact or [c for c in usual if content(c).has_words]
+    if named:  # if such a column holds no prose and another does, either could be meant
+        found = named if content(named[0]).is_prose else list(dict.fromkeys(named + prose))
+    else:  # with no prose anywhere, the texts may be single words or URLs
+        found = prose or [c for c in usual if content(c).words]
+        found = found or [c for c in own + nested if content(c).words] or usual
+    text = _at_most_one(found, "texts", "--text-column")
     if text is None:
         raise InputError(f"None of {_listed(columns)} holds texts. Name the column with --text-column.")
-    return text
+    is_rivalled = any(content(c).words >= content(text).words for c in prose if c != text)
+    return text, usual == [text] and not is_rivalled and not content(text).are_references

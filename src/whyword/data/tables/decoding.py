@@ -15,6 +15,7 @@ _BYTE_ORDER_MARKS = {
     "\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 }
 _LONG_ASCII_RUN = re.compile(rb"[\x01-\x7f]{61,}")
+_ISO_2022 = re.compile(rb"\x1b\$([@B]|\(D|\)C)")  # switches from ASCII to Japanese or Korean, in 7 bits
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _REMEDY = "Save it as UTF-8, or name its encoding with --encoding."
 
@@ -26,7 +27,7 @@ class InputFile:
         self.path, self._given = path, encoding
         self.notes: list[str] = []
         with path.open("rb") as file:
-            self.first_bytes = file.read(16)
+            self.first_bytes = file.read(512)
 
     @cached_property
     def encoding(self) -> str:
@@ -62,7 +63,7 @@ def detect_encoding(paths: Iterable[Path]) -> str:
     found = chardet.detect(sample, compat_names=False, prefer_superset=False)["encoding"]
     if found in (None, "ascii", "utf-8", "utf-8-sig"):
         return "utf-8"
-    if found.startswith("utf"):
+    if found.startswith("utf") or (found.startswith("iso2022") and sample.isascii()):
         return found
     # Legacy bytes seldom form valid UTF-8, so a file in which many do is damaged UTF-8.
     runs = re.findall(rb"[\x80-\xff]+", sample)
@@ -100,7 +101,9 @@ def _sample(paths: Iterable[Path]) -> bytes:
     """Returns the files' first bytes without long runs of ASCII, since chardet examines only a prefix."""
     sample = bytearray()
     for chunk in (chunk for path in paths for chunk in _chunks(path)):
-        if not chunk.isascii() or 0 in chunk:
+        if chunk.isascii() and _ISO_2022.search(chunk):
+            sample += chunk[max(0, chunk.index(b"\x1b$") - 30) :]
+        elif not chunk.isascii() or 0 in chunk:
             # An even number of bytes is cut, which keeps UTF-16 aligned.
             sample += _LONG_ASCII_RUN.sub(lambda run: run[0][:30] + run[0][-30 - len(run[0]) % 2 :], chunk)
         if len(sample) > chardet.DEFAULT_MAX_BYTES:

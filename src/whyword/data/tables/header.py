@@ -74,6 +74,8 @@ def _header_index(sample: Sequence[Line], layout: Layout, unit: str) -> int | No
     if known := known_header(sample, layout):
         return known[1]
     wide = sum(line.filled > 1 for line in sample) > len(sample) / 2
+    if wide and _heads_an_index(sample) and not (layout.text_column or "").isdecimal():
+        return 0
     index = next(at for at, line in enumerate(sample) if line.filled > 1) if wide else 0
     first, below = sample[index], sample[index + 1 :]
     like_data = unlike_data = False
@@ -83,15 +85,25 @@ def _header_index(sample: Sequence[Line], layout: Layout, unit: str) -> int | No
             numbers = all(map(is_number, column))
             like_data |= cell in column or (numbers and is_number(cell))
             unlike_data |= wide and numbers and not re.search(r"\d", cell)
-    is_prose = any(len(c.split(maxsplit=3)) > 3 or _SENTENCE_END.search(c[-20:]) for c in first.cells)
     if unlike_data and not like_data:
         return index
-    if like_data or is_prose or not below or (layout.text_column or "").isdecimal():
+    if like_data or _has_prose(first) or not below or (layout.text_column or "").isdecimal():
         return None
     raise InputError(
         f"{unit} {first.number} ({', '.join(first.cells)[:60]!r}) could be a header or a text. "
         "If it is a header, pass --text-column NAME; if not, the column's number, as in --text-column 1."
     )
+
+
+def _has_prose(line: Line) -> bool:
+    return any(len(c.split(maxsplit=3)) > 3 or _SENTENCE_END.search(c[-20:]) for c in line.cells)
+
+
+def _heads_an_index(sample: Sequence[Line]) -> bool:
+    """Tells whether the first row has short names above all columns but the first, which holds numbers."""
+    first, *below = sample
+    is_named = not first.cells[0] and first.filled == len(first.cells) - 1 and not _has_prose(first)
+    return is_named and all(is_number(line.cells[0]) for line in below)
 
 
 def grid_source(
@@ -132,7 +144,9 @@ def grid_source(
             if header is None or line.number > header.number:
                 yield _row(f"{unit} {line.number}", line, header, columns, width)
 
-    return Source(columns, rows, {**settings, "header": header and header.number}, notes)
+    is_indexed = len(titles) > 1 and not titles[0] and titles[1] and _mostly_filled(body, 0)
+    index_column = columns[0] if is_indexed else names.index_among(columns)
+    return Source(columns, rows, {**settings, "header": header and header.number}, notes, index_column)
 
 
 def _mostly_filled(lines: Sequence[Line], at: int) -> bool:

@@ -2,13 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import accumulate
 
-from whyword.data.tables import names
+from whyword.data.tables import frames, names
 from whyword.data.tables.decoding import InputFile
+from whyword.data.tables.frames import Frame
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.limits import MAX_COLUMNS, MAX_LOADED_BYTES, MAX_NESTING
+from whyword.data.tables.lookup import cell
 from whyword.data.tables.rows import EMPTY, Row, Source, is_blank
 from whyword.errors import InputError
 
@@ -47,12 +50,13 @@ def parse(text: str) -> object:
 def read(file: InputFile, layout: Layout, *, lines: bool = False) -> Source:
     """Reads JSON or JSON Lines, whichever the content shows. Where it could be either, `lines` decides."""
     if _is_json_lines(file, expected=lines):
-        return _source(file, "jsonl", lambda: _line_rows(file), ())
+        return _source(file, "jsonl", lambda: _line_rows(file))
     if file.path.stat().st_size > MAX_LOADED_BYTES:
         raise InputError(f"The JSON file has over {MAX_LOADED_BYTES:,} bytes. Save it as JSON Lines.")
     text = file.read()
-    items, notes = _items(parse(text), layout) if text.strip() else ([], [])
-    return _source(file, "json", lambda: (_row(f"Item {n}", item) for n, item in enumerate(items, 1)), notes)
+    frame = _frame(parse(text), layout) if text.strip() else Frame([])
+    source = _source(file, "json", lambda: (_row(f"Item {n}", item) for n, item in enumerate(frame.rows, 1)))
+    return replace(source, notes=frame.notes, index=frame.index or source.index)
 
 
 def _is_json_lines(file: InputFile, *, expected: bool) -> bool:
@@ -68,21 +72,32 @@ def _is_json_lines(file: InputFile, *, expected: bool) -> bool:
         return False
 
 
-def _items(document: object, layout: Layout) -> tuple[Sequence[object], list[str]]:
-    """Returns a document's rows: its array, the only array of rows in it, or itself as one row."""
+def _frame(document: object, layout: Layout) -> Frame:
+    """Returns a document's rows: its array, its data frame, the only array in it, or itself as one row."""
     if isinstance(document, list):
-        return document, []
-    if isinstance(document, dict) and not isinstance(document, _WithDuplicateKey):
+        return Frame(document)
+    if isinstance(document, dict):
+        if any(isinstance(value, _WithDuplicateKey) for value in (document, *document.values())):
+            raise InputError("An object in the JSON has the same key twice. Remove one.")
         annotation = {*map(names.key, (*names.LABEL, *names.RATIONALE, *names.given(layout)))}
         arrays = {name: value for name, value in document.items() if isinstance(value, list) and value}
         of_objects = [
             n for n, a in arrays.items() if isinstance(a[0], dict) and names.key(n) not in annotation
         ]
         texts = names.TEXT_KEYS | {names.key(layout.text_column or "text")}
-        if not of_objects and any(names.key(n) in texts and isinstance(v, str) for n, v in document.items()):
-            return [document], []
+        named = [value for name, value in document.items() if names.key(name) in texts]
+        if not of_objects and any(isinstance(value, str) for value in named):
+            return Frame([document])
+        path = layout.text_column or "data.text"  # Label Studio saves single rows too
+        if "." in path and path not in document and isinstance(cell(document, path), str):
+            return Frame([document])
+        if frame := frames.from_pandas(document, layout):
+            return frame
+        has_texts = any(isinstance(value, list) and any(isinstance(v, str) for v in value) for value in named)
+        if len(arrays) > 1 and (has_texts or not of_objects):
+            return frames.from_lists(arrays)
         if len(found := of_objects or list(arrays)) == 1:
-            return arrays[found[0]], [f"The rows are those of the array {found[0]!r}."]
+            return Frame(arrays[found[0]], [f"The rows are those of the array {found[0]!r}."])
     raise InputError("The JSON holds no single array of rows. Save an array of objects or of strings.")
 
 
@@ -108,7 +123,7 @@ def _row(place: str, item: object) -> Row:
     return Row(place, error='It is neither an object nor a string. Write it as {"text": "..."}.')
 
 
-def _source(file: InputFile, kind: str, rows: Callable[[], Iterator[Row]], notes: Sequence[str]) -> Source:
+def _source(file: InputFile, kind: str, rows: Callable[[], Iterator[Row]]) -> Source:
     """Collects the columns from all rows. Two spellings of a key are one column, unless a row has both."""
     columns: dict[str, None] = {}
     spelling: dict[str, str] = {}
@@ -122,4 +137,5 @@ def _source(file: InputFile, kind: str, rows: Callable[[], Iterator[Row]], notes
             raise InputError(f"The rows have over {MAX_COLUMNS:,} keys. Keep only those that are needed.")
     if failure and not columns:
         raise InputError(f"No row can be read as JSON. For another format, pass --input-format. {failure}")
-    return Source(list(columns), rows, {"format": kind, "encoding": file.encoding}, notes)
+    settings = {"format": kind, "encoding": file.encoding}
+    return Source(list(columns), rows, settings, index=names.index_among(list(columns)))

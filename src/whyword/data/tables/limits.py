@@ -5,4 +5,6 @@ MAX_NESTING = 100
 MAX_COLUMNS = 20_000
 MAX_LOADED_BYTES = 500_000_000  # for JSON documents and workbooks, which cannot be streamed
 MAX_SHEET_CELLS = 50_000_000
-MAX_UNPACKED_BYTES = 10_000_000_000  # for the files that are taken from a data set's archive
+MAX_UNPACKED_BYTES = 10_000_000_000  # for a compressed table, and the files taken from a data set's archive
+UNPACKED_BYTES_AT_ANY_RATIO = 250_000_000
+MAX_PACKING_RATIO = 100  # real tables shrink 3 to 30 times, and a decompression bomb 1,000 times or more

@@ -1,6 +1,7 @@
 """The usual names of columns. In each group, the first name is preferred to all the others."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from whyword.data.tables.layout import Layout
@@ -23,6 +24,7 @@ PAIRS = (
 ID = ("id", "idx", "uid", "guid", "uuid", "row_id", "doc_id", "example_id", "pair_id")
 LABEL = ("label", "labels", "gold_label", "class", "category", "categories", "sentiment", "target")
 RATIONALE = ("rationale", "rationales", "spans", "evidence", "highlights")
+PANDAS_INDEX = ("__index_level_0__", "Unnamed: 0")
 
 
 @lru_cache(maxsize=4096)
@@ -33,6 +35,11 @@ def key(name: str) -> str:
 
 TEXT_KEYS = frozenset(map(key, TEXT + sum(PAIRS, ())))
 _KEYS = TEXT_KEYS | frozenset(map(key, PAIR + ID + LABEL + RATIONALE))
+
+
+def index_among(columns: Sequence[str]) -> str | None:
+    """Returns the column with a name that pandas gives to an index that has none."""
+    return next((column for column in columns if key(column) in map(key, PANDAS_INDEX)), None)
 
 
 def given(layout: Layout) -> list[str]:

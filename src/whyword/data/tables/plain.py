@@ -13,18 +13,35 @@ from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError
 
 _ENDINGS = (".txt", ".text", ".md", "")
+_PREFIX = "__label__"
+_LEADING_LABELS = re.compile(rf"\s*(?:{_PREFIX}\S+\s*)+")
+_KEPT = f"Lines whose text keeps a {_PREFIX} word (only --input-format fasttext takes leading ones as labels)"
 
 
 def read_lines(file: InputFile, _: Layout) -> Source:
     def rows() -> Iterator[Row]:
         for number, line in enumerate(file.lines(), 1):
             place = f"Line {number}"
-            yield Row(place, {"text": line.rstrip("\r\n")}) if line.strip() else Row(place, note=EMPTY)
+            cells, note = {"text": line.rstrip("\r\n")}, _KEPT if _PREFIX in line else None
+            yield Row(place, cells, note=note) if line.strip() else Row(place, note=EMPTY)
 
     notes = []
     if names.key(first := next(file.lines(), "").strip()) in names.TEXT_KEYS:
         notes.append(f"Line 1 ({first!r}) was read as a text. If it is a header, pass --input-format csv.")
     return Source(["text"], rows, {"format": "txt", "encoding": file.encoding}, notes)
+
+
+def read_fasttext(file: InputFile, _: Layout) -> Source:
+    def rows() -> Iterator[Row]:
+        for number, line in enumerate(file.lines(), 1):
+            place, end = f"Line {number}", found.end() if (found := _LEADING_LABELS.match(line)) else 0
+            labels = [word.removeprefix(_PREFIX) for word in line[:end].split()]
+            cells = {"text": line[end:].rstrip("\r\n"), "label": labels}
+            note = _KEPT if _PREFIX in line[end:] else None
+            yield Row(place, cells, note=note) if line.strip() else Row(place, note=EMPTY)
+
+    notes = [f"The leading {_PREFIX} words are labels. To keep them in the texts, pass --input-format txt."]
+    return Source(["text", "label"], rows, {"format": "fasttext", "encoding": file.encoding}, notes)
 
 
 def list_files(root: Path, depth: int | None = None) -> Iterator[str]:
@@ -44,7 +61,7 @@ def list_folder(folder: Path) -> tuple[list[str], list[str]]:
     return texts, sorted(files.difference(texts))
 
 
-def read_folder(folder: Path, layout: Layout) -> Source:
+def read_folder(folder: Path, layout: Layout, legacy_encoding: str | None = None) -> Source:
     files, others = list_folder(folder)
     if not files:
         raise InputError("The folder holds no .txt files. To read a table, give the path of its file.")
@@ -52,13 +69,13 @@ def read_folder(folder: Path, layout: Layout) -> Source:
     given = None if layout.encoding is None else codec_name(layout.encoding)
     # One short file seldom shows its encoding, so all files that are not Unicode are detected together.
     legacy = {name for name in files if not given and not detect_encoding([folder / name]).startswith("utf")}
-    shared = detect_encoding(folder / name for name in files if name in legacy)
+    shared = legacy_encoding or detect_encoding(folder / name for name in files if name in legacy)
 
     def rows() -> Iterator[Row]:
         return (_file_row(folder, name, shared if name in legacy else given) for name in files)
 
     settings = {"format": "folder", "encoding": layout.encoding or shared}
-    return Source(["id", "text"], rows, settings, notes + legacy_notes(shared))
+    return Source(["id", "text"], rows, settings, notes + legacy_notes(shared), files=files)
 
 
 def _file_row(folder: Path, name: str, encoding: str | None) -> Row:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
 SAMPLE_ROWS = 200  # the delimiter, the header and the columns are chosen from this many rows
 
@@ -39,6 +41,14 @@ class Source:
     rows: Callable[[], Iterator[Row]]
     settings: Mapping[str, object]  # how the bytes are read; part of the table's digest
     notes: Sequence[str] = ()
+    index: str | None = None  # the column with a data frame's index, which gives the ids if no other does
+    files: Sequence[str] = ("",)  # for a folder, the relative names of the files that are read
+
+    @cached_property
+    def sample(self) -> list[Mapping[str, object]]:
+        """The cells of the first rows."""
+        rows = islice((row for row in self.rows() if row.is_data), SAMPLE_ROWS)
+        return [row.cells for row in rows if row.cells]
 
 
 def is_blank(cell: object) -> bool:

@@ -1,28 +1,28 @@
 """Reads a user's file as examples. The whole file is checked when it is opened, and then streamed."""
 
-import hashlib
-import json
 import shutil
 import sqlite3
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import asdict
-from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from whyword.data.example import Dataset, Example
 from whyword.data.tables import names
-from whyword.data.tables.cells import as_id, as_labels, as_text, cell
-from whyword.data.tables.columns import Columns, choose_columns
+from whyword.data.tables.cells import as_id, as_labels, as_text
+from whyword.data.tables.columns import Columns, choose_columns, matching
+from whyword.data.tables.content import Content
 from whyword.data.tables.formats import read_source
+from whyword.data.tables.label_cells import labels_in, survey_labels
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.plain import list_folder
+from whyword.data.tables.lookup import cell
 from whyword.data.tables.rationales import as_rationale
-from whyword.data.tables.rows import SAMPLE_ROWS, BadRow, Row
+from whyword.data.tables.reading import Reading, content_of
+from whyword.data.tables.released import released_reading
+from whyword.data.tables.rows import BadRow, Row, Source
+from whyword.data.tables.unpacking import temporary_file, unpacked
 from whyword.errors import InputError, first_line
 
 _NO_ID = "Rows without an id, which got their position instead"
@@ -35,22 +35,29 @@ class Table:
     Attributes:
         name: The file's name, as a report shows it.
         notes: Messages for the user about how the file was read.
-        digest: A SHA-256 of the file's bytes and of how they are read. It does not depend on the path.
+        digest: A SHA-256 of the unpacked bytes and of how they are read. It does not depend on the path.
     """
 
-    def __init__(self, path: Path, name: str, layout: Layout, annotations: bool, cleanup: ExitStack) -> None:
-        self.name, self._path, self._cleanup = name, path, cleanup
+    def __init__(
+        self,
+        path: Path,
+        name: str,
+        layout: Layout,
+        annotations: bool,
+        resumes: str | None,
+        cleanup: ExitStack,
+    ) -> None:
+        self.name = name
+        self._path, archive_notes = unpacked(path, cleanup)
         self._when_opened = self._size_and_time()
-        self.source = source = read_source(path, layout)
-        rows = (row for row in source.rows() if row.is_data)
-        sample = list(islice(rows, SAMPLE_ROWS))
-        if not sample:
-            raise InputError("There are no rows of data. Give a file with at least one text.")
-        cells = [row.cells for row in sample if row.cells]
-        self._columns, notes = choose_columns(source.columns, cells, layout, annotations=annotations)
+        reading, self.digest = _reading(self._path, layout, annotations, resumes)
+        self.source, self._columns = reading.source, reading.columns
         self._length, row_notes = self._check_rows()
-        self.notes: list[str] = [*source.notes, *notes, *row_notes]
-        self.digest = _digest(path, {**source.settings, **asdict(self._columns)})
+        label = self._columns.label
+        cells = () if label is None else (cell(row.cells or {}, label) for row in self.source.rows())
+        self._spellings, label_notes = survey_labels(cells)
+        self.notes: list[str] = [*archive_notes, *reading.notes, *row_notes, *label_notes]
+        self._cleanup = cleanup.pop_all()  # from here on, the table removes the temporary files
 
     def __enter__(self) -> Self:
         return self
@@ -80,7 +87,7 @@ class Table:
         try:
             if row.error:
                 raise InputError(row.error)
-            return _example(row.cells or {}, self._columns, position)
+            return _example(row.cells or {}, self._columns, position, self._spellings)
         except InputError as error:
             own = self._own_id(row)
             return BadRow(position if own is None else own, f"{row.place}: {error}")
@@ -127,10 +134,11 @@ class Table:
             raise InputError("The file changed while it was read. Run the command again.")
 
 
-def open_table(path: Path | str, layout: Layout, *, annotations: bool) -> Table:
+def open_table(path: Path | str, layout: Layout, *, annotations: bool, resumes: str | None = None) -> Table:
     """Opens a file, a folder or, for "-", standard input. Raises InputError if it cannot be used at all.
 
-    Without `annotations`, labels and rationales are not read.
+    Without `annotations`, labels and rationales are not read. `resumes` is the digest in the journal of a run
+    that goes on. If only the way in which release 0.1.0 read the file gives that digest, it is read that way.
     """
     piped, path = str(path) == "-", Path(path)
     name = "standard input" if piped else path.absolute().name
@@ -139,13 +147,24 @@ def open_table(path: Path | str, layout: Layout, *, annotations: bool) -> Table:
             if piped and (sys.stdin is None or sys.stdin.isatty()):
                 raise InputError("Nothing is piped in. Pipe a file in, or give its path.")
             stream = sys.stdin.buffer if piped else stack.enter_context(path.open("rb"))
-            path = Path(stack.enter_context(TemporaryDirectory(prefix="whyword-")), f"input{path.suffix}")
+            path = temporary_file(path.suffix, stack)
             with path.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
-        cleanup = ExitStack()
-        table = Table(path.absolute(), name, layout, annotations, cleanup)
-        cleanup.push(stack.pop_all())
-        return table
+        return Table(path.absolute(), name, layout, annotations, resumes, stack)
+
+
+def _reading(path: Path, layout: Layout, annotations: bool, resumes: str | None) -> tuple[Reading, str]:
+    """Returns the way to read a file, and its digest."""
+    try:
+        reading = Reading.of(read_source(path, layout), layout, annotations)
+    except InputError:
+        if resumes and (released := released_reading(path, layout, annotations, resumes)):
+            return released, resumes
+        raise
+    digest = reading.digest(content_of(path, reading.source))
+    if resumes and resumes != digest and (released := released_reading(path, layout, annotations, resumes)):
+        return released, resumes
+    return reading, digest
 
 
 def read_dataset(path: Path | str, layout: Layout) -> Dataset:
@@ -162,35 +181,36 @@ def example_from(record: Mapping[str, Any]) -> Example:
     }
     if not any(names.key(name) in names.TEXT_KEYS for name in cells):
         raise InputError(f"The example with the keys {list(cells)!r:.100} has no text. Add the key 'text'.")
+    # One row is too small a sample to overrule a usual name, so the other cells are hidden from the choice.
+    named = {name: cells[name] for name in matching(list(cells), names.TEXT)}
+    shown = named if any(Content.of([named], name).words for name in named) or "text" in named else cells
+    source = Source(list(cells), lambda: iter([Row("", shown)]), {})
     try:
-        columns, _ = choose_columns(list(cells), [cells], Layout(), annotations=True)
+        columns, _ = choose_columns(source, Layout(), annotations=True)
     except InputError:
         raise InputError(
             f"The keys {list(cells)!r:.100} are ambiguous. Use text, text_pair, id, label and rationale."
         ) from None
-    return _example(cells, columns, None)
+    return _example(cells, columns, None, {})
 
 
-def _example(cells: Mapping[str, object], columns: Columns, position: str | None) -> Example:
+def _example(
+    cells: Mapping[str, object], columns: Columns, position: str | None, spellings: Mapping[str, str]
+) -> Example:
     texts = [as_text(cell(cells, columns.text), columns.text)]
     if columns.pair is not None and (pair := cell(cells, columns.pair)) is not None:
         texts.append(as_text(pair, columns.pair))
     own = as_id(cell(cells, columns.id))
+    written = as_labels(value := cell(cells, columns.label))
+    labels = list(dict.fromkeys(spellings.get(label, label) for label in labels_in(value)))
     return Example(
         texts[0],
         text_pair=texts[1] if len(texts) > 1 else None,
         id=position if own is None else own,
-        labels=as_labels(cell(cells, columns.label)),
+        labels=labels,
+        written_labels=() if written == labels else tuple(written),
         rationale=as_rationale(cell(cells, columns.rationale), texts),
     )
-
-
-def _digest(path: Path, settings: Mapping[str, object]) -> str:
-    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
-    for name in list_folder(path)[0] if path.is_dir() else [""]:
-        with (path / name).open("rb") as file:
-            digest.update(json.dumps(name).encode() + hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
 
 
 @contextmanager

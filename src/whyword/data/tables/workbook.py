@@ -1,9 +1,9 @@
-"""Reads one sheet of an xlsx workbook, with each cell as text."""
+"""Reads one sheet of a workbook (xlsx, xls, xlsb or ods), with each cell as text."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 from zlib import error as ZlibError
 
 from whyword.data.tables.decoding import InputFile
@@ -30,7 +30,8 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, Sequence[Line]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        _check_size(path)
+        if is_zipfile(path):
+            _check_size(path)
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         names = book.sheet_names
@@ -41,7 +42,7 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, Sequence[Line]]:
         grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
     except (CalamineError, BadZipFile, ZlibError, EOFError, NotImplementedError) as error:
         raise InputError(
-            f"The file is not a readable xlsx workbook ({first_line(error)}). "
+            f"The file is not a readable workbook ({first_line(error)}). "
             "Save it as xlsx without a password, or name its format with --input-format."
         ) from None
     return {
