@@ -1,6 +1,7 @@
 """The reader of users' files: formats, dialects, headers and columns."""
 
 import csv
+import gzip
 import io
 import json
 import random
@@ -327,12 +328,13 @@ def test_reading_stops_if_the_file_changes(tmp_path):
             list(table)
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl.gz"])
 def test_memory_does_not_grow_with_the_number_of_rows(tmp_path, name):
     def peak(count):
         rows = [(f"r{n}", "word " * 200) for n in range(count)]
         lines = "".join(json.dumps({"id": id_, "text": text}) + "\n" for id_, text in rows)
-        (tmp_path / name).write_text(as_csv([("id", "text"), *rows]) if name == "a.csv" else lines)
+        table = as_csv([("id", "text"), *rows]).encode()
+        (tmp_path / name).write_bytes(table if name == "a.csv" else gzip.compress(lines.encode()))
         tracemalloc.start()
         try:
             with open_table(tmp_path / name, Layout(), annotations=True) as table:

@@ -38,6 +38,8 @@ OTHER = [
     ("Πολύ καλή ταινία.", "cp1253"),
     ("Bu film çok güzeldi, oyuncular harikaydı.", "cp1254"),
     ("とても良い映画でした。", "shift_jis"),
+    ("とても良い映画でした。" * 9, "iso2022_jp"),
+    ("정말 좋은 영화였습니다.", "iso2022_kr"),
     ("电影很好看，我非常喜欢这部电影的故事。", "gbk"),
     (WESTERN[0], "mac-roman"),
 ]

@@ -71,8 +71,10 @@ def _open_arrow(stream: IO[bytes]) -> tuple[Any, Iterable[Any]]:
 
 def _source(paths: Sequence[Path], kind: str, opener: Opener, classes: Mapping[str, Sequence[str]]) -> Source:
     with _reading(kind), paths[0].open("rb") as stream:
-        schema = opener(stream)[0]
+        schema, batches = opener(stream)
         columns, (index, numbers) = schema.names, _pandas_index(schema)
+        if numbers is not None and len(numbers) != sum(map(len, batches)):  # rows were filtered out since
+            index = numbers = None
 
     def all_cells() -> Iterator[dict[str, object]]:
         for path in paths:

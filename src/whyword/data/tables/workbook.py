@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
 from zlib import error as ZlibError
 
@@ -39,7 +40,7 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, Sequence[Line]]:
             names = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
             if not names:
                 raise unknown("--sheet", wanted, book.sheet_names)
-        grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        grids = {name: _grid(book.get_sheet_by_name(name)) for name in names}
     except (CalamineError, BadZipFile, ZlibError, EOFError, NotImplementedError) as error:
         raise InputError(
             f"The file is not a readable workbook ({first_line(error)}). "
@@ -62,10 +63,18 @@ def _check_size(path: Path) -> None:
                 for cell in re.finditer(rb'c r="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>', archive.read(member)):
                     column = sum((letter - 64) * 26**power for power, letter in enumerate(cell[1][::-1]))
                     rows, columns = max(rows, int(cell[2])), max(columns, column)
-                if rows * columns > MAX_SHEET_CELLS:
-                    raise InputError(
-                        f"A sheet spans over {MAX_SHEET_CELLS:,} cells. Clear the cells far from its table."
-                    )
+                _check_span(rows, columns)
+
+
+def _check_span(rows: int, columns: int) -> None:
+    if rows * columns > MAX_SHEET_CELLS:
+        raise InputError(f"A sheet spans over {MAX_SHEET_CELLS:,} cells. Clear the cells far from its table.")
+
+
+def _grid(sheet: Any) -> Sequence[Sequence[object]]:
+    last_row, last_column = sheet.end or (0, 0)
+    _check_span(last_row + 1, last_column + 1)
+    return list(sheet.to_python(skip_empty_area=False))
 
 
 def _text(cell: object) -> str:
