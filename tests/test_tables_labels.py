@@ -44,10 +44,12 @@ def test_a_table_has_the_classes_that_were_meant(name, labels, note):
     ("cell", "labels"),
     [
         ("-1.00", ["-1"]),
+        ("1,0", ["1"]),
+        ("1.20e+01", ["12"]),
         ("a#b#c", ["a", "b", "c"]),
         ("C##Python#F#", ["C#", "Python", "F#"]),
         ('["a#b"]', ["a#b"]),
-        *((label, [label]) for label in ("1.5", "01", "v1.0", "C#", "#tag", "issue #5", "C#/.NET")),
+        *((label, [label]) for label in ("1.5", "1,000", "01", "v1.0", "C#", "#tag", "issue #5", "C#/.NET")),
     ],
 )
 def test_the_labels_in_a_cell(cell, labels):

@@ -16,7 +16,7 @@ import pyarrow
 import pyarrow.feather
 import pyarrow.parquet
 import pytest
-from test_tables import EXAMPLES, RECORDS, SAVED, as_csv, read
+from test_tables import EXAMPLES, RECORDS, SAVED, as_csv, as_xlsx, read
 
 from whyword.data.tables import open_table, read_dataset, unpacking
 from whyword.data.tables.layout import Layout
@@ -116,6 +116,9 @@ def with_pandas_index(write, index, columns):
 RANGE = {"kind": "range", "name": None, "start": 3, "stop": 13, "step": 5}
 FRAMES = {
     "unnamed.csv": ",opinion\n3,A fine film.\n8,A dull film.\n",
+    "offset.xlsx": as_xlsx(
+        A=[[None, None, "text"], *([None, *row] for row in zip(INDEX, TEXTS, strict=True))]
+    ),
     "saved-twice.csv": "Unnamed: 0,text\n3,A fine film.\n8,A dull film.\n",
     "columns.json": json.dumps({"opinion": dict(zip(INDEX, TEXTS, strict=True))}),
     "index.json": json.dumps({key: {"opinion": text} for key, text in zip(INDEX, TEXTS, strict=True)}),

@@ -92,7 +92,7 @@ def _check_counting(names: Collection[str], unmatched: Collection[str], head: He
             f"The data's labels count from 1, but the model's ({_shown(head.labels)}) count from 0. "
             f"Match them all with --labels {mapping}, {_IN_PYTHON}."
         )
-    first = int(min(map(float, unmatched)))
+    first = min(int(label_key(name)) for name in unmatched)
     tally.notes.append(
         f"The data has no label 0, and its label {first} was matched to {head.labels[first]}. "
         f"If its labels count from 1, pass --labels {mapping}."
@@ -104,7 +104,9 @@ def _by_position(names: Collection[str], head: Head, first: int) -> str | None:
     numbers = {name: int(key) for name in names if re.fullmatch(r"[0-9]{1,9}", key := label_key(name))}
     if len(numbers) < len(names) or not all(0 <= n - first < len(head.labels) for n in numbers.values()):
         return None
-    pairs = [f"{name}={head.labels[numbers[name] - first]}" for name in sorted(names, key=float)]
+    pairs = [
+        f"{name}={head.labels[numbers[name] - first]}" for name in sorted(names, key=numbers.__getitem__)
+    ]
     if any("," in pair for pair in pairs):
         return " --labels ".join(map(shlex.quote, pairs))
     return shlex.quote(",".join(pairs))

@@ -58,7 +58,7 @@ def choose_columns(source: Source, layout: Layout, *, annotations: bool) -> tupl
     id_ = id_ or _by_usual_name(free, (*names.ID, f"{text}_id"), "ids", "--id-column")
     if id_ is None and source.index in free and source.index not in matching(free, _NOT_TEXT):
         id_ = source.index
-        where = "the unnamed first column" if id_ == "1" else f"the column {id_!r}"
+        where = "the unnamed first column" if id_.isdecimal() else f"the column {id_!r}"
         notes.append(f"The table's index, {where}, gives the ids. Name another with --id-column.")
     if annotations:
         label = label or _by_usual_name(free, names.LABEL, "labels", "--label-column")

@@ -144,8 +144,10 @@ def grid_source(
             if header is None or line.number > header.number:
                 yield _row(f"{unit} {line.number}", line, header, columns, width)
 
-    is_indexed = len(titles) > 1 and not titles[0] and titles[1] and _mostly_filled(body, 0)
-    index_column = columns[0] if is_indexed else names.index_among(columns)
+    # A data frame's index is the one unnamed column that has cells, just left of the first name.
+    unnamed = next((at for at, title in enumerate(titles) if title), 0)
+    filled = [at for at in range(unnamed) if _mostly_filled(body, at)]
+    index_column = columns[filled[0]] if filled == [unnamed - 1] else names.index_among(columns)
     return Source(columns, rows, {**settings, "header": header and header.number}, notes, index_column)
 
 
