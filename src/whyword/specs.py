@@ -19,6 +19,10 @@ from whyword.errors import InputError, unknown
 
 T = TypeVar("T")
 
+# The metadata of a field that was added after a release. Records, journals and file names hold written specs,
+# so such an option is left out of them while it has its default.
+ADDED_LATER = {"added_later": True}
+
 
 @dataclass_transform(frozen_default=True)
 class Configurable:
@@ -109,13 +113,17 @@ def resolve(given: Any, registry: Mapping[str, type[T]], kind: str, wrap: Callab
 
 
 def spec_of(resolved: Any, registry: Mapping[str, type[Any]]) -> str:
-    """Returns the spec with every option of what `resolve` returned."""
+    """Returns the spec of what `resolve` returned, with every option but an `ADDED_LATER` default."""
     name = next((name for name, cls in registry.items() if type(resolved) is cls), None)
     return _write(name, resolved) if name else of_callable(resolved.function)
 
 
 def _write(name: str, settings: Any) -> str:
-    items = ",".join(f"{field.name}={getattr(settings, field.name)}" for field in fields(settings))
+    items = ",".join(
+        f"{field.name}={getattr(settings, field.name)}"
+        for field in fields(settings)
+        if not (field.metadata.get("added_later") and getattr(settings, field.name) == field.default)
+    )
     return f"{name}:{items}" if items else name
 
 

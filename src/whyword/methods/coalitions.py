@@ -42,7 +42,8 @@ def lime_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
 def leverage_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
     """Draws distinct coalitions with their complements, equally many of each size (Musco and Witter 2025).
 
-    With 2^n - 2 rows or more, that is every coalition.
+    The complements form the second half, in the same order. With 2^n - 2 rows or more, every coalition is
+    drawn.
     """
     halves = [_distinct(n, size, pairs, rng) for size, pairs in _pairs_by_size(n, rows // 2, rng).items()]
     drawn = np.concatenate([np.zeros((0, n), dtype=bool), *halves])

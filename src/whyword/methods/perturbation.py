@@ -1,7 +1,7 @@
 """Methods that remove words and watch the output."""
 
-from dataclasses import replace
-from typing import Annotated, Literal, Self
+from dataclasses import field, replace
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -18,17 +18,20 @@ from whyword.methods.coalitions import (
     regress,
     ridge,
 )
+from whyword.methods.gaussian_process import nonlinear_fit
 from whyword.model.head import Output
 from whyword.model.requests import Requests
 from whyword.probe.function import Players, Probe
-from whyword.specs import Between
+from whyword.specs import ADDED_LATER, Between
 
 Removal = Baseline | Literal["delete"] | Auto
 Budget = Annotated[int, Between(2, MOST_SAMPLES)]  # the empty and the full coalition count
+Fit = Literal["linear", "nonlinear"]
 
 _SAMPLES_PER_PLAYER = 16
 _MOST_PLAYERS = 10_000
 _MOST_SAMPLES_TIMES_PLAYERS = 2**29
+_MOST_NONLINEAR_SAMPLES = 2**13  # the fit's time grows with their cube
 
 
 class Game:
@@ -104,11 +107,19 @@ class Shapley(BaselineMethod):
     baseline: Removal = "auto"
     players: Players = "unit"
     output: Output = "log_odds"
+    fit: Fit = field(default="linear", metadata=ADDED_LATER)
 
     cost = Passes(1, per="samples", note=f"fewer for a short text; auto is {_SAMPLES_PER_PLAYER} per player")
 
     def with_defaults(self, probe: Probe) -> Self:
-        return replace(super().with_defaults(probe), samples=self._budget(self._game(probe).n))
+        n = self._game(probe).n
+        samples = self._budget(n)
+        if self._fits_interactions(n) and samples > _MOST_NONLINEAR_SAMPLES:
+            raise InputError(
+                f"fit=nonlinear takes at most {_MOST_NONLINEAR_SAMPLES:,} samples, not {samples:,} for {n:,} "
+                f"{self.players}s. Use samples={_MOST_NONLINEAR_SAMPLES}, fit=linear, or sentences as units."
+            )
+        return replace(super().with_defaults(probe), samples=samples)
 
     def _repeats(self, units: float) -> float:
         return min(self._budget(round(units)), 1 << round(units))
@@ -121,7 +132,10 @@ class Shapley(BaselineMethod):
         ends = np.array([[False], [True]]).repeat(game.n, axis=1)
         values = yield from game.values(np.concatenate([ends, coalitions]))
         nobody, everybody = values[:2]
-        scores, determined = regress(coalitions, weights, values[2:] - nobody, everybody - nobody)
+        gains, total = values[2:] - nobody, everybody - nobody
+        scores, determined = regress(coalitions, weights, gains, total)
+        if self._fits_interactions(game.n):
+            scores = nonlinear_fit(coalitions, gains, total, scores)
         if not determined or samples < min(2 * game.n, 2**game.n):
             advised = min(max(_SAMPLES_PER_PLAYER * game.n, 2 * samples), 2**game.n)
             _warn_of_few_samples(probe, samples, game.n, self.players, advised)
@@ -133,6 +147,10 @@ class Shapley(BaselineMethod):
     def _budget(self, n: int) -> int:
         return min(_SAMPLES_PER_PLAYER * n, 2**n) if self.samples == "auto" else self.samples
 
+    def _fits_interactions(self, n: int) -> bool:
+        """With every coalition in the sample, the regression already gives the exact values."""
+        return self.fit == "nonlinear" and self._budget(n) < 1 << n
+
     def _sample(self, n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
         return leverage_sample(n, rows, rng)
 
@@ -141,6 +159,8 @@ class KernelShap(Shapley):
     """Shapley values by a regression on independent random coalitions (Lundberg and Lee 2017)."""
 
     samples: Budget | Auto = 200
+    # The nonlinear fit needs paired coalitions. As a class variable, `fit` is no option of this method.
+    fit: ClassVar[Fit] = "linear"  # type: ignore[misc]
 
     def _sample(self, n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
         covers_all = rows >= 2**n - 2
