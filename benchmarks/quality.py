@@ -1,4 +1,4 @@
-"""Compares the quality and the cost of `masked_lrp` with those of other methods, on SST sentences."""
+"""Compares the quality and the cost of `gates` with those of other methods, on the same texts."""
 
 import argparse
 import json
@@ -8,121 +8,143 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 import quality_plot
 import torch
 
 import whyword
-from whyword import defaults
+from whyword import defaults, metrics
 from whyword.data import sources
 from whyword.evaluation.intervals import intervals
+from whyword.metrics.base import Attribution
+from whyword.records.files import write
 
-RIVALS = "smoothgrad_x_input:samples=50,noise=0.05", "kernel_shap:samples=200"
-METHODS = (
-    "masked_lrp",
-    *RIVALS,
-    "attnlrp",
-    "smoothgrad_x_input:samples=10,noise=0.05",
-    "kernel_shap:samples=50",
-)
-METRICS = {
-    "top_k_overlap:k=3": "Top-3 overlap",
-    "comprehensiveness:baseline=mask": "Comprehensiveness, masked",
-    "comprehensiveness:baseline=delete": "Comprehensiveness, deleted",
-    "sufficiency:baseline=delete": "Sufficiency, deleted",
+
+class Suite(NamedTuple):
+    kind: str
+    texts: int  # how many are drawn
+    part: int  # how many are scored and saved together
+    methods: tuple[str, ...]  # the first is compared with each of the others
+    metrics: dict[str, str]  # their titles, by spec
+    options: dict[str, Any]
+
+
+_MASKED, _DELETED = "comprehensiveness:baseline=mask", "comprehensiveness:baseline=delete"
+SUITES = {
+    "sentences": Suite(
+        "sst",
+        600,
+        25,
+        ("gates", "masked_lrp", "kernel_shap:samples=200", "smoothgrad_x_input", "attnlrp", "gates:passes=4"),
+        {
+            "top_k_overlap:k=3": "Top-3 overlap",
+            _MASKED: "Comprehensiveness, masked",
+            _DELETED: "Comprehensiveness, deleted",
+            "sufficiency:baseline=delete": "Sufficiency, deleted",
+        },
+        {"protocol": "thesis"},
+    ),
+    "reviews": Suite(
+        "eraser",
+        40,
+        2,
+        ("gates", "attnlrp"),
+        {"auprc": "AUPRC", _DELETED: "Comprehensiveness, deleted"},
+        {"protocol": "thesis", "long": "window"},
+    ),
+    "orders": Suite(
+        "sst",
+        100,
+        5,
+        ("gates:passes=32", "gates", "masked_lrp", "occlusion:baseline=delete"),
+        {"normalized_aopc:baseline=delete": "Normalised AOPC, deleted"},
+        {},
+    ),
 }
-_PART = 25  # the number of sentences in each saved comparison
 
 _load = cache(whyword.load)
 
 
-def part(model: str, methods: list[str], examples: list[whyword.Example], path: Path) -> dict[str, Any]:
-    """Compares the methods on a few sentences and returns the record, reusing the one at `path` if any."""
+def alone(spec: str) -> Any:
+    """Returns a metric as a plain function, so that `compare` does not add its other baseline."""
+    metric = metrics.resolve(spec)
+
+    def measure(case: Any, scores: Any) -> Any:
+        return metric(case, Attribution(scores))
+
+    measure.__qualname__ = spec
+    return measure if metric.kind == "faithfulness" else spec
+
+
+def score(suite: Suite, model: str, methods: list[str], examples: list[Any], folder: Path) -> dict[str, Any]:
+    """Returns each method's passes and values on a few texts. Results that the folder holds are reused."""
     warnings.simplefilter("ignore", whyword.ExplanationWarning)
-    if not path.exists():
-        comparison = whyword.compare(
-            _load(model), examples, methods=methods, metrics=METRICS, protocol="thesis"
+    paths = {method: folder / f"{quote(method, safe='')}.json" for method in [*methods, "random"]}
+    if missing := [method for method, path in paths.items() if not path.exists()]:
+        classifier, names = _load(model), {label for example in examples for label in example.labels}
+        labels = {name: classifier.labels[name.lower().startswith("pos")] for name in names}
+        own = [alone(spec) for spec in suite.metrics]
+        result = whyword.compare(
+            classifier, examples, methods=missing, metrics=own, labels=labels, **suite.options
         )
-        whyword.save(comparison, path)
-    record = json.loads(path.read_text(encoding="utf-8"))
-    if record["model"] != model or set(record["cost"]) != {*methods, "random"}:
-        raise SystemExit(f"{path} holds results for another model or other methods. Choose another --out.")
-    return record
+        folder.mkdir(parents=True, exist_ok=True)
+        for method in missing:
+            values = [list(detail["metrics"][method].values()) for detail in result.details]
+            passes = result.cost[method]["forward"] + result.cost[method]["backward"]
+            rows = [[passes, *row] for row in values if len(row) == len(suite.metrics)]
+            write(paths[method], json.dumps(rows).encode())
+    return {method: json.loads(path.read_bytes()) for method, path in paths.items()}
 
 
-def report(records: list[dict[str, Any]], methods: list[str]) -> dict[str, Any]:
+def report(parts: list[dict[str, Any]], titles: list[str]) -> dict[str, Any]:
     """Prints each method's means and its paired differences from the first method, and returns the means."""
-    details = [detail for record in records for detail in record["details"]]
-    values = {
-        m: np.array([[d["metrics"][m][metric] for metric in METRICS] for d in details]) for m in methods
-    }
+    rows = {method: np.array([row for part in parts for row in part[method]]) for method in parts[0]}
+    first, *others = rows
 
     def estimate(columns: np.ndarray) -> np.ndarray:
-        return np.vstack([columns.mean(axis=0), intervals(columns, np.arange(len(details)), 0)]).T
+        return np.vstack([columns.mean(axis=0), intervals(columns, np.arange(len(columns)), 0)]).T
 
-    print(
-        f"{len(details)} sentences. Columns: mean passes, then these metrics with their 95% intervals: "
-        f"{'; '.join(METRICS.values())}"
-    )
+    print(f"{len(rows[first])} texts. Columns: mean passes; with 95% intervals, {'; '.join(titles)}")
     summary = {}
-    for method in methods:
-        passes = sum(
-            r["examples"] * sum(r["cost"][method][k] for k in ("forward", "backward")) for r in records
-        )
-        means = estimate(values[method])
-        summary[method] = {
-            "passes": passes / len(details),
-            **dict(zip(METRICS.values(), means.tolist(), strict=True)),
-        }
-        print(
-            f"  {method:42}{passes / len(details):4.0f}",
-            *("{:.3f} [{:.3f}, {:.3f}]".format(*m) for m in means),
-        )
-    print(f"{methods[0]} minus each other method:")
-    for method in methods[1:]:
-        differences = estimate(values[methods[0]] - values[method])
-        print(f"  {method:42}", *("{:+.3f} [{:+.3f}, {:+.3f}]".format(*d) for d in differences))
+    for method, own in rows.items():
+        passes, means = own[:, 0].mean(), estimate(own[:, 1:])
+        summary[method] = {"passes": passes, **dict(zip(titles, means.tolist(), strict=True))}
+        print(f"  {method:30}{passes:4.0f}", *("{:.3f} [{:.3f}, {:.3f}]".format(*m) for m in means))
+    print(f"{first} minus each other method:")
+    for method in others:
+        differences = estimate((rows[first] - rows[method])[:, 1:])
+        print(f"  {method:30}", *("{:+.3f} [{:+.3f}, {:+.3f}]".format(*d) for d in differences), flush=True)
     return summary
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sst", help="SST's folder or archive")
-    parser.add_argument(
-        "--out", type=Path, required=True, help="the folder for the results; a stopped run resumes from it"
-    )
-    parser.add_argument("--model", action="append", metavar="[TITLE=]MODEL")
+    parser.add_argument("suite", choices=SUITES)
+    parser.add_argument("data", help="the folder or archive of SST, or for reviews of ERASER's movie reviews")
+    parser.add_argument("--out", type=Path, required=True, help="a folder, from which a stopped run resumes")
+    parser.add_argument("--model", action="append", metavar="TITLE=MODEL", help="a sentiment classifier")
     parser.add_argument("--method", action="append")
     parser.add_argument("--split", default="test")
-    parser.add_argument(
-        "--sentences",
-        type=int,
-        default=600,
-        help="how many sentences to draw; only confident, correct predictions are scored",
-    )
+    parser.add_argument("--texts", type=int, help="how many texts to draw")
     parser.add_argument("--workers", type=int, default=2, help="the number of single-threaded processes")
     arguments = parser.parse_args()
-    examples, methods = (
-        sources.read(f"sst:{arguments.sst}", split=arguments.split).examples,
-        arguments.method or METHODS,
-    )
-    drawn = random.Random(0).sample(examples, len(examples))[: arguments.sentences]
-    parts = [drawn[start : start + _PART] for start in range(0, len(drawn), _PART)]
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    summaries = {}
+    suite, summaries = SUITES[arguments.suite], {}
+    examples = sources.read(f"{suite.kind}:{arguments.data}", split=arguments.split).examples
+    drawn = random.Random(0).sample(examples, len(examples))[: arguments.texts or suite.texts]
+    parts = [drawn[start : start + suite.part] for start in range(0, len(drawn), suite.part)]
     with ProcessPoolExecutor(arguments.workers, get_context("spawn"), torch.set_num_threads, (1,)) as pool:
         for entry in arguments.model or [f"DistilBERT={defaults.MODEL}"]:
-            title, _, model = entry.rpartition("=")
-            title = title or Path(model).name
-            paths = [
-                arguments.out / f"{title}-{arguments.split}-{n}-{len(p)}.json" for n, p in enumerate(parts)
-            ]
-            records = list(pool.map(partial(part, model, list(methods)), parts, paths))
+            title, _, model = entry.partition("=")
+            folder = arguments.out / f"{arguments.suite}-{arguments.split}-{title}"
+            work = partial(score, suite, model, list(arguments.method or suite.methods))
+            results = list(pool.map(work, parts, [folder / f"{n}-{len(p)}" for n, p in enumerate(parts)]))
             print(f"\n## {title}, {arguments.split}")
-            summaries[title] = report(records, [*methods, "random"])
-    quality_plot.draw(summaries, list(METRICS.values())[:3], arguments.out / "quality.png")
+            summaries[title] = report(results, list(suite.metrics.values()))
+    if arguments.suite == "sentences":
+        quality_plot.draw(summaries, list(suite.metrics.values())[:3], arguments.out / "quality.png")
 
 
 if __name__ == "__main__":

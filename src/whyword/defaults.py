@@ -2,5 +2,6 @@
 
 FORMAT = 1  # the version of the stored records
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-METHOD = "smoothgrad_x_input"
+METHOD = "gates"
+FALLBACK_METHODS = "smoothgrad_x_input", "shapley"  # for a model that cannot serve the default, best first
 MOST_CHARACTERS = 1_000_000  # in one text

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from whyword import defaults
 from whyword.attribution.explainer import Explainer, Settings
 from whyword.data.example import Example
 from whyword.errors import ExplanationWarning, InputError
@@ -21,7 +20,7 @@ def explain(
     text: str,
     *,
     text_pair: str | None = None,
-    method: str | UserMethod = defaults.METHOD,
+    method: str | UserMethod | None = None,
     target: str | int | None = None,
     unit: UnitKind = "word",
     long: Long = "truncate",
@@ -33,7 +32,8 @@ def explain(
         classifier: What `whyword.load` returned.
         text: The text.
         text_pair: The second text, for a model that reads two.
-        method: A spec such as `"shapley:samples=200"`, or a method of your own.
+        method: A spec such as `"shapley:samples=200"`, or a method of your own. By default `"gates"`, or
+            for a model that cannot serve it, the best method that it can.
         target: The label to explain, by name or number. By default the most probable one.
         unit: What gets a score: `"word"`, `"token"` or `"sentence"`.
         long: For a text past the model's limit: `"truncate"` it with a warning, read it in overlapping
@@ -56,7 +56,7 @@ def explain_many(
     classifier: Classifier,
     texts: Iterable[str | tuple[str, str | None]],
     *,
-    method: str | UserMethod = defaults.METHOD,
+    method: str | UserMethod | None = None,
     target: str | int | None = None,
     unit: UnitKind = "word",
     long: Long = "truncate",

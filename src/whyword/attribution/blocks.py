@@ -13,15 +13,15 @@ from whyword.records.explanation import Explanation
 Row = list[Explanation]  # one row's explanations, for each method and target
 Block = list[Example | BadRow]
 
-# A stopped run loses at most one block. One-pass methods need larger blocks to fill their batches.
-_CHARACTERS_FOR_ONE_PASS, _CHARACTERS_FOR_MANY = 16_000, 400
+# A stopped run loses at most one block. Methods with few passes need larger blocks to fill their batches.
+_CHARACTERS_FOR_ONE_PASS, _CHARACTERS_FOR_FEW, _CHARACTERS_FOR_MANY = 16_000, 2000, 400
 _LEAST_CHARACTERS_FOR_A_ROW = 64
 
 
 def explain_rows(
     rows: Iterable[Example | BadRow],
     explain: Callable[[Iterable[Block]], Iterable[list[Row]]],
-    cheap: bool,
+    explainers: Sequence[Explainer],
     done: int,
 ) -> Iterator[list[Row]]:
     """Yields the results of the rows after the first `done`, a block at a time.
@@ -29,7 +29,8 @@ def explain_rows(
     Rounding depends on which rows share a batch. So a block that was partly written runs whole again, and
     the scores equal those of an unbroken run to the last bit.
     """
-    blocks = _blocks(rows, _CHARACTERS_FOR_ONE_PASS if cheap else _CHARACTERS_FOR_MANY)
+    size = _CHARACTERS_FOR_FEW if 0 < sum(e.passes for e in explainers) <= 16 else _CHARACTERS_FOR_MANY
+    blocks = _blocks(rows, _CHARACTERS_FOR_ONE_PASS if all(e.is_cheap for e in explainers) else size)
     for block in blocks:
         if done < len(block):
             for results in explain(chain([block], blocks)):

@@ -10,7 +10,7 @@ from typing import Any, Self, get_args
 import numpy as np
 import torch
 
-from whyword import methods
+from whyword import defaults, methods
 from whyword.data.example import Example
 from whyword.errors import InputError, UnsupportedError, first_line, unknown
 from whyword.methods import UserMethod
@@ -35,16 +35,20 @@ class Settings:
     unit: UnitKind
     long: Long
     seed: int
+    is_default: bool = False  # whether no method was named, so that another may stand in
 
     @classmethod
-    def of(cls, method: str | UserMethod, target: str | int | None, unit: Any, long: Any, seed: int) -> Self:
+    def of(
+        cls, method: str | UserMethod | None, target: str | int | None, unit: Any, long: Any, seed: int
+    ) -> Self:
         if unit not in get_args(UnitKind):
             raise unknown("unit", unit, get_args(UnitKind))
         if long not in get_args(Long):
             raise unknown("value of long", long, get_args(Long))
         if isinstance(seed, bool) or not isinstance(seed, Integral):
             raise InputError(f"The seed must be a whole number, not {seed!r}.")
-        return cls(methods.resolve(method), target, unit, long, int(seed))
+        resolved = methods.resolve(defaults.METHOD if method is None else method)
+        return cls(resolved, target, unit, long, int(seed), is_default=method is None)
 
 
 class Explainer:
@@ -57,7 +61,17 @@ class Explainer:
         if head and self._target is not None:
             self._target = head.index(self._target)
         self._vocabulary = classifier.vocabulary()
-        self._check_compatibility()
+        self._warnings: list[str] = []
+        for fallback in (*(defaults.FALLBACK_METHODS if settings.is_default else ()), None):
+            if (why := self._incompatibility()) is None:
+                break
+            refusal = (
+                f"{self.spec.partition(':')[0]} cannot explain this {classifier.architecture}: {why.cause}."
+            )
+            if fallback is None:
+                raise InputError(f"{refusal} {why.remedy}.") from why
+            self._settings = replace(settings, method=methods.resolve(fallback))
+            self._warnings = [f"{refusal} So the default method is {fallback}."]
 
     @property
     def spec(self) -> str:
@@ -66,6 +80,11 @@ class Explainer:
     @property
     def is_cheap(self) -> bool:
         return self._settings.method.one_pass or self.spec == "random"
+
+    @property
+    def passes(self) -> float:
+        """The passes that a sentence of 20 units takes."""
+        return self._settings.method.expected_passes(20)
 
     def described(self) -> list[object]:
         """Returns everything that decides a text's scores, apart from the model."""
@@ -123,7 +142,7 @@ class Explainer:
             units=_units((example.text, example.text_pair or ""), encoded, scores),
             completeness_gap=scores.gap,
             cost=Cost(probe.forward_passes, probe.backward_passes, probe.saved_seconds),
-            warnings=tuple(probe.warnings),
+            warnings=(*self._warnings, *probe.warnings),
         )
 
     def _encode(self, example: Example) -> tuple[Encoded, int | None]:
@@ -145,8 +164,8 @@ class Explainer:
             explanations.append((yield from self.steps(example, encoded, each, cache)))
         return explanations
 
-    def _check_compatibility(self) -> None:
-        """Refuses a method that needs more than the model offers, or that fails a trial on a few words."""
+    def _incompatibility(self) -> UnsupportedError | None:
+        """Returns why the method needs more than the model offers, or fails a trial on a few words."""
         method, offered = self._settings.method, self.classifier.task.offers
         try:
             if unmet := method.unmet_requirements(offered):
@@ -160,9 +179,8 @@ class Explainer:
                     raise result
                 self.classifier.compatible.add(trial)
         except (UnsupportedError, RuntimeError) as error:
-            why = error if isinstance(error, UnsupportedError) else UnsupportedError(first_line(error))
-            name, model = self.spec.partition(":")[0], self.classifier.architecture
-            raise InputError(f"{name} cannot explain this {model}: {why.cause}. {why.remedy}.") from error
+            return error if isinstance(error, UnsupportedError) else UnsupportedError(first_line(error))
+        return None
 
 
 def caches_for(explainers: Sequence[Explainer], examples: int) -> list[Cache | None]:

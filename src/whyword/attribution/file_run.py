@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 from whyword.attribution import cluster
 from whyword.attribution.blocks import Block, Row, explain_block, explain_rows
 from whyword.attribution.cluster import Checkpoint
 from whyword.attribution.explainer import Explainer, Settings
-from whyword.data.tables import Table
+from whyword.data.tables import Table, open_table
+from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
+from whyword.methods import resolve
 from whyword.records.files import json_lines
 from whyword.records.journal import Counts, Frame, Piece, locked
 from whyword.render.explanation import batch, spreadsheet
@@ -25,6 +27,17 @@ OUTPUT_FORMATS: dict[str, tuple[Frame, Callable[[Row], str]]] = {
     ".html": (Frame(batch.head().encode(), batch.OPENING.encode(), (7_375, 3_014_965_559)), batch.entry),
 }
 
+_CHOICE = "choice of settings"
+# The spec of the method that release 0.1.0 ran when none was named.
+_EARLIER_DEFAULT = "smoothgrad_x_input:samples=50,noise=0.05,output=log_odds"
+
+
+class Started(NamedTuple):
+    total: int  # the table's rows
+    notes: list[str]
+    counts: Counts  # of the rows that are done, resumed ones included; it grows with each block
+    blocks: Iterator[list[Row]]  # those that are left. With an output, each is on disk before it is yielded
+
 
 @dataclass(frozen=True)
 class FileRun:
@@ -34,40 +47,42 @@ class FileRun:
     scheduler: str | None
 
     @contextmanager
-    def start(
-        self, table: Table, path: Path | None, overwrite: bool
-    ) -> Iterator[tuple[Counts, Iterator[list[Row]]]]:
-        """Gives the running counts, which include resumed rows, and the blocks that are left.
-
-        With a path, each block is on disk before it is yielded.
-        """
+    def start(self, source: str, layout: Layout, path: Path | None, overwrite: bool) -> Iterator[Started]:
+        """Opens the table and the output. A run that resumes keeps the reading and method it began with."""
         with ExitStack() as stack:
             output = None if path is None else stack.enter_context(locked(path))
             if output and not overwrite:
                 output.require_own()
-            classifier = self.model.load()
-            explainers = [Explainer(classifier, settings) for settings in self.settings]
-            on_cluster = bool(self.workers or self.scheduler)
+            begun, settings, notes = output.begun if output else {}, self.settings, []
+            opened = partial(open_table, source, layout, annotations=False)
+            table = stack.enter_context(opened(resumes=begun.get("input")))
+            classifier, on_cluster = self.model.load(), bool(self.workers or self.scheduler)
             model = replace(self.model, digest=classifier.digest() if output or on_cluster else "")
-            if output and path:
-                frame, write_row = OUTPUT_FORMATS[path.suffix.lower()]
-                run = {
-                    "version of whyword": version("whyword"),
-                    "model": f"{model.name} {model.digest}",
-                    "input": table.digest,
-                    "choice of settings": json.dumps([explainer.described() for explainer in explainers]),
-                }
-                output.start(run, frame, len(table), overwrite)
+            frame, write_row = OUTPUT_FORMATS[path.suffix.lower() if path else ".jsonl"]
+
+            def described(table: Table, settings: Sequence[Settings]) -> dict[str, str]:
+                choice = json.dumps([Explainer(classifier, each).described() for each in settings])
+                return {"model": f"{model.name} {model.digest}", "input": table.digest, _CHOICE: choice}
+
+            if settings[0].is_default and _EARLIER_DEFAULT in str(begun.get(_CHOICE)):
+                settings = [replace(settings[0], method=resolve(_EARLIER_DEFAULT), is_default=False)]
+                notes = [f"This run began with the method {_EARLIER_DEFAULT}, so it goes on with that."]
+            if output and not output.resume(described(table, settings), frame, len(table), overwrite):
+                if begun and (Path(source).is_file() or Path(source).is_dir()):  # a pipe cannot be read again
+                    table = stack.enter_context(opened())
+                settings, notes = self.settings, []
+                output.begin(described(table, settings), frame)
+            explainers = [Explainer(classifier, each) for each in settings]
             counts = output.counts if output else Counts()
             pool = stack.enter_context(cluster.pool(self.workers, self.scheduler))
 
             def explain(blocks: Iterable[Block]) -> Iterator[list[Row]]:
                 if on_cluster:
-                    return _explain_on(pool, model, self.settings, blocks)
+                    return _explain_on(pool, model, settings, blocks)
                 return (explain_block(block, explainers) for block in blocks)
 
             def finished() -> Iterator[list[Row]]:
-                for block in explain_rows(table, explain, all(e.is_cheap for e in explainers), counts.rows):
+                for block in explain_rows(table, explain, explainers, counts.rows):
                     if output:
                         output.add([Piece(write_row(row).encode(), *_trouble(row)) for row in block])
                     else:
@@ -75,7 +90,7 @@ class FileRun:
                             counts.add(*_trouble(row))
                     yield block
 
-            yield counts, finished()
+            yield Started(len(table), [*table.notes, *notes], counts, finished())
 
 
 def _explain_on(

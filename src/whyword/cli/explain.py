@@ -59,7 +59,7 @@ def explain(
     from whyword.attribution.file_run import FileRun
     from whyword.cli.results import Destination, explain_file, explain_text
 
-    specs = dict.fromkeys(method or [defaults.METHOD])
+    specs = dict.fromkeys([*method] if method else [None])
     settings = [Settings.of(spec, target, unit, long, seed) for spec in specs]
     checkpoint = Checkpoint(model, tokenizer=tokenizer, device=device, token_budget=token_budget)
     destination = Destination(format_ == "json", output, overwrite)

@@ -13,7 +13,6 @@ from whyword.attribution.file_run import OUTPUT_FORMATS, FileRun
 from whyword.attribution.tally import Tally
 from whyword.cli.messages import progress_bar, tell
 from whyword.data.example import Example
-from whyword.data.tables import open_table
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 from whyword.model.encoding import checked_texts
@@ -65,22 +64,19 @@ def explain_file(run: FileRun, source: str, layout: Layout, to: Destination) -> 
         check_destination(to.path, overwrite=True, endings=list(OUTPUT_FORMATS))
         if to.path.exists() and Path(source).exists() and to.path.samefile(source):
             raise InputError("The output is the input. Choose another name.")
-    with open_table(source, layout, annotations=False) as table:
-        for note in table.notes:
+    with run.start(source, layout, to.path, to.overwrite) as (total, notes, counts, blocks):
+        for note in notes:
             tell("Note", note)
-        total = len(table)
-        with run.start(table, to.path, to.overwrite) as (counts, blocks):
-            if counts.rows:
-                tell("Resuming", f"{counts.rows:,} of {total:,} rows are done.")
-            try:
-                _report(blocks, counts, total, to)
-            except KeyboardInterrupt:
-                if to.path is not None:
-                    tell(
-                        "Stopped",
-                        f"{counts.rows:,} of {total:,} rows are done. Run the same command to resume.",
-                    )
-                raise
+        if counts.rows:
+            tell("Resuming", f"{counts.rows:,} of {total:,} rows are done.")
+        try:
+            _report(blocks, counts, total, to)
+        except KeyboardInterrupt:
+            if to.path is not None:
+                tell(
+                    "Stopped", f"{counts.rows:,} of {total:,} rows are done. Run the same command to resume."
+                )
+            raise
     if to.path is not None:
         tell("Saved", f"{to.path}, {counts.rows:,} rows, {counts.warned:,} with warnings")
     if counts.failed:

@@ -14,6 +14,7 @@ from whyword.methods import (
     attention,
     chance,
     discretized,
+    gates,
     gradients,
     integrated,
     masked,
@@ -25,6 +26,7 @@ from whyword.model.requests import Requests
 from whyword.probe.function import Probe
 
 METHODS: dict[str, type[Method]] = {
+    "gates": gates.Gates,
     "random": chance.Random,
     "gradient": gradients.Gradient,
     "gradient_x_input": gradients.GradientXInput,

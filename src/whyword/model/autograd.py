@@ -1,6 +1,6 @@
 """The backward passes that use plain autograd, with no altered rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -31,6 +31,20 @@ class PlainGradient(Pass):
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
         logits = network(batch)
         return logits, *torch.autograd.grad(total(objective, logits), batch.embeddings)
+
+
+@dataclass(frozen=True)
+class GateSlope(Pass):
+    """The objective's slope for the logarithm of each token's gate in the lower layers and in the last.
+
+    The batch's direction holds those logarithms. It and the result are (rows, tokens, 2).
+    """
+
+    def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
+        assert batch.direction is not None
+        log_gates = batch.direction.detach().requires_grad_()
+        logits = network(replace(batch, embeddings=batch.embeddings.detach(), log_gates=log_gates))
+        return logits, *torch.autograd.grad(total(objective, logits), log_gates)
 
 
 @dataclass(frozen=True)

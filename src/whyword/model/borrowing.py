@@ -45,6 +45,21 @@ def frozen(model: nn.Module) -> Iterator[None]:
 
 
 @contextmanager
+def eager_attention(model: nn.Module) -> Iterator[None]:
+    """Makes attention show its softmax. The public setter would change sub-configs permanently."""
+    name = "_attn_implementation_internal"
+    configs = {id(c): c for m in model.modules() if hasattr(c := getattr(m, "config", None), name)}.values()
+    before = [getattr(config, name) for config in configs]
+    try:
+        for config in configs:
+            setattr(config, name, "eager")
+        yield
+    finally:
+        for config, implementation in zip(configs, before, strict=True):
+            setattr(config, name, implementation)
+
+
+@contextmanager
 def swapped(model: Any, batch: Batch) -> Iterator[None]:
     """Makes the model's embedding layer return the batch's embeddings.
 

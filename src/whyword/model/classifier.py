@@ -110,6 +110,8 @@ class Classifier:
         return f"<whyword.Classifier {self.name!r}: labels {self.labels}, {self.device}, {self.backend}>"
 
     def _network(self, batch: Batch, scope: Scope | None = None, any_form: bool = False) -> Tensor:
-        if (scope is None or any_form) and self._fast and self.backend == "fast":
+        # The fast encoder's head reads the first token as it is, so that token's gate must be open.
+        is_open = batch.log_gates is None or not batch.log_gates[:, 0].any()
+        if (scope is None or any_form) and is_open and self._fast and self.backend == "fast":
             return self._fast(batch, scope)
         return self._stock(batch, scope)

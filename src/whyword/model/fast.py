@@ -82,7 +82,9 @@ class Fast:
             hidden = base.embeddings(input_ids=batch.ids, **types)  # (rows, tokens, width)
             if hasattr(base, "embeddings_project"):
                 hidden = base.embeddings_project(hidden)
-            pooled = first_position(self.layers, hidden, batch.mask, heads, watched=scope is not None)
+            pooled = first_position(
+                self.layers, hidden, batch.mask, batch.log_gates, heads, scope is not None
+            )
             # The clone is a last operation, by which a scope sees where the logits came from.
             return self.layout.head(self.model, pooled).clone()
 

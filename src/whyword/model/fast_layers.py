@@ -5,9 +5,12 @@ from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear, scaled_dot_product_attention
+from torch.nn.functional import linear, pad, scaled_dot_product_attention
+
+from whyword.model.gating import SHUT
 
 _TOKENS_WORTH_FUSING = 256  # with fewer, joining the weights takes longer than it saves
+_TOKENS_WORTH_FUSED_GATES = 128  # in a row
 
 
 class Layer(NamedTuple):
@@ -43,22 +46,32 @@ class _Packing(NamedTuple):
 
 
 def first_position(
-    layers: Sequence[Layer], hidden: Tensor, mask: Tensor | None, heads: int, watched: bool
+    layers: Sequence[Layer],
+    hidden: Tensor,
+    mask: Tensor | None,
+    log_gates: Tensor | None,
+    heads: int,
+    watched: bool,
 ) -> Tensor:
     """Returns the last layer's output at the first position, (rows, 1, width).
 
     A `watched` pass uses only operations for which the relevance methods have rules.
     """
     *lower, last = layers
-    mix = _unfused_attention if watched else scaled_dot_product_attention
+    mix: Callable[..., Tensor] = _unfused_attention if watched else scaled_dot_product_attention
+    keys = last_keys = mask  # either which keys are present, or what to add to their scores
+    if log_gates is not None:
+        # Nothing reads a shut token, so the dense layers skip it as they skip padding.
+        mask, mix = (log_gates[..., 0] > SHUT) & (True if mask is None else mask), _gated_attention
+        keys, last_keys = log_gates.to(hidden.dtype).masked_fill(~mask[..., None], SHUT).unbind(-1)
     packing = _Packing.of(hidden, None if watched else mask)
     hidden = packing.pack(hidden)
     for layer in lower:
         project = _project_distinct if layer is lower[0] and not watched else _project
         parts = map(packing.unpack, project(layer, hidden))
-        hidden = _finish(layer, hidden, packing.pack(_attend(parts, mask, heads, mix)))
+        hidden = _finish(layer, hidden, packing.pack(_attend(parts, keys, heads, mix)))
     hidden = packing.unpack(hidden)
-    return _finish(last, hidden[:, :1], _attend_from_first(last, hidden, mask, heads))
+    return _finish(last, hidden[:, :1], _attend_from_first(last, hidden, last_keys, heads))
 
 
 def _project(layer: Layer, hidden: Tensor) -> Sequence[Tensor]:
@@ -93,8 +106,20 @@ def _unfused_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor |
     return _weights(query * query.shape[-1] ** -0.5 @ key.mT, mask) @ value
 
 
-def _weights(scores: Tensor, mask: Tensor | None) -> Tensor:
-    return (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(dim=-1)
+def _gated_attention(query: Tensor, key: Tensor, value: Tensor, log_gates: Tensor) -> Tensor:
+    """Fused attention gives its mask no gradient, so for long rows the gates travel as a part of the keys."""
+    if key.shape[-2] < _TOKENS_WORTH_FUSED_GATES:
+        return _unfused_attention(query, key, value, log_gates)
+    width, scale = query.shape[-1], query.shape[-1] ** -0.5
+    gates = pad(log_gates.mT, (0, 7)).expand(*key.shape[:-1], -1)  # kernels want a multiple of 8
+    extended = pad(query, (0, 8), value=1 / scale), torch.cat([key, gates], dim=-1), pad(value, (0, 8))
+    return scaled_dot_product_attention(*extended, scale=scale)[..., :width]
+
+
+def _weights(scores: Tensor, keys: Tensor | None) -> Tensor:
+    if keys is not None:
+        scores = scores + keys if keys.is_floating_point() else scores.masked_fill(~keys, -torch.inf)
+    return scores.softmax(dim=-1)
 
 
 def _attend_from_first(layer: Layer, hidden: Tensor, mask: Tensor | None, heads: int) -> Tensor:

@@ -27,6 +27,8 @@ class Batch:
     mask: Tensor | None = None  # (rows, tokens), False at padding; None without padding
     direction: Tensor | None = None  # as the embeddings, for a pass that scores a change of them
     marks: Tensor | None = None  # (rows, tokens), which tell the task what to read out
+    # (rows, tokens, 2): what the lower layers, and the last one, add to the attention scores of each key.
+    log_gates: Tensor | None = None
 
 
 Scope = Callable[[Any], AbstractContextManager[None]]  # model -> a context around its own forward pass

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from whyword.model.borrowing import swapped
+from whyword.model.gating import gated
 from whyword.model.requests import Batch, Scope
 from whyword.model.task import Task
 
@@ -19,7 +20,8 @@ class Stock:
 
     def __call__(self, batch: Batch, scope: Scope | None = None) -> Tensor:
         model = self.task.model
-        with swapped(model, batch), self._pad_id(batch) as pad_id:
+        gating = nullcontext() if batch.log_gates is None else gated(model, batch)
+        with swapped(model, batch), self._pad_id(batch) as pad_id, gating:
             inputs = model_inputs(batch, pad_id)
             with scope(model) if scope else nullcontext():
                 # The clone is a last operation, by which a scope sees where the logits came from.

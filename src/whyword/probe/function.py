@@ -13,8 +13,9 @@ from scipy.linalg import block_diag
 from torch import Tensor
 
 from whyword.errors import InputError
-from whyword.model.autograd import PlainGradient
+from whyword.model.autograd import GateSlope, PlainGradient
 from whyword.model.encoding import Encoded
+from whyword.model.gating import SHUT
 from whyword.model.head import Objective, Output
 from whyword.model.requests import Answer, Indices, Inquiry, Pass, Request, Requests
 from whyword.model.vocabulary import Vocabulary
@@ -228,6 +229,30 @@ class Probe:
         if points is None and self._cache.prediction is None:
             self._cache.prediction = answer.logits[0]
         return answer.logits, *answer.totals
+
+    def gate_slopes(self, gates: NDArray[np.float64], output: Output) -> Requests[NDArray[np.float64]]:
+        """Runs a copy of the text for each row of `gates` (copies, tokens), which lie between 0 and 1.
+
+        Returns the output's slope for the logarithm of each gate in the lower layers and in the last layer,
+        (copies, tokens, 2). While the target is None, the first copy must be all open: it sets the target.
+        """
+        # With two exclusive labels, each copy may explain its own likeliest: only the sign differs.
+        mirrored = self.head.kind == "softmax" and len(self.head.labels) == 2 and output != "logit"
+        if self.target is None and not mirrored:
+            self.target = int((yield from self.predict()).argmax())
+        logs = torch.from_numpy(gates).log().clamp(min=SHUT).to(self.embeddings)[..., None].expand(-1, -1, 2)
+        logits, slopes = yield from self.run(
+            GateSlope(),
+            self.objective(output),
+            lambda rows: self.embeddings.expand(len(rows), -1, -1),
+            np.eye(len(gates)),
+            logs.__getitem__,
+        )
+        slopes = slopes.cpu().double()
+        if self.target is None:
+            self._cache.prediction, self.target = logits[0], int(logits[0].argmax())
+            slopes[logits.argmax(dim=-1) != self.target] *= -1
+        return np.asarray(slopes)
 
     def by_window(self, scores: Callable[["Probe"], Requests[Tensor]]) -> Requests[Tensor]:
         """Returns token scores that exist only inside one row, as attention does, averaged over the rows."""

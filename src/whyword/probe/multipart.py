@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from whyword.model.autograd import mean_slope
@@ -96,6 +96,14 @@ class MultipartProbe(Probe):
                 outputs.append(own)
             logits.append(self._encoded.combine(torch.cat(outputs)))
         return torch.stack(logits), *totals
+
+    def gate_slopes(self, gates: NDArray[np.float64], output: Output) -> Requests[NDArray[np.float64]]:
+        """Each part explains the output made linear at the text, so that no part has to run twice."""
+        yield from self.predict()
+        total = np.zeros((*gates.shape, 2))
+        for index, positions in enumerate(self._encoded.parts):
+            total[:, positions] += yield from self._part(index).gate_slopes(gates[:, positions], output)
+        return total / len(self._encoded.parts)
 
     def by_window(self, scores: Callable[[Probe], Requests[Tensor]]) -> Requests[Tensor]:
         yield from self.predict()

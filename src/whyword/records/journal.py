@@ -75,17 +75,30 @@ class Output:
         if self._size and self._described() is None:
             raise InputError(f"{str(self._path)!r} exists, and is not the output of a run. {_ELSEWHERE}")
 
-    def start(self, run: Mapping[str, str], frame: Frame, total: int, overwrite: bool) -> None:
-        """Resumes after the last whole row if the journal describes the same `run`, or else begins the file.
+    @property
+    def begun(self) -> dict[str, Any]:
+        """The description of the run that wrote the file. It is empty for a new file."""
+        return (self._size and self._described()) or {}
 
-        `overwrite` replaces anything but an unfinished run of the same command.
+    def start(self, run: Mapping[str, str], frame: Frame, total: int, overwrite: bool) -> None:
+        """Resumes the run if it can, or else begins the file."""
+        if not self.resume(run, frame, total, overwrite):
+            self.begin(run, frame)
+
+    def resume(self, run: Mapping[str, str], frame: Frame, total: int, overwrite: bool) -> bool:
+        """Goes on after the last whole row, if the journal describes the same `run`.
+
+        Returns False if the file may be begun anew: with `overwrite`, all but an unfinished run may.
         """
         try:
-            if self._size and self._recover(run, frame) and not (overwrite and self.counts.rows == total):
-                return
+            found = bool(self._size) and self._recover(run, frame)
         except InputError:
-            if not overwrite:
-                raise
+            if overwrite:
+                return False
+            raise
+        return found and not (overwrite and self.counts.rows == total)
+
+    def begin(self, run: Mapping[str, str], frame: Frame) -> None:
         self.counts = Counts()
         self._file.truncate(0)
         self._journal.write_bytes(json.dumps({**run, "head": _summed(frame.head)}).encode() + b"\n")

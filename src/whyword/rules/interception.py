@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from whyword.errors import UnsupportedError
+from whyword.model.borrowing import eager_attention
 from whyword.model.requests import Scope
 from whyword.rules.backward import Rules
 from whyword.rules.operations import Operation, dependent
@@ -31,7 +32,7 @@ def applied(rules: Rules, model: nn.Module, call: Caller = operator.call) -> Ite
     mode = _Mode(rules, call)
     with ExitStack() as stack:
         stack.enter_context(torch.compiler.set_stance("force_eager"))
-        stack.enter_context(_eager_attention(model))
+        stack.enter_context(eager_attention(model))
         for module in model.modules():
             # Some activations consist of several operations, but a rule must see each as one.
             if type(module).__module__ == "transformers.activations":
@@ -39,21 +40,6 @@ def applied(rules: Rules, model: nn.Module, call: Caller = operator.call) -> Ite
                 stack.enter_context(module.register_forward_hook(mode.leave_activation, prepend=True))
         with mode:
             yield
-
-
-@contextmanager
-def _eager_attention(model: nn.Module) -> Iterator[None]:
-    """Makes attention show its softmax. The public setter would change sub-configs permanently."""
-    name = "_attn_implementation_internal"
-    configs = {id(c): c for m in model.modules() if hasattr(c := getattr(m, "config", None), name)}.values()
-    before = [getattr(config, name) for config in configs]
-    try:
-        for config in configs:
-            setattr(config, name, "eager")
-        yield
-    finally:
-        for config, implementation in zip(configs, before, strict=True):
-            setattr(config, name, implementation)
 
 
 class _Mode(TorchFunctionMode):

@@ -1,0 +1,77 @@
+"""The default method: slopes of the output for gates that scale the attention paid to each unit."""
+
+from typing import Annotated
+
+import numpy as np
+from numpy.random import Generator
+
+from whyword.methods.base import ATTENTION, GRADIENTS, Method, Passes, Scores
+from whyword.methods.coalitions import Floats
+from whyword.model.head import Output
+from whyword.model.requests import Indices, Requests
+from whyword.probe.function import Probe
+from whyword.specs import Between
+
+# These were chosen on the dev splits of SST and of ERASER's movie reviews.
+_FIRST_GATES = 1.0, 0.02  # the text as it is, and with every unit so faint that the output does not saturate
+_OTHER_GATES = 0.15  # of the units that a copy does not shut
+_COPIES_IN_A_ROUND = 3
+_STEPS_TO_SHUT_ALL = 12
+_LONG_TEXT, _LAST_LAYER_WEIGHTS = (50, 150), (0.0, 0.75)  # at these numbers of units, and linear in between
+
+
+class Gates(Method):
+    """How the output responds as the attention to each unit is turned down, also without the top units.
+
+    Shutting the top units shows the evidence that the model falls back on, which one slope would miss.
+    """
+
+    passes: Annotated[int, Between(1, 256)] = 8
+    output: Output = "log_odds"
+
+    requirements = ATTENTION | GRADIENTS
+    cost = Passes(1, 1, per="passes", note="fewer for a very short text")
+
+    @property
+    def predicts(self) -> bool:
+        return True
+
+    def compatibility_check(self) -> Method:
+        return Gates(passes=1)
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        owners = probe.players("unit")
+        sizes = np.bincount(owners[owners >= 0])
+        first = yield from self._slopes(probe, owners, np.outer(_FIRST_GATES[: self.passes], sizes > 0))
+        total, count = first.sum(axis=-1).mean(axis=0), np.ones(len(sizes))
+        norm, shut = np.linalg.norm(total), shut_counts(len(sizes), self.passes - len(first))
+        for start in range(0, len(shut), _COPIES_IN_A_ROUND):
+            places = np.argsort(np.argsort(-total / count, kind="stable"))
+            kept = places >= shut[start : start + _COPIES_IN_A_ROUND, None]
+            copies = kept * (yield from self._slopes(probe, owners, kept * _OTHER_GATES)).sum(axis=-1)
+            # A copy near the decision boundary has far steeper slopes, so none may outweigh the first two.
+            total = total + sum(_scaled(copy, min(norm, np.linalg.norm(copy))) for copy in copies)
+            count += kept.sum(axis=0)
+        scores = total / count
+        # In a long text, the last layer's slopes show which passages the head reads.
+        weight = np.interp(len(sizes), _LONG_TEXT, _LAST_LAYER_WEIGHTS)
+        scores = scores + _scaled(first[0, :, -1], weight * np.linalg.norm(scores))
+        return Scores(np.where(owners >= 0, (scores / sizes)[owners], 0.0))
+
+    def _slopes(self, probe: Probe, owners: Indices, gates: Floats) -> Requests[Floats]:
+        """Returns the slopes (copies, players, 2) in the lower layers and in the last, for these gates."""
+        by_token = yield from probe.gate_slopes(np.where(owners >= 0, gates[:, owners], 1.0), self.output)
+        by_player = np.zeros((gates.shape[1], len(gates), 2))
+        np.add.at(by_player, owners[owners >= 0], by_token.swapaxes(0, 1)[owners >= 0])
+        return by_player.swapaxes(0, 1)
+
+
+def shut_counts(players: int, copies: int) -> Indices:
+    """Returns how many players each copy shuts: a twelfth more each time, at least one more, never all."""
+    steps = np.arange(1, copies + 1)
+    counts: Indices = np.maximum(steps, steps * players // max(_STEPS_TO_SHUT_ALL, copies + 1))
+    return counts[counts < players]
+
+
+def _scaled(values: Floats, norm: float | np.floating) -> Floats:
+    return values * (norm / own) if (own := np.linalg.norm(values)) else values
