@@ -13,7 +13,7 @@ from zoo import HARD_TEXTS, scores
 
 import whyword
 from whyword.text.alignment import align
-from whyword.text.units import Span, sentences, words
+from whyword.text.units import Span, graphemes, sentences, words
 
 HARD = {case["id"]: case["text"] for case in HARD_TEXTS}
 REFUSED = {"empty": "empty", "whitespace_only": "white space", "lone_surrogate": "lone surrogate U\\+D83D"}
@@ -78,6 +78,11 @@ def test_units_cover_all_but_white_space_and_split_no_grapheme(cutter, text):
     assert set(edges) <= {0, *(match.end() for match in regex.finditer(r"\X", text))}
     assert "".join("".join(cut(cutter, text)).split()) == "".join(text.split())
     assert all(piece.strip() for piece in cut(cutter, text))
+
+
+@given(st.text(st.sampled_from("🇨🇿🇨🇿🇨🇿a \n\u0301\u200d\u0600👩"), max_size=30))
+def test_graphemes_are_unicodes_own_also_in_runs_of_flags(text):
+    assert graphemes(text) == regex.findall(r"\X", text)
 
 
 def test_alignment_of_a_worked_example():

@@ -18,6 +18,10 @@ class Span(NamedTuple):
     end: int
 
 
+# A flag is two regional indicators. To pair them, \X counts back to the start of their run, which takes
+# quadratic time. So the first branch takes every flag of a run but the last, which may carry marks.
+_GRAPHEME = regex.compile(r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})|\X")
+
 # Each grapheme gets the letter of the first class that matches its start. _WORD matches those letters.
 _CLASS = regex.compile(
     r"""
@@ -41,6 +45,11 @@ _SENTENCE_END = regex.compile(
 )
 
 
+def graphemes(text: str) -> list[str]:
+    """Cuts the text into the characters that a reader sees, such as a letter with its accents."""
+    return _GRAPHEME.findall(text)
+
+
 @lru_cache(maxsize=4096)
 def _class_of(grapheme: str) -> str:
     if grapheme.isspace():
@@ -54,9 +63,9 @@ def words(text: str, token_edges: Collection[int] = ()) -> Iterator[tuple[int, i
 
     Only scripts written without spaces are cut at `token_edges`.
     """
-    graphemes = regex.findall(r"\X", text)
-    offsets = [0, *accumulate(map(len, graphemes))]
-    for match in _WORD.finditer("".join(map(_class_of, graphemes))):
+    pieces = graphemes(text)
+    offsets = [0, *accumulate(map(len, pieces))]
+    for match in _WORD.finditer("".join(map(_class_of, pieces))):
         start, *inner, end = offsets[match.start() : match.end() + 1]
         cuts = [edge for edge in inner if edge in token_edges] if match[0].startswith("s") else []
         yield from pairwise([start, *cuts, end])
