@@ -1,6 +1,6 @@
 """The `whyword` command. Slow imports are inside the commands, so that `--help` is quick."""
 
-import io
+import errno
 import os
 import sys
 from importlib.metadata import version
@@ -14,12 +14,18 @@ from whyword.cli.explain import explain
 from whyword.cli.keywords import keywords
 from whyword.cli.listing import methods, metrics
 from whyword.cli.messages import tell, warnings_to_stderr
+from whyword.cli.repeats import SingleValueGroup
+from whyword.cli.streams import standard_streams
 from whyword.cli.summarize import summarize
 from whyword.cli.train import train
 from whyword.errors import InputError
 
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=SingleValueGroup,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 for command in (explain, summarize, compare, keywords, train, methods, metrics):
     app.command()(command)
@@ -45,11 +51,14 @@ def _whyword(
 def main() -> None:
     # oneDNN keeps a kernel for each shape of batch, and many of them fragment the heap.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that lack some characters
     try:
-        with warnings_to_stderr():
+        with standard_streams(), warnings_to_stderr():
             app(prog_name="whyword")
     except InputError as error:
         tell("Error", error)
+        sys.exit(2)
+    except OSError as error:  # any library may meet a full disk, in its cache or a temporary file
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        tell("Error", f"Cannot write {error.filename or 'a file'}: {error.strerror}. Make room on the disk.")
         sys.exit(2)
