@@ -5,22 +5,25 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
+import tomllib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
+import torch
 import zoo
 from browser import chromium, opened
 
 import whyword
 from whyword.attribution import cluster
 from whyword.data import sources
-from whyword.study import design, grid, results, toml_file
+from whyword.study import bundled, design, grid, results, toml_file
 from whyword.study.runner import Run
 from whyword.study.shards import Store
 
@@ -133,6 +136,81 @@ def test_a_rerun_does_nothing_and_a_new_metric_explains_nothing(study, tmp_path)
     _, wider, _ = study(READY.replace('"comprehensiveness"', '"comprehensiveness", "token_f1"'))
     assert (len(wider["rows"]), shards(tmp_path / "out", "explain")) == (6, explained)
     assert before.items() < shards(tmp_path / "out").items()
+
+
+def without(key):
+    return lambda text: json.dumps({name: value for name, value in json.loads(text).items() if name != key})
+
+
+def shortened(text):
+    return json.dumps({key: v[:-1] if isinstance(v, list) else v for key, v in json.loads(text).items()})
+
+
+def test_damaged_files_are_made_again_and_newer_ones_are_refused(study, run, tmp_path):
+    text, out = study_of("two.txt", zoo.TINY_BERT, ["random"], ["comprehensiveness"]), tmp_path / "out"
+    (tmp_path / "two.txt").write_text("a good film\na dull plot\n")
+    _, whole, _ = study(text)
+    files = [out / "study.json", *(min(shards(out, stage)) for stage in ("predict", "explain", "score"))]
+
+    def assert_repairs(damage, paths):
+        for path in paths:
+            path.write_text(damage(path.read_text()))
+        status, record, err = study(text)
+        assert (status, record, err.count("is damaged")) == (0, whole, len(paths))
+
+    for content in ("", '{"format": 1, "ro', '{"format": 1}'):
+        assert_repairs(lambda _, content=content: content, files)
+    assert_repairs(shortened, files[1:])
+    assert_repairs(lambda text: shortened(without("checksum")(text)), files[2:])  # release 0.1.0 has none
+    files[0].write_text(without("tables")(files[0].read_text()))
+    assert "is damaged. Run the study again" in run("study", "report", out)[2]
+    files[0].unlink()
+    assert study(text)[:2] == (0, whole)
+    for path in (files[-1], files[0]):
+        path.write_text('{"format": 2}')
+        status, _, err = study(text)
+        assert (status, "Upgrade" in err, path.read_text()) == (2, True, '{"format": 2}')
+
+
+def test_a_study_json_of_someone_else_is_not_replaced(study, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "study.json").write_text('{"patients": 12}')
+    assert study(READY)[:2] == (2, {"patients": 12})
+
+
+def test_a_damaged_training_is_made_again_with_its_warning(study, tmp_path):
+    (tmp_path / "same.csv").write_text("text,label\na film,up\na film,up\na film,down\n")
+    text = f"""
+    data.own.source = "same.csv"
+    models.one = {{ base = '{zoo.TINY_BERT}', train = "own", dev = "own", recipe.epochs = 1 }}
+    """
+    _, whole, err = study(text)
+    assert "no better than always answering 'up'" in err
+    for path in [*shards(tmp_path / "out"), *tmp_path.glob("out/models/*/training.json")]:
+        path.write_text("")
+    assert study(text)[:2] == (0, whole)
+
+
+def test_a_name_is_a_file_or_else_a_bundled_study(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "smoke").mkdir()  # as after --out smoke
+    (tmp_path / "thesis").write_text(READY)
+    by_name, by_path = (run("study", "run", each, "--dry-run") for each in ("smoke", STUDIES / "smoke.toml"))
+    assert (by_name, by_name[0]) == (by_path, 0)
+    assert "main, tiny" in run("study", "run", "thesis", "--dry-run")[1]
+    for missing in ("smok", "studies/smoke.toml"):
+        status, _, err = run("study", "run", missing, "--dry-run")
+        assert (status, "czech, english, smoke, thesis" in err) == (2, True)
+
+
+def test_the_wheel_is_laid_out_so_that_the_smoke_study_finds_its_model(tmp_path, monkeypatch):
+    settings = tomllib.loads((STUDIES.parent / "pyproject.toml").read_text())
+    for source, target in settings["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"].items():
+        shutil.copytree(STUDIES.parent / source, tmp_path / target)
+    monkeypatch.setattr(bundled, "_PACKAGE", tmp_path / "whyword")
+    base = Path(toml_file.read(bundled.locate(Path("smoke"))).models["tiny"].base)
+    assert base.is_relative_to(tmp_path.resolve())
+    assert toml_file.read(bundled.locate(Path("thesis"))).published.startswith(str(tmp_path))
 
 
 def test_impossible_cells_and_failed_jobs_are_dashes_with_reasons(study, run, tmp_path):
@@ -290,9 +368,9 @@ def wait_for_more(folder, process, stage, count):
         time.sleep(0.01)
 
 
-def test_a_killed_study_on_dask_with_a_killed_worker_gives_the_inline_table(tmp_path):
-    command, out = ("study", "run", STUDIES / "smoke.toml", "--out"), tmp_path / "dask"
-    inline, first = started(*command, tmp_path / "inline"), started(*command, out, "--workers", "2")
+def test_a_killed_study_on_dask_with_a_killed_worker_gives_the_inline_table(run, tmp_path):
+    command, out = ("study", "run", "smoke", "--out"), tmp_path / "dask"
+    first = started(*command, out, "--workers", "2")
     wait_for_more(out, first, "explain", 2)
     family = [first, *first.children(recursive=True)]
     listening = {c.laddr.ip for process in family for c in process.net_connections() if c.status == "LISTEN"}
@@ -305,9 +383,14 @@ def test_a_killed_study_on_dask_with_a_killed_worker_gives_the_inline_table(tmp_
     second = started(*command, out, "--workers", "2")
     wait_for_more(out, second, "explain", len(shards(out, "explain")) + 1)
     next(child for child in second.children() if "spawn_main" in " ".join(child.cmdline())).kill()
-    for process in (second, inline):
-        err = process.communicate()[1]
-        assert process.returncode == 0, err
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # as on the workers, since the order of a sum decides its last digits
+    try:
+        status, _, err = run(*command, tmp_path / "inline")
+    finally:
+        torch.set_num_threads(threads)
+        second_err = second.communicate()[1]
+    assert (status, second.returncode) == (0, 0), err + second_err
     ours, expected = (
         json.loads((folder / "study.json").read_text()) for folder in (out, tmp_path / "inline")
     )

@@ -2,17 +2,21 @@
 
 import csv
 import json
+from itertools import product
 
 import numpy as np
 import pytest
+import torch
 import transformers
 import zoo
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import f1_score
 
 import whyword
 from whyword import Example, InputError
 from whyword.data import shortcuts
+from whyword.training.checks import best_constant_answer, warnings_of
 from whyword.training.folder import train
 from whyword.training.recipe import Recipe, TrainingJob
 
@@ -45,14 +49,14 @@ def single(count, seed=0):
 def test_the_result_is_an_ordinary_folder_that_has_learned(run, tmp_path, multi_label):
     make, out = examples if multi_label else single, tmp_path / "model"
     own, dev = table(tmp_path / "own.csv", make(240)), table(tmp_path / "dev.csv", held := make(40, 1))
-    status, printed, _ = run(*TRAIN, "--data", own, "--dev-data", dev, "--out", out, "--epochs", 12)
+    status, printed, err = run(*TRAIN, "--data", own, "--dev-data", dev, "--out", out, "--epochs", 12)
     record = json.loads(printed)
     pipeline = transformers.pipeline("text-classification", str(out), top_k=None, device="cpu")
     predicted = [
         {s["label"] for s in scores if s["score"] >= 0.5} for scores in pipeline([e.text for e in held])
     ]
     accuracy = np.mean([found == set(e.labels) for found, e in zip(predicted, held, strict=True)])
-    assert status == 0
+    assert (status, "no better" in err) == (0, False)
     assert record["dev"]["accuracy"] == pytest.approx(accuracy)
     assert accuracy > 0.9
     assert record["epochs"][-1]["train_loss"] < record["epochs"][0]["train_loss"]
@@ -82,6 +86,46 @@ def test_a_stopped_training_ends_with_the_weights_of_an_unbroken_one(tmp_path):
     assert whyword.load(tmp_path / "stopped").digest() == whyword.load(tmp_path / "unbroken").digest()
     with pytest.raises(InputError, match="another seed"):
         train(TrainingJob(task.base, task.recipe, 2, task.train, task.dev), tmp_path / "stopped", "cpu")
+
+
+def test_a_full_disk_is_one_line_and_the_same_command_resumes(run, tmp_path, monkeypatch):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)  # the limit would cut a module's cache short
+    command = *TRAIN, "--data", table(tmp_path / "own.csv", single(20)), "--epochs", 1, "--out"
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    # The limits on a file's size stop safetensors at the weights, and PyTorch at the optimizer's state.
+    for size, cause in [(100_000, "File too large"), (700_000, "disk is probably full")]:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+        try:
+            status, _, err = run(*command, tmp_path / "full")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert (status, cause in err.splitlines()[-1]) == (2, True), err
+    assert run(*command, tmp_path / "full")[:2] == run(*command, tmp_path / "unbroken")[:2]
+    assert whyword.load(tmp_path / "full").digest() == whyword.load(tmp_path / "unbroken").digest()
+
+
+def test_a_batch_has_the_recipes_size_however_many_gpus_there_are(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    job, steps = TrainingJob(zoo.TINY_BERT, Recipe(epochs=1, batch_size=3), 0, single(16), single(4)), []
+    train(job, tmp_path, None, lambda done, total: steps.append(done))
+    assert steps == [1, 2, 3, 4]
+
+
+def test_a_model_that_learned_nothing_gets_a_warning(run, tmp_path):
+    same = table(tmp_path / "own.csv", [Example("a film", labels=label) for label in "aab"])
+    status, _, err = run(*TRAIN, "--data", same, "--dev-data", same, "--out", tmp_path / "m", "--epochs", 1)
+    assert (status, "no better than always answering 'a'" in err, "against 0.667" in err) == (0, True, True)
+
+
+def test_the_constant_answer_for_several_labels_is_the_best_of_all_sets():
+    job = TrainingJob(zoo.TINY_BERT, Recipe(), 0, examples(8), examples(9))
+    truth = [[label in example.labels for label in job.labels] for example in job.dev]
+    best = max(f1_score(truth, [answer] * 9, average="micro") for answer in product([0, 1], repeat=3))
+    assert best_constant_answer(job) == (pytest.approx(best), ["music", "love"])
+    for margin, count in [(0, 1), (0.01, 0)]:
+        assert len(warnings_of({"truncated": 0, "dev": {"micro_f1": best + margin}}, job)) == count
 
 
 def test_cross_validation_scores_only_what_was_held_out(tmp_path):

@@ -27,7 +27,10 @@ _FORMATS = {
 
 @app.command()
 def run(
-    file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="The study.")],
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE.toml|NAME", help="A study's file, or a bundled one, such as smoke."),
+    ],
     out: Annotated[Path | None, option("DIR", "The study's folder. A rerun does only what it lacks.")] = None,
     data: Annotated[
         list[str] | None,
@@ -43,8 +46,10 @@ def run(
     from whyword.attribution import cluster
     from whyword.render.study import as_text
     from whyword.study import grid, toml_file
+    from whyword.study.bundled import locate
     from whyword.study.results import run_study
 
+    file = locate(file)
     cluster.check(workers, scheduler)
     if out is None and not dry_run:
         raise InputError("A study needs a folder. Give --out DIR.")
@@ -79,7 +84,7 @@ def report(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Show a study's tables, with the published figures beside them."""
-    from whyword.records.files import STUDY_RECORD, read_json, write
+    from whyword.records.files import write
     from whyword.render import study as render
     from whyword.render.output import check_destination
 
@@ -88,9 +93,7 @@ def report(
         raise unknown("format", name, _FORMATS.values())
     if output is not None:
         check_destination(output, overwrite, [ending] if format_ else [*_FORMATS, ".png", ".svg"])
-    record = read_json(folder / STUDY_RECORD) if (folder / STUDY_RECORD).exists() else {}
-    if "rows" not in record:
-        raise InputError(f"{str(folder)!r} holds no finished study. Run whyword study run with it as --out.")
+    record = _results_in(folder)
     if not record["finished"]:
         tell("Warning", "A later run has not finished, so these are the results of the one before.")
     _print_trouble(record)
@@ -106,6 +109,19 @@ def report(
     else:
         write(output, content)
         tell("Saved", output)
+
+
+def _results_in(folder: Path) -> dict[str, Any]:
+    from whyword.records.files import STUDY_RECORD, read_json_unless_damaged
+    from whyword.study.damage import StudyRecord, fits
+
+    path = folder / STUDY_RECORD
+    record = read_json_unless_damaged(path) if path.exists() else {}
+    if record is not None and "rows" not in record:
+        raise InputError(f"{str(folder)!r} holds no finished study. Run whyword study run with it as --out.")
+    if record is None or not fits(StudyRecord, record):
+        raise InputError(f"{str(path)!r} is damaged. Run the study again, which makes it from the shards.")
+    return record
 
 
 def _print_trouble(record: dict[str, Any]) -> None:

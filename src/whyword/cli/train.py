@@ -49,6 +49,7 @@ def train(
     """Fine-tune an encoder into a classifier."""
     from whyword.render.training.terminal import as_text
     from whyword.training import folder as training
+    from whyword.training.checks import warnings_of
     from whyword.training.datasets import for_training
     from whyword.training.recipe import Recipe, TrainingJob
 
@@ -73,11 +74,10 @@ def train(
         tell("Note", message)
     for message in (failures := [*own.failures, *dev.failures]):
         tell("Skipped", message)
+    job = TrainingJob(model, recipe, seed, own.examples, dev.examples)
     with progress_bar("Steps", counted=True) as progress:
-        record = training.train(
-            TrainingJob(model, recipe, seed, own.examples, dev.examples), out, device, progress
-        )
-    for message in training.warnings_of(record):
+        record = training.train(job, out, device, progress)
+    for message in warnings_of(record, job):
         tell("Warning", message)
     print(json.dumps(record) if format_ == "json" else as_text(record))
     tell("Saved", out)

@@ -46,16 +46,26 @@ def _record(line: str, where: str) -> Explanation:
 
 def read_json(path: Path) -> dict[str, Any]:
     """Reads a JSON file of format 1 from a study's or a training's folder."""
-    try:
-        record = json.loads(path.read_bytes())
-        version = record["format"]
-    except (KeyError, OSError, RecursionError, TypeError, ValueError) as error:
+    if (record := read_json_unless_damaged(path)) is None:
         raise InputError(
             f"Cannot read {str(path)!r} as a whyword record. Restore it, or choose another folder."
-        ) from error
-    if version != FORMAT:
+        )
+    return record
+
+
+def read_json_unless_damaged(path: Path) -> dict[str, Any] | None:
+    """Returns None if the file holds no record. Raises InputError if it holds one of a newer format."""
+    with reporting_os_errors("read", path, "Restore it, or choose another folder."):
+        content = path.read_bytes()
+    try:
+        record = json.loads(content)
+        version = record["format"]
+        is_newer = version > FORMAT
+    except (KeyError, RecursionError, TypeError, ValueError):
+        return None
+    if is_newer:
         raise InputError(f"{str(path)!r} has format {version}, and this whyword reads {FORMAT}. Upgrade it.")
-    return dict(record)
+    return dict(record) if version == FORMAT else None
 
 
 def json_line(result: Explanation | Comparison) -> str:
@@ -71,7 +81,7 @@ def write(path: Path, content: bytes) -> None:
     """Writes a whole file or nothing, by renaming a temporary one."""
     target = path.resolve()
     partial = target.with_name(f".whyword-{secrets.token_hex(4)}.partial")
-    with reporting_os_errors("write", path, "Choose another place."):
+    with reporting_os_errors("write", path, "Fix that, or choose another place."):
         try:
             partial.write_bytes(content)
             if target.exists():

@@ -1,5 +1,6 @@
 """A study's four stages, as jobs for any worker. Each returns shards: JSON results, named by their inputs."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,10 +19,12 @@ from whyword.model import scheduler
 from whyword.model.requests import Requests
 from whyword.probe.cache import Cache
 from whyword.records.explanation import Explanation
+from whyword.records.files import read_json_unless_damaged
+from whyword.study.damage import TrainingRecord, fits
 from whyword.study.settings import StudySettings
 from whyword.tasks.loading import load
 from whyword.training.folder import train
-from whyword.training.recipe import TrainingJob
+from whyword.training.recipe import RECORD, TrainingJob
 
 Shards = dict[str, dict[str, Any]]  # by key
 
@@ -33,9 +36,17 @@ class Train:
     out: Path
 
     def __call__(self) -> Shards:
+        if self._has_damaged_record():  # only a new training can give its scores again
+            shutil.rmtree(self.out)
         record = train(self.training, self.out)
         digests = [load(self.out / f"epoch-{e['epoch']}", device="cpu").digest() for e in record["epochs"]]
         return {self.key: record | {"digests": digests}}
+
+    def _has_damaged_record(self) -> bool:
+        if not (self.out / RECORD).exists():
+            return False
+        record = read_json_unless_damaged(self.out / RECORD) or {}
+        return "task" not in record or (bool(record.get("finished")) and not fits(TrainingRecord, record))
 
 
 @dataclass(frozen=True)

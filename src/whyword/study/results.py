@@ -1,6 +1,7 @@
 """Completes a study's folder, and gathers its shards into the study's record."""
 
 import json
+import logging
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -9,14 +10,16 @@ from whyword.attribution import cluster
 from whyword.attribution.tally import Tally
 from whyword.defaults import FORMAT
 from whyword.evaluation.score_table import over_runs
-from whyword.records.files import STUDY_RECORD, read_json, write
+from whyword.records.files import STUDY_RECORD, read_json, read_json_unless_damaged, write
 from whyword.records.locks import own_folder
+from whyword.study.damage import StudyRecord, fits
 from whyword.study.design import published
 from whyword.study.grid import Grid
 from whyword.study.model_table import ModelTable
 from whyword.study.runner import Run
 from whyword.study.shards import StageProgress, Store
-from whyword.training.folder import require_extras, warnings_of
+from whyword.training.checks import warnings_of
+from whyword.training.folder import require_extras
 
 _TRAINING = "training"  # the experiment that published accuracies are listed under
 
@@ -32,12 +35,25 @@ def run_study(
     if grid.trainings:
         require_extras()
     path = out / STUDY_RECORD
-    with own_folder(out, STUDY_RECORD), cluster.pool(workers, scheduler) as pool:
-        before = read_json(path) if path.exists() else {"format": FORMAT}
-        write(path, json.dumps(before | {"finished": False}).encode())
+    has_shards = any(any(out.glob(f"shards/{stage}/*.json")) for stage in ("train", "predict"))
+    with own_folder(out, "shards" if has_shards else STUDY_RECORD), cluster.pool(workers, scheduler) as pool:
+        write(path, json.dumps(_earlier_record(path, has_shards) | {"finished": False}).encode())
         (run := Run(grid, Store(out, pool, progress))).complete()
         write(path, json.dumps(record := gather(run), allow_nan=False).encode())
     return record, run.store.ran
+
+
+def _earlier_record(path: Path, has_shards: bool) -> dict[str, Any]:
+    """Returns what the last run left, which `study report` shows until this one ends."""
+    if not path.exists():
+        return {"format": FORMAT}
+    if not has_shards and path.stat().st_size:  # the file may not be whyword's, so it is not replaced
+        return read_json(path)
+    record = read_json_unless_damaged(path)
+    if record is None or (record.get("finished") is not False and not fits(StudyRecord, record)):
+        logging.getLogger("whyword").warning("%r is damaged, so it is made again.", str(path))
+        return {"format": FORMAT}
+    return record
 
 
 def gather(run: Run) -> dict[str, Any]:
@@ -77,7 +93,7 @@ def _trainings(run: Run, figures: dict[tuple[str, ...], Any], tally: Tally) -> d
     for (model, seed), key in run.trained.items():
         if record := run.store.get(key):
             records[model].append(record | {"seed": seed, "folder": run.folder_of(key)})
-            for message in warnings_of(record):
+            for message in warnings_of(record, run.grid.trainings[model, seed]):
                 tally.warn(model, message)
     for model, own in records.items():
         metric = "micro_f1" if own[0]["multi_label"] else "accuracy"

@@ -65,6 +65,7 @@ class Run:
     def _training_jobs(self) -> Iterator[Job]:
         for (name, seed), key in self.trained.items():
             out = self.store.folder.absolute() / self.folder_of(key)
+            self.store.discard_if_damaged(key, self.grid.trainings[name, seed].recipe.epochs)
             make = partial(jobs.Train, key, self.grid.trainings[name, seed], out)
             yield Job(f"Training {name}, seed {seed},", [key], make)
 
@@ -87,6 +88,7 @@ class Run:
             if (model.labels and not decides) or by_keywords:
                 inputs.append("matched")  # release 0.1.0 stored these without matching the labels
             work.selected = f"predict/{digest(inputs)}"
+            self.store.discard_if_damaged(work.selected, len(work.examples))
             make = partial(jobs.Select, work.selected, work.model, self.grid.settings, work.examples, *choice)
             yield Job(f"Predicting with {cell},", [work.selected], make)
 
@@ -120,6 +122,8 @@ class Run:
             full = {label: methods.spec_of(method) for label, method in resolved.items()}
             for choices in _chunks([Choice(d, work.examples[d], *rest) for d, *rest in shard["instances"]]):
                 work.chunks.append(chunk := self._chunk(work, cell.seed, choices, full))
+                for key in (*chunk.explained.values(), *chunk.scored.values()):
+                    self.store.discard_if_damaged(key, len(choices))
                 by_stream: dict[str, dict[str, str]] = defaultdict(dict)
                 for label, key in chunk.explained.items():
                     if key not in planned and not self.store.has(key):

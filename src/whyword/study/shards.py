@@ -1,6 +1,7 @@
 """Stores a study's shards, the results of its jobs. Each is written whole or not at all."""
 
 import json
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any, NamedTuple
 from whyword.attribution.cluster import Failure, Pool
 from whyword.defaults import FORMAT
 from whyword.errors import reporting_os_errors
-from whyword.records.files import read_json, write
+from whyword.records.files import read_json, read_json_unless_damaged, write
+from whyword.study.damage import checksum, is_whole
 from whyword.study.jobs import Shards
 
 StageProgress = Callable[[str, int, int], None]  # a stage, its jobs done, its jobs in all
@@ -28,6 +30,17 @@ class Store:
     progress: StageProgress
     failures: dict[str, str] = field(default_factory=dict)  # by key, in this run
     ran: int = 0
+    _checked: set[str] = field(default_factory=set)
+
+    def discard_if_damaged(self, key: str, size: int) -> None:
+        """Removes a damaged shard, so that its job runs again. `size` is as in `is_whole`."""
+        if key not in self._checked and self.has(key):
+            shard = read_json_unless_damaged(path := self._path(key))
+            if shard is None or not is_whole(key, shard, size):
+                logging.getLogger("whyword").warning("%r is damaged, so it is computed again.", str(path))
+                with reporting_os_errors("remove", path, "Remove it yourself."):
+                    path.unlink()
+        self._checked.add(key)
 
     def has(self, key: str) -> bool:
         return self._path(key).exists()
@@ -45,10 +58,14 @@ class Store:
                 self.failures |= dict.fromkeys(keys, f"{title} failed. {result.message}")
                 continue
             for key, shard in result.items():
-                with reporting_os_errors("write in", self.folder, "Make room."):
-                    self._path(key).parent.mkdir(parents=True, exist_ok=True)
-                write(self._path(key), json.dumps({"format": FORMAT, **shard}, allow_nan=False).encode())
+                self._put(key, {"format": FORMAT, **shard})
             self.ran += 1
+
+    def _put(self, key: str, shard: dict[str, Any]) -> None:
+        with reporting_os_errors("write in", self.folder, "Make room."):
+            self._path(key).parent.mkdir(parents=True, exist_ok=True)
+        shard = json.loads(json.dumps(shard, allow_nan=False))  # the checksum is of what will be read back
+        write(self._path(key), json.dumps(shard | {"checksum": checksum(key, shard)}).encode())
 
     def _path(self, key: str) -> Path:
         return self.folder / "shards" / f"{key}.json"

@@ -22,6 +22,14 @@ from whyword.training.recipe import TrainingJob
 Progress = Callable[[float, int], None]  # steps done, steps in all
 
 
+class _OneDeviceArguments(transformers.TrainingArguments):
+    """Keeps the Trainer on one GPU. With several, it would give each a whole batch of the recipe's size."""
+
+    @property
+    def n_gpu(self) -> int:
+        return min(1, int(super().n_gpu))
+
+
 class Fit:
     def __init__(self, job: TrainingJob, work: Path, device: str | None) -> None:
         self._job, self._work, self._labels, self._multi_label = job, work, job.labels, job.multi_label
@@ -51,7 +59,7 @@ class Fit:
         self.truncated = sum(row["cut"] for row in rows)
         if self._multi_label:
             self._start_at_the_base_rates(np.mean([row["labels"] for row in rows], axis=0))
-        arguments = transformers.TrainingArguments(
+        arguments = _OneDeviceArguments(
             output_dir=str(self._work),
             num_train_epochs=recipe.epochs,
             learning_rate=recipe.learning_rate,

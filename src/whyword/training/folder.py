@@ -12,11 +12,12 @@ import numpy as np
 from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.defaults import FORMAT
-from whyword.errors import InputError, reporting_os_errors
+from whyword.errors import InputError
 from whyword.records.files import read_json, write
 from whyword.records.locks import own_folder
 from whyword.render.training.figure import loss_curves
 from whyword.training.recipe import RECORD, TrainingJob
+from whyword.training.write_errors import reporting_write_errors
 
 Progress = Callable[[float, int], None]
 
@@ -50,7 +51,7 @@ def train(
                 "multi_label": job.multi_label,
             }
             write(out / RECORD, json.dumps(record, indent=1).encode())
-            with reporting_os_errors("write in", out, "Fix that, and run the same command to resume."):
+            with reporting_write_errors(out):
                 record |= _trained(job, out, device, progress) | {"finished": True}
             write(out / "loss.png", loss_curves({Path(job.base).name: [record["epochs"]]}, "png"))
             write(out / RECORD, json.dumps(record, indent=1).encode())
@@ -96,18 +97,4 @@ def _trained(job: TrainingJob, out: Path, device: str | None, progress: Progress
         found["planted"] = scores(*fit.predict(shortcuts.planted(job.dev, job.labels, kind, job.seed)))
     for file in (out / f"epoch-{job.recipe.epochs}").iterdir():
         shutil.copyfile(file, out / file.name)
-    return found
-
-
-def warnings_of(record: dict[str, Any]) -> list[str]:
-    found = []
-    if record["truncated"]:
-        found.append(
-            "{truncated:,} of {examples:,} training texts were cut to {max_tokens:,} tokens.".format(**record)
-        )
-    if "planted" in record and (accuracy := record["planted"]["accuracy"]) < shortcuts.LEARNED:
-        found.append(
-            f"The model follows the planted rule in only {accuracy:.1%} of texts, so the planted words are "
-            "no ground truth for it. Train longer."
-        )
     return found
