@@ -11,7 +11,7 @@ import sys
 import time
 import tomllib
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import psutil
@@ -312,7 +312,8 @@ def test_names_stay_text_in_every_format(run, tmp_path):
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
 
 
-def test_the_thesis_runs_with_tiny_models_of_its_architectures(data, tmp_path):
+def test_the_thesis_runs_with_tiny_models_of_its_architectures(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "read", cache(sources.read))  # three parts become the same split of SST
     (tmp_path / "news.csv").write_text("".join(f"fotbal {'a hraje ' * n}~spo~fot\n" for n in range(15, 19)))
     (tmp_path / "PMI.csv").write_text("category,keyword,PMI\nspo,fotbal,9\nfot,fotbal,9\n")
     places = [f"sst:{data / 'sst'}", *(f"ctdc-{s}=ctdc:{tmp_path / 'news.csv'}" for s in ("train", "dev"))]
