@@ -172,6 +172,19 @@ def test_damaged_files_are_made_again_and_newer_ones_are_refused(study, run, tmp
         assert (status, "Upgrade" in err, path.read_text()) == (2, True, '{"format": 2}')
 
 
+def test_a_damaged_shard_is_computed_with_the_rest_of_its_job(tmp_path):
+    store, keys = Store(tmp_path, cluster.Pool(), lambda *_: None), {"score/a", "score/b", "score/c"}
+    (tmp_path / "shards" / "score").mkdir(parents=True)
+    for name, values in [("a", [0.5, None]), ("b", [0.5])]:
+        (tmp_path / "shards" / "score" / f"{name}.json").write_text(
+            json.dumps({"format": 1, "values": values})
+        )
+    store.discard_if_damaged("score/a", 2)
+    assert store.due(keys) == {"score/c"}
+    store.discard_if_damaged("score/b", 2)
+    assert (store.due(keys), store.has("score/a"), store.has("score/b")) == (keys, True, False)
+
+
 def test_a_study_json_of_someone_else_is_not_replaced(study, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "study.json").write_text('{"patients": 12}')

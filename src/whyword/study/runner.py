@@ -126,12 +126,14 @@ class Run:
                     self.store.discard_if_damaged(key, len(choices))
                 by_stream: dict[str, dict[str, str]] = defaultdict(dict)
                 for label, key in chunk.explained.items():
-                    if key not in planned and not self.store.has(key):
+                    if key not in planned:
                         planned.add(key)
                         by_stream[methods.stream_of(resolved[label])][key] = specs[label]
                 for name, own in by_stream.items():
-                    make = partial(jobs.Explain, work.model, settings, choices, own, cell.seed)
-                    yield Job(f"{name} on {cell},", list(own), make)
+                    if due := self.store.due(own):
+                        wanted = {key: spec for key, spec in own.items() if key in due}
+                        make = partial(jobs.Explain, work.model, settings, choices, wanted, cell.seed)
+                        yield Job(f"{name} on {cell},", list(wanted), make)
 
     def _chunk(self, work: Work, seed: int, choices: list[Choice], specs: dict[str, str]) -> Chunk:
         assert work.model is not None
@@ -150,11 +152,9 @@ class Run:
         planned: set[str] = set()
         for cell, work in self._by_model():
             for chunk in work.chunks:
-                missing = {
-                    p: key
-                    for p, key in chunk.scored.items()
-                    if key not in planned and not self.store.has(key)
-                }
+                due = self.store.due(set(chunk.scored.values()) - planned)
+                planned.update(chunk.scored.values())
+                missing = {pair: key for pair, key in chunk.scored.items() if key in due}
                 labels = {label for label, _ in missing}
                 ready = {own for own in labels if "records" in (self.store.get(chunk.explained[own]) or ())}
                 if wanted := {
@@ -162,7 +162,6 @@ class Run:
                     for (label, name), key in missing.items()
                     if label in ready
                 }:
-                    planned.update(wanted)
                     yield Job(f"Scoring {cell},", list(wanted), partial(self._score_job, work, chunk, wanted))
 
     def _score_job(self, work: Work, chunk: Chunk, wanted: dict[str, tuple[str, str]]) -> jobs.Score:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,6 +31,7 @@ class Store:
     failures: dict[str, str] = field(default_factory=dict)  # by key, in this run
     ran: int = 0
     _checked: set[str] = field(default_factory=set)
+    _damaged: set[str] = field(default_factory=set)
 
     def discard_if_damaged(self, key: str, size: int) -> None:
         """Removes a damaged shard, so that its job runs again. `size` is as in `is_whole`."""
@@ -40,7 +41,15 @@ class Store:
                 logging.getLogger("whyword").warning("%r is damaged, so it is computed again.", str(path))
                 with reporting_os_errors("remove", path, "Remove it yourself."):
                     path.unlink()
+                self._damaged.add(key)
         self._checked.add(key)
+
+    def due(self, keys: Collection[str]) -> set[str]:
+        """Returns which of one job's shards to compute: the missing ones, or all if one was damaged.
+
+        A job's shards share batches, and only the same batches give a damaged shard's last digits again.
+        """
+        return {key for key in keys if not self.has(key)} if self._damaged.isdisjoint(keys) else set(keys)
 
     def has(self, key: str) -> bool:
         return self._path(key).exists()
@@ -58,7 +67,8 @@ class Store:
                 self.failures |= dict.fromkeys(keys, f"{title} failed. {result.message}")
                 continue
             for key, shard in result.items():
-                self._put(key, {"format": FORMAT, **shard})
+                if not self.has(key):
+                    self._put(key, {"format": FORMAT, **shard})
             self.ran += 1
 
     def _put(self, key: str, shard: dict[str, Any]) -> None:

@@ -18,10 +18,12 @@ def warnings_of(record: dict[str, Any], job: TrainingJob) -> list[str]:
     key, name = ("micro_f1", "micro-F1") if job.multi_label else ("accuracy", "accuracy")
     score, answer = best_constant_answer(job)
     if record["dev"][key] <= score + _ROUNDING:
+        remedy = "Train longer, on more texts or at another learning rate."
+        if score == 1:
+            remedy = "The dev texts all have that answer, so give more varied ones."
         found.append(
             f"The model does no better than always answering {listed(map(repr, answer))}: its {name} on the "
-            f"{len(job.dev):,} dev texts is {record['dev'][key]:.3f}, against {score:.3f}. "
-            "Train longer, on more texts or at another learning rate."
+            f"dev texts is {record['dev'][key]:.3f}, against {score:.3f}. {remedy}"
         )
     if "planted" in record and (accuracy := record["planted"]["accuracy"]) < shortcuts.LEARNED:
         found.append(
