@@ -1,6 +1,5 @@
 """`whyword compare`"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +13,8 @@ from whyword.errors import InputError
 
 if TYPE_CHECKING:
     from whyword.data.tables.layout import Layout
+    from whyword.evaluation.command_run import CommandRun
+    from whyword.records.comparison import Comparison
 
 
 @shared.with_table_flags()
@@ -47,8 +48,13 @@ def compare(
     long: shared.Long = "truncate",
     seed: shared.Seed = 0,
     format_: shared.Format = "text",
-    output: Annotated[Path | None, option("FILE", "Also write a .html report or a .json record.")] = None,
+    output: Annotated[
+        Path | None,
+        option("FILE", "Also write a .html report or a .json record. A stopped run then resumes."),
+    ] = None,
     overwrite: shared.Overwrite = False,
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
     tokenizer: shared.Tokenizer = None,
     device: shared.Device = None,
     token_budget: shared.TokenBudget = None,
@@ -56,19 +62,20 @@ def compare(
     layout: "Layout",
 ) -> None:
     """Measure which explanation method can be trusted for a model."""
+    from whyword.attribution import cluster
     from whyword.attribution.explainer import Settings
     from whyword.attribution.tally import FAILURES
     from whyword.data import shortcuts, sources
     from whyword.evaluation.api import texts_of
-    from whyword.evaluation.comparison_run import run_comparison
+    from whyword.evaluation.command_run import CommandRun
     from whyword.evaluation.plan import Plan
     from whyword.records.files import json_line, read_explanations
     from whyword.render.comparison.terminal import as_text
-    from whyword.render.output import COMPARISON_ENDINGS, check_destination, save
-    from whyword.tasks.loading import load
+    from whyword.render.output import COMPARISON_ENDINGS, check_destination
 
     shared.check_format(format_)
     shortcuts.check(shortcut)
+    cluster.check(workers, scheduler)
     settings = Settings.of("random", None, unit, long, seed)
     plan = Plan.of(method or None, metric or None, protocol, settings, limit, min_words, _pairs(labels or []))
     if output is not None:
@@ -80,22 +87,37 @@ def compare(
         dataset = texts_of(records)
     else:
         dataset = sources.read(data, split=split, layout=layout, keywords=keywords)
-    classifier = load(model, tokenizer, device=device, token_budget=token_budget)
-    if shortcut is not None:
-        dataset = replace(
-            dataset, examples=shortcuts.planted(dataset.examples, classifier.labels, shortcut, seed % 2**63)
-        )
-    with progress_bar("Examples", counted=True) as progress:
-        comparison = run_comparison(classifier, dataset, plan, records, progress)
+    checkpoint = cluster.Checkpoint(model, tokenizer=tokenizer, device=device, token_budget=token_budget)
+    run = CommandRun(checkpoint, dataset, plan, records, shortcut, workers, scheduler)
+    comparison = _finished(run, output, overwrite)
+    if output is not None:
+        tell("Saved", output)
     for message in comparison.warnings:
         tell("Warning", message)
     print(json_line(comparison) if format_ == "json" else as_text(comparison, warnings=False), flush=True)
-    if output is not None:
-        save(comparison, output, overwrite=overwrite)
-        tell("Saved", output)
     if failed := sum(comparison.skipped.get(reason, 0) for reason in FAILURES):
         tell("Failed", f"{failed:,} of the examples")
         raise typer.Exit(1)
+
+
+def _finished(run: "CommandRun", output: Path | None, overwrite: bool) -> "Comparison":
+    """Finishes the run and shows its progress. Says where it resumes, and after Ctrl-C how to resume it."""
+    state = ""
+
+    def progress(done: int, total: int) -> None:
+        nonlocal state
+        is_resumed, state = done and not state, f"{done:,} of {total:,} examples are done."
+        if is_resumed:
+            tell("Resuming", state)
+        show(done, total)
+
+    try:
+        with progress_bar("Examples", counted=True) as show:
+            return run.finish(output, overwrite, progress)
+    except KeyboardInterrupt:
+        if output is not None:
+            tell("Stopped", f"{state} Run the same command to resume.".lstrip())
+        raise
 
 
 def _pairs(flags: list[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from whyword.attribution.explainer import Settings, require_classifier
 from whyword.data import sources, tables
 from whyword.data.example import Dataset, Example
 from whyword.errors import ExplanationWarning, InputError
-from whyword.evaluation.comparison_run import run_comparison
+from whyword.evaluation.comparison_run import ComparisonRun
 from whyword.evaluation.plan import Plan
 from whyword.evaluation.verdict import RANDOM
 from whyword.methods import UserMethod
@@ -67,7 +67,10 @@ def compare(
     records = None if explanations is None else list(explanations)
     if not all(isinstance(record, Explanation) for record in records or ()):
         raise InputError("explanations must hold Explanation objects. Make them with Explanation.from_dict.")
-    comparison = run_comparison(classifier, _dataset(examples, records, split), plan, records)
+    run = ComparisonRun(classifier, _dataset(examples, records, split), plan, records)
+    for group in run.groups_left():
+        run.add(run.evaluator.evaluate(group))
+    comparison = run.comparison()
     for message in comparison.warnings:
         warnings.warn(message, ExplanationWarning, stacklevel=2)
     return comparison

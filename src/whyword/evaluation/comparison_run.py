@@ -1,7 +1,8 @@
 """Runs a plan on a data set, and gathers the results in a Comparison."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +13,12 @@ from whyword.data import shortcuts
 from whyword.data.example import Dataset
 from whyword.errors import InputError
 from whyword.evaluation import details
-from whyword.evaluation.in_memory import Evaluator, Progress, Result
+from whyword.evaluation.evaluator import Evaluator
+from whyword.evaluation.groups import groups
 from whyword.evaluation.labels import match_labels
 from whyword.evaluation.plan import Plan, counterparts
 from whyword.evaluation.protocols import PROTOCOLS
+from whyword.evaluation.result import Result
 from whyword.evaluation.saved_methods import group
 from whyword.evaluation.score_table import ScoreTable
 from whyword.evaluation.selection import Instance, Selector
@@ -34,69 +37,97 @@ _UNMEASURED = {
 }
 
 
-def run_comparison(
-    classifier: Classifier,
-    data: Dataset,
-    plan: Plan,
-    records: Sequence[Explanation] | None,
-    progress: Progress | None = None,
-) -> Comparison:
-    seed, as_thesis = plan.settings.seed, PROTOCOLS[plan.protocol].as_thesis
-    tally = Tally(Counter(data.skipped), list(data.notes))
-    for message in data.failures:
-        tally.warn("Skipped", message)
-    live = _live_methods(classifier, plan, records is not None, tally)
-    saved = {
-        f"{each.spec} (saved)" if each.spec in live else each.spec: each
-        for each in ([] if records is None else group(records, classifier, tally))
-    }
-    metrics = plan.metrics_for(data.examples)
+class ComparisonRun:
+    """Making one selects the instances. Once each has its result, `comparison` gathers them."""
 
-    def reason_to_skip(case: Case) -> str | None:
-        if not any(metric.applies(case) for metric in metrics.values()):
-            return "wrong_prediction" if case.label is None else "no_metric_applies"
-        return None if all(each.of(case) for each in saved.values()) else "no_saved_explanation"
+    def __init__(
+        self, classifier: Classifier, data: Dataset, plan: Plan, records: Sequence[Explanation] | None
+    ) -> None:
+        self._data, self._plan = data, plan
+        as_thesis = PROTOCOLS[plan.protocol].as_thesis
+        self._tally = tally = Tally(Counter(data.skipped), list(data.notes))
+        for message in data.failures:
+            tally.warn("Skipped", message)
+        live = _live_methods(classifier, plan, records is not None, tally)
+        saved = {
+            f"{each.spec} (saved)" if each.spec in live else each.spec: each
+            for each in ([] if records is None else group(records, classifier, tally))
+        }
+        metrics = plan.metrics_for(data.examples)
 
-    labels = match_labels(data.examples, classifier.head, plan.labels, tally)
-    selector = Selector(classifier, plan.settings, as_thesis, labels, tally, plan.min_words, reason_to_skip)
-    instances = selector.select(data.examples, plan.limit)
-    shown = _applicable(metrics, instances, plan.metrics is not None, tally)
-    judged = shown | counterparts(shown)
-    evaluator = Evaluator(classifier, live, saved, judged, as_thesis, tally)
-    if not (results := evaluator.evaluate(instances, progress)):
-        raise _nothing_left(tally)
-    if saved and any(metric.variation for metric in shown.values()):
-        tally.notes.append("Saved explanations cannot be run again, so they have no sanity metrics.")
-    _note_wrong_predictions(results, shown, bool(data.examples[0].planted), tally)
+        def reason_to_skip(case: Case) -> str | None:
+            if not any(metric.applies(case) for metric in metrics.values()):
+                return "wrong_prediction" if case.label is None else "no_metric_applies"
+            return None if all(each.of(case) for each in saved.values()) else "no_saved_explanation"
 
-    names = list(evaluator.specs)
-    table = _table(results, names, judged, seed)
-    estimates = {metric: table.estimates(metric) for metric in shown}
-    cost = {name: details.cost(results, name, spec, name in saved) for name, spec in evaluator.specs.items()}
-    passes = {n: None if c["forward"] is None else c["forward"] + c["backward"] for n, c in cost.items()}
-    return Comparison(
-        model=classifier.name,
-        data=data.name,
-        protocol=plan.protocol,
-        seed=seed,
-        examples=len(results),
-        skipped=dict(tally.skipped),
-        rows=[
-            {"method": name, "metric": metric} | {key: own[name][key] for key in ("mean", "low", "high", "n")}
-            for name in names
-            for metric, own in estimates.items()
-            if name in own
-        ],
-        cost=cost,
-        verdict={kind: table.verdict(kind, passes) or unmeasured(why) for kind, why in _UNMEASURED.items()},
-        metrics={
-            name: {"spec": spec_of(metric), "kind": metric.kind, "higher_is_better": metric.higher_is_better}
-            for name, metric in judged.items()
-        },
-        warnings=tally.warnings(),
-        curves=details.curves(results, names, evaluator.traced),
-        details=[details.example(result, names) for result in results],
-    )
+        labels = match_labels(data.examples, classifier.head, plan.labels, tally)
+        selector = Selector(
+            classifier, plan.settings, as_thesis, labels, tally, plan.min_words, reason_to_skip
+        )
+        self.instances = selector.select(data.examples, plan.limit)
+        self._shown = _applicable(metrics, self.instances, plan.metrics is not None, tally)
+        judged = self._shown | counterparts(self._shown)
+        self.evaluator = Evaluator(classifier, live, saved, judged, as_thesis)
+        self.specs = self.evaluator.specs | {name: spec_of(metric) for name, metric in judged.items()}
+        self.results: dict[Instance, Result] = {}
+
+    def groups_left(self) -> list[list[Instance]]:
+        left = [instance for instance in self.instances if instance not in self.results]
+        return list(groups(left, len(self.results), self.evaluator))
+
+    def add(self, results: Iterable[Result]) -> None:
+        self.results |= {result.instance: result for result in results}
+
+    def comparison(self) -> Comparison:
+        """Returns the comparison. An instance on which any method or metric failed is left out for all."""
+        data, plan, shown, evaluator = self._data, self._plan, self._shown, self.evaluator
+        saved, judged, seed = evaluator.saved, evaluator.metrics, plan.settings.seed
+        tally = deepcopy(self._tally)
+        for instance in self.instances:
+            self.results[instance].count_in(tally)
+        if not (results := [self.results[each] for each in self.instances if not self.results[each].failure]):
+            raise _nothing_left(tally)
+        if saved and any(metric.variation for metric in shown.values()):
+            tally.notes.append("Saved explanations cannot be run again, so they have no sanity metrics.")
+        _note_wrong_predictions(results, shown, bool(data.examples[0].planted), tally)
+
+        names = list(evaluator.specs)
+        table = _table(results, names, judged, seed)
+        estimates = {metric: table.estimates(metric) for metric in shown}
+        cost = {
+            name: details.cost(results, name, spec, name in saved) for name, spec in evaluator.specs.items()
+        }
+        passes = {n: None if c["forward"] is None else c["forward"] + c["backward"] for n, c in cost.items()}
+        return Comparison(
+            model=evaluator.classifier.name,
+            data=data.name,
+            protocol=plan.protocol,
+            seed=seed,
+            examples=len(results),
+            skipped=dict(tally.skipped),
+            rows=[
+                {"method": name, "metric": metric}
+                | {key: own[name][key] for key in ("mean", "low", "high", "n")}
+                for name in names
+                for metric, own in estimates.items()
+                if name in own
+            ],
+            cost=cost,
+            verdict={
+                kind: table.verdict(kind, passes) or unmeasured(why) for kind, why in _UNMEASURED.items()
+            },
+            metrics={
+                name: {
+                    "spec": spec_of(metric),
+                    "kind": metric.kind,
+                    "higher_is_better": metric.higher_is_better,
+                }
+                for name, metric in judged.items()
+            },
+            warnings=tally.warnings(),
+            curves=details.curves(results, names, evaluator.traced),
+            details=[details.example(result, names) for result in results],
+        )
 
 
 def _table(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from whyword.evaluation.in_memory import Result
+from whyword.evaluation.result import Result, listed_scores
 from whyword.evaluation.verdict import RANDOM
 from whyword.metrics.faithfulness import Faithfulness
 from whyword.metrics.ground_truth import keyword_mask
@@ -45,7 +45,7 @@ def example(result: Result, methods: Sequence[str]) -> dict[str, Any]:
         "probability": float(head.probabilities(result.instance.logits)[case.target]),
         "units": [list(unit) for unit in case.encoded.units],
         "truth": None if truth is None else truth.astype(float).tolist(),
-        "scores": {m: [None if np.isnan(s) else s for s in result.scores[m].tolist()] for m in methods},
+        "scores": {m: listed_scores(result.scores[m]) for m in methods},
         "metrics": {method: result.values[method] for method in methods},
         "disagreement": _disagreement([case.by_player(result.scores[m]) for m in methods if m != RANDOM]),
     }

@@ -28,8 +28,15 @@ class SavedMethod:
     records: dict[_Key, Explanation]
 
     def of(self, case: Case) -> Explanation | None:
-        example, target = case.example, case.encoded.head.labels[case.target]
-        return self.records.get((example.text, example.text_pair or None, target))
+        return self.records.get(_key(case))
+
+    def only_for(self, cases: Iterable[Case]) -> "SavedMethod":
+        """Returns the method with only the records of these cases, which is all that a worker needs."""
+        return replace(self, records={key: self.records[key] for key in map(_key, cases)})
+
+
+def _key(case: Case) -> _Key:
+    return case.example.text, case.example.text_pair or None, case.encoded.head.labels[case.target]
 
 
 def group(explanations: Iterable[Explanation], classifier: Classifier, tally: Tally) -> list[SavedMethod]:

@@ -1,0 +1,59 @@
+"""Divides the instances into the groups that are evaluated together, and saved together.
+
+Rounding depends on which rows share a batch. So the groups follow from the instances and the settings, and
+never from a clock, and a resumed run gets the numbers of an unbroken one to the last bit.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from whyword.evaluation.evaluator import Evaluator
+from whyword.evaluation.selection import Instance
+from whyword.metrics.base import Metric
+from whyword.metrics.faithfulness import BINS, DecisionFlip, Faithfulness, LooCorrelation, NormalizedAopc
+
+_LARGEST_GROUP = 32
+_TOKENS_IN_A_GROUP = 4096
+# Work is tokens times passes. These amounts fill dozens of batches, and take a base-sized model some seconds.
+_WORK_ON_A_CPU, _WORK_ELSEWHERE = 2**15, 2**20
+
+
+def groups(instances: Sequence[Instance], done: int, evaluator: Evaluator) -> Iterator[list[Instance]]:
+    """Yields the groups of the instances that are left after `done` others.
+
+    Groups start small, for an early estimate of the time, and grow to fill batches. The slower the methods
+    and the longer the texts, the smaller a group is, down to one instance.
+    """
+    most_work = _WORK_ON_A_CPU if evaluator.classifier.device.type == "cpu" else _WORK_ELSEWHERE
+    group: list[Instance] = []
+    tokens, work = 0, 0.0
+    for instance in instances:
+        length = len(instance.case.encoded.ids)
+        own_work = length * _expected_passes(evaluator, instance.case.players)
+        is_full = len(group) >= min(done + 2, _LARGEST_GROUP) or tokens >= _TOKENS_IN_A_GROUP
+        if group and (is_full or work + own_work > most_work):
+            yield group
+            group, done, tokens, work = [], done + len(group), 0, 0.0
+        group.append(instance)
+        tokens, work = tokens + length, work + own_work
+    if group:
+        yield group
+
+
+def _expected_passes(evaluator: Evaluator, units: int) -> float:
+    """Estimates the passes of all methods and metrics for one instance."""
+    explaining = sum(settings.method.expected_passes(units) for settings in evaluator.live.values())
+    scoring = sum(_metric_passes(m, units, len(evaluator.specs)) for m in evaluator.metrics.values())
+    return explaining * len(evaluator.variations) + scoring
+
+
+def _metric_passes(metric: Metric, units: int, methods: int) -> int:
+    match metric:
+        case NormalizedAopc():
+            return metric.beam * units**2
+        case DecisionFlip():
+            return methods * units
+        case LooCorrelation():
+            return units
+        case Faithfulness():
+            return methods * min(units, getattr(metric, "steps", len(BINS)))
+    return 0
