@@ -254,7 +254,7 @@ def test_groups_shrink_with_the_work_and_are_the_same_after_a_stop(tiny):
 
     assert sizes("gradient", "a good film") == [2, 4, 8, 16, 32, 8]
     assert sizes("gradient", "a good film", done=6) == [8, 16, 32, 8]
-    assert set(sizes("shapley", "a good film " * 15)) == {1}
+    assert set(sizes("shapley:samples=2000", "a good film " * 15)) == {1}
 
 
 def test_a_cluster_resumes_an_inline_run_and_reports_a_failing_worker(run, stopped, monkeypatch):

@@ -10,7 +10,7 @@ from pathlib import Path
 from whyword.attribution import cluster
 from whyword.data import shortcuts
 from whyword.data.example import Dataset, Example
-from whyword.errors import InputError
+from whyword.errors import InputError, first_line
 from whyword.evaluation import work_file
 from whyword.evaluation.comparison_run import ComparisonRun
 from whyword.evaluation.plan import Plan
@@ -112,11 +112,12 @@ def _save(comparison: Comparison, output: Path, overwrite: bool) -> None:
     try:
         save(comparison, output, overwrite=overwrite)
     except InputError as error:
-        cause = str(error).partition(" Choose another")[0]  # under another name, the work would not be found
-        remedy = "Move that file away" if output.exists() and not error.__cause__ else "Fix that"
-        raise InputError(
-            f"{cause} The work is kept. {remedy}, and run the same command to save it."
-        ) from error
+        # The usual advice is to choose another name, but under that name the work would not be found.
+        if isinstance(cause := error.__cause__, OSError):
+            problem = f"Cannot write {str(output)!r}: {cause.strerror or first_line(cause)}."
+        else:
+            problem = f"{str(output)!r} cannot be written, or another file has taken its place."
+        raise InputError(f"{problem} The work is kept. Fix that, and run the same command.") from error
 
 
 def _example_parts(examples: Sequence[Example]) -> Iterator[object]:

@@ -13,8 +13,8 @@ from whyword.metrics.faithfulness import BINS, DecisionFlip, Faithfulness, LooCo
 
 _LARGEST_GROUP = 32
 _TOKENS_IN_A_GROUP = 4096
-# Work is tokens times passes. These amounts fill dozens of batches, and take a base-sized model some seconds.
-_WORK_ON_A_CPU, _WORK_ELSEWHERE = 2**15, 2**20
+# Work is tokens times passes. With less in a group, batches are part empty and the whole run slows down.
+_WORK_ON_A_CPU, _WORK_ELSEWHERE = 2**17, 2**21
 
 
 def groups(instances: Sequence[Instance], done: int, evaluator: Evaluator) -> Iterator[list[Instance]]:
