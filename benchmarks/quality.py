@@ -53,7 +53,7 @@ SUITES = {
         2,
         ("gates", "attnlrp"),
         {"auprc": "AUPRC", _DELETED: "Comprehensiveness, deleted"},
-        {"protocol": "thesis", "long": "window"},
+        {"long": "window"},
     ),
     "orders": Suite(
         "sst",
@@ -86,6 +86,15 @@ def score(suite: Suite, model: str, methods: list[str], examples: list[Any], fol
     if missing := [method for method, path in paths.items() if not path.exists()]:
         classifier, names = _load(model), {label for example in examples for label in example.labels}
         labels = {name: classifier.labels[name.lower().startswith("pos")] for name in names}
+        if "auprc" in suite.metrics:  # a rationale explains the true label, so the prediction must be right
+            predictions = whyword.explain_many(
+                classifier, [e.text for e in examples], method="random", long="window"
+            )
+            examples = [
+                e for e, p in zip(examples, predictions, strict=True) if p.target == labels[e.labels[0]]
+            ]
+        if not examples:
+            return {method: [] for method in paths}
         own = [alone(spec) for spec in suite.metrics]
         result = whyword.compare(
             classifier, examples, methods=missing, metrics=own, labels=labels, **suite.options
@@ -94,8 +103,7 @@ def score(suite: Suite, model: str, methods: list[str], examples: list[Any], fol
         for method in missing:
             values = [list(detail["metrics"][method].values()) for detail in result.details]
             passes = result.cost[method]["forward"] + result.cost[method]["backward"]
-            rows = [[passes, *row] for row in values if len(row) == len(suite.metrics)]
-            write(paths[method], json.dumps(rows).encode())
+            write(paths[method], json.dumps([[passes, *row] for row in values]).encode())
     return {method: json.loads(path.read_bytes()) for method, path in paths.items()}
 
 

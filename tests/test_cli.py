@@ -97,7 +97,7 @@ def test_warnings_go_to_standard_error_once(run):
         (["\udcff"], "not valid Unicode"),
         (["ok", "--model", "./no/such/folder"], "does not exist"),
         pytest.param(["ok", "--model", "not a name"], "Cannot find the model 'not a name'", id="name"),
-        (["ok", "--target", "Positive"], "Did you mean 'positive'?"),
+        (["ok", "--target", "positiv"], "Did you mean 'positive'?"),
         (["ok", "--method", "shaply"], "Did you mean 'shapley'?"),
         (["ok", "--method", "shapley:sample=9"], "Did you mean 'samples'?"),
         (["ok", "--method", "shapley:samples"], "key=value"),
@@ -116,7 +116,7 @@ def test_warnings_go_to_standard_error_once(run):
     ],
 )
 def test_a_mistake_exits_2_with_one_line(run, arguments, message):
-    status, out, err = run("explain", *MODEL, *arguments)
+    status, out, err = run("explain", *(MODEL[2:] if "--model" in arguments else MODEL), *arguments)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
 

@@ -74,7 +74,9 @@ def test_costly_texts_finish_one_after_another():
 )
 def test_out_of_memory_halves_the_budget_and_goes_on(tiny, error, caplog):
     classifier, _ = watched(memory=90, error=error)
-    explanation, expected = whyword.explain(classifier, TEXT), whyword.explain(tiny, TEXT)
+    explanation, expected = (
+        whyword.explain(c, TEXT, method="smoothgrad_x_input") for c in (classifier, tiny)
+    )
     assert_close(scores(explanation), scores(expected), 1e-5)
     assert explanation.cost.backward == 50
     assert 45 <= classifier.engine.token_budget < 180
@@ -240,7 +242,9 @@ def test_a_full_batch_of_the_default_budget_fits_on_cuda(caplog):
     assert "Out of memory" not in caplog.text
 
 
-@pytest.mark.parametrize("spec", ["smoothgrad_x_input", "integrated_gradients", "shapley:baseline=delete"])
+@pytest.mark.parametrize(
+    "spec", ["gates", "smoothgrad_x_input", "integrated_gradients", "shapley:baseline=delete"]
+)
 @pytest.mark.parametrize("device", ["cuda", "mps"])
 def test_an_accelerator_equals_the_cpu(tiny, device, spec):
     if not getattr(torch, device).is_available():

@@ -17,6 +17,7 @@ from whyword.methods import METHODS, resolve
 from whyword.records.method_specs import is_signed
 
 SPECS = [
+    "gates",
     "random",
     "gradient",
     "gradient_x_input",
@@ -119,7 +120,8 @@ def test_only_sampling_methods_depend_on_the_seed(spec):
 
 # Random scores, and players that are words, belong to the units by definition.
 @pytest.mark.parametrize(
-    "spec", [s for s in SPECS if not s.startswith(("random", "shapley", "occlusion", "lime", "masked"))]
+    "spec",
+    [s for s in SPECS if not s.startswith(("random", "shapley", "occlusion", "lime", "masked", "gates"))],
 )
 @settings(max_examples=8)
 @given(st.sampled_from(["bert", "roberta", "xlm-roberta", "gpt2"]), inputs)

@@ -194,7 +194,7 @@ def test_gradients_pass_through_the_combination_of_parts(with_task, method):
     ("task", "architecture"), [(LastWordTag, "bert"), (FixedAnswer, "gpt2"), (ZeroShot, "bert")]
 )
 def test_compare_runs_on_any_task(with_task, task, architecture):
-    methods = ["occlusion", "gradient_x_input", "attention"]
+    methods = ["occlusion", "gradient_x_input", "attention", "gates"]
     comparison = whyword.compare(
         with_task(task, architecture)[0], [TEXT, "it is a good day"], methods=methods
     )
@@ -213,3 +213,4 @@ def test_a_method_that_needs_more_than_the_model_offers_names_those_that_do_not(
     ):
         whyword.explain(classifier, TEXT, method=spec)
     assert whyword.explain(classifier, TEXT, method="occlusion").cost.backward == 0
+    assert whyword.explain(classifier, TEXT).method.startswith("shapley:")  # the default that it can serve

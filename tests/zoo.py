@@ -159,4 +159,5 @@ def scores(explanation):
 
 def assert_close(actual, expected, tolerance):
     """Within a share of the largest expected value."""
+    actual, expected = np.asarray(actual), np.asarray(expected)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * np.nanmax(np.abs(expected)) + 1e-12)

@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 _LOG = logging.getLogger("whyword")
 _LOOPBACK = "127.0.0.1"
+# Ctrl-C reaches the workers too. They leave it to this process, which closes the cluster.
+_IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 _JOBS_FOR_A_WORKER = 4  # sent ahead
 _SECONDS_BETWEEN_CHECKS, _CHECKS_WITHOUT_WORKERS = 10.0, 18  # a restarting worker is slow to import torch
 
@@ -139,6 +141,7 @@ def _local_cluster(count: int) -> Any:
     for index in range(count):
         environment = {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
         options: dict[str, Any] = {**private, "nthreads": 1, "memory_limit": 0, "env": environment}
+        options["preload"] = [_IGNORE_CTRL_C]
         if gpus:
             environment["CUDA_VISIBLE_DEVICES"], options["resources"] = gpus[index % len(gpus)], {"GPU": 1}
         workers[index] = {"cls": Nanny, "options": options | {"silence_logs": logging.ERROR}}

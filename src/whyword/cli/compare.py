@@ -23,7 +23,7 @@ def compare(
         str | None,
         option(
             "[KIND:]PATH",
-            "A table of yours, or sst, ctdc, eraser, hatexplain or esnli.",
+            "Your table, or sst, ctdc, eraser, eraser-query-first, hatexplain, hatexplain-union or esnli.",
             show_default="a small bundled set",
         ),
     ] = None,

@@ -59,11 +59,11 @@ def keywords(
     for message in (*notes, *failures[:_MOST_FAILURES]):
         tell("Warning", message)
     record = json.dumps(report.to_dict(), allow_nan=False)
-    print(record if format_ == "json" else as_text(report), flush=True)
     if output is not None:
         ending = output.suffix.lower()
         write(output, f"{record}\n".encode() if ending == ".json" else draw(report, ending.lstrip(".")))
         tell("Saved", output)
+    print(record if format_ == "json" else as_text(report), flush=True)
     if failures:
         tell("Failed", f"{len(failures):,} of the rows")
         raise typer.Exit(1)

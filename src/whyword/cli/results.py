@@ -47,13 +47,17 @@ def explain_text(
         if isinstance(result, InputError):
             raise result
         explanations += result
-    to.print(explanations := by_target(explanations))
+    explanations = by_target(explanations)
+    try:
+        to.print(explanations)
+    finally:  # the file is saved even if standard output is full or closed
+        if to.path is not None:
+            save(explanations, to.path, overwrite=to.overwrite)
     names = [explanation.method.partition(":")[0] for explanation in explanations]
     for message in dict.fromkeys(message for explanation in explanations for message in explanation.warnings):
         concerned = [name for name, e in zip(names, explanations, strict=True) if message in e.warnings]
         tell("Warning" if concerned == names else f"Warning ({', '.join(concerned)})", message)
     if to.path is not None:
-        save(explanations, to.path, overwrite=to.overwrite)
         tell("Saved", to.path)
 
 

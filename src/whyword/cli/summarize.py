@@ -32,7 +32,7 @@ def summarize(
     summary = summarizing.summarize(chain.from_iterable(map(read_explanations, files)), top, min_count)
     if summary.failed:
         tell("Warning", f"Rows that had failed and are left out: {summary.failed:,}.")
-    print(as_json(summary) if format_ == "json" else as_text(summary), flush=True)
     if output is not None:
         write(output, as_html(summary).encode())
         tell("Saved", output)
+    print(as_json(summary) if format_ == "json" else as_text(summary), flush=True)

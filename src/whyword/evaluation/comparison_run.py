@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from whyword import defaults
 from whyword.attribution.explainer import Explainer, Settings
 from whyword.attribution.tally import Tally
 from whyword.data import shortcuts
@@ -15,7 +16,7 @@ from whyword.errors import InputError
 from whyword.evaluation import details
 from whyword.evaluation.evaluator import Evaluator
 from whyword.evaluation.groups import groups
-from whyword.evaluation.labels import match_labels
+from whyword.evaluation.labels import match_labels, restore_spellings
 from whyword.evaluation.plan import Plan, counterparts
 from whyword.evaluation.protocols import PROTOCOLS
 from whyword.evaluation.result import Result
@@ -60,11 +61,12 @@ class ComparisonRun:
                 return "wrong_prediction" if case.label is None else "no_metric_applies"
             return None if all(each.of(case) for each in saved.values()) else "no_saved_explanation"
 
-        labels = match_labels(data.examples, classifier.head, plan.labels, tally)
+        examples = restore_spellings(data.examples, classifier.head, plan.labels, tally)
+        labels = match_labels(examples, classifier.head, plan.labels, tally)
         selector = Selector(
             classifier, plan.settings, as_thesis, labels, tally, plan.min_words, reason_to_skip
         )
-        self.instances = selector.select(data.examples, plan.limit)
+        self.instances = selector.select(examples, plan.limit)
         self._shown = _applicable(metrics, self.instances, plan.metrics is not None, tally)
         judged = self._shown | counterparts(self._shown)
         self.evaluator = Evaluator(classifier, live, saved, judged, as_thesis)
@@ -148,7 +150,11 @@ def _table(
 def _live_methods(classifier: Classifier, plan: Plan, has_saved: bool, tally: Tally) -> dict[str, Settings]:
     """Returns the methods to run. One of the protocol's that cannot serve the model is left out."""
     live = dict(plan.methods or {})
-    for spec in PROTOCOLS[plan.protocol].methods if plan.methods is None and not has_saved else ():
+    protocol, chooses = PROTOCOLS[plan.protocol], plan.methods is None and not has_saved
+    if chooses and not protocol.as_thesis:  # the method that `explain` runs on this model when none is named
+        default = replace(plan.settings, method=resolve(defaults.METHOD), is_default=True)
+        live[Explainer(classifier, default).spec.partition(":")[0]] = default
+    for spec in protocol.methods if chooses else ():
         try:
             Explainer(classifier, settings := replace(plan.settings, method=resolve(spec)))
             live[spec] = settings

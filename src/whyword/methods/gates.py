@@ -17,7 +17,7 @@ _FIRST_GATES = 1.0, 0.02  # the text as it is, and with every unit so faint that
 _OTHER_GATES = 0.15  # of the units that a copy does not shut
 _COPIES_IN_A_ROUND = 3
 _STEPS_TO_SHUT_ALL = 12
-_LONG_TEXT, _LAST_LAYER_WEIGHTS = (50, 150), (0.0, 0.75)  # at these numbers of units, and linear in between
+_LONG_TEXT, _LAST_LAYER_WEIGHTS = (50, 150), (0.0, 1.0)  # at these numbers of units, and linear in between
 
 
 class Gates(Method):
@@ -48,14 +48,16 @@ class Gates(Method):
         for start in range(0, len(shut), _COPIES_IN_A_ROUND):
             places = np.argsort(np.argsort(-total / count, kind="stable"))
             kept = places >= shut[start : start + _COPIES_IN_A_ROUND, None]
-            copies = kept * (yield from self._slopes(probe, owners, kept * _OTHER_GATES)).sum(axis=-1)
+            copies = kept * (yield from self._slopes(probe, owners, np.where(kept, _OTHER_GATES, 0))).sum(
+                axis=-1
+            )
             # A copy near the decision boundary has far steeper slopes, so none may outweigh the first two.
             total = total + sum(_scaled(copy, min(norm, np.linalg.norm(copy))) for copy in copies)
             count += kept.sum(axis=0)
         scores = total / count
-        # In a long text, the last layer's slopes show which passages the head reads.
+        # In a long text, the last layer's positive slopes show the passages that the head relies on.
         weight = np.interp(len(sizes), _LONG_TEXT, _LAST_LAYER_WEIGHTS)
-        scores = scores + _scaled(first[0, :, -1], weight * np.linalg.norm(scores))
+        scores = scores + _scaled(first[0, :, -1].clip(min=0), weight * np.linalg.norm(scores))
         return Scores(np.where(owners >= 0, (scores / sizes)[owners], 0.0))
 
     def _slopes(self, probe: Probe, owners: Indices, gates: Floats) -> Requests[Floats]:

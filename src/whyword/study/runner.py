@@ -11,6 +11,7 @@ from functools import partial
 from whyword import methods, metrics
 from whyword.attribution.cluster import Checkpoint
 from whyword.data import shortcuts
+from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.evaluation.selection import Choice
@@ -141,8 +142,10 @@ class Run:
         inputs = [work.model.digest, self._settings[1:], seed, texts]
         truth = [self._settings, _digest_of([c.example for c in choices]), [c.label for c in choices]]
         explained = {label: f"explain/{digest([inputs, spec])}" for label, spec in specs.items()}
+        # Release 0.1.0 scored a query's words, and joined the spans of a rationale that touch.
+        queried = any(isinstance(choice.example, ExampleWithQuery) for choice in choices)
         scored = {
-            (label, name): f"score/{digest([key, truth, spec])}"
+            (label, name): f"score/{digest([key, truth, spec] + [1] * (queried or 'iou_f1:' in spec))}"
             for label, key in explained.items()
             for name, spec in work.metrics.items()
         }

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,10 @@ def train(
     with own_folder(out, RECORD):
         record = read_json(out / RECORD) if (out / RECORD).exists() else {}
         begun = record.get("finished") or any(out.glob("epoch-*")) or any(out.glob("work/*/*"))
+        if begun and record.get("task") != described:
+            with suppress(InputError):  # the labels as written may make no valid job
+                if (written := job.as_written()).described() == record.get("task"):
+                    job, described = written, record["task"]
         if begun and (
             changed := [key for key, value in described.items() if record.get("task", {}).get(key) != value]
         ):

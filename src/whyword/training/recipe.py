@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +73,11 @@ class TrainingJob:
     @property
     def multi_label(self) -> bool:
         return self.recipe.multi_label or any(len(e.labels) > 1 for e in [*self.train, *self.dev, *self.test])
+
+    def as_written(self) -> "TrainingJob":
+        """Returns the job with the labels as the table has them, which is how release 0.1.0 read them."""
+        train, dev, test = ([e.as_written() for e in own] for own in (self.train, self.dev, self.test))
+        return replace(self, train=train, dev=dev, test=test)
 
     def described(self) -> dict[str, Any]:
         """Returns everything that decides the weights and the scores."""

@@ -30,7 +30,6 @@ FORMATS = {
     "arrow": Format(arrow.read_arrow, ("feather", "arrows"), (b"ARROW1\0", b"\xff\xff\xff\xff")),
     "xlsx": Format(workbook.read, ("xlsm",), (b"PK\x03\x04",)),
     "xls": Format(workbook.read, (), (b"\xd0\xcf\x11\xe0",)),
-    "xlsb": Format(workbook.read),
     "ods": Format(workbook.read),
     "txt": Format(plain.read_lines, ("text",)),
     "fasttext": Format(plain.read_fasttext),

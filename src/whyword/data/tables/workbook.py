@@ -1,4 +1,4 @@
-"""Reads one sheet of a workbook (xlsx, xls, xlsb or ods), with each cell as text."""
+"""Reads one sheet of a workbook (xlsx, xls or ods), with each cell as text."""
 
 import re
 from collections.abc import Sequence

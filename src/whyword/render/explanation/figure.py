@@ -17,6 +17,7 @@ from whyword.render.colours import UNSEEN, tint
 from whyword.render.explanation.view import View, by_text
 from whyword.render.formatting import printable
 from whyword.render.plotting import image_bytes, new_figure
+from whyword.text.units import graphemes
 
 # Lengths are in points. The figure is as wide as the text on a printed page.
 _WIDTH, _MARGIN, _DPI = 468.0, 8.0, 300
@@ -75,7 +76,7 @@ class _Sheet:
         """Cuts a text that is wider than a line, at spaces where it has any."""
         room, line = _WIDTH - 2 * _MARGIN - 4, ""
         for word in regex.findall(r"\s*\S+", text):
-            for part in [word] if self._width(word, font) <= room else regex.findall(r"\X", word):
+            for part in [word] if self._width(word, font) <= room else graphemes(word):
                 if line and self._width(line + part, font) > room:
                     yield line
                     line = ""
