@@ -1,12 +1,13 @@
 """The arithmetic of the fast encoder's layers."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, pad, scaled_dot_product_attention
 
+from whyword.model import onednn
 from whyword.model.gating import SHUT
 
 _TOKENS_WORTH_FUSING = 256  # with fewer, joining the weights takes longer than it saves
@@ -23,6 +24,14 @@ class Layer(NamedTuple):
     activation: nn.Module
     attention_norm: nn.Module
     output_norm: nn.Module
+
+    def with_onednn(self) -> Self:
+        dense: dict[str, Any] = {
+            name: onednn.Dense(part.weight, part.bias)
+            for name, part in self._asdict().items()
+            if isinstance(part, nn.Linear)
+        }
+        return self._replace(**dense)
 
 
 class _Packing(NamedTuple):
@@ -57,6 +66,8 @@ def first_position(
 
     A `watched` pass uses only operations for which the relevance methods have rules.
     """
+    if log_gates is not None and onednn.serves(hidden):  # gates run in small batches, where this matters most
+        layers = [layer.with_onednn() for layer in layers]
     *lower, last = layers
     mix: Callable[..., Tensor] = _unfused_attention if watched else scaled_dot_product_attention
     keys = last_keys = mask  # either which keys are present, or what to add to their scores
@@ -77,7 +88,7 @@ def first_position(
 def _project(layer: Layer, hidden: Tensor) -> Sequence[Tensor]:
     """Returns the queries, keys and values."""
     parts = layer.query, layer.key, layer.value
-    if hidden.shape[:-1].numel() < _TOKENS_WORTH_FUSING:
+    if hidden.shape[:-1].numel() < _TOKENS_WORTH_FUSING or not isinstance(layer.query, nn.Linear):
         return [part(hidden) for part in parts]
     fused = linear(hidden, torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))
     return fused.chunk(3, dim=-1)
