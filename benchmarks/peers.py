@@ -59,9 +59,9 @@ def main() -> None:
             shapley_error.report(subject, texts, 6)
         if name == names[0] and "precision" in parts:
             precision.report(subject, texts[:8])
-    if "memory" in parts:
+    for method in memory.METHODS if "memory" in parts else ():
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            process.submit(memory.report, names[-1], texts).result()
+            process.submit(memory.report, names[-1], texts, method).result()
 
 
 if __name__ == "__main__":

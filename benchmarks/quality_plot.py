@@ -21,7 +21,7 @@ def draw(summaries: dict[str, dict[str, Any]], metrics: list[str], path: Path) -
                 panel.errorbar(passes, mean, [mean - low, high - mean], marker=marker, capsize=3, label=name)
             panel.axhline(summary["random"][metric][0], color="grey", linestyle=":", label="random")
             panel.set(xscale="log", title=metric if row[0] is panels[0, 0] else "")
-            panel.set_xticks([2, 16, 50, 200], ["2", "16", "50", "200"])
+            panel.set_xticks([2, 8, 16, 50, 200], ["2", "8", "16", "50", "200"])
             panel.minorticks_off()
             panel.spines[["top", "right"]].set_visible(False)
         row[0].set_ylabel(model)

@@ -151,3 +151,24 @@ def test_an_unfinished_run_into_a_page_resumes(run):
         assert (
             page.locator("article .text").all_inner_texts() == Path("runs/lines.txt").read_text().splitlines()
         )
+
+
+@pytest.mark.usefixtures("in_a_copy")
+@pytest.mark.parametrize("flags", [(), ("--overwrite",)])
+def test_an_unfinished_run_keeps_its_default_method_its_column_and_its_ids(run, flags):
+    command = "explain", "--model", "tiny-bert", "--input", "runs/calls.csv", "--output", "runs/calls.jsonl"
+
+    def written():
+        records = map(json.loads, Path("runs/calls.jsonl").read_text().splitlines())
+        return [(r["id"], r["text"].split()[0], r["method"].partition(":")[0]) for r in records]
+
+    journal = Path("runs/.calls.jsonl.whyword")
+    journal.write_bytes(
+        journal.read_bytes().replace(b'"0.1.0"', b'"0.0.9"')
+    )  # a version never stops a resume
+    status, _, err = run(*command, *flags)
+    assert (status, written()) == (0, [(str(n), f"call-{n}.wav", "smoothgrad_x_input") for n in range(4)])
+    for message in ("2 of 4 rows are done", "began with the method smoothgrad_x_input", "column 'message'"):
+        assert message in err
+    assert run(*command, "--overwrite")[0] == 0  # it is finished now, so this starts again
+    assert written()[:2] == [("3", "Thanks,", "gates"), ("8", "I", "gates")]
