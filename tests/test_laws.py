@@ -83,6 +83,12 @@ def test_padding_changes_no_score_on_any_architecture(spec, architecture):
     assert_batched_equals_alone(classifier, [(TEXT, PAIR), (TEXT + " it is", PAIR), (TEXT[:-1], PAIR)], spec)
 
 
+@pytest.mark.parametrize("spec", ["gates", "attnlrp", "rollout"])
+def test_padding_that_is_longer_than_a_local_attention_window(spec):
+    pairs = [("the the", None), *[("the the the isn't", None)] * 5]
+    assert_batched_equals_alone(zoo.classifier("modernbert"), pairs, spec)
+
+
 @every_method
 @settings(max_examples=5)
 @given(inputs, st.integers())

@@ -178,7 +178,7 @@ class Explainer:
                 if isinstance(result, UnsupportedError):
                     raise result
                 self.classifier.compatible.add(trial)
-        except (UnsupportedError, RuntimeError) as error:
+        except Exception as error:  # each architecture fails a trial in a way of its own
             return error if isinstance(error, UnsupportedError) else UnsupportedError(first_line(error))
         return None
 

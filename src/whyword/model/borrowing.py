@@ -59,6 +59,19 @@ def eager_attention(model: nn.Module) -> Iterator[None]:
             setattr(config, name, implementation)
 
 
+def keeping_precision(function: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Returns a torch call's keywords, without the one that makes a float64 softmax run in float32.
+
+    The cast would turn a float64 mask into minus infinity, and the attention of padding into NaN.
+    """
+    is_softmax = getattr(function, "__name__", "") == "softmax" and args
+    return (
+        kwargs | {"dtype": None}
+        if is_softmax and kwargs.get("dtype") and args[0].dtype == torch.float64
+        else kwargs
+    )
+
+
 @contextmanager
 def swapped(model: Any, batch: Batch) -> Iterator[None]:
     """Makes the model's embedding layer return the batch's embeddings.

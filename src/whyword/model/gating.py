@@ -10,11 +10,12 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from whyword.errors import UnsupportedError
-from whyword.model.borrowing import eager_attention
+from whyword.model.borrowing import eager_attention, keeping_precision
 from whyword.model.requests import Batch
 
 # Stands for the logarithm of 0. It is finite, so that a token that sees only shut ones gives no NaN.
 SHUT = -1e4
+_REMEDY = "Use smoothgrad_x_input or shapley"
 
 
 class _GatedSoftmax(TorchFunctionMode):
@@ -33,7 +34,7 @@ class _GatedSoftmax(TorchFunctionMode):
             self.layers += 1
             own = self._log_gates[:, None, None, :, int(self.layers >= self._depth)]
             args = (args[0] + own.to(args[0].dtype), *args[1:])
-        return func(*args, **kwargs or {})
+        return func(*args, **keeping_precision(func, args, kwargs or {}))
 
 
 @contextmanager
@@ -48,6 +49,8 @@ def gated(model: Any, batch: Batch) -> Iterator[None]:
     def gate_output(_module: nn.Module, _inputs: object, output: Any) -> Any:
         if threading.get_ident() != thread:
             return output
+        if output[0].shape[:-1] != gates.shape:
+            raise UnsupportedError("it needs a hidden state for each token", _REMEDY)
         hidden = (_from_last_open if is_causal else _from_mean)(output[0].to(gates.dtype), gates)
         if isinstance(output, tuple):
             return hidden.to(output[0].dtype), *output[1:]
@@ -65,7 +68,7 @@ def gated(model: Any, batch: Batch) -> Iterator[None]:
         raise UnsupportedError(
             f"it needs a softmax over all pairs of tokens in every layer, and {mode.layers} of {depth} "
             "layers show one",
-            "Use smoothgrad_x_input or shapley",
+            _REMEDY,
         )
 
 

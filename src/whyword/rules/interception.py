@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from whyword.errors import UnsupportedError
-from whyword.model.borrowing import eager_attention
+from whyword.model.borrowing import eager_attention, keeping_precision
 from whyword.model.requests import Scope
 from whyword.rules.backward import Rules
 from whyword.rules.operations import Operation, dependent
@@ -52,7 +52,7 @@ class _Mode(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
     ) -> Any:
-        kwargs = kwargs or {}
+        kwargs = keeping_precision(func, args, kwargs or {})
         inputs = [] if self._depth else list(dependent([*args, *kwargs.values()]))
         if not inputs:
             return func(*args, **kwargs)
