@@ -44,7 +44,8 @@ class GateSlope(Pass):
         assert batch.direction is not None
         log_gates = batch.direction.detach().requires_grad_()
         logits = network(replace(batch, embeddings=batch.embeddings.detach(), log_gates=log_gates))
-        return logits, *torch.autograd.grad(total(objective, logits), log_gates)
+        (slopes,) = torch.autograd.grad(total(objective, logits), log_gates)
+        return logits, slopes.cpu().double()  # so the host waits once for the batch, not for each text
 
 
 @dataclass(frozen=True)

@@ -248,7 +248,6 @@ class Probe:
             np.eye(len(gates)),
             logs.__getitem__,
         )
-        slopes = slopes.cpu().double()
         if self.target is None:
             self._cache.prediction, self.target = logits[0], int(logits[0].argmax())
             slopes[logits.argmax(dim=-1) != self.target] *= -1
