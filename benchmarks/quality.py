@@ -79,22 +79,26 @@ def alone(spec: str) -> Any:
     return measure if metric.kind == "faithfulness" else spec
 
 
+def model_label(classifier: whyword.Classifier, name: str) -> str:
+    """Returns the model's name for a sentiment. Its first label must be the negative one."""
+    return classifier.labels[name.lower().startswith("pos")]
+
+
 def score(suite: Suite, model: str, methods: list[str], examples: list[Any], folder: Path) -> dict[str, Any]:
     """Returns each method's passes and values on a few texts. Results that the folder holds are reused."""
     warnings.simplefilter("ignore", whyword.ExplanationWarning)
     paths = {method: folder / f"{quote(method, safe='')}.json" for method in [*methods, "random"]}
     if missing := [method for method, path in paths.items() if not path.exists()]:
-        classifier, names = _load(model), {label for example in examples for label in example.labels}
-        labels = {name: classifier.labels[name.lower().startswith("pos")] for name in names}
+        classifier = _load(model)
         if "auprc" in suite.metrics:  # a rationale explains the true label, so the prediction must be right
-            predictions = whyword.explain_many(
+            found = whyword.explain_many(
                 classifier, [e.text for e in examples], method="random", long="window"
             )
-            examples = [
-                e for e, p in zip(examples, predictions, strict=True) if p.target == labels[e.labels[0]]
-            ]
+            pairs = zip(examples, found, strict=True)
+            examples = [e for e, each in pairs if each.target == model_label(classifier, e.labels[0])]
         if not examples:
             return {method: [] for method in paths}
+        labels = {name: model_label(classifier, name) for example in examples for name in example.labels}
         own = [alone(spec) for spec in suite.metrics]
         result = whyword.compare(
             classifier, examples, methods=missing, metrics=own, labels=labels, **suite.options

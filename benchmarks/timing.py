@@ -18,7 +18,7 @@ Runner = Callable[[], object]
 
 _ORDER = random.Random(0)
 _KINDS = {
-    "matrix products": ("aten::addmm", "aten::mm", "aten::bmm"),
+    "matrix products": ("aten::addmm", "aten::mm", "aten::bmm", "mkldnn::_linear"),
     "attention": ("aten::_scaled_dot_product", "aten::_softmax"),
     "GELU": ("aten::gelu",),
     "norms": ("aten::native_layer_norm",),
