@@ -25,7 +25,7 @@ class Dense(NamedTuple):
     bias: Tensor
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = _Product.apply(inputs, self.weight, self.bias)
+        outputs: Tensor = _Product.apply(inputs, self.weight, self.bias)  # type: ignore[no-untyped-call]
         return outputs
 
 
