@@ -59,7 +59,7 @@ SUITES = {
         "sst",
         100,
         5,
-        ("gates:passes=32", "gates", "masked_lrp", "occlusion:baseline=delete"),
+        ("gates:passes=32", "gates"),
         {"normalized_aopc:baseline=delete": "Normalised AOPC, deleted"},
         {},
     ),
