@@ -313,3 +313,9 @@ def test_a_stored_comparison_opens_whole():
     for key, value in [("format", 2), ("rows", [{"method": "m"}]), ("examples", None)]:
         with pytest.raises(InputError, match="format"):
             Comparison.from_dict(record | {key: value})
+
+
+@pytest.mark.parametrize("min_words", [None, -1, 1.5, True])
+def test_min_words_must_be_a_whole_number(tiny, min_words):
+    with pytest.raises(whyword.InputError, match="min_words must be a whole number of at least 0"):
+        whyword.compare(tiny, ["a good film"], min_words=min_words)

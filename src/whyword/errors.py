@@ -36,11 +36,11 @@ def listed(names: Iterable[str], most: int = 10) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def require_at_least(least: int, **values: object) -> None:
-    """Raises InputError unless each value is None or a whole number from `least` up."""
+def require_at_least(least: int, *, required: bool = False, **values: object) -> None:
+    """Raises InputError unless each value is a whole number from `least` up, or None and not `required`."""
     for name, value in values.items():
         fits = not isinstance(value, bool) and isinstance(value, Integral) and int(value) >= least
-        if value is not None and not fits:
+        if not fits and (required or value is not None):
             raise InputError(f"The {name} must be a whole number of at least {least}, not {value!r}.")
 
 

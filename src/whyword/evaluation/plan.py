@@ -42,7 +42,7 @@ class Plan:
         if protocol not in PROTOCOLS:
             raise unknown("protocol", protocol, PROTOCOLS)
         require_at_least(1, limit=limit)
-        require_at_least(0, min_words=min_words)
+        require_at_least(0, required=True, min_words=min_words)
         own_methods = own_metrics = None
         if methods is not None:
             own_methods = {n: replace(settings, method=resolve_method(m)) for n, m in _named(methods).items()}

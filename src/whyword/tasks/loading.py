@@ -40,7 +40,7 @@ def load(
     Raises:
         InputError: The model cannot be found, read or explained.
     """
-    require_at_least(1, **{"token budget": token_budget})
+    require_at_least(1, required=False, **{"token budget": token_budget})
     with plain_torch(), torch.random.fork_rng(devices=[]):
         if isinstance(model, str | os.PathLike):
             name = os.fspath(model)
