@@ -14,6 +14,8 @@ class Example:
     """A text to compare methods on. A span is (segment, start, end), in code points; segment 1 is the pair.
 
     Attributes:
+        answer: The answer to explain, for a model that answers. By default the model's own.
+        focus: A word, a phrase or a (start, end) span: of the text for a tag, or of a generated answer.
         labels: The true labels, by name. Empty where they are not known.
         rationale: The spans that people marked as the reason for the label.
         words: The data set's own words, sorted and not overlapping. They are scored in place of whyword's.
@@ -26,6 +28,8 @@ class Example:
     text: str
     _: KW_ONLY
     text_pair: str | None = None
+    answer: str | None = None
+    focus: str | tuple[int, int] | None = None
     id: str | int | None = None
     labels: Sequence[str] = ()
     rationale: Sequence[tuple[int, int, int]] = ()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from whyword.defaults import FORMAT
+from whyword.defaults import ANSWERING_TASKS, FORMAT, TASK, TASKS
 from whyword.errors import InputError
 from whyword.records.display import Displayed
 
@@ -36,8 +36,9 @@ class Cost:
 class Explanation(Displayed):
     """One text, explained by one method for one target label.
 
-    A text that failed among many has only `id` and `error`. `extra` holds the keys of a record that
-    format 1 does not define, so that reading and writing it loses nothing.
+    A text that failed among many has only `id` and `error`. `extra` holds every other key of a record, so
+    that reading and writing it loses nothing. `task`, `answer` and `focus` read optional keys from it. A
+    user's own key may have the same name, so they ignore a value that whyword could not have written.
     """
 
     id: str | int | None = None
@@ -54,6 +55,27 @@ class Explanation(Displayed):
     warnings: tuple[str, ...] = ()
     error: str | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def task(self) -> str:
+        """The model's task, by its Hugging Face name."""
+        task = self.extra.get("task")
+        return str(task) if task in TASKS else TASK
+
+    @property
+    def answer(self) -> str | None:
+        """The answer that is explained, for a model that answers."""
+        answer = self.extra.get("answer")
+        return answer if self.task in ANSWERING_TASKS and isinstance(answer, str) else None
+
+    @property
+    def focus(self) -> tuple[int, int] | None:
+        """The (start, end) of what is explained: in a generated answer, or else in the text."""
+        within = self.answer if self.task == "text-generation" else self.text
+        match self.extra.get("focus"):
+            case [int(start), int(end)] if self.task != TASK and 0 <= start < end <= len(within or ""):
+                return start, end
+        return None
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the JSON record."""

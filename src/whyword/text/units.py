@@ -1,4 +1,4 @@
-"""Cuts a string into words or sentences."""
+"""Cuts a string into words, sentences or paragraphs."""
 
 from collections.abc import Collection, Iterator
 from functools import lru_cache
@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-UnitKind = Literal["word", "token", "sentence"]
+UnitKind = Literal["word", "token", "sentence", "paragraph"]
 
 
 class Span(NamedTuple):
@@ -43,6 +43,7 @@ _SENTENCE_END = regex.compile(
     rf"|[\u3002\uff01\uff1f]+{_CLOSERS}"
     r"|\n(?=[^\S\n]*\n)"
 )
+_LINE_BREAK, _BLANK_LINE = regex.compile(r"\n"), regex.compile(r"\n[^\S\n]*\n|\u2029")
 
 
 def graphemes(text: str) -> list[str]:
@@ -84,6 +85,14 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
         first, last = start if first is None else first, end
     if first is not None and last is not None:
         yield first, last
+
+
+def paragraphs(text: str) -> Iterator[tuple[int, int]]:
+    """Yields the paragraphs' offsets. They end at blank lines or, if the text has none, at line breaks."""
+    separator = _BLANK_LINE if _BLANK_LINE.search(text.strip()) else _LINE_BREAK
+    for start, end in pairwise([0, *(match.end() for match in separator.finditer(text)), len(text)]):
+        if text[start:end].strip():
+            yield trimmed(text, start, end)
 
 
 def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
