@@ -17,7 +17,7 @@ _ENDINGS = ".json", ".png", ".svg"
 _MOST_FAILURES = 10
 
 
-@shared.with_table_flags()
+@shared.with_table_flags("answer_column", "focus_column")
 def keywords(
     table: Annotated[Path | None, option("FILE", "A table of category, keyword and PMI, as PMI.csv.")] = None,
     classes: Annotated[Path | None, option("FILE", "The classes to keep.", show_default="all")] = None,

@@ -42,6 +42,8 @@ _TABLE_FLAGS = {
     "id_column": option("NAME", "The table's column of ids."),
     "label_column": option("NAME", "The table's column of labels."),
     "rationale_column": option("NAME", "The table's column of rationales."),
+    "answer_column": option("NAME", "The table's column of answers to explain."),
+    "focus_column": option("NAME", "The table's column of the words or phrases to explain."),
     "encoding": option("NAME", "The file's encoding, such as cp1250."),
     "delimiter": option("CHARACTER", "What separates a table's columns."),
     "sheet": option("NAME", "The sheet of a workbook."),

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from whyword.data.tables.layout import Layout
 
 
-@shared.with_table_flags("rationale_column")
+@shared.with_table_flags("rationale_column", "answer_column", "focus_column")
 def train(
     data: Annotated[str, option("[KIND:]PATH", "Labelled texts: a table of yours, or a public data set.")],
     model: Annotated[str, option("NAME", "The encoder to start from: a hub name or a folder.")],

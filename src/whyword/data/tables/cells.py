@@ -1,4 +1,4 @@
-"""Converts one cell to a text, an id or a list of labels."""
+"""Converts one cell to a text, an id, an answer, a focus or a list of labels."""
 
 import ast
 import re
@@ -29,6 +29,27 @@ def as_id(value: object) -> str | int | None:
     if isinstance(value, Integral) and not isinstance(value, bool):
         return int(value)
     return None if value is None else _as_string(value, "The id")
+
+
+def as_answer(value: object) -> str | None:
+    return None if value is None else as_text(_as_string(value, "The answer"), "answer")
+
+
+def as_focus(value: object) -> str | tuple[int, int] | None:
+    if not isinstance(value, list | tuple):
+        return None if value is None else as_text(_as_string(value, "The focus"), "focus")
+    match [item if isinstance(item, str) else as_offset(item) for item in value]:
+        case []:
+            return None
+        case [int(start), int(end)] if start < end:
+            return start, end
+    raise InputError(f"The focus {value!r:.40} is no span. Write a phrase, or [start, end] with start < end.")
+
+
+def as_offset(value: object) -> int | None:
+    """Returns a whole number from 0 up, written as 7, 7.0 or "7", or None for any other value."""
+    is_whole = re.fullmatch(r"[0-9]{1,9}(\.0)?", str(value))
+    return int(str(value).removesuffix(".0")) if is_whole else None
 
 
 def as_labels(value: object) -> list[str]:

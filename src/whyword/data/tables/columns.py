@@ -1,7 +1,7 @@
-"""Decides which columns hold the text, the second text, the id, the label and the rationale."""
+"""Decides which columns hold the text, the second text, the id and each annotation."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cache, partial
 
 from whyword.data.tables import names
@@ -23,6 +23,8 @@ class Columns:
     id: str | None
     label: str | None
     rationale: str | None
+    answer: str | None = None
+    focus: str | None = None
 
 
 def choose_columns(source: Source, layout: Layout, *, annotations: bool) -> tuple[Columns, list[str]]:
@@ -33,17 +35,25 @@ def choose_columns(source: Source, layout: Layout, *, annotations: bool) -> tupl
     id_ = by_flag(source, layout.id_column, "--id-column")
     label = by_flag(source, layout.label_column, "--label-column") if annotations else None
     rationale = by_flag(source, layout.rationale_column, "--rationale-column") if annotations else None
+    answer = by_flag(source, layout.answer_column, "--answer-column")
+    focus = by_flag(source, layout.focus_column, "--focus-column")
     if text is not None and text == pair:
         raise InputError(f"--text-column and --pair-column both name {text!r}. Name two columns.")
-    flagged = text, pair, id_, label, rationale
+    flagged = text, pair, id_, label, rationale, answer, focus
     free = [column for column in columns if column not in flagged]
     nested = [path for path in nested_texts(source.sample) if path not in (*columns, *flagged)]
 
     if text is None:
-        text, partner = _pair_by_name(free, pair)
+        text, partner = _pair_by_name(free, pair, names.PAIRS)
         pair = pair or partner
     if text is None:
-        text, is_obvious = _text_column(free, nested, source.sample, source.index)
+        try:
+            text, is_obvious = _text_column(free, nested, source.sample, source.index)
+        except InputError:
+            text, pair = _pair_by_name(free, pair, [names.CONTEXT_AND_QUESTION])
+            if text is None or not names.has_context_and_question([*free, pair or ""]):
+                raise
+            is_obvious = True
         if not is_obvious and len(columns) + len(nested) > 1:
             notes.append(f"The column {text!r} was read as the texts. Name another with --text-column.")
     free = [column for column in free if column not in (text, pair)]
@@ -66,8 +76,8 @@ def choose_columns(source: Source, layout: Layout, *, annotations: bool) -> tupl
         unread = [column for column in free + nested if column not in (text, pair, id_, rationale)]
         if label is None and unread:
             notes.append(f"No labels were read. If one of {_listed(unread)} has them, pass --label-column.")
-    chosen = Columns(text, pair, id_, label, rationale)
-    for column in (text, pair, id_, label, rationale):
+    chosen = Columns(text, pair, id_, label, rationale, answer, focus)
+    for column in astuple(chosen):
         if column is not None and columns.count(column) > 1:
             raise InputError(f"Several columns are named {column!r}. Rename all but one.")
     return chosen, notes
@@ -98,7 +108,8 @@ def _ending_in(paths: Sequence[str], usual: Collection[str]) -> list[str]:
 
 def _partners(text: str, columns: Sequence[str]) -> list[str]:
     """Returns the columns whose names usually hold the second text of a pair that starts with `text`."""
-    seconds = [second for first, second in names.PAIRS if _ending_in([text], [first])]
+    usual = *names.PAIRS, names.CONTEXT_AND_QUESTION
+    seconds = [second for first, second in usual if _ending_in([text], [first])]
     return _ending_in(columns, [*seconds, *names.PAIR])
 
 
@@ -116,8 +127,10 @@ def _by_usual_name(columns: Sequence[str], usual: Sequence[str], what: str, flag
     return _at_most_one(matching(columns, usual[:1]) or matching(columns, usual), what, flag)
 
 
-def _pair_by_name(columns: Sequence[str], pair: str | None) -> tuple[str | None, str | None]:
-    for first, second in () if matching(columns, ["text"]) else names.PAIRS:
+def _pair_by_name(
+    columns: Sequence[str], pair: str | None, usual: Sequence[tuple[str, str]]
+) -> tuple[str | None, str | None]:
+    for first, second in () if matching(columns, ["text"]) else usual:
         texts, pairs = matching(columns, [first]), matching([pair] if pair else columns, [second])
         if texts and pairs:
             text = _at_most_one(texts, "texts", "--text-column")

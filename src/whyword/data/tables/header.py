@@ -89,6 +89,8 @@ def _header_index(sample: Sequence[Line], layout: Layout, unit: str) -> int | No
         return index
     if like_data or _has_prose(first) or not below or (layout.text_column or "").isdecimal():
         return None
+    if names.has_context_and_question(first.cells):
+        return index
     raise InputError(
         f"{unit} {first.number} ({', '.join(first.cells)[:60]!r}) could be a header or a text. "
         "If it is a header, pass --text-column NAME; if not, the column's number, as in --text-column 1."

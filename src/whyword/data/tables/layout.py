@@ -5,13 +5,18 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """Each field is the command-line flag of the same name. A field that is None is detected."""
+    """Each field is the command-line flag of the same name. A field that is None is detected.
+
+    The columns of answers and of focuses are the exception: they are read only when they are named.
+    """
 
     text_column: str | None = None
     pair_column: str | None = None
     id_column: str | None = None
     label_column: str | None = None
     rationale_column: str | None = None
+    answer_column: str | None = None
+    focus_column: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | None = None

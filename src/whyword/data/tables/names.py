@@ -1,7 +1,7 @@
 """The usual names of columns. In each group, the first name is preferred to all the others."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from whyword.data.tables.layout import Layout
@@ -21,6 +21,8 @@ PAIRS = (
     ("text_a", "text_b"),
     ("question", "sentence"),
 )
+# These names are tried last, so that they decide only for a table that would otherwise be refused.
+CONTEXT_AND_QUESTION = ("context", "question")
 ID = ("id", "idx", "uid", "guid", "uuid", "row_id", "doc_id", "example_id", "pair_id")
 LABEL = ("label", "labels", "gold_label", "class", "category", "categories", "sentiment", "target")
 RATIONALE = ("rationale", "rationales", "spans", "evidence", "highlights")
@@ -44,8 +46,13 @@ def index_among(columns: Sequence[str]) -> str | None:
 
 def given(layout: Layout) -> list[str]:
     """Returns the column names that the user gave with flags."""
-    names = layout.text_column, layout.pair_column, layout.id_column
-    return [name for name in (*names, layout.label_column, layout.rationale_column) if name is not None]
+    return [name for field, name in vars(layout).items() if field.endswith("_column") and name is not None]
+
+
+def has_context_and_question(columns: Iterable[str]) -> bool:
+    """Tells whether the columns include a context and a question, and none with a usual name for texts."""
+    keys = {*map(key, columns)}
+    return keys.issuperset(CONTEXT_AND_QUESTION) and keys.isdisjoint(map(key, TEXT))
 
 
 def known(layout: Layout) -> frozenset[str]:

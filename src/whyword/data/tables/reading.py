@@ -32,7 +32,13 @@ class Reading:
 
     def digest(self, content: bytes) -> str:
         """Returns a SHA-256 of this reading and of the bytes that `content_of` describes."""
-        settings = json.dumps({**self.source.settings, **asdict(self.columns)}, sort_keys=True)
+        # Columns that release 0.1.0 did not know count only when they are named, so that its runs resume.
+        columns = {
+            role: name
+            for role, name in asdict(self.columns).items()
+            if name is not None or role not in ("answer", "focus")
+        }
+        settings = json.dumps({**self.source.settings, **columns}, sort_keys=True)
         return hashlib.sha256(settings.encode() + content).hexdigest()
 
 

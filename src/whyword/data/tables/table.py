@@ -5,13 +5,14 @@ import sqlite3
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from whyword.data.example import Dataset, Example
 from whyword.data.tables import names
-from whyword.data.tables.cells import as_id, as_labels, as_text
+from whyword.data.tables.cells import as_answer, as_focus, as_id, as_labels, as_text
 from whyword.data.tables.columns import Columns, choose_columns, matching
 from whyword.data.tables.content import Content
 from whyword.data.tables.formats import read_source
@@ -174,7 +175,10 @@ def read_dataset(path: Path | str, layout: Layout) -> Dataset:
 
 
 def example_from(record: Mapping[str, Any]) -> Example:
-    """Converts a dictionary, whose keys are named like a table's columns, to an example."""
+    """Converts a dictionary, whose keys are named like a table's columns, to an example.
+
+    The keys `answer` and `focus` may mean something else to the caller, so a value that does not fit is None.
+    """
     # NumPy's arrays and numbers become Python's.
     cells = {
         str(name): value.tolist() if hasattr(value, "tolist") else value for name, value in record.items()
@@ -191,7 +195,12 @@ def example_from(record: Mapping[str, Any]) -> Example:
         raise InputError(
             f"The keys {list(cells)!r:.100} are ambiguous. Use text, text_pair, id, label and rationale."
         ) from None
-    return _example(cells, columns, None, {})
+    example = _example(cells, columns, None, {})
+    with suppress(ValueError, TypeError):
+        example = replace(example, answer=as_answer(cell(cells, "answer")))
+    with suppress(ValueError, TypeError):
+        example = replace(example, focus=as_focus(cell(cells, "focus")))
+    return example
 
 
 def _example(
@@ -206,6 +215,8 @@ def _example(
     return Example(
         texts[0],
         text_pair=texts[1] if len(texts) > 1 else None,
+        answer=as_answer(cell(cells, columns.answer)),
+        focus=as_focus(cell(cells, columns.focus)),
         id=position if own is None else own,
         labels=labels,
         written_labels=() if written == labels else tuple(written),
