@@ -10,7 +10,7 @@ from test_datasets import treebank, zipped
 
 from whyword.data.corpora import downloads
 from whyword.data.corpora.downloads import Remote
-from whyword.data.sources import KINDS, read
+from whyword.data.sources import FORMATS, KINDS, read
 from whyword.errors import InputError
 
 OFFICIAL = dict(downloads.REMOTES)
@@ -48,8 +48,8 @@ def server(tmp_path):
         served.shutdown()
 
 
-def test_every_kind_of_data_can_be_downloaded():
-    assert tuple(OFFICIAL) == KINDS
+def test_every_public_set_can_be_downloaded():
+    assert (*OFFICIAL, *FORMATS) == KINDS
 
 
 @pytest.mark.parametrize("checked", [True, False])

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from fnmatch import fnmatch
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from whyword.data.archives import one_file
-from whyword.data.corpora import bundled, ctdc, eraser, esnli, hatexplain, splits, sst
+from whyword.data.corpora import bundled, conll, ctdc, eraser, esnli, hatexplain, splits, squad, sst
+from whyword.data.corpora.file_formats import start_of
 from whyword.data.example import Dataset
 from whyword.data.keywords.loading import with_keywords
 from whyword.data.tables import read_dataset
@@ -24,8 +26,12 @@ _READERS: dict[str, Callable[[Path, str | None, str | None], Dataset]] = {
     "esnli": esnli.read,
     "eraser-query-first": partial(eraser.read, query_first=True),
     "hatexplain-union": partial(hatexplain.read, union=True),
+    "squad": squad.read,
+    "conll": conll.read,
 }
 KINDS = tuple(_READERS)
+# These kinds are file formats that many sets share, so they have no download and no language.
+FORMATS = {"squad": squad.FORMAT, "conll": conll.FORMAT}
 
 _NO_FLAGS = Layout()
 _PUBLIC_FILES = "SOStr.txt", "movies.tar.gz", "post_id_divisions.json", "esnli_*.csv", "PMI.csv"
@@ -37,6 +43,7 @@ _PUBLIC_ARCHIVES = (
     "*.tgz",
     "*.tar.gz",
 )
+_FEW_FILES = 20  # a folder with more is taken for the user's texts without a look inside them
 _KIND_NAME = re.compile(r"[\w-]{2,}")  # one letter before a colon is a Windows drive
 
 
@@ -64,15 +71,20 @@ def read_texts(source: str | None, split: str | None, layout: Layout) -> Dataset
 
 
 def language_of(source: str | None) -> str | None:
-    """Returns the language of a public or bundled set, or None for the user's table."""
+    """Returns the language of a public or bundled set, or None for the user's table or a format."""
     kind = "bundled" if source is None else parse(source)[0]
-    return kind and (ctdc.LANGUAGE if kind == "ctdc" else "english")
+    if kind is None or kind in FORMATS:
+        return None
+    return ctdc.LANGUAGE if kind == "ctdc" else "english"
 
 
 def parse(source: str) -> tuple[str | None, Path | None]:
     """Splits KIND:PATH. The kind is None for the user's table, and the path is None for a download."""
     head, colon, rest = source.partition(":")
-    if head.lower() in _READERS:
+    if head.lower() in FORMATS and not rest:
+        if colon or not os.path.lexists(source):
+            raise InputError(f"{head} is a file format, and has no download. Write {head}:PATH.")
+    elif head.lower() in _READERS:
         if colon and not rest:
             raise InputError(f"No path follows {source!r}. Add one, or write {head} to download the set.")
         return head.lower(), _expand_user(rest) if colon else None
@@ -135,4 +147,19 @@ def _read_table(path: Path, layout: Layout) -> Dataset:
             f"{str(path)!r} is an archive or a public set, not a table. "
             f"Unpack it, or write KIND:PATH with one of {', '.join(KINDS)}."
         )
+    if not replace(layout, encoding=None):
+        _refuse_formats(path, layout.encoding)
     return read_dataset(path, layout)
+
+
+def _refuse_formats(path: Path, encoding: str | None) -> None:
+    """Raises an InputError that names the prefix if the path is, or holds, a SQuAD or CoNLL file."""
+    files = list(islice(path.glob("*"), _FEW_FILES + 1))
+    for file in [path, *(files if len(files) <= _FEW_FILES else ())]:
+        start = start_of(file, encoding)
+        for kind, format_ in FORMATS.items():
+            if format_.fits(start):
+                raise InputError(
+                    f"{str(file)!r} is in the {format_.name} format. Write {kind}:{path}, "
+                    "or pass --text-column to read it as a table."
+                )
