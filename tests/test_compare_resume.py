@@ -14,7 +14,7 @@ import zoo
 from distributed import Scheduler, SpecCluster, Worker
 
 import whyword
-from whyword.attribution import cluster
+from whyword.attribution import checkpoint
 from whyword.attribution.explainer import Settings
 from whyword.data.example import Dataset, Example
 from whyword.evaluation import work_file, workers
@@ -33,7 +33,7 @@ WORK, JOURNAL = Path("out/.r.json.work"), Path("out/..r.json.work.whyword")
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch, tiny):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cluster.Checkpoint, "load", lambda _: tiny)
+    monkeypatch.setattr(checkpoint.Checkpoint, "load", lambda _: tiny)
     shutil.copy(SAMPLE / "texts.txt", tmp_path)
     Path("out").mkdir()
 
@@ -105,7 +105,7 @@ def test_a_run_that_is_stopped_gives_the_unbroken_record(run, stopped, flags):
 
 def test_failures_warnings_and_unseen_words_are_resumed(run, stopped, monkeypatch):
     classifier = whyword.load(*zoo.build("llama", max_position_embeddings=140))
-    monkeypatch.setattr(cluster.Checkpoint, "load", lambda _: classifier)
+    monkeypatch.setattr(checkpoint.Checkpoint, "load", lambda _: classifier)
     Path("texts.txt").write_text("it " * 150 + "\nit is bad\nit is good\n")
     for method, expected_status in [("attention_flow", 1), ("gradient", 0)]:
         command = *COMPARE, "--method", method, "--metric", "sufficiency"
@@ -179,7 +179,7 @@ def test_another_runs_work_is_named_and_left_alone(run, stopped, monkeypatch):
     ]:
         status, _, err = run(*command, *TO_FILE)
         assert (status, f"another {difference}," in err, "--overwrite" in err) == (2, True, True)
-    monkeypatch.setattr(cluster.Checkpoint, "load", lambda _: zoo.classifier("bert"))
+    monkeypatch.setattr(checkpoint.Checkpoint, "load", lambda _: zoo.classifier("bert"))
     assert "another model," in run(*QUICK, *TO_FILE)[2]
     assert files() == before
     status, _, err = run(*QUICK, *TO_FILE, "--overwrite")

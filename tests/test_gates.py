@@ -13,7 +13,7 @@ from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
 from whyword.methods.gates import shut_counts
-from whyword.model import fast_layers, onednn, scheduler
+from whyword.model import gating, onednn, scheduler
 from whyword.model.gating import SHUT
 from whyword.probe.multipart import probe_for
 
@@ -81,7 +81,7 @@ def test_gates_that_travel_with_the_keys_give_the_same_slopes(monkeypatch):
     classifier = zoo.classifier("bert")
     texts = [TEXT, TEXT + " it is"]
     plain = list(whyword.explain_many(classifier, texts))
-    monkeypatch.setattr(fast_layers, "_TOKENS_WORTH_FUSED_GATES", 1)
+    monkeypatch.setattr(gating, "TOKENS_WORTH_FUSED_GATES", 1)
     for fused, expected in zip(whyword.explain_many(classifier, texts), plain, strict=True):
         assert_close(scores(fused), scores(expected), 1e-9)
 

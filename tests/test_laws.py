@@ -31,12 +31,13 @@ SPECS = [
     "shapley:samples=24,baseline=delete",
     "occlusion",
     "lime:samples=24",
+    "contextcite:samples=24,alpha=0.0001",
     "discretized_integrated_gradients:steps=2,points=1,neighbours=5",
     *("attention", "attention_x_gradient", "attention_norm", "rollout", "attention_flow"),
     *("chefer", "generic_attention", "lrp", "attnlrp", "cplrp", "deeplift", "deepshap:samples=2"),
     "masked_lrp:passes=3",
 ]
-SAMPLING = "random", "smoothgrad", "kernel_shap", "shapley", "lime", "deepshap"
+SAMPLING = "random", "smoothgrad", "kernel_shap", "shapley", "lime", "contextcite", "deepshap"
 REFUSED = {("chefer", architecture) for architecture in ("deberta-v2", "modernbert", "llama")}
 
 words = st.sampled_from(
@@ -105,7 +106,7 @@ def test_the_declared_cost_and_requirements_are_the_measured_ones(spec):
     method, text = resolve(spec), "the plot is thin but it is not a bad film at all"
     cost = whyword.explain(zoo.classifier("bert"), text, method=spec).cost
     declared, measured = method.expected_passes(len(text.split())), cost.forward + cost.backward
-    repeats_samples = spec.startswith(("lime", "kernel_shap"))
+    repeats_samples = spec.startswith(("lime", "kernel_shap", "contextcite"))
     assert 0.7 * declared < measured <= declared if repeats_samples else measured == declared
     assert ("gradients" in method.requirements) == (method.cost.backward > 0) == (cost.backward > 0)
 
@@ -127,7 +128,11 @@ def test_only_sampling_methods_depend_on_the_seed(spec):
 # Random scores, and players that are words, belong to the units by definition.
 @pytest.mark.parametrize(
     "spec",
-    [s for s in SPECS if not s.startswith(("random", "shapley", "occlusion", "lime", "masked", "gates"))],
+    [
+        s
+        for s in SPECS
+        if not s.startswith(("random", "shapley", "occlusion", "lime", "context", "masked", "gates"))
+    ],
 )
 @settings(max_examples=8)
 @given(st.sampled_from(["bert", "roberta", "xlm-roberta", "gpt2"]), inputs)

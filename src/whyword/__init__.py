@@ -1,4 +1,4 @@
-"""Shows which words made a Transformer classifier decide as it did."""
+"""Shows which words made a text model decide as it did."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral
 
+FUNCTION_FAILED = "The function failed"  # how the error begins if the model is a user's function
+
 
 class InputError(ValueError):
     """A model, text or setting that cannot be used. The message is one line: the cause, then the remedy."""
@@ -13,9 +15,20 @@ class InputError(ValueError):
 class UnsupportedError(InputError):
     """A method cannot serve a model, whatever the text."""
 
-    def __init__(self, cause: str, remedy: str = "Use a gradient or perturbation method") -> None:
-        super().__init__(f"The method cannot explain this model: {cause}. {remedy}.")
+    def __init__(self, cause: str, remedy: str | None = None) -> None:
+        super().__init__(f"The method cannot explain this model: {cause}. {remedy or 'Use another one'}.")
         self.cause, self.remedy = cause, remedy
+
+
+class ModelError(InputError):
+    """The model's own code raised an exception."""
+
+    def __init__(self, error: Exception, tokens: int) -> None:
+        self.cause = f"{type(error).__name__}: {first_line(error):.200}"
+        super().__init__(
+            f"The model fails on a row of {tokens:,} tokens ({self.cause}). Try another text or method."
+        )
+        self.__cause__ = error
 
 
 class ExplanationWarning(UserWarning):

@@ -7,7 +7,7 @@ from itertools import chain
 from whyword.attribution.explainer import Explainer, caches_for
 from whyword.data.example import Example
 from whyword.data.tables import BadRow
-from whyword.errors import InputError
+from whyword.errors import FUNCTION_FAILED, InputError
 from whyword.records.explanation import Explanation
 
 Row = list[Explanation]  # one row's explanations, for each method and target
@@ -16,6 +16,7 @@ Block = list[Example | BadRow]
 # A stopped run loses at most one block. Methods with few passes need larger blocks to fill their batches.
 _CHARACTERS_FOR_ONE_PASS, _CHARACTERS_FOR_FEW, _CHARACTERS_FOR_MANY = 16_000, 2000, 400
 _LEAST_CHARACTERS_FOR_A_ROW = 64
+_MOST_FAILED_CALLS = 10  # rows in a row
 
 
 def explain_rows(
@@ -38,6 +39,28 @@ def explain_rows(
                 done = 0
             return
         done -= len(block)
+
+
+def until_an_outage(blocks: Iterable[list[Row]]) -> Iterator[list[Row]]:
+    """Yields the blocks, but holds back the rows on which a user's function has failed until another works.
+
+    If it fails on many rows in a row, the fault is not the texts'. The run then stops, and tries those rows
+    again when it resumes.
+    """
+    held: list[Row] = []
+    for block in blocks:
+        rows = held + block
+        errors = [next((e.error for e in row if FUNCTION_FAILED in (e.error or "")), None) for row in rows]
+        done = max((index + 1 for index, error in enumerate(errors) if error is None), default=0)
+        if done:
+            yield rows[:done]
+        if len(held := rows[done:]) >= _MOST_FAILED_CALLS:
+            raise InputError(
+                f"{errors[done]} It failed on {len(held)} rows in a row, so the run stopped at id {str(held[0][0].id)!r}. "
+                "With --output, the same command resumes there."
+            )
+    if held:
+        yield held
 
 
 def _blocks(rows: Iterable[Example | BadRow], characters: int) -> Iterator[Block]:
@@ -79,6 +102,6 @@ def _joined(outcomes: Sequence[Row | InputError], explainers: Sequence[Explainer
 
 
 def by_target(explanations: Sequence[Explanation]) -> Row:
-    """Groups explanations by target, so that a picture can set the methods side by side."""
-    targets = [explanation.target for explanation in explanations]
-    return sorted(explanations, key=lambda explanation: targets.index(explanation.target))
+    """Groups explanations by focus and target, so that a picture can set the methods side by side."""
+    subjects = [(explanation.focus, explanation.target) for explanation in explanations]
+    return sorted(explanations, key=lambda each: subjects.index((each.focus, each.target)))

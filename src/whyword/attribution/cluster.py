@@ -6,15 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import torch
 
 from whyword.errors import InputError, first_line
-from whyword.model.classifier import Classifier
-from whyword.tasks.loading import load
 
 T = TypeVar("T")
 
@@ -29,31 +26,6 @@ _SECONDS_BETWEEN_CHECKS, _CHECKS_WITHOUT_WORKERS = 10.0, 18  # a restarting work
 @dataclass(frozen=True)
 class Failure:
     message: str
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    """The arguments of `load`, in a form that can be sent to a worker, with the digest it must find."""
-
-    name: str
-    digest: str = ""
-    tokenizer: str | None = None
-    device: str | None = None
-    token_budget: int | None = None
-
-    def load(self) -> Classifier:
-        return load(self.name, self.tokenizer, device=self.device, token_budget=self.token_budget)
-
-
-@lru_cache(maxsize=1)
-def load_in_job(checkpoint: Checkpoint) -> Classifier:
-    """Loads the model and checks its digest. A worker keeps the last one for its next job."""
-    classifier = checkpoint.load()
-    if classifier.digest() != checkpoint.digest:
-        raise InputError(
-            f"{checkpoint.name!r} is not the model that this run began with. Restore it, on every worker."
-        )
-    return classifier
 
 
 @dataclass(frozen=True)

@@ -9,21 +9,24 @@ from typing import Any, Self, get_args
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from whyword import defaults, methods
+from whyword.attribution.compatibility import incompatibility, refusal, remedy
 from whyword.data.example import Example
-from whyword.errors import InputError, UnsupportedError, first_line, unknown
+from whyword.errors import InputError, unknown
 from whyword.methods import UserMethod
 from whyword.methods.base import ACCEPTABLE_GAP, Method, Scores
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
-from whyword.model.encoding import Encoded, Long
+from whyword.model.encoding import Encoded
 from whyword.model.engine import Progress
 from whyword.model.requests import Requests
+from whyword.model.tokens import Long
 from whyword.probe.cache import Cache
 from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Cost, Explanation, Unit
-from whyword.text.units import UnitKind
+from whyword.text.units import UnitKind, sentences
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Settings:
     long: Long
     seed: int
     is_default: bool = False  # whether no method was named, so that another may stand in
+    by_sentence: bool = False  # whether each sentence of a generated answer is explained too
 
     @classmethod
     def of(
@@ -61,17 +65,18 @@ class Explainer:
         if head and self._target is not None:
             self._target = head.index(self._target)
         self._vocabulary = classifier.vocabulary()
-        self._warnings: list[str] = []
-        for fallback in (*(defaults.FALLBACK_METHODS if settings.is_default else ()), None):
-            if (why := self._incompatibility()) is None:
-                break
-            refusal = (
-                f"{self.spec.partition(':')[0]} cannot explain this {classifier.architecture}: {why.cause}."
-            )
-            if fallback is None:
-                raise InputError(f"{refusal} {why.remedy}.") from why
-            self._settings = replace(settings, method=methods.resolve(fallback))
-            self._warnings = [f"{refusal} So the default method is {fallback}."]
+        self._warnings = list(classifier.warnings)
+        if (why := incompatibility(classifier, settings.method)) is None:
+            return
+        refused = refusal(classifier, settings.method, why)
+        if not settings.is_default:
+            raise InputError(f"{refused} {remedy(classifier, why)}") from why
+        name = next(
+            n for n in defaults.FALLBACK_METHODS if not incompatibility(classifier, methods.resolve(n))
+        )
+        self._settings = replace(settings, method=methods.resolve(name))
+        if not classifier.is_function:
+            self._warnings.append(f"{refused} So the default method is {name}.")
 
     @property
     def spec(self) -> str:
@@ -94,7 +99,7 @@ class Explainer:
         """Yields one explanation or one error for each example, lazily and in order."""
 
         def job(example: Example) -> Requests[Explanation]:
-            return (yield from self.steps(example, *self._encode(example)))
+            return (yield from self._with_sentences(example, *self._encode(example), None))
 
         return self.run(map(job, examples))
 
@@ -106,11 +111,11 @@ class Explainer:
     def each_label(
         self, examples: Iterable[Example], caches: Iterable[Cache | None], progress: Progress | None = None
     ) -> Iterator[list[Explanation] | InputError]:
-        """Works like `many`, but without a target it explains each label that a multi-label model predicts.
+        """Works like `many`, but explains each entity that a tagger finds, and each predicted label.
 
         Explainers that get the same cache for an example share their passes.
         """
-        jobs = (self._steps_for_each_label(*pair) for pair in zip(examples, caches, strict=True))
+        jobs = (self._steps_for_each_subject(*pair) for pair in zip(examples, caches, strict=True))
         for found, seconds in scheduler.run(self.classifier.engine, jobs, progress):
             yield found if isinstance(found, InputError) else [_timed(e, seconds / len(found)) for e in found]
 
@@ -119,6 +124,7 @@ class Explainer:
     ) -> Requests[Explanation]:
         """Returns the scheduler's job for one explanation. Its seconds are only those the cache saved."""
         probe, head = probe_for(encoded, self._vocabulary, target, cache), encoded.head
+        probe.max_calls = self.classifier.task.options.max_calls
         method, seed = self._settings.method.with_defaults(probe), self._settings.seed
         if encoded.parts or not method.predicts:
             logits = yield from probe.predict()
@@ -143,18 +149,47 @@ class Explainer:
             completeness_gap=scores.gap,
             cost=Cost(probe.forward_passes, probe.backward_passes, probe.saved_seconds),
             warnings=(*self._warnings, *probe.warnings),
+            extra=optional_keys(self.classifier, encoded, logits),
         )
 
     def _encode(self, example: Example) -> tuple[Encoded, int | None]:
         """Returns the encoded example, and the position of the target among its labels."""
         settings = self._settings
+        self.classifier.task.require_use_for(answer=example.answer, focus=example.focus)
         encoded = self.classifier.task.encode(example, settings.unit, settings.long)
         return encoded, None if settings.target is None else encoded.head.index(settings.target)
 
+    def _with_sentences(
+        self, example: Example, encoded: Encoded, target: int | None, cache: Cache | None
+    ) -> Requests[Explanation]:
+        """Returns the explanation of a generated answer, with the scores for its sentences if they are wanted."""
+        whole = yield from self.steps(example, encoded, target, cache)
+        is_wanted = self._settings.by_sentence and whole.task == "text-generation" and whole.focus is None
+        if not is_wanted or len(places := list(sentences(whole.answer or ""))) < 2:
+            return whole
+        found, forward, backward = [], whole.cost.forward, whole.cost.backward
+        for place in places:
+            focused = replace(example, focus=place)
+            own = self.classifier.task.encode(focused, self._settings.unit, self._settings.long)
+            each = yield from self.steps(focused, own, None)
+            forward, backward = forward + each.cost.forward, backward + each.cost.backward
+            found.append(
+                {"focus": list(place), "score": each.extra["score"], "scores": [u.score for u in each.units]}
+            )
+        cost = replace(whole.cost, forward=forward, backward=backward)
+        return replace(whole, cost=cost, extra={**whole.extra, "sentences": found})
+
+    def _steps_for_each_subject(self, example: Example, cache: Cache | None) -> Requests[list[Explanation]]:
+        explanations = []
+        for subject in self.classifier.task.subjects(example, self._settings.long):
+            own = cache if subject is example else cache and cache.subjects.setdefault(subject.focus, Cache())
+            explanations += yield from self._steps_for_each_label(subject, own)
+        return explanations
+
     def _steps_for_each_label(self, example: Example, cache: Cache | None) -> Requests[list[Explanation]]:
         encoded, target = self._encode(example)
-        if target is not None or not (encoded.head.decides and encoded.head.kind == "sigmoid"):
-            return [(yield from self.steps(example, encoded, target, cache))]
+        if target is not None or not encoded.head.may_be_multi_label:
+            return [(yield from self._with_sentences(example, encoded, target, cache))]
         cache, explanations = cache or Cache(), []
         logits = yield from probe_for(encoded, self._vocabulary, cache=cache).predict()
         if not (targets := encoded.head.predicted(logits)):
@@ -164,23 +199,12 @@ class Explainer:
             explanations.append((yield from self.steps(example, encoded, each, cache)))
         return explanations
 
-    def _incompatibility(self) -> UnsupportedError | None:
-        """Returns why the method needs more than the model offers, or fails a trial on a few words."""
-        method, offered = self._settings.method, self.classifier.task.offers
-        try:
-            if unmet := method.unmet_requirements(offered):
-                able = [n for n, cls in methods.METHODS.items() if not cls().unmet_requirements(offered)]
-                raise UnsupportedError(f"it gives no {' or '.join(sorted(unmet))}", f"Use {', '.join(able)}")
-            if (trial := method.compatibility_check()) and trial not in self.classifier.compatible:
-                encoded = self.classifier.task.encode(Example("It is good."), "word", "truncate")
-                job = trial(probe_for(encoded, self._vocabulary), _generator())
-                ((result, _),) = scheduler.run(self.classifier.engine, [job])
-                if isinstance(result, UnsupportedError):
-                    raise result
-                self.classifier.compatible.add(trial)
-        except Exception as error:  # each architecture fails a trial in a way of its own
-            return error if isinstance(error, UnsupportedError) else UnsupportedError(first_line(error))
-        return None
+
+def optional_keys(classifier: Classifier, encoded: Encoded, logits: Tensor) -> dict[str, Any]:
+    """Returns the keys of a record that only some models have: the task, what is explained, a raw score."""
+    task, score = classifier.task.name, encoded.head.raw_score(logits)
+    keys = {"task": None if task == defaults.TASK else task, **encoded.subject, "score": score}
+    return {key: value for key, value in keys.items() if value is not None}
 
 
 def caches_for(explainers: Sequence[Explainer], examples: int) -> list[Cache | None]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from whyword.attribution import cluster
-from whyword.attribution.blocks import Block, Row, explain_block, explain_rows
-from whyword.attribution.cluster import Checkpoint
+from whyword.attribution.blocks import Block, Row, explain_block, explain_rows, until_an_outage
+from whyword.attribution.checkpoint import Checkpoint, load_in_job
 from whyword.attribution.explainer import Explainer, Settings
 from whyword.data.tables import Table, open_table
 from whyword.data.tables.layout import Layout
@@ -82,7 +82,7 @@ class FileRun:
                 return (explain_block(block, explainers) for block in blocks)
 
             def finished() -> Iterator[list[Row]]:
-                for block in explain_rows(table, explain, explainers, counts.rows):
+                for block in until_an_outage(explain_rows(table, explain, explainers, counts.rows)):
                     if output:
                         output.add([Piece(write_row(row).encode(), *_trouble(row)) for row in block])
                     else:
@@ -103,7 +103,7 @@ def _explain_on(
 
 
 def _job(model: Checkpoint, settings: Sequence[Settings], block: Block) -> list[Row]:
-    return explain_block(block, [Explainer(cluster.load_in_job(model), each) for each in settings])
+    return explain_block(block, [Explainer(load_in_job(model), each) for each in settings])
 
 
 def _trouble(row: Row) -> tuple[bool, bool]:

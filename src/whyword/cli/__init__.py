@@ -45,7 +45,7 @@ def _whyword(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
     ] = False,
 ) -> None:
-    """Show which words made a Transformer classifier decide as it did."""
+    """Show which words made a text model decide as it did."""
 
 
 def main() -> None:

@@ -5,31 +5,33 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from whyword import defaults
 from whyword.cli import options as shared
 from whyword.cli.messages import progress_bar, tell
+from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.errors import InputError
 
 if TYPE_CHECKING:
+    from whyword.attribution.checkpoint import Checkpoint
     from whyword.data.tables.layout import Layout
     from whyword.evaluation.command_run import CommandRun
     from whyword.records.comparison import Comparison
 
 
 @shared.with_table_flags()
+@with_model_flags
 def compare(
     data: Annotated[
         str | None,
         option(
             "[KIND:]PATH",
-            "Your table, or sst, ctdc, eraser, eraser-query-first, hatexplain, hatexplain-union or esnli.",
+            "Your table, or sst, ctdc, eraser, eraser-query-first, hatexplain, hatexplain-union, esnli, "
+            "squad or conll.",
             show_default="a small bundled set",
         ),
     ] = None,
     split: shared.Split = None,
     limit: Annotated[int | None, option("N", "Score this many examples, drawn at random.")] = None,
-    model: shared.Model = defaults.MODEL,
     method: Annotated[
         list[str] | None, option("SPEC", "A method. Repeat it for several.", show_default="the protocol's")
     ] = None,
@@ -55,10 +57,8 @@ def compare(
     overwrite: shared.Overwrite = False,
     workers: shared.Workers = None,
     scheduler: shared.Scheduler = None,
-    tokenizer: shared.Tokenizer = None,
-    device: shared.Device = None,
-    token_budget: shared.TokenBudget = None,
     *,
+    checkpoint: "Checkpoint",
     layout: "Layout",
 ) -> None:
     """Measure which explanation method can be trusted for a model."""
@@ -87,7 +87,6 @@ def compare(
         dataset = texts_of(records)
     else:
         dataset = sources.read(data, split=split, layout=layout, keywords=keywords)
-    checkpoint = cluster.Checkpoint(model, tokenizer=tokenizer, device=device, token_budget=token_budget)
     run = CommandRun(checkpoint, dataset, plan, records, shortcut, workers, scheduler)
     comparison = _finished(run, output, overwrite)
     if output is not None:

@@ -1,5 +1,6 @@
 """`whyword explain`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,21 +8,31 @@ from typer import Argument
 
 from whyword import defaults
 from whyword.cli import options as shared
+from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.errors import InputError
 
 if TYPE_CHECKING:
+    from whyword.attribution.checkpoint import Checkpoint
     from whyword.data.tables.layout import Layout
 
 
 @shared.with_table_flags("label_column", "rationale_column")
+@with_model_flags
 def explain(
-    text: Annotated[str | None, Argument(metavar="[TEXT]", help="The text to explain.")] = None,
-    pair: Annotated[str | None, option("TEXT", "The second text, for a model that reads two.")] = None,
+    text: Annotated[
+        str | None, Argument(metavar="[TEXT]", help="The text to explain, or a question's context.")
+    ] = None,
+    pair: Annotated[str | None, option("TEXT", "The second text, or the question.")] = None,
+    answer: Annotated[
+        str | None, option("TEXT", "The answer to explain.", show_default="the model's own")
+    ] = None,
+    focus: Annotated[
+        str | None, option("WORDS|START:END", "The word whose tag is explained, or a part of the answer.")
+    ] = None,
     input_: Annotated[
         str | None, option("FILE", "A file or folder of texts, or - for standard input.", "--input")
     ] = None,
-    model: shared.Model = defaults.MODEL,
     method: Annotated[
         list[str] | None,
         option("SPEC", "NAME or NAME:KEY=VALUE,... Repeat it to see several.", show_default=defaults.METHOD),
@@ -37,10 +48,8 @@ def explain(
     overwrite: shared.Overwrite = False,
     workers: shared.Workers = None,
     scheduler: shared.Scheduler = None,
-    tokenizer: shared.Tokenizer = None,
-    device: shared.Device = None,
-    token_budget: shared.TokenBudget = None,
     *,
+    checkpoint: "Checkpoint",
     layout: "Layout",
 ) -> None:
     """Score each word of a text, or of every text in a file, by its effect on the prediction."""
@@ -51,19 +60,22 @@ def explain(
         raise InputError("Give either a text, in quotes, or --input FILE.")
     if text is not None and (layout or workers or scheduler):
         raise InputError("The flags of a table or a cluster go with --input. Use that, or drop them.")
-    if input_ is not None and pair is not None:
-        raise InputError("--pair goes with one text. For a file, use --pair-column.")
+    for flag, value in {"--pair": pair, "--answer": answer, "--focus": focus}.items():
+        if input_ is not None and value is not None:
+            raise InputError(f"{flag} goes with one text. For a file, use {flag}-column.")
 
-    from whyword.attribution.cluster import Checkpoint
     from whyword.attribution.explainer import Settings
     from whyword.attribution.file_run import FileRun
     from whyword.cli.results import Destination, explain_file, explain_text
+    from whyword.data.example import Example
 
     specs = dict.fromkeys([*method] if method else [None])
-    settings = [Settings.of(spec, target, unit, long, seed) for spec in specs]
-    checkpoint = Checkpoint(model, tokenizer=tokenizer, device=device, token_budget=token_budget)
+    is_page = output is not None and output.suffix.lower() == ".html"  # there a reader can choose a sentence
+    settings = [replace(Settings.of(spec, target, unit, long, seed), by_sentence=is_page) for spec in specs]
     destination = Destination(format_ == "json", output, overwrite)
     if input_ is not None:
         explain_file(FileRun(checkpoint, settings, workers, scheduler), input_, layout, destination)
     elif text is not None:
-        explain_text(checkpoint, settings, text, pair, destination)
+        explain_text(
+            checkpoint, settings, Example(text, text_pair=pair, answer=answer, focus=focus), destination
+        )

@@ -1,6 +1,6 @@
 """The flags that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
@@ -19,11 +19,8 @@ def check_format(name: str) -> None:
         raise unknown("format", name, ("text", "json"))
 
 
-Model = Annotated[str, option("NAME", "A hub name or a folder.")]
-Tokenizer = Annotated[str | None, option("NAME", "A tokenizer other than the model's own.")]
 Device = Annotated[str | None, option("NAME", "cpu, cuda or mps.", show_default="the fastest")]
-TokenBudget = Annotated[int | None, option("N", "The most tokens in a batch. Lower it to save memory.")]
-Unit = Annotated[str, option("word|token|sentence", "What gets a score.")]
+Unit = Annotated[str, option("word|token|sentence|paragraph", "What gets a score.")]
 Long = Annotated[str, option("truncate|window|error", "What to do with a text past the model's limit.")]
 Seed = Annotated[int, option("N", "The seed of the random numbers.")]
 Format = Annotated[str, option("text|json", "What to print.", "--format")]
@@ -55,22 +52,37 @@ _TABLE_FLAGS = {
 }
 
 
-def with_table_flags(*omitted: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Gives a command the flags that describe a table. It receives them together, as its `layout`."""
-    names = [name for name in _TABLE_FLAGS if name not in omitted]
+Command = Callable[..., None]
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+
+def with_table_flags(*omitted: str) -> Callable[[Command], Command]:
+    """Gives a command the flags that describe a table. It receives them together, as its `layout`."""
+
+    def layout(**given: str | None) -> object:
+        from whyword.data.tables.layout import Layout
+
+        return Layout(**given)
+
+    flags = {name: Annotated[str | None, flag] for name, flag in _TABLE_FLAGS.items() if name not in omitted}
+    return grouping_flags("layout", layout, flags, {})
+
+
+def grouping_flags(
+    keyword: str, combine: Callable[..., object], flags: Mapping[str, Any], defaults: Mapping[str, object]
+) -> Callable[[Command], Command]:
+    """Gives a command more flags, by their annotations. It receives `combine` of them as the one keyword."""
+
+    def decorate(command: Command) -> Command:
         @wraps(command)
         def wrapper(**arguments: Any) -> None:
-            from whyword.data.tables.layout import Layout
+            together = combine(**{name: arguments.pop(name) for name in flags})
+            command(**arguments, **{keyword: together})
 
-            layout = Layout(**{name: arguments.pop(name) for name in names})
-            command(**arguments, layout=layout)
-
-        parameters = [each for each in signature(command).parameters.values() if each.name != "layout"]
-        for name in names:
-            annotation = Annotated[str | None, _TABLE_FLAGS[name]]
-            parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+        parameters = [each for each in signature(command).parameters.values() if each.name != keyword]
+        for name, annotation in flags.items():
+            parameters.append(
+                Parameter(name, Parameter.KEYWORD_ONLY, default=defaults.get(name), annotation=annotation)
+            )
         vars(wrapper)["__signature__"] = Signature(parameters)
         wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
         return wrapper

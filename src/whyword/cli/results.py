@@ -8,6 +8,7 @@ import typer
 
 from whyword.attribution import cluster
 from whyword.attribution.blocks import Row, by_target
+from whyword.attribution.checkpoint import Checkpoint
 from whyword.attribution.explainer import Explainer, Settings, caches_for
 from whyword.attribution.file_run import OUTPUT_FORMATS, FileRun
 from whyword.attribution.tally import Tally
@@ -15,7 +16,7 @@ from whyword.cli.messages import progress_bar, tell
 from whyword.data.example import Example
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
-from whyword.model.encoding import checked_texts
+from whyword.model.tokens import checked_texts
 from whyword.records.files import json_lines
 from whyword.records.journal import Counts
 from whyword.render.explanation.terminal import as_text
@@ -32,10 +33,8 @@ class Destination:
         print(json_lines(row) if self.as_json else as_text(row, warnings=False) + "\n", end="", flush=True)
 
 
-def explain_text(
-    model: cluster.Checkpoint, settings: Sequence[Settings], text: str, pair: str | None, to: Destination
-) -> None:
-    checked_texts(text, pair)
+def explain_text(model: Checkpoint, settings: Sequence[Settings], example: Example, to: Destination) -> None:
+    checked_texts(example.text, example.text_pair)
     if to.path is not None:
         check_destination(to.path, to.overwrite)
     classifier = model.load()
@@ -43,7 +42,7 @@ def explain_text(
     caches, explanations = caches_for(explainers, 1), Row()
     for explainer in explainers:
         with progress_bar(explainer.spec.partition(":")[0]) as progress:
-            (result,) = explainer.each_label([Example(text, text_pair=pair)], caches, progress)
+            (result,) = explainer.each_label([example], caches, progress)
         if isinstance(result, InputError):
             raise result
         explanations += result

@@ -17,7 +17,7 @@ from whyword.evaluation.verdict import RANDOM
 from whyword.methods import UserMethod
 from whyword.metrics import UserMetric
 from whyword.model.classifier import Classifier
-from whyword.model.encoding import Long
+from whyword.model.tokens import Long
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.text.units import UnitKind
@@ -62,6 +62,7 @@ def compare(
         InputError: A setting cannot be used, or no example is left to score.
     """
     require_classifier(classifier)
+    classifier.forget()
     settings = Settings.of(RANDOM, None, unit, long, seed)
     plan = Plan.of(methods, metrics, protocol, settings, limit, min_words, labels)
     records = None if explanations is None else list(explanations)
@@ -77,8 +78,12 @@ def compare(
 
 
 def texts_of(records: Iterable[Explanation]) -> Dataset:
-    by_text = {(r.text, r.text_pair): r.id for r in records if r.error is None}
-    examples = [Example(text, text_pair=pair, id=id_) for (text, pair), id_ in by_text.items()]
+    ids = {
+        Example(r.text, text_pair=r.text_pair, answer=r.answer, focus=r.focus): r.id
+        for r in records
+        if r.error is None
+    }
+    examples = [replace(example, id=id_) for example, id_ in ids.items()]
     return Dataset(examples, "the saved explanations' texts")
 
 
@@ -107,4 +112,4 @@ def _dataset(examples: Examples | None, records: Sequence[Explanation] | None, s
 def _example(item: Any) -> Example:
     if isinstance(item, Mapping):
         return tables.example_from(item)
-    return item if isinstance(item, Example) else as_example(item)
+    return as_example(item)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from whyword.attribution import cluster
+from whyword.attribution.checkpoint import Checkpoint
 from whyword.data import shortcuts
 from whyword.data.example import Dataset, Example
 from whyword.errors import InputError, first_line
@@ -25,7 +26,7 @@ Progress = Callable[[int, int], None]  # examples done, examples in all
 
 @dataclass(frozen=True)
 class CommandRun:
-    model: cluster.Checkpoint
+    model: Checkpoint
     data: Dataset
     plan: Plan
     records: Sequence[Explanation] | None
@@ -123,6 +124,8 @@ def _save(comparison: Comparison, output: Path, overwrite: bool) -> None:
 def _example_parts(examples: Sequence[Example]) -> Iterator[object]:
     for e in examples:
         yield e.id, e.text, e.text_pair, e.labels, e.rationale, e.words, e.word_values, e.planted
+        if (e.answer, e.focus) != (None, None):
+            yield e.answer, e.focus
     for keywords in dict.fromkeys(example.keywords for example in examples):
         if keywords:
             yield keywords.language, {label: sorted(stems) for label, stems in keywords.by_label.items()}

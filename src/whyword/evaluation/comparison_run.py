@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from whyword import defaults
+from whyword.attribution.compatibility import incompatibility, refusal
 from whyword.attribution.explainer import Explainer, Settings
 from whyword.attribution.tally import Tally
 from whyword.data import shortcuts
@@ -54,7 +55,7 @@ class ComparisonRun:
             f"{each.spec} (saved)" if each.spec in live else each.spec: each
             for each in ([] if records is None else group(records, classifier, tally))
         }
-        metrics = plan.metrics_for(data.examples)
+        metrics = plan.metrics_for(classifier, data.examples)
 
         def reason_to_skip(case: Case) -> str | None:
             if not any(metric.applies(case) for metric in metrics.values()):
@@ -68,7 +69,7 @@ class ComparisonRun:
         )
         self.instances = selector.select(examples, plan.limit)
         self._shown = _applicable(metrics, self.instances, plan.metrics is not None, tally)
-        judged = self._shown | counterparts(self._shown)
+        judged = self._shown | ({} if classifier.is_function else counterparts(self._shown))
         self.evaluator = Evaluator(classifier, live, saved, judged, as_thesis)
         self.specs = self.evaluator.specs | {name: spec_of(metric) for name, metric in judged.items()}
         self.results: dict[Instance, Result] = {}
@@ -128,7 +129,7 @@ class ComparisonRun:
             },
             warnings=tally.warnings(),
             curves=details.curves(results, names, evaluator.traced),
-            details=[details.example(result, names) for result in results],
+            details=[details.example(evaluator.classifier, result, names) for result in results],
         )
 
 
@@ -154,12 +155,13 @@ def _live_methods(classifier: Classifier, plan: Plan, has_saved: bool, tally: Ta
     if chooses and not protocol.as_thesis:  # the method that `explain` runs on this model when none is named
         default = replace(plan.settings, method=resolve(defaults.METHOD), is_default=True)
         live[Explainer(classifier, default).spec.partition(":")[0]] = default
-    for spec in protocol.methods if chooses else ():
-        try:
-            Explainer(classifier, settings := replace(plan.settings, method=resolve(spec)))
-            live[spec] = settings
-        except InputError as error:
-            tally.notes.append(f"Left out: {error}")
+    left_out = []
+    for spec in protocol.methods_for(classifier) if chooses else ():
+        if (why := incompatibility(classifier, method := resolve(spec))) is None:
+            live[spec] = replace(plan.settings, method=method)
+        elif not classifier.is_function:
+            left_out.append(f"Left out: {refusal(classifier, method, why)}")
+    tally.notes += dict.fromkeys(left_out)
     return live | {RANDOM: plan.settings}
 
 

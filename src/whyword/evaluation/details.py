@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
+from whyword.attribution.explainer import optional_keys
 from whyword.evaluation.result import Result, listed_scores
 from whyword.evaluation.verdict import RANDOM
 from whyword.metrics.faithfulness import Faithfulness
 from whyword.metrics.ground_truth import keyword_mask
+from whyword.model.classifier import Classifier
 from whyword.records.method_specs import is_signed
 
 
@@ -33,7 +35,7 @@ def curves(
     }
 
 
-def example(result: Result, methods: Sequence[str]) -> dict[str, Any]:
+def example(classifier: Classifier, result: Result, methods: Sequence[str]) -> dict[str, Any]:
     case, head = result.instance.case, result.instance.case.probe.head
     planted = case.overlapping(case.example.planted) if case.example.planted else None
     truth = next((t for t in (planted, case.graded, case.marked, keyword_mask(case)) if t is not None), None)
@@ -42,6 +44,7 @@ def example(result: Result, methods: Sequence[str]) -> dict[str, Any]:
         "text": case.example.text,
         "text_pair": case.example.text_pair,
         "target": head.labels[case.target],
+        **optional_keys(classifier, case.encoded, result.instance.logits),
         "probability": float(head.probabilities(result.instance.logits)[case.target]),
         "units": [list(unit) for unit in case.encoded.units],
         "truth": None if truth is None else truth.astype(float).tolist(),

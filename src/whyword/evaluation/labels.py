@@ -43,7 +43,9 @@ def match_labels(
     names = own or {label for each in {e.keywords for e in examples} if each for label in each.by_label}
     if head is None or not (head.decides or given):
         if names:
-            tally.notes.append("The model gives a score, not a label, so the data's labels are not used.")
+            tally.notes.append(
+                "The model gives a score or an answer, not a label, so the data's labels are not used."
+            )
         return {}
     if given and not names:
         raise InputError("The data has no labels to match. Name them with --label-column, or drop --labels.")

@@ -14,6 +14,7 @@ from whyword.metrics import resolve as resolve_metric
 from whyword.metrics import spec_of
 from whyword.metrics.base import Metric
 from whyword.metrics.faithfulness import Faithfulness
+from whyword.model.classifier import Classifier
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,10 @@ class Plan:
                 raise InputError("The list of metrics is empty. Name one, or leave it out for the defaults.")
         return cls(own_methods, own_metrics, protocol, settings, limit, min_words, labels or {})
 
-    def metrics_for(self, examples: Sequence[Example]) -> dict[str, Metric]:
-        chosen = self.metrics or {n: resolve_metric(n) for n in PROTOCOLS[self.protocol].metrics(examples)}
+    def metrics_for(self, classifier: Classifier, examples: Sequence[Example]) -> dict[str, Metric]:
+        chosen = self.metrics or {
+            n: resolve_metric(n) for n in PROTOCOLS[self.protocol].metrics_for(classifier, examples)
+        }
         return {name: metric.with_defaults(examples, self.settings.unit) for name, metric in chosen.items()}
 
 

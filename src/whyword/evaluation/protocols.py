@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from whyword import defaults
 from whyword.data.example import Example
+from whyword.model.classifier import Classifier
 
 
 @dataclass(frozen=True)
@@ -11,6 +13,19 @@ class Protocol:
     methods: tuple[str, ...]
     # Only confident, correct predictions on whole texts count, and word pieces are averaged for ground truth.
     as_thesis: bool = False
+
+    def methods_for(self, classifier: Classifier) -> Sequence[str]:
+        """Returns the default methods. Those for an answer or a function include some that are made for it."""
+        if classifier.task.name in defaults.ANSWERING_TASKS and not self.as_thesis:
+            return _FOR_ANSWERS
+        return _FOR_FUNCTIONS if classifier.is_function and not self.as_thesis else self.methods
+
+    def metrics_for(self, classifier: Classifier, examples: Sequence[Example]) -> list[str]:
+        """Returns the default metrics that suit the model. Nothing but deletion can be done to a function."""
+        usual = self.metrics(examples)
+        if classifier.task.name in defaults.ANSWERING_TASKS:
+            return [*_DROPS, *(spec for spec in usual if spec not in _FAITHFULNESS)]
+        return [spec for spec in usual if not (classifier.is_function and spec.endswith("baseline=mask"))]
 
     def metrics(self, examples: Sequence[Example]) -> list[str]:
         """Returns the default metrics. The thesis measures faithfulness only without ground truth."""
@@ -29,6 +44,9 @@ class Protocol:
 _FAITHFULNESS = [
     f"{m}:baseline={b}" for m in ("comprehensiveness", "sufficiency") for b in ("mask", "delete")
 ]
+_DROPS = [f"log_probability_drop:k={k},texts=first" for k in (1, 3)]
+_FOR_ANSWERS = "gradient", "gradient_x_input", "occlusion", "contextcite"
+_FOR_FUNCTIONS = "occlusion", "lime:samples=80", "shapley:samples=80,fit=nonlinear"
 _SIZES = 20, 50, 100
 
 PROTOCOLS = {

@@ -14,12 +14,12 @@ from whyword.errors import InputError
 from whyword.methods.perturbation import Shapley
 from whyword.metrics.case import Case
 from whyword.model.classifier import Classifier
-from whyword.model.encoding import Long
+from whyword.model.tokens import Long
 from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Explanation
 from whyword.text.units import UnitKind
 
-_Key = tuple[str, str | None, str]  # the text, its pair and the target
+_Key = tuple[object, ...]  # the text, its pair, the target, the answer and the focus
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,15 @@ class SavedMethod:
 
 
 def _key(case: Case) -> _Key:
-    return case.example.text, case.example.text_pair or None, case.encoded.head.labels[case.target]
+    example, subject = case.example, case.encoded.subject
+    focus = tuple(subject["focus"]) if "focus" in subject else None
+    return (
+        example.text,
+        example.text_pair or None,
+        case.encoded.head.labels[case.target],
+        subject.get("answer"),
+        focus,
+    )
 
 
 def group(explanations: Iterable[Explanation], classifier: Classifier, tally: Tally) -> list[SavedMethod]:
@@ -50,7 +58,7 @@ def group(explanations: Iterable[Explanation], classifier: Classifier, tally: Ta
             tally.warn("A saved explanation has another model", f"{record.model!r}, not {classifier.name!r}.")
         head = classifier.head
         target = head.labels[head.index(record.target)] if head else record.target
-        key = record.text, record.text_pair or None, target
+        key = record.text, record.text_pair or None, target, record.answer, record.focus
         if by_spec[record.method].setdefault(key, record) is not record:
             tally.warn("A saved explanation is repeated", f"The first of {record.method} for a text is used.")
     if not by_spec:
@@ -79,8 +87,13 @@ def _has_automatic_samples(record: Explanation, classifier: Classifier) -> bool:
         with suppress(InputError):  # another tool's spec, or a text that cannot be read in this way
             if not isinstance(method := methods.resolve(record.method), Shapley):
                 return False
-            encoded = classifier.task.encode(Example(record.text, text_pair=record.text_pair), unit, long)
+            encoded = classifier.task.encode(
+                Example(record.text, text_pair=record.text_pair, answer=record.answer, focus=record.focus),
+                unit,
+                long,
+            )
             probe = probe_for(encoded, classifier.vocabulary())
+            probe.max_calls = classifier.task.options.max_calls
             automatic = replace(method, samples="auto").with_defaults(probe)
             if encoded.units == spans and automatic.samples == method.samples:
                 return True

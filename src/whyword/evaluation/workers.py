@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from whyword.attribution.cluster import Checkpoint, Failure, Pool, load_in_job
+from whyword.attribution.checkpoint import Checkpoint, load_in_job
+from whyword.attribution.cluster import Failure, Pool
 from whyword.attribution.explainer import Settings
 from whyword.errors import InputError
 from whyword.evaluation.evaluator import Evaluator

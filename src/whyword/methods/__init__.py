@@ -13,6 +13,7 @@ from whyword.errors import InputError
 from whyword.methods import (
     attention,
     chance,
+    contextcite,
     discretized,
     gates,
     gradients,
@@ -38,6 +39,7 @@ METHODS: dict[str, type[Method]] = {
     "shapley": perturbation.Shapley,
     "lime": perturbation.Lime,
     "occlusion": perturbation.Occlusion,
+    "contextcite": contextcite.ContextCite,
     "attention": attention.Attention,
     "attention_x_gradient": attention.AttentionXGradient,
     "attention_norm": attention.AttentionNorm,

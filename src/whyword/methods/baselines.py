@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, TypeVar
 import torch
 from torch import Tensor
 
+from whyword.errors import InputError
 from whyword.methods.base import GRADIENTS, Auto, Method
 from whyword.model.head import Head
 from whyword.model.requests import Requests
@@ -48,7 +49,9 @@ def baseline_embeddings(
     probe: Probe, baseline: Baseline | Auto, specials: Specials = "keep"
 ) -> Requests[Tensor]:
     """Returns the text's embeddings (tokens, width), with the baseline in place of the user's tokens."""
-    name, text = choose_baseline(baseline, probe), probe.embeddings
+    if baseline == "neutral" and probe.head.kind == "answer":
+        raise InputError("An answer has no other label to be neutral towards. Use another baseline.")
+    text, name = probe.embeddings, choose_baseline(baseline, probe)
     moves = probe.replaceable(specials == "replace")
     token = "mean" if name == "neutral" else name
     start = (torch.zeros_like(text) if name == "zero" else probe.token_embedding(token)).where(moves, text)

@@ -9,6 +9,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from whyword.errors import UnsupportedError
 from whyword.methods.base import GRADIENTS, Method, Passes, Samples, Scores
 from whyword.model.head import Output
 from whyword.model.requests import Indices, Requests
@@ -48,6 +49,16 @@ class GradientXInput(Method):
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         gradient = yield from probe.gradient(self.output)
         return Scores(times_input(probe, gradient))
+
+
+class GradientTrial(Gradient):
+    """Fails on a model whose gradient is cut off, as by `no_grad` or an integer layer in its `forward`."""
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        gradient = yield from probe.gradient("logit")
+        if not gradient.any():
+            raise UnsupportedError("no gradient reaches its embeddings")
+        return Scores(gradient.norm(dim=-1))
 
 
 class SmoothGrad(Method):

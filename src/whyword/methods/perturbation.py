@@ -1,7 +1,7 @@
 """Methods that remove words and watch the output."""
 
 from dataclasses import field, replace
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -66,7 +66,17 @@ class Game:
         return np.where(self._owners >= 0, (player_scores / tokens)[self._owners], 0.0)
 
 
-class Occlusion(BaselineMethod):
+class RemovalMethod(BaselineMethod):
+    """A method that can also delete units, and does so by default for a language model or a function."""
+
+    def with_defaults(self, probe: Probe) -> Self:
+        deletes = probe.deletes_only or (probe.has_answer and not probe.has_token("mask"))
+        chosen: dict[str, Any] = {"baseline": "delete"}
+        is_auto = vars(self)["baseline"] == "auto"
+        return replace(self, **chosen) if deletes and is_auto else super().with_defaults(probe)
+
+
+class Occlusion(RemovalMethod):
     """How far the output falls when one unit is removed (Zeiler and Fergus 2014)."""
 
     baseline: Removal = "auto"
@@ -80,7 +90,7 @@ class Occlusion(BaselineMethod):
         return Scores(game.token_scores(values[-1] - values[:-1]))
 
 
-class Lime(BaselineMethod):
+class Lime(RemovalMethod):
     """A linear model fitted to the output on texts with random units removed (Ribeiro et al. 2016)."""
 
     samples: Budget = 200
@@ -96,11 +106,11 @@ class Lime(BaselineMethod):
         coalitions, weights = lime_sample(game.n, self.samples, rng)
         values = yield from game.values(coalitions)
         if self.samples < 2 * game.n:
-            _warn_of_few_samples(probe, self.samples, game.n, self.players, _SAMPLES_PER_PLAYER * game.n)
+            warn_of_few_samples(probe, self.samples, game.n, self.players, _SAMPLES_PER_PLAYER * game.n)
         return Scores(game.token_scores(ridge(coalitions, weights, values)))
 
 
-class Shapley(BaselineMethod):
+class Shapley(RemovalMethod):
     """Shapley values by paired leverage sampling, exact from 2^players samples (Musco and Witter 2025)."""
 
     samples: Budget | Auto = "auto"
@@ -114,6 +124,8 @@ class Shapley(BaselineMethod):
     def with_defaults(self, probe: Probe) -> Self:
         n = self._game(probe).n
         samples = self._budget(n)
+        if self.samples == "auto" and probe.max_calls is not None:
+            samples = max(2, min(samples, probe.max_calls))
         if self._fits_interactions(n) and samples > _MOST_NONLINEAR_SAMPLES:
             raise InputError(
                 f"fit=nonlinear takes at most {_MOST_NONLINEAR_SAMPLES:,} samples, not {samples:,} for {n:,} "
@@ -138,7 +150,7 @@ class Shapley(BaselineMethod):
             scores = nonlinear_fit(coalitions, gains, total, scores)
         if not determined or samples < min(2 * game.n, 2**game.n):
             advised = min(max(_SAMPLES_PER_PLAYER * game.n, 2 * samples), 2**game.n)
-            _warn_of_few_samples(probe, samples, game.n, self.players, advised)
+            warn_of_few_samples(probe, samples, game.n, self.players, advised)
         return Scores(game.token_scores(scores), completeness_gap(scores.sum(), everybody, nobody))
 
     def _game(self, probe: Probe) -> Game:
@@ -167,7 +179,7 @@ class KernelShap(Shapley):
         return (leverage_sample if covers_all else kernel_sample)(n, rows, rng)
 
 
-def _warn_of_few_samples(probe: Probe, samples: int, n: int, players: Players, advised: int) -> None:
+def warn_of_few_samples(probe: Probe, samples: int, n: int, players: Players, advised: int) -> None:
     probe.warn(
         f"{samples} samples are too few for {n} {players}s: the scores are underdetermined. "
         f"Use samples={advised} or more, or larger units."

@@ -21,6 +21,7 @@ METRICS: dict[str, type[Metric]] = {
     "shortcut_precision": ground_truth.ShortcutPrecision,
     "comprehensiveness": faithfulness.Comprehensiveness,
     "sufficiency": faithfulness.Sufficiency,
+    "log_probability_drop": faithfulness.LogProbabilityDrop,
     "normalized_aopc": faithfulness.NormalizedAopc,
     "decision_flip": faithfulness.DecisionFlip,
     "auc_tp": faithfulness.AucTp,

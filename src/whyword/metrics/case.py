@@ -87,6 +87,11 @@ class Case:
 
     def logits(self, kept: Mask, baseline: Removal) -> Requests[Tensor]:
         """Returns the logits (rows, labels) for each row of kept players."""
+        if baseline == "auto" and self.probe.deletes_only:
+            self.probe.warn(
+                "A function has no mask token, so the metrics delete words in place of masking them."
+            )
+            baseline = "delete"
         filler = None if baseline == "delete" else (yield from baseline_embeddings(self.probe, baseline))
         return (yield from self.probe.logits(kept, self._owners, filler))
 

@@ -63,6 +63,27 @@ class Sufficiency(Faithfulness):
         return float(whole - np.mean(rest))
 
 
+class LogProbabilityDrop(Faithfulness):
+    """How far the log-probability falls, per token of the answer, without the top k units."""
+
+    k: Annotated[int, Between(1, 100_000)] = 1
+    baseline: Literal["mask", "delete"] = "delete"
+    texts: Literal["both", "first"] = "both"
+
+    cost = "1 forward pass for each method"
+    needs = "a model that gives probabilities"
+
+    def applies(self, case: Case) -> bool:
+        return case.probe.head.kind != "regression"
+
+    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+        order, head = case.places(attribution.scores).argsort(), case.probe.head
+        kept = np.ones((2, case.players), dtype=bool)
+        kept[1, order[~case.probe.in_second_text[order] | (self.texts == "both")][: self.k]] = False
+        whole, less = head.log_probabilities((yield from case.logits(kept, self._removal)))[:, case.target]
+        return float(whole - less) / head.tokens
+
+
 class _Stepped(Faithfulness):
     steps: Annotated[int, Between(1, 1000)] = 10
 
@@ -96,12 +117,12 @@ class _OfDecisions(Faithfulness):
     needs = "a model that decides between labels"
 
     def applies(self, case: Case) -> bool:
-        return case.probe.head.kind != "regression"
+        return case.probe.head.kind not in ("regression", "answer")
 
     def _decision_holds(self, case: Case, kept: Mask) -> Requests[Mask]:
         """Returns for each row whether the decision about the target is the same as for the whole text."""
         logits = yield from case.logits(np.vstack([np.ones(case.players, dtype=bool), kept]), self._removal)
-        target, softmax = case.target, case.probe.head.kind == "softmax"
+        target, softmax = case.target, case.probe.head.is_exclusive(logits[0])
         chosen = logits.argmax(dim=-1) == target if softmax else logits[:, target] >= 0
         holds: Mask = (chosen[1:] == chosen[0]).numpy()
         return holds

@@ -1,10 +1,11 @@
 """Context managers that change the user's model or torch's modes for a pass, and always restore them."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -17,8 +18,10 @@ _BORROWING = threading.RLock()
 
 @contextmanager
 def plain_torch() -> Iterator[None]:
-    """Undoes a caller's `no_grad`, `inference_mode` and `autocast`."""
+    """Undoes a caller's `no_grad`, `inference_mode`, `autocast` and default device."""
     with torch.inference_mode(False), torch.enable_grad(), ExitStack() as stack:
+        if torch.get_default_device().type != "cpu":
+            stack.enter_context(torch.device("cpu"))
         for device in ("cpu", "cuda", "mps"):
             if torch.is_autocast_enabled(device):
                 stack.enter_context(torch.autocast(device, enabled=False))
@@ -28,7 +31,7 @@ def plain_torch() -> Iterator[None]:
 @contextmanager
 def frozen(model: nn.Module) -> Iterator[None]:
     """Puts the model in evaluation mode, and turns off the gradients of its weights."""
-    with _BORROWING, torch.random.fork_rng(devices=[]):
+    with _BORROWING, torch.random.fork_rng(devices=[]), _keeping_sparse_attention(model):
         training = [module for module in model.modules() if module.training]
         trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
         try:
@@ -42,6 +45,41 @@ def frozen(model: nn.Module) -> Iterator[None]:
                 module.training = True
             for parameter in trainable:
                 parameter.requires_grad_(True)
+
+
+def sparse_attention(model: nn.Module) -> list[nn.Module]:
+    """Returns BigBird's modules that switch to full attention, for good, when they meet a short row."""
+    if not str(getattr(getattr(model, "config", None), "model_type", "")).startswith(("big_bird", "bigbird")):
+        return []
+    return [module for module in model.modules() if getattr(module, "attention_type", "") == "block_sparse"]
+
+
+@contextmanager
+def _keeping_sparse_attention(model: nn.Module) -> Iterator[None]:
+    """Undoes that switch. Sparse attention also seeds numpy's global generator, so its state is restored."""
+    with ExitStack() as stack:
+        if modules := sparse_attention(model):
+            stack.callback(np.random.set_state, np.random.get_state())
+        for module in modules:
+            stack.callback(module._modules.update, dict(module._modules))
+            stack.callback(setattr, module, "attention_type", "block_sparse")
+        yield
+
+
+def replacing_output(module: nn.Module, change: Callable[[Any], Any]) -> AbstractContextManager[object]:
+    """Changes what the module returns inside the block, in this thread only."""
+    thread = threading.get_ident()
+    return module.register_forward_hook(
+        lambda _module, _inputs, output: change(output) if threading.get_ident() == thread else None
+    )
+
+
+def replacing_input(module: nn.Module, change: Callable[[Any], Any]) -> AbstractContextManager[object]:
+    """Changes the module's only argument inside the block, in this thread only."""
+    thread = threading.get_ident()
+    return module.register_forward_pre_hook(
+        lambda _module, inputs: change(*inputs) if threading.get_ident() == thread else None
+    )
 
 
 @contextmanager
@@ -59,6 +97,11 @@ def eager_attention(model: nn.Module) -> Iterator[None]:
             setattr(config, name, implementation)
 
 
+def precise(values: Tensor) -> Tensor:
+    """Returns half-precision values in float32, and others as they are."""
+    return values.to(torch.promote_types(values.dtype, torch.float32))
+
+
 def keeping_precision(function: object, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
     """Returns a torch call's keywords, without the one that makes a float64 softmax run in float32.
 
@@ -72,39 +115,53 @@ def keeping_precision(function: object, args: tuple[Any, ...], kwargs: dict[str,
     )
 
 
+def text_embeddings(model: Any) -> Any:
+    """Returns the module that embeds the user's text. An encoder-decoder has one for each of its halves."""
+    has_two_stacks = getattr(model.config, "is_encoder_decoder", False)
+    return (model.base_model.get_encoder() if has_two_stacks else model).get_input_embeddings()
+
+
 @contextmanager
 def swapped(model: Any, batch: Batch) -> Iterator[None]:
     """Makes the model's embedding layer return the batch's embeddings.
 
     Passing `inputs_embeds` would not do the same: models read positions and the pooled token from the ids.
     """
-    thread, calls = threading.get_ident(), 0
+    calls = 0
     rows, length = batch.ids.shape
+    has_two_stacks = getattr(model.config, "is_encoder_decoder", False)
 
-    def swap(_module: nn.Module, _inputs: object, original: Tensor) -> Tensor:
+    def swap(original: Tensor) -> Tensor:
         nonlocal calls
-        if threading.get_ident() != thread:
-            return original
         calls += 1
+        if calls > 1 and has_two_stacks and original.shape[1] < length:
+            return original  # the decoder reads an answer
         time_first = model.config.model_type == "xlnet"
         original = (original.transpose(0, 1) if time_first else original).detach()
         if original.ndim != 3 or len(original) != rows or original.shape[1] < length:
             raise _not_embedded_once(model)
-        embeddings = batch.embeddings.to(original.dtype)
+        embeddings = batch.embeddings.to(original)
+        if calls > 1:  # a classifier's decoder reads a start token, and then the text again
+            embeddings = torch.cat([original[:, :1], embeddings[:, :-1]], dim=1)
         if batch.mask is not None:
             embeddings = torch.where(batch.mask[..., None], embeddings, original[:, :length])
         # A copy, as some models add to it in place, with any padding that the model added itself.
         embeddings = torch.cat([embeddings, original[:, length:]], dim=1)
         return embeddings.transpose(0, 1).contiguous() if time_first else embeddings
 
-    with frozen(model), model.get_input_embeddings().register_forward_hook(swap):
+    tables = {text_embeddings(model)}
+    if has_two_stacks:
+        tables.add(model.base_model.get_decoder().get_input_embeddings())
+    with frozen(model), ExitStack() as stack:
+        for table in tables:
+            stack.enter_context(replacing_output(table, swap))
         yield
-    if calls != 1:
+    if calls != 1 + has_two_stacks:
         raise _not_embedded_once(model)
 
 
 def _not_embedded_once(model: object) -> InputError:
     return InputError(
         f"{type(model).__name__} is not supported: it does not look up each token once in its input "
-        "embeddings. Use a classifier of another architecture."
+        "embeddings. Pass a function that calls the model instead."
     )

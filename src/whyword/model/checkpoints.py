@@ -1,14 +1,20 @@
 """Reads a model and a tokenizer from the hub or a folder, and refuses what would load wrongly."""
 
+import copy
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import regex
 import transformers
+from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
 from transformers.utils import logging
+from transformers.utils.hub import cached_file
 
-from whyword.errors import InputError, first_line
+from whyword.errors import InputError, first_line, listed
 from whyword.model.task import Task
 
 _OTHER_FRAMEWORKS = {
@@ -20,6 +26,51 @@ _CONVERT = (
     "transformers 5 reads only PyTorch weights. Convert them once under transformers 4, with "
     "from_pretrained(..., from_tf=True) or from_flax=True and then save_pretrained(folder)."
 )
+# Weights that a stock class rightly leaves out: a pooler, the heads of pre-training, and old buffers.
+_NEEDLESS = regex.compile(
+    r"(?:^|\.)(?:pooler|lm_head|cls|lm_predictions|mask_predictions|vocab_\w+|\w+_predictions|predictions)\."
+    r"|(?:position_ids|token_type_ids|masked_bias|attn\.bias|inv_freq)$"
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A repository on the hub or a folder, and which of its models is meant."""
+
+    name: str
+    revision: str | None = None
+    subfolder: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.revision is not None and self.is_local:
+            raise InputError(f"{self.name!r} is a folder, and only the hub has revisions. Drop the revision.")
+
+    @property
+    def is_local(self) -> bool:
+        return Path(self._expanded).is_dir()
+
+    @property
+    def location(self) -> str:
+        return (
+            str(Path(self._expanded, self.subfolder)) if self.subfolder and self.is_local else self._expanded
+        )
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """What `from_pretrained` needs beside the location."""
+        given = {} if self.is_local else {"revision": self.revision, "subfolder": self.subfolder}
+        return {name: value for name, value in given.items() if value}
+
+    def file(self, name: str) -> str | None:
+        """Returns the path of one of the model's files, after any download, or None if it cannot be had."""
+        try:
+            return cached_file(self.location, name, **self.keywords)
+        except (OSError, ValueError):
+            return None
+
+    @property
+    def _expanded(self) -> str:
+        return str(Path(self.name).expanduser()) if self.name.startswith("~/") else self.name
 
 
 @contextmanager
@@ -35,37 +86,51 @@ def quiet() -> Iterator[None]:
         logging.set_verbosity(verbosity)
 
 
-def read_model(name: str, config: Any, task: type[Task]) -> Any:
-    """Loads a trained model for a task, and refuses one that would have random weights."""
-    model, missing, mismatched = _read_weights(name, task.auto_class, task.model_kind, config=config)
+def read_model(source: Source, config: Any, task: type[Task], dtype: str) -> tuple[Any, list[str]]:
+    """Loads a trained model for a task, and refuses one that would have random weights. Also gives warnings."""
+    model, missing, mismatched, unused = read_weights(
+        source, task.auto_class(config), task.model_kind, config=config, dtype=dtype
+    )
     if mismatched:
         raise InputError(
-            f"The weights of {name!r} do not fit its config ({', '.join(mismatched[:3])}). "
+            f"The weights of {source.name!r} do not fit its config ({', '.join(mismatched[:3])}). "
             "Restore the config.json that was saved with them."
         )
+    has_no_head = model.base_model is model  # then nothing reads its pooler
+    require_trained(
+        source, task, [name for name in missing if not (has_no_head and name.startswith("pooler."))]
+    )
+    warning = (
+        f"{source.name!r} has weights that {type(model).__name__} never uses ({listed(unused, 3)}), so this may "
+        "not be the model that was trained. If it had a class of its own, load it with that and pass the model."
+    )
+    return model, [warning] if unused else []
+
+
+def require_trained(source: Source, task: type[Task], missing: Sequence[str]) -> None:
     if missing:
         raise InputError(
-            f"{name!r} is not a trained {task.model_kind}: it has no weights for {', '.join(missing[:3])}, "
-            f"so its classifier head would be random. Use a fine-tuned {task.model_kind}."
+            f"{source.name!r} is not a trained {task.model_kind}: it has no weights for {', '.join(missing[:3])}, "
+            f"so its classifier head would be random. Use a fine-tuned {task.model_kind}, or name the task."
         )
-    # These heads have the same names and shapes as a sequence classifier's, so their weights would load.
-    for other in config.architectures or ():
-        if other.endswith(("TokenClassification", "Choice")) and not other.endswith(task.class_endings):
-            raise InputError(f"{name!r} is a {other}. Use a fine-tuned {task.model_kind}.")
-    return model
 
 
 def read_encoder(name: str, labels: Sequence[str], multi_label: bool, layers: int | None) -> Any:
     """Loads a model to fine-tune, in float32. It gets a new head, unless it has one of the right size."""
-    refuse_encoder_decoder(config := read_config(name))
+    if getattr(config := read_config(Source(name)), "is_encoder_decoder", False):
+        raise InputError(f"{name!r} is an encoder-decoder, which whyword does not train. Use an encoder.")
     if layers is not None and layers > config.num_hidden_layers:
         raise InputError(f"{name!r} has only {config.num_hidden_layers} layers. Keep at most that many.")
     config.num_hidden_layers = layers or config.num_hidden_layers
     config.id2label = dict(enumerate(labels))
     config.label2id = {label: index for index, label in enumerate(labels)}
     config.problem_type = f"{'multi' if multi_label else 'single'}_label_classification"
-    model, missing, mismatched = _read_weights(
-        name, "AutoModelForSequenceClassification", "sequence classifier", config=config, dtype="float32"
+    model, missing, mismatched, _ = read_weights(
+        Source(name),
+        "AutoModelForSequenceClassification",
+        "sequence classifier",
+        config=config,
+        dtype="float32",
     )
     body = f"{model.base_model_prefix}."
     if lost := sorted(key for key in missing + mismatched if key.startswith(body) and "pooler" not in key):
@@ -73,74 +138,94 @@ def read_encoder(name: str, labels: Sequence[str], multi_label: bool, layers: in
     return model
 
 
-def _read_weights(name: str, auto_class: str, kind: str, **settings: Any) -> tuple[Any, list[str], list[str]]:
-    """Returns the model, the names of the weights that the checkpoint lacks, and those of the wrong shape."""
+def read_weights(
+    source: Source, auto_class: str, kind: str, **settings: Any
+) -> tuple[Any, list[str], list[str], list[str]]:
+    """Returns the model, and the names of the weights that are missing, of the wrong shape, and unused."""
     try:
         with quiet():
             model, report = getattr(transformers, auto_class).from_pretrained(
-                _location(name),
+                source.location,
                 output_loading_info=True,
                 ignore_mismatched_sizes=True,
                 trust_remote_code=False,
+                **source.keywords,
                 **settings,
             )
     except Exception as error:  # each weight format has errors of its own
-        raise _unreadable_weights(name, kind, error) from error
-    return model, sorted(report["missing_keys"]), sorted(key for key, *_ in report["mismatched_keys"])
+        raise _refused_access(source, error) or _unreadable_weights(source, kind, error) from error
+    unused = sorted(key for key in report["unexpected_keys"] if not _NEEDLESS.search(key))
+    return model, sorted(report["missing_keys"]), sorted(key for key, *_ in report["mismatched_keys"]), unused
 
 
-def read_tokenizer(name: str) -> Any:
+def own_tokenizer(tokenizer: Any) -> Any:
+    """Returns a checked tokenizer that whyword may change, from a source, a name or a live tokenizer."""
+    if isinstance(tokenizer, Source | str | os.PathLike):
+        tokenizer = _read_tokenizer(
+            tokenizer if isinstance(tokenizer, Source) else Source(os.fspath(tokenizer))
+        )
+    elif isinstance(tokenizer, transformers.PreTrainedTokenizerBase):
+        tokenizer = copy.deepcopy(tokenizer)  # each call rewrites a tokenizer's truncation and padding
+    else:
+        raise InputError("A live model needs its transformers tokenizer: load(model, tokenizer=tokenizer).")
+    if not getattr(tokenizer, "is_fast", False):
+        raise InputError(
+            f"{type(tokenizer).__name__} gives no character offsets, so scores cannot be tied to words. "
+            "Use a model whose tokenizer has a tokenizer.json."
+        )
+    # Without its files, a tokenizer loads all the same, with its special tokens and at most a word mark.
+    if len(tokenizer.get_vocab()) <= len(set(tokenizer.all_special_tokens)) + 1:
+        raise InputError(
+            f"The tokenizer of {tokenizer.name_or_path!r} has no vocabulary: its files are missing. "
+            "Save it beside the model with tokenizer.save_pretrained(folder), or name another tokenizer."
+        )
+    return tokenizer
+
+
+def _read_tokenizer(source: Source) -> Any:
     with quiet():
         try:
-            config = read_config(name)
+            config = read_config(source)
         except InputError:
             config = None  # a tokenizer can stand alone
         try:
             return transformers.AutoTokenizer.from_pretrained(
-                _location(name), config=config, trust_remote_code=False
+                source.location, config=config, trust_remote_code=False, **source.keywords
             )
         except Exception as error:  # the tokenizers library raises a bare Exception
-            raise InputError(
-                f"Cannot read the tokenizer of {name!r} ({first_line(error):.200}). "
+            raise _refused_access(source, error) or InputError(
+                f"Cannot read the tokenizer of {source.name!r} ({first_line(error):.200}). "
                 "Save it beside the model with tokenizer.save_pretrained(folder), or name another tokenizer."
             ) from error
 
 
-def refuse_encoder_decoder(config: Any) -> None:
-    if getattr(config, "is_encoder_decoder", False):
-        family = type(config).__name__.removesuffix("Config")
-        raise InputError(
-            f"{family} models are not supported: an encoder-decoder such as BART or T5 embeds the text "
-            "twice. Use an encoder or a decoder classifier."
-        )
-
-
-def _location(name: str) -> str:
-    return str(Path(name).expanduser()) if name.startswith("~/") else name
-
-
 @quiet()
-def read_config(name: str) -> Any:
-    path = Path(_location(name))
+def read_config(source: Source) -> Any:
+    name, location, keywords = source.name, source.location, source.keywords
+    path = Path(location)
     try:
         if not name or path.is_file():
             raise InputError(f"The model {name!r} is not a folder. Give the folder that holds config.json.")
-        if path.is_dir() and not (path / "config.json").is_file():
-            raise InputError(f"The folder {name!r} has no config.json. Give one that save_pretrained wrote.")
+        if source.is_local and not (path / "config.json").is_file():
+            raise InputError(
+                f"The folder {location!r} has no config.json. Give one that save_pretrained wrote."
+            )
         if not path.exists() and (path.is_absolute() or name.startswith(".") or len(path.parts) > 2):
             raise InputError(f"The model folder {name!r} does not exist. Check the path.")
-        settings, _ = transformers.PreTrainedConfig.get_config_dict(_location(name))
+        settings, _ = transformers.PreTrainedConfig.get_config_dict(location, **keywords)
+        if not settings:
+            raise InputError(f"{name!r} has no config.json there. Check the name and the subfolder.")
         if "model_type" in settings:
-            return transformers.AutoConfig.from_pretrained(_location(name), trust_remote_code=False)
+            return transformers.AutoConfig.from_pretrained(location, trust_remote_code=False, **keywords)
         if not all(cls.startswith("Bert") for cls in settings.get("architectures") or ()):
             raise InputError(f"The config.json of {name!r} has no model_type. Add it.")
         # Only early BERT checkpoints lack it. Any other weights are refused, because their names differ.
-        return transformers.BertConfig.from_pretrained(_location(name))
+        return transformers.BertConfig.from_pretrained(location, **keywords)
     except InputError:
         raise
     except Exception as error:  # the hub client's errors have no common base
         if isinstance(error, OSError) and not path.is_dir():
-            raise InputError(
+            raise _refused_access(source, error) or InputError(
                 f"Cannot find the model {name!r}: it is no folder here, and the Hugging Face hub did not "
                 "give it. Check the name and the connection, and run `hf auth login` if it is private."
             ) from error
@@ -150,10 +235,22 @@ def read_config(name: str) -> Any:
         ) from error
 
 
-def _unreadable_weights(name: str, kind: str, error: Exception) -> InputError:
+def _refused_access(source: Source, error: BaseException | None) -> InputError | None:
+    """Returns the error for a gated repository or an unknown revision, which transformers wraps in its own."""
+    if isinstance(error, GatedRepoError):
+        return InputError(
+            f"{source.name!r} is a gated repository. Accept its terms on its page, and run `hf auth login`."
+        )
+    if isinstance(error, RevisionNotFoundError):
+        return InputError(f"{source.name!r} has no revision {source.revision!r}. Check its spelling.")
+    return None if error is None else _refused_access(source, error.__cause__)
+
+
+def _unreadable_weights(source: Source, kind: str, error: Exception) -> InputError:
+    name = source.name
     if isinstance(error, OSError) and "file named" in str(error):
         for file, framework in _OTHER_FRAMEWORKS.items():
-            if Path(_location(name), file).is_file():
+            if Path(source.location, file).is_file():
                 return InputError(f"{name!r} has only {framework} weights, and {_CONVERT}")
         return InputError(
             f"{name!r} has no model.safetensors or pytorch_model.bin. "

@@ -1,16 +1,20 @@
 """Numerical checks at load time: whatever whyword runs must give what the stock model gives."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.borrowing import frozen
+from whyword.model.borrowing import frozen, sparse_attention
 from whyword.model.fast import Fast
-from whyword.model.requests import Batch, join
+from whyword.model.requests import Batch, Prefix, join
 from whyword.model.stock import Stock, model_inputs
 from whyword.model.task import Task
 from whyword.model.vocabulary import Vocabulary
@@ -28,9 +32,7 @@ class Checks:
             return row.batch(slice(None), vocabulary.embed(row.ids[None]))
 
         self._model, self._stock = task.model, Stock(task)
-        pair = "No, it is not." if task.encoder.takes_pairs else None
-        self._long = first_row(Example("It is a good day.", text_pair=pair))
-        self._short = first_row(Example("Too bad."))
+        self._long, self._short = map(first_row, task.samples)
 
     @torch.no_grad()
     def count_outputs(self) -> int:
@@ -39,7 +41,7 @@ class Checks:
         Swapping in a token's embedding must be the same as typing that token.
         """
         with frozen(self._model):
-            expected = self._stock.task.forward(model_inputs(self._long), self._long.marks)
+            expected = self._stock.task.forward(model_inputs(self._long), self._long)
         name = type(self._model).__name__
         if not expected.isfinite().all():
             raise InputError(f"{name} gives outputs that are not finite. Check its weights, or use float32.")
@@ -48,7 +50,7 @@ class Checks:
         if not self._close(self._stock(replace(self._long, ids=other_ids)), expected):
             raise InputError(
                 f"{name} is not supported: its output is not a fixed function of its input embeddings. "
-                "Use a classifier of another architecture."
+                "Pass a function that calls the model instead."
             )
         return expected.shape[1]
 
@@ -57,7 +59,21 @@ class Checks:
         """Returns whether padding leaves the outputs as they are. It changes those of XLNet and FNet."""
         if self._model.dtype not in (torch.float32, torch.float64):
             return False  # rounding would hide the difference
+        if sparse_attention(self._model):
+            return False  # a batch's length decides which attention runs
         return self._close(self._stock(join([self._long, self._short]))[1:], self._stock(self._short))
+
+    @torch.no_grad()
+    def reuses_prefixes(self) -> bool:
+        """Returns whether the model is causal, and gives the same outputs after stored keys and values."""
+        if not self._stock.task.is_causal:
+            return False
+        prefix = Prefix(lambda: self._long, np.array([2]))
+        with suppress(Exception):  # models with other kinds of cache, such as Mamba, fail in many ways
+            return self._close(
+                self._stock(replace(self._long, prefix=prefix, skipped=2)), self._stock(self._long)
+            )
+        return False
 
     def fast_encoder(self) -> Fast | None:
         """Returns the fast encoder, if it serves this model and matches its logits and gradients."""
@@ -74,6 +90,25 @@ class Checks:
     def _close(self, actual: Tensor, expected: Tensor, tolerance: float = 2e-5) -> bool:
         limit = max(tolerance, 4 * torch.finfo(self._model.dtype).eps) * expected.abs().max()
         return actual.shape == expected.shape and bool((actual - expected).abs().max() <= limit)
+
+
+def is_quantised(model: nn.Module) -> bool:
+    """Returns whether any layer is one of torch's integer layers, through which no gradient flows."""
+    return any(".quantized" in type(module).__module__ for module in model.modules())
+
+
+@contextmanager
+def exact_products() -> Iterator[None]:
+    """Turns off TF32 and its like, whose rounding would fail every comparison."""
+    backends: list[Any] = [torch.backends.cuda.matmul, torch.backends.mkldnn.matmul]  # type: ignore[attr-defined]
+    with ExitStack() as stack:
+        if {"tf32", "bf16"} & {backend.fp32_precision for backend in backends}:
+            for backend in backends:
+                stack.callback(setattr, backend, "fp32_precision", backend.fp32_precision)
+            with suppress(RuntimeError):  # it has no value if the user has set a backend's own
+                stack.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
+            torch.set_float32_matmul_precision("highest")
+        yield
 
 
 def _logits_and_gradient(network: Fast | Stock, batch: Batch) -> tuple[Tensor, Tensor]:

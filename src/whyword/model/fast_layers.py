@@ -5,13 +5,12 @@ from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear, pad, scaled_dot_product_attention
+from torch.nn.functional import linear, scaled_dot_product_attention
 
-from whyword.model import onednn
+from whyword.model import gating, onednn
 from whyword.model.gating import SHUT
 
 _TOKENS_WORTH_FUSING = 256  # with fewer, joining the weights takes longer than it saves
-_TOKENS_WORTH_FUSED_GATES = 128  # in a row
 
 
 class Layer(NamedTuple):
@@ -118,13 +117,8 @@ def _unfused_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor |
 
 
 def _gated_attention(query: Tensor, key: Tensor, value: Tensor, log_gates: Tensor) -> Tensor:
-    """Fused attention gives its mask no gradient, so for long rows the gates travel as a part of the keys."""
-    if key.shape[-2] < _TOKENS_WORTH_FUSED_GATES:
-        return _unfused_attention(query, key, value, log_gates)
-    width, scale = query.shape[-1], query.shape[-1] ** -0.5
-    gates = pad(log_gates.mT, (0, 7)).expand(*key.shape[:-1], -1)  # kernels want a multiple of 8
-    extended = pad(query, (0, 8), value=1 / scale), torch.cat([key, gates], dim=-1), pad(value, (0, 8))
-    return scaled_dot_product_attention(*extended, scale=scale)[..., :width]
+    is_long = key.shape[-2] >= gating.TOKENS_WORTH_FUSED_GATES
+    return (gating.fused_attention if is_long else _unfused_attention)(query, key, value, log_gates)
 
 
 def _weights(scores: Tensor, keys: Tensor | None) -> Tensor:

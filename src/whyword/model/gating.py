@@ -1,87 +1,124 @@
 """Gates on the stock model. A token's gate, from 0 to 1, scales the attention that every layer pays to it."""
 
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn.functional import pad, scaled_dot_product_attention
 from torch.overrides import TorchFunctionMode
 
 from whyword.errors import UnsupportedError
-from whyword.model.borrowing import eager_attention, keeping_precision
+from whyword.model.borrowing import eager_attention, keeping_precision, replacing_output
 from whyword.model.requests import Batch
 
 # Stands for the logarithm of 0. It is finite, so that a token that sees only shut ones gives no NaN.
 SHUT = -1e4
-_REMEDY = "Use smoothgrad_x_input or shapley"
+TOKENS_WORTH_FUSED_GATES = 128  # in a row
 
 
-class _GatedSoftmax(TorchFunctionMode):
-    """Adds the gates' logarithms to the keys' scores in each softmax over all pairs of tokens."""
+class _GatedAttention(TorchFunctionMode):
+    """Adds the gates' logarithms to the keys' scores, in each attention whose keys are the row's tokens."""
 
-    def __init__(self, log_gates: Tensor, depth: int) -> None:
+    def __init__(self, log_gates: Tensor, depth: int, has_two_stacks: bool) -> None:
         super().__init__()
-        self._log_gates, self._depth, self.layers = log_gates, depth, 0
+        self._log_gates, self._depth, self._has_two_stacks, self.layers = log_gates, depth, has_two_stacks, 0
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
     ) -> Any:
-        rows, tokens, _ = self._log_gates.shape
-        is_softmax = getattr(func, "__name__", "") == "softmax" and args
-        if is_softmax and args[0].shape[:1] + args[0].shape[2:] == (rows, tokens, tokens):
-            self.layers += 1
-            own = self._log_gates[:, None, None, :, int(self.layers >= self._depth)]
-            args = (args[0] + own.to(args[0].dtype), *args[1:])
-        return func(*args, **keeping_precision(func, args, kwargs or {}))
+        name, kwargs = getattr(func, "__name__", ""), kwargs or {}
+        if name == "softmax" and args and args[0].ndim == 4:
+            if (own := self._next(len(args[0]), *args[0].shape[2:])) is not None:
+                args = (args[0] + own.to(args[0]), *args[1:])
+        elif name == "scaled_dot_product_attention" and len(args) == 3 and args[0].ndim == 4:
+            query, key, value = args
+            if (own := self._next(len(query), query.shape[2], key.shape[2])) is not None:
+                return fused_attention(query, key, value, own.to(key), **kwargs)
+        return func(*args, **keeping_precision(func, args, kwargs))
+
+    def _next(self, rows: int, queries: int, keys: int) -> Tensor | None:
+        """Returns what the next attention adds to its scores, (rows, 1, 1, keys), or None for nothing."""
+        in_decoder = self._has_two_stacks and self.layers >= self._depth
+        has_the_rows_keys = (rows, keys) == self._log_gates.shape[:2]
+        if not in_decoder and not (has_the_rows_keys and queries == keys):
+            return None
+        self.layers += 1
+        lower, last = self._log_gates.unbind(-1)
+        if not in_decoder:
+            return (last if self.layers >= self._depth and not self._has_two_stacks else lower)[:, None, None]
+        # A decoder's layer attends to its own tokens and then to the encoder's, which counts as "last".
+        own = shifted_right(lower) if (self.layers - self._depth) % 2 else last
+        return own[:, None, None] if has_the_rows_keys else None
+
+
+def fused_attention(query: Tensor, key: Tensor, value: Tensor, log_gates: Tensor, **options: Any) -> Tensor:
+    """Fused attention gives its mask no gradient, so the gates travel as a part of the keys."""
+    scale = options.pop("scale", None) or query.shape[-1] ** -0.5
+    gates = pad(log_gates.mT, (0, 7)).expand(*key.shape[:-1], -1)  # kernels want a multiple of 8
+    extended = pad(query, (0, 8), value=1 / scale), torch.cat([key, gates], dim=-1), pad(value, (0, 8))
+    return scaled_dot_product_attention(*extended, scale=scale, **options)[..., : value.shape[-1]]
 
 
 @contextmanager
-def gated(model: Any, batch: Batch) -> Iterator[None]:
-    """Applies the batch's gates to the model's attention, and to the hidden states that its head reads."""
-    assert batch.log_gates is not None
-    depth, thread = getattr(model.config.get_text_config(), "num_hidden_layers", 1), threading.get_ident()
-    mode, gates = _GatedSoftmax(batch.log_gates, depth), batch.log_gates[..., 1].exp()
-    gates = gates if batch.mask is None else gates * batch.mask
-    is_causal = any(getattr(module, "is_causal", False) is True for module in model.modules())
-
-    def gate_output(_module: nn.Module, _inputs: object, output: Any) -> Any:
-        if threading.get_ident() != thread:
-            return output
-        if output[0].shape[:-1] != gates.shape:
-            raise UnsupportedError("it needs a hidden state for each token", _REMEDY)
-        hidden = (_from_last_open if is_causal else _from_mean)(output[0].to(gates.dtype), gates)
-        if isinstance(output, tuple):
-            return hidden.to(output[0].dtype), *output[1:]
-        output.last_hidden_state = hidden.to(output[0].dtype)
-        return output
-
+def gated(model: Any, log_gates: Tensor) -> Iterator[None]:
+    """Applies gates (rows, tokens, 2) to the model's attention."""
+    config = model.config.get_text_config()
+    depth = getattr(config, "num_hidden_layers", 1)
+    mode = _GatedAttention(log_gates, depth, getattr(config, "is_encoder_decoder", False))
+    # Fused attention keeps no matrix over all pairs of tokens for the backward pass.
+    is_fused = log_gates.shape[1] >= TOKENS_WORTH_FUSED_GATES and config._attn_implementation == "sdpa"
     with (
         torch.compiler.set_stance("force_eager"),
-        eager_attention(model),
-        model.base_model.register_forward_hook(gate_output),
+        nullcontext() if is_fused else eager_attention(model),
         mode,
     ):
         yield
     if mode.layers < depth:
         raise UnsupportedError(
             f"it needs a softmax over all pairs of tokens in every layer, and {mode.layers} of {depth} "
-            "layers show one",
-            _REMEDY,
+            "layers show one"
         )
+
+
+def pooling_gated(model: Any, batch: Batch) -> AbstractContextManager[object]:
+    """Applies the batch's gates to the last hidden states, which a head may pool without any attention."""
+    if batch.log_gates is None:
+        return nullcontext()
+    log_gates, has_two_stacks = batch.log_gates[..., 1], getattr(model.config, "is_encoder_decoder", False)
+    gates = (shifted_right(log_gates) if has_two_stacks else log_gates).exp()
+    gates = gates if batch.mask is None else gates * batch.mask
+    is_causal = has_two_stacks or any(getattr(each, "is_causal", False) is True for each in model.modules())
+
+    def gate_output(output: Any) -> Any:
+        if output[0].shape[:-1] != gates.shape:
+            raise UnsupportedError("it needs a hidden state for each token")
+        hidden = (from_last_open if is_causal else _from_mean)(output[0], gates.to(output[0].device))
+        if isinstance(output, tuple):
+            return hidden, *output[1:]
+        output.last_hidden_state = hidden
+        return output
+
+    return replacing_output(model.base_model, gate_output)
+
+
+def shifted_right(log_gates: Tensor) -> Tensor:
+    """Returns the gates of a classifier's decoder, which reads a start token and then the text again."""
+    return pad(log_gates[:, :-1], (1, 0))
 
 
 def _from_mean(hidden: Tensor, gates: Tensor) -> Tensor:
     """Moves each state towards the gated mean as its gate shuts, so a head that averages gets that mean."""
-    weights = gates[..., None]
-    mean = (weights * hidden).sum(dim=1, keepdim=True) / weights.sum(dim=1, keepdim=True).clamp(min=1e-30)
-    return torch.lerp(mean, hidden, weights)
+    states, weights = hidden.to(gates.dtype), gates[..., None]
+    mean = (weights * states).sum(dim=1, keepdim=True) / weights.sum(dim=1, keepdim=True).clamp(min=1e-30)
+    return torch.lerp(mean, states, weights).to(hidden.dtype)
 
 
-def _from_last_open(hidden: Tensor, gates: Tensor) -> Tensor:
+def from_last_open(hidden: Tensor, gates: Tensor) -> Tensor:
     """Moves each state towards the one before it as its gate shuts, so a head reads the last open token."""
-    states = [hidden[:, 0]]
-    for state, gate in zip(hidden.unbind(1)[1:], gates.unbind(1)[1:], strict=True):
+    first, *others = hidden.to(gates.dtype).unbind(1)
+    states = [first]
+    for state, gate in zip(others, gates.unbind(1)[1:], strict=True):
         states.append(torch.lerp(states[-1], state, gate[:, None]))
-    return torch.stack(states, dim=1)
+    return torch.stack(states, dim=1).to(hidden.dtype)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, Self
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from whyword.data.spellings import label_key
@@ -13,17 +15,24 @@ from whyword.errors import InputError, unknown
 
 Output = Literal["log_odds", "logit", "probability"]
 Objective = Callable[[Tensor], Tensor]  # logits (..., rows, labels) -> (..., rows)
+# The one logit of an "answer" is its log-probability. A function's probabilities are "given", and its logits
+# are their log-odds.
+Kind = Literal["softmax", "sigmoid", "regression", "answer", "given"]
+
+_LEAST_PROBABILITY = 1e-12  # stands for a function's zero, whose logarithm is not finite
 
 
 @dataclass(frozen=True)
 class Head:
     labels: tuple[str, ...]
-    kind: Literal["softmax", "sigmoid", "regression"]
+    kind: Kind
+    tokens: int = 1  # of an answer
 
     @classmethod
-    def of(cls, config: Any) -> Self:
-        """Reads a config as the text-classification pipeline of transformers does."""
-        names = {int(index): str(label) for index, label in config.id2label.items()}
+    def of(cls, config: Any, classes: tuple[str, ...] | None = None) -> Self:
+        """Reads a config as the text-classification pipeline of transformers does, or with other labels."""
+        own = enumerate(classes) if classes else config.id2label.items()
+        names = {int(index): str(label) for index, label in own}
         labels = tuple(names[index] for index in sorted(names))
         if sorted(names) != list(range(len(names))) or len(set(labels)) < len(labels):
             raise InputError(
@@ -56,15 +65,37 @@ class Head:
         """Whether the model chooses among labels, and does not just give scores."""
         return self.kind != "regression" and len(self.labels) > 1
 
+    @property
+    def may_be_multi_label(self) -> bool:
+        return self.decides and self.kind in ("sigmoid", "given")
+
+    def is_exclusive(self, logits: Tensor) -> bool:
+        """Returns whether exactly one label holds. Of a function, only its probabilities' sum tells that."""
+        adds_up = self.kind == "given" and self.decides and abs(float(logits.sigmoid().sum()) - 1) < 0.02
+        return adds_up or self.kind == "softmax"
+
     def predicted(self, logits: Tensor) -> list[int]:
         """Returns the likeliest label. For a multi-label model, all that reach one half, likeliest first."""
         order: list[int] = logits.argsort(descending=True, stable=True).tolist()
-        return [i for i in order if logits[i] >= 0] if self.decides and self.kind == "sigmoid" else order[:1]
+        is_multi_label = self.may_be_multi_label and not self.is_exclusive(logits)
+        return [i for i in order if logits[i] >= 0] if is_multi_label else order[:1]
 
     def probabilities(self, logits: Tensor) -> Tensor:
         if self.kind == "regression":
             return logits
+        if self.kind == "answer":
+            return logits.exp()
         return logits.softmax(dim=-1) if self.kind == "softmax" else logits.sigmoid()
+
+    def log_probabilities(self, logits: Tensor) -> Tensor:
+        """Returns the logarithms of the probabilities, without their underflow."""
+        if self.kind == "answer":
+            return logits
+        return logits.log_softmax(dim=-1) if self.kind == "softmax" else -torch.logaddexp(-logits, 0 * logits)
+
+    def raw_score(self, logits: Tensor) -> float | None:
+        """Returns the model's only output, if its probability is a function of it: a reranker's score."""
+        return float(logits[0]) if len(self.labels) == 1 and self.kind in ("sigmoid", "answer") else None
 
     def objective(self, output: Output, target: int | None) -> Objective:
         """Returns the function from logits to the explained number. No target means the likeliest label."""
@@ -81,3 +112,12 @@ class Head:
             return own
 
         return objective
+
+
+def log_odds_of(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Returns the logits of the "given" kind for a function's rows of probabilities."""
+    own = probabilities.clip(0, 1)
+    # Where a row adds up to 1, the other labels' sum keeps the digits that 1 - p has lost to rounding.
+    adds_up = (np.abs(own.sum(axis=1, keepdims=True) - 1) < 1e-6) & (own.shape[1] > 1)
+    others = np.where(adds_up, own @ (1 - np.eye(own.shape[1])), 1 - own)
+    return np.asarray(np.log(own.clip(min=_LEAST_PROBABILITY)) - np.log(others.clip(min=_LEAST_PROBABILITY)))

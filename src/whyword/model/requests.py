@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
@@ -29,6 +29,25 @@ class Batch:
     marks: Tensor | None = None  # (rows, tokens), which tell the task what to read out
     # (rows, tokens, 2): what the lower layers, and the last one, add to the attention scores of each key.
     log_gates: Tensor | None = None
+    prefix: "Prefix | None" = None
+    skipped: int = 0  # how many first tokens of every row are the prefix's, and need not run again
+
+    def without_prefix(self) -> "Batch":
+        types, mask, marks = (
+            t if t is None else t[:, self.skipped :] for t in (self.types, self.mask, self.marks)
+        )
+        return Batch(
+            self.ids[:, self.skipped :], types, self.embeddings[:, self.skipped :], mask, marks=marks
+        )
+
+
+@dataclass(eq=False)
+class Prefix:
+    """The start of a text, with which many rows begin. A causal model computes its keys and values once."""
+
+    row: Callable[[], Batch]
+    shared: Indices  # for each row of a request, how many of its first tokens are the prefix's
+    states: list[tuple[Tensor, Tensor]] = field(default_factory=list)  # each layer's keys and values
 
 
 Scope = Callable[[Any], AbstractContextManager[None]]  # model -> a context around its own forward pass
@@ -103,8 +122,9 @@ class Request:
     """
 
     lengths: Indices
-    build: Callable[[Indices], Batch]
+    build: Callable[[Indices], Any]  # gives a Batch, or a list of texts if the model is a function
     inquiry: Inquiry | None = None
+    prefix: Prefix | None = None
 
 
 @dataclass

@@ -1,20 +1,30 @@
 """Runs many generators of requests side by side, so that their rows share batches."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from time import perf_counter
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from whyword.errors import InputError
 from whyword.model.borrowing import plain_torch
-from whyword.model.engine import Engine, Progress
+from whyword.model.engine import Progress
 from whyword.model.requests import Answer, Request, Requests
 
 T = TypeVar("T")
 
 _OPEN_JOBS = 128  # enough to find texts of like length, few enough to stay lazy
 _BATCHES_IN_A_ROUND = 8
+
+
+class Answering(Protocol):
+    """The engine, or whatever takes its place."""
+
+    token_budget: int
+
+    def answer(
+        self, requests: Sequence[Request], progress: Progress | None = None
+    ) -> list[Answer | InputError]: ...
 
 
 class _Job(Generic[T]):
@@ -45,7 +55,7 @@ class _Job(Generic[T]):
 
 
 def run(
-    engine: Engine, jobs: Iterable[Requests[T]], progress: Progress | None = None
+    engine: Answering, jobs: Iterable[Requests[T]], progress: Progress | None = None
 ) -> Iterator[tuple[T | InputError, float]]:
     """Yields each job's result or its error, with its share of the seconds, in order and lazily.
 

@@ -1,31 +1,60 @@
 """The stock back end: the model's own forward pass, which every other back end must match."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+import inspect
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import count
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from whyword.model import onednn
 from whyword.model.borrowing import swapped
 from whyword.model.gating import gated
-from whyword.model.requests import Batch, Scope
+from whyword.model.requests import Batch, Prefix, Scope
 from whyword.model.task import Task
+from whyword.model.tokens import Encoder, Token
+from whyword.model.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
 class Stock:
     task: Task
+    uses_onednn: bool = False
 
     def __call__(self, batch: Batch, scope: Scope | None = None) -> Tensor:
         model = self.task.model
-        gating = nullcontext() if batch.log_gates is None else gated(model, batch)
-        with swapped(model, batch), self._pad_id(batch) as pad_id, gating:
-            inputs = model_inputs(batch, pad_id)
-            with scope(model) if scope else nullcontext():
-                # The clone is a last operation, by which a scope sees where the logits came from.
-                return self.task.forward(inputs, batch.marks).clone()
+        with ExitStack() as stack:
+            if self.uses_onednn and scope is None and onednn.serves(batch.embeddings):
+                stack.enter_context(onednn.DenseLayers())
+            inputs = model_inputs(batch)
+            if batch.prefix is not None:
+                inputs[_cache_keyword(model)] = self._cache(batch.prefix, batch.skipped, len(batch.ids))
+                batch = batch.without_prefix()
+            stack.enter_context(swapped(model, batch))
+            ids, pad_id = batch.ids, stack.enter_context(self._pad_id(batch))
+            inputs["input_ids"] = ids if batch.mask is None else ids.masked_fill(~batch.mask, pad_id)
+            if batch.log_gates is not None:
+                stack.enter_context(gated(model, batch.log_gates))
+            if scope:
+                stack.enter_context(scope(model))
+            # The clone is a last operation, by which a scope sees where the logits came from.
+            return self.task.forward(inputs, batch).clone()
+
+    def _cache(self, prefix: Prefix, tokens: int, rows: int) -> Any:
+        """Returns a causal model's keys and values for the prefix's first tokens, once for each row."""
+        from transformers import DynamicCache
+
+        if not prefix.states:
+            row, cache, base = prefix.row(), DynamicCache(), self.task.model.base_model
+            with swapped(self.task.model, row):
+                base(**model_inputs(row), **{_cache_keyword(base): cache}, use_cache=True)
+            prefix.states = [(keys, values) for keys, values, *_ in cache]
+        return DynamicCache(
+            [tuple(each[:, :, :tokens].expand(rows, -1, -1, -1) for each in layer) for layer in prefix.states]
+        )
 
     @contextmanager
     def _pad_id(self, batch: Batch) -> Iterator[int]:
@@ -46,8 +75,23 @@ class Stock:
             config.pad_token_id = own
 
 
-def model_inputs(batch: Batch, pad_id: int = 0) -> dict[str, Tensor]:
+def _cache_keyword(model: Any) -> str:
+    """Returns the name under which this version of transformers takes stored keys and values."""
+    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
+
+
+def inputs_of(model: Any, encoder: Encoder, tokens: Sequence[Token]) -> dict[str, Any]:
+    """Returns the model's keyword arguments for one row of tokens."""
+    device = Vocabulary.of(model, encoder).device
+    ids = torch.tensor([[token.id for token in tokens]], device=device)
+    types = (
+        None if tokens[0].type is None else torch.tensor([[token.type for token in tokens]], device=device)
+    )
+    return model_inputs(Batch(ids, types, embeddings=torch.empty(0)))
+
+
+def model_inputs(batch: Batch) -> dict[str, Any]:
     """Returns the model's keyword arguments. Token types are never invented: GPT-2 would embed them."""
-    mask = torch.ones_like(batch.ids, dtype=torch.bool) if batch.mask is None else batch.mask
-    inputs = {"input_ids": batch.ids.masked_fill(~mask, pad_id), "attention_mask": mask.long()}
+    mask = torch.ones_like(batch.ids) if batch.mask is None else batch.mask.long()
+    inputs = {"input_ids": batch.ids, "attention_mask": mask}
     return inputs if batch.types is None else inputs | {"token_type_ids": batch.types}

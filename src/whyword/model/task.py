@@ -1,50 +1,90 @@
 """The contract between one kind of model and the rest of whyword."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal
 
 from torch import Tensor
 
 from whyword.data.example import Example
-from whyword.model.encoding import Encoded, Encoder, Long
-from whyword.model.head import Head
+from whyword.errors import InputError
+from whyword.model.encoding import Encoded
+from whyword.model.head import Head, Kind
+from whyword.model.requests import Batch
+from whyword.model.tokens import Encoder, Long
 from whyword.text.units import UnitKind
 
 # What a method may need of a model: its outputs, their gradients at the embeddings, its attention maps.
 Capability = Literal["values", "gradients", "attention"]
 
 
+@dataclass(frozen=True)
+class Options:
+    """The keywords of `load` that say what the model is asked, and what a pipeline or a checkpoint adds."""
+
+    classes: tuple[str, ...] | None = None
+    prompt: str | None = None
+    system: str | None = None
+    max_new_tokens: int | None = None
+    max_calls: int | None = None
+    kind: Kind | None = None  # how a pipeline turns logits into probabilities
+    truncation: str | None = None  # which text of a pair a pipeline cuts
+    pooling: tuple[str, ...] | None = None  # how a sentence encoder turns its states into an embedding
+
+    def given(self) -> dict[str, Any]:
+        return {f.name: value for f in fields(self) if (value := getattr(self, f.name)) is not None}
+
+
 class Task:
     """Turns an example into rows of tokens, and each row into numbers. Nothing above it knows the task.
 
     Attributes:
-        auto_class: The name of the transformers class that loads a checkpoint for this task.
-        class_endings: How the class names of this task's models end.
+        name: The task's name at Hugging Face.
         model_kind: What messages call such a model.
-        offers: What methods may ask of the model.
+        takes: The fields of `Options`, and which of an example's `answer` and `focus`, it has a use for.
+        samples: A longer and a shorter example, on which the model and the methods are tried.
+        is_causal: Whether each token's state depends only on the tokens before it.
+        uses_onednn: Whether the model's dense layers may run on oneDNN, which rounds differently.
         head: The labels of every example, or None if they differ from one example to the next.
     """
 
-    auto_class: ClassVar[str]
-    class_endings: ClassVar[tuple[str, ...]]
+    name: ClassVar[str]
     model_kind: ClassVar[str]
-    offers: frozenset[Capability] = frozenset({"values", "gradients", "attention"})
+    takes: ClassVar[frozenset[str]] = frozenset()
+    samples: Sequence[Example] = Example("It is a good day."), Example("Too bad.")
+    is_causal = False
+    uses_onednn = True
     head: Head | None = None
 
-    def __init__(self, model: Any, encoder: Encoder) -> None:
-        self.model, self.encoder = model, encoder
+    def __init__(self, model: Any, encoder: Encoder, options: Options) -> None:
+        self.model, self.encoder, self.options = model, encoder, options
 
     @classmethod
-    def check_config(cls, config: Any) -> None:
-        """Raises InputError if the task cannot serve a model with this config. No weight is read yet."""
+    def auto_class(cls, config: Any) -> str:
+        """Returns the name of the transformers class that loads a checkpoint for this task."""
+        raise NotImplementedError
+
+    @classmethod
+    def require_use_for(cls, **values: object) -> None:
+        for name, value in values.items():
+            if value is not None and name not in cls.takes:
+                raise InputError(f"A {cls.model_kind} has no use for {name}. Drop it, or use another model.")
+
+    def subjects(self, example: Example, long: Long) -> Sequence[Example]:
+        """Returns an example for each thing that a command explains in this one, such as each entity."""
+        return [example]
+
+    def forget(self) -> None:
+        """Drops what the task remembers of the model's outputs, because the model may have changed."""
 
     def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         """Returns the example's tokens, units and labels."""
         raise NotImplementedError
 
-    def forward(self, inputs: dict[str, Tensor], marks: Tensor | None) -> Tensor:
-        """Runs the model on a batch, and returns the same number of outputs for each row: (rows, outputs).
+    def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
+        """Runs the model on its keyword arguments, and returns equally many outputs for each row.
 
-        `inputs` are the model's keyword arguments. `marks` (rows, tokens) are those that `encode` gave, and
-        they stay with their tokens when others are deleted.
+        The batch's marks are those that `encode` gave, and stay with their tokens when others are deleted.
+        Its gates already act on attention. The task gates whatever else leads from a token to the output.
         """
         raise NotImplementedError

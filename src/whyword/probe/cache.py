@@ -17,6 +17,7 @@ Key = TypeVar("Key", bound=Hashable)
 class Cache:
     prediction: Tensor | None = None  # the logits of the text itself
     parts: list["Cache"] = field(default_factory=list)  # for a text that the model reads in several rows
+    subjects: dict[Hashable, "Cache"] = field(default_factory=dict)  # for a text's entities, by their focus
     results: dict[Hashable, tuple[Any, Ledger]] = field(default_factory=dict)  # each with its cost
 
     def fetch(

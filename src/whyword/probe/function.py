@@ -43,6 +43,8 @@ class Probe:
     backward_passes: int = _in_ledger("backward")
     saved_seconds: float = _in_ledger("saved_seconds")
     warnings: list[str] = _in_ledger("warnings")
+    deletes_only = False  # whether the model is a function, which no baseline can be given
+    max_calls: int | None = None  # of such a function
 
     def __init__(
         self, encoded: Encoded, vocabulary: Vocabulary, target: int | None = None, cache: Cache | None = None
@@ -81,6 +83,18 @@ class Probe:
             return alignment.groups()
         own = np.bincount(alignment.token, minlength=alignment.token_count) > 0
         return np.where(own, own.cumsum() - 1, -1)
+
+    @cached_property
+    def in_second_text(self) -> NDArray[np.bool_]:
+        """Tells for each of the players that are units whether it belongs to the second text."""
+        alignment, owners = self._encoded.alignment, self.players("unit")
+        segments = np.array([unit.segment for unit in self._encoded.units])
+        return np.bincount(owners[alignment.token], segments[alignment.unit]) > 0
+
+    @property
+    def has_answer(self) -> bool:
+        """Whether the text is a language model's prompt, which an answer's tokens follow."""
+        return (answer := self._encoded.answer) is not None and bool(answer.any())
 
     def has_token(self, name: str) -> bool:
         return name in self._vocabulary.special
@@ -143,7 +157,7 @@ class Probe:
         The tokens of absent players take the baseline's embeddings, or are deleted if it is None.
         """
         distinct, inverse = np.unique(np.asarray(coalitions, dtype=bool), axis=0, return_inverse=True)
-        if baseline is None and not self._rows.lengths_after_deleting(distinct, players).all():
+        if baseline is None and self._rows.leaves_nothing(distinct, players):
             self._allow_empty_text()
         if not self._shares:
             answer = yield from send(self._rows.without(distinct, players, baseline), self._ledger)

@@ -12,6 +12,7 @@ from whyword.model.encoding import Encoded
 from whyword.model.head import Objective, Output
 from whyword.model.requests import Indices, Pass, Requests
 from whyword.model.vocabulary import Vocabulary
+from whyword.probe.black_box import BlackBoxProbe
 from whyword.probe.cache import Cache
 from whyword.probe.function import Probe, send
 from whyword.probe.ledger import Ledger
@@ -21,7 +22,8 @@ from whyword.probe.rows import Coalitions, Points
 def probe_for(
     encoded: Encoded, vocabulary: Vocabulary, target: int | None = None, cache: Cache | None = None
 ) -> Probe:
-    return (MultipartProbe if encoded.parts else Probe)(encoded, vocabulary, target, cache)
+    kind = BlackBoxProbe if encoded.texts else MultipartProbe if encoded.parts else Probe
+    return kind(encoded, vocabulary, target, cache)
 
 
 class _PartProbe(Probe):
@@ -106,11 +108,15 @@ class MultipartProbe(Probe):
         return total / len(self._encoded.parts)
 
     def by_window(self, scores: Callable[[Probe], Requests[Tensor]]) -> Requests[Tensor]:
+        """Leaves out the rows that belong to other classes than the target."""
         yield from self.predict()
         total = torch.zeros(len(self._encoded.ids), dtype=torch.float64)
-        for index, positions in enumerate(self._encoded.parts):
-            total[positions] += (yield from scores(self._part(index))).cpu()
-        return total / len(self._encoded.parts)
+        own = (
+            self._slopes(self.objective("logit"), self._outputs_at_text()).any(dim=1).nonzero()[:, 0].tolist()
+        )
+        for index in own:
+            total[self._encoded.parts[index]] += (yield from scores(self._part(index))).cpu()
+        return total / len(own)
 
     def _part(self, index: int) -> Probe:
         part = _PartProbe(self._encoded.part(index), self._vocabulary, self.target, self._cache.parts[index])

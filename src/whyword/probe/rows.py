@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from whyword.model.encoding import Encoded
-from whyword.model.requests import Batch, Indices, Request
+from whyword.model.requests import Batch, Indices, Prefix, Request
 from whyword.model.vocabulary import Vocabulary
 
 Points = Callable[[Indices], Tensor]  # the indices of some rows -> their embeddings (rows, tokens, width)
@@ -53,19 +53,39 @@ class Rows:
             return torch.as_tensor(coalitions[rows][:, players] | always, device=self.embeddings.device)
 
         if baseline is not None:
-            return self.at(lambda rows: self.embeddings.where(kept(rows)[..., None], baseline), count)
-        lengths = np.maximum(self.lengths_after_deleting(coalitions, players), 1)
-        return Request(lengths, lambda rows: self._shortened(kept(rows)))
+            request = self.at(lambda rows: self.embeddings.where(kept(rows)[..., None], baseline), count)
+        else:
+            lengths = np.maximum(self._tokens_left(coalitions, players), 1) + self._answer_length
+            request = Request(lengths, lambda rows: self._shortened(kept(rows)))
+        return replace(request, prefix=self._prefix(coalitions, players) if self._answer_length else None)
 
-    def lengths_after_deleting(self, coalitions: Coalitions, players: Indices) -> Indices:
+    def leaves_nothing(self, coalitions: Coalitions, players: Indices) -> bool:
+        """Returns whether deleting the absent players leaves some row no token, apart from the answer's."""
+        return not self._tokens_left(coalitions, players).all()
+
+    @cached_property
+    def _answer_length(self) -> int:
+        return 0 if (answer := self.encoded.answer) is None else int(answer.sum())
+
+    def _tokens_left(self, coalitions: Coalitions, players: Indices) -> Indices:
         always = self._always_kept(players, deleting=True)
         lengths: Indices = coalitions @ np.bincount(players[~always], minlength=coalitions.shape[1])
-        return lengths + int(always.sum())
+        return lengths + int(always.sum()) - self._answer_length
+
+    def _prefix(self, coalitions: Coalitions, players: Indices) -> Prefix:
+        """Returns the start of the text that the rows share, each up to the first token that it changes."""
+        last = len(players) - self._answer_length - 1  # it predicts the answer, so it always has to run
+        starts = np.full(coalitions.shape[1], last)
+        np.minimum.at(starts, players[players >= 0], np.flatnonzero(players >= 0))
+        # A row that loses the last token predicts the answer from the one before its first change.
+        shared = np.array([starts[~kept].min(initial=last + 1) - 1 for kept in coalitions]).clip(min=0)
+        positions = slice(int(shared.max(initial=0)))
+        return Prefix(lambda: self.encoded.batch(positions, self.embeddings[None, positions]), shared)
 
     def _always_kept(self, players: Indices, deleting: bool) -> NDArray[np.bool_]:
         """The template always stays. A marked token is never deleted, because the task reads it out."""
         marks = self.encoded.marks
-        return (players < 0) | (marks.numpy() != 0 if deleting and marks is not None else False)
+        return (players < 0) | (marks.numpy() > 0 if deleting and marks is not None else False)
 
     def _keeping_the_answer(self, points: Tensor) -> Tensor:
         if (answer := self.encoded.answer) is None:
@@ -74,11 +94,12 @@ class Rows:
 
     def _shortened(self, kept: Tensor) -> Batch:
         """Returns rows of one length with only the kept tokens. One that keeps none gets the start token."""
-        empty = ~kept.any(dim=1, keepdim=True)
+        empty = kept.sum(dim=1, keepdim=True) == self._answer_length
         kept[:, :1] |= empty
         positions = kept.nonzero()[:, 1].view(len(kept), -1)
         batch = self.encoded.batch(positions, self.embeddings[positions])
         if not empty.any():
             return batch
-        ids = batch.ids.masked_fill(empty, self.vocabulary.special["start"])
+        ids = batch.ids.clone()
+        ids[:, :1].masked_fill_(empty, self.vocabulary.special["start"])
         return replace(batch, ids=ids, embeddings=self.vocabulary.embed(ids))

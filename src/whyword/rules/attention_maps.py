@@ -11,6 +11,7 @@ from torch import Tensor
 
 from whyword.errors import UnsupportedError
 from whyword.model.autograd import total
+from whyword.model.borrowing import precise
 from whyword.model.head import Objective
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.backward import Rules
@@ -50,6 +51,8 @@ class Observer:
 
     @contextmanager
     def scope(self, model: Any, call: Caller = operator.call) -> Iterator[None]:
+        if getattr(model.config, "is_encoder_decoder", False):
+            raise UnsupportedError("it needs one stack of attention maps, and an encoder-decoder has three")
         with applied(self, model, call):
             yield
         depth = getattr(model.config.get_text_config(), "num_hidden_layers", 1)
@@ -69,7 +72,7 @@ class Observer:
 
 def pooling_shares(gradient: Tensor) -> Tensor:
     """Returns equal shares (rows, queries) for the queries whose attention has a gradient."""
-    read = _precise(gradient).abs().sum(dim=(1, 3)).sign()
+    read = precise(gradient).abs().sum(dim=(1, 3)).sign()
     return read / read.sum(dim=-1, keepdim=True).clamp(min=1)
 
 
@@ -89,7 +92,7 @@ class AttentionMaps(Pass):
         pooled = observer.pooled(logits)
         gradients = torch.autograd.grad(total(objective, logits), observer.maps) if self.backward else ()
         with torch.no_grad():
-            heads = map(_precise, observer.maps)
+            heads = map(precise, observer.maps)
             if self.backward:
                 heads = map(torch.mul, heads, gradients)
             if self.kind == "positive_weights_x_gradient":
@@ -100,19 +103,15 @@ class AttentionMaps(Pass):
 
 def _norms(layer: _Layer) -> Tensor:
     """Returns the norm of what each key adds to each query's output via all heads (Kobayashi et al. 2020)."""
-    weights, mixing, merging = _precise(layer.weights), layer.mixing, layer.merging
+    weights, mixing, merging = precise(layer.weights), layer.mixing, layer.merging
     missing = UnsupportedError("it needs attention whose heads are joined and go straight to a dense layer")
     if mixing is None or merging is None:
         raise missing
     values, context = (t.reshape(*weights.shape[:3], -1) for t in (mixing.inputs[1], mixing.output))
     if not torch.equal(context.transpose(1, 2).flatten(), merging.inputs[0].flatten()):
         raise missing
-    merge = _precise(merging.weight).unflatten(1, (weights.shape[1], -1))  # (width, heads, head width)
-    sent = torch.einsum("rhkd,whd->rkhw", _precise(values), merge)
+    merge = precise(merging.weight).unflatten(1, (weights.shape[1], -1))  # (width, heads, head width)
+    sent = torch.einsum("rhkd,whd->rkhw", precise(values), merge)
     # The heads' inner products give the norms without a vector for each pair of tokens.
     by_key = weights.permute(0, 3, 2, 1).to(sent)  # (rows, keys, queries, heads)
     return (by_key @ (sent @ sent.mT) * by_key).sum(dim=-1).clamp(min=0).sqrt().mT
-
-
-def _precise(values: Tensor) -> Tensor:
-    return values.to(torch.promote_types(values.dtype, torch.float32))

@@ -74,6 +74,7 @@ class Tape:
             raise UnsupportedError("it needs a model that runs the same operations on every text")
         rule = {
             "softmax": _softmax,
+            "log_softmax": _softmax,
             "layer_norm": _layer_norm,
             "product": _midpoint,
             "matmul": _midpoint,
@@ -95,10 +96,11 @@ def _rescale(operation: Operation, reference: _Reference, gradient: Tensor) -> t
 
 
 def _softmax(operation: Operation, reference: _Reference, gradient: Tensor) -> tuple[Tensor, ...]:
-    """Chains ratios of differences through exp(x - log(sum(exp(x)))), without overflow."""
+    """Chains ratios of differences through x - log(sum(exp(x))) and any exp of that, without overflow."""
     x, r = (t.clamp(min=torch.finfo(t.dtype).min / 4) for t in (*operation.inputs, *reference.inputs))
     x_total, r_total = (t.logsumexp(dim=-1, keepdim=True) for t in (x, r))
-    outer = gradient * _log_exp_slope(x - x_total, r - r_total).exp()
+    is_log = operation.kind == "log_softmax"
+    outer = gradient if is_log else gradient * _log_exp_slope(x - x_total, r - r_total).exp()
     shares = (_log_exp_slope(x, r) - _log_exp_slope(x_total, r_total)).exp()
     return (outer - shares * outer.sum(dim=-1, keepdim=True),)
 

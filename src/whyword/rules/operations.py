@@ -19,6 +19,7 @@ Kind = Literal[
     "product",  # of two inputs, element by element
     "matmul",  # of two inputs
     "softmax",
+    "log_softmax",
     "layer_norm",
     "divisor",  # the inverse root of a mean square, as in an RMS norm
     "other",
@@ -75,8 +76,8 @@ class Operation:
             return "scale"
         if name == "square" or (name == "pow" and _is_two(self.argument(1, "exponent"))):
             return "product"
-        if name == "softmax" and self.argument(1, "dim") in (-1, self.output.ndim - 1):
-            return "softmax"
+        if name in ("softmax", "log_softmax") and self.argument(1, "dim") in (-1, self.output.ndim - 1):
+            return "softmax" if name == "softmax" else "log_softmax"
         if name == "layer_norm" and len(self.argument(1, "normalized_shape")) == 1:
             return "layer_norm"
         if name == "rsqrt" and self.output.shape[-1:] == (1,):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from whyword.attribution.cluster import Checkpoint, load_in_job
+from whyword.attribution.checkpoint import Checkpoint, load_in_job
 from whyword.attribution.explainer import Explainer
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from whyword import methods, metrics
-from whyword.attribution.cluster import Checkpoint
+from whyword.attribution.checkpoint import Checkpoint
 from whyword.data import shortcuts
 from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.example import Example
@@ -198,6 +198,7 @@ def _digest_of(examples: list[Example]) -> str:
     return digest(
         [
             [*(getattr(e, name) for name in _EXAMPLE_FIELDS), e.keywords and keywords[e.keywords]]
+            + ([] if (e.answer, e.focus) == (None, None) else [e.answer, e.focus])
             for e in examples
         ]
     )

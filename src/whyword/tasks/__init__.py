@@ -1,6 +1,1 @@
-"""The tasks, by their Hugging Face names."""
-
-from whyword.model.task import Task
-from whyword.tasks.classification import TextClassification
-
-TASKS: dict[str, type[Task]] = {"text-classification": TextClassification}
+"""The tasks. Each turns an example into rows of tokens, and reads a few numbers from each row."""

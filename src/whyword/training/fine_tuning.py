@@ -14,9 +14,8 @@ from sklearn.metrics import accuracy_score, f1_score
 from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.checkpoints import quiet, read_encoder
-from whyword.model.encoding import max_tokens
-from whyword.tasks.loading import own_tokenizer
+from whyword.model.checkpoints import own_tokenizer, quiet, read_encoder
+from whyword.model.tokens import max_tokens
 from whyword.training.recipe import TrainingJob
 
 Progress = Callable[[float, int], None]  # steps done, steps in all

@@ -1,0 +1,39 @@
+"""A black box: any function from a list of texts to rows of probabilities."""
+
+from typing import Any
+
+import torch
+
+from whyword import defaults
+from whyword.data.example import Example
+from whyword.errors import InputError
+from whyword.model.encoding import Encoded, cut, empty_pair_warnings
+from whyword.model.head import Head
+from whyword.model.task import Options, Task
+from whyword.model.tokens import Long, checked_texts
+from whyword.text.alignment import Alignment
+from whyword.text.units import UnitKind
+
+
+class Function(Task):
+    name = defaults.TASK
+    model_kind = "function"
+    takes = frozenset({"classes", "max_calls"})
+    head: Head
+
+    def __init__(self, function: Any, options: Options) -> None:
+        if not options.classes:
+            raise InputError(
+                "A function needs the names of its outputs. Give classes=[...], or --class NAME for each."
+            )
+        self.model, self.options, self.head = function, options, Head(options.classes, "given")
+
+    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+        texts = checked_texts(example.text, example.text_pair)
+        if unit == "token":
+            raise InputError("A function shows no tokens. Use words, sentences or paragraphs as units.")
+        # Without a tokenizer, a script that is written without spaces is cut at every character.
+        units = cut(example, unit, [range(max(map(len, texts)))] * 2)
+        alignment = Alignment.of([(index, index, 1.0) for index in range(len(units))], len(units), len(units))
+        ids, warnings = torch.zeros(len(units), dtype=torch.long), tuple(empty_pair_warnings(example))
+        return Encoded(ids, None, tuple(units), alignment, self.head, warnings, texts=tuple(texts))

@@ -1,0 +1,103 @@
+"""What the tasks of a language model share: the log-probabilities of the tokens that follow a prompt.
+
+A row holds the prompt and then the answer. An encoder-decoder gets the two as separate inputs.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from whyword.errors import InputError
+from whyword.model.borrowing import frozen, precise, replacing_input
+from whyword.model.gating import from_last_open
+from whyword.model.requests import Batch
+from whyword.model.task import Options, Task
+from whyword.model.tokens import Encoder, Token
+from whyword.model.vocabulary import Vocabulary
+from whyword.tasks.prompts import Piece, Prompt
+
+# The marks of an answer's tokens: those whose log-probabilities count, and those that only come before.
+SCORED, GIVEN = 1, 2
+
+
+class LanguageModel(Task):
+    def __init__(self, model: Any, encoder: Encoder, options: Options) -> None:
+        super().__init__(model, encoder, options)
+        self.is_causal = not model.config.is_encoder_decoder
+        self.prompt = Prompt(encoder, options.prompt, options.system, self.is_causal)
+        if options.prompt is not None and self.prompt.takes_a_pair:
+            self.samples = [replace(sample, text_pair="Is it?") for sample in self.samples]
+        if self.is_causal:
+            self._require_no_look_ahead()
+
+    @classmethod
+    def auto_class(cls, config: Any) -> str:
+        return "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
+
+    def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
+        """Returns the sum of the scored tokens' log-probabilities, (rows, 1)."""
+        assert batch.marks is not None
+        rows, positions = (batch.marks == SCORED).nonzero().unbind(1)
+        each = self.log_probabilities(inputs, batch).gather(1, batch.ids[rows, positions, None])
+        return (torch.arange(len(batch.ids), device=rows.device)[:, None] == rows).to(each) @ each
+
+    def log_probabilities(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
+        """Returns the log-probabilities of the whole vocabulary at each scored token, (tokens, vocabulary).
+
+        The output layer sees no other position, because a long prompt's logits would take gigabytes.
+        """
+        assert batch.marks is not None
+        predicting = pad(batch.marks[:, 1:] == SCORED, (0, 1))
+        if not self.is_causal:
+            inputs, predicting = self._split(inputs, batch.marks)
+
+        def only_predicting(hidden: Tensor) -> Tensor:
+            if self.is_causal and batch.log_gates is not None:  # the prompt may end with the user's last word
+                hidden = from_last_open(hidden, batch.log_gates[..., 1].exp().to(hidden.device))
+            return hidden[predicting.to(hidden.device)][None]
+
+        has_prefix = inputs["attention_mask"].shape != inputs["input_ids"].shape
+        with replacing_input(self.model.get_output_embeddings(), only_predicting):
+            logits = self.model(**inputs, use_cache=has_prefix, return_dict=True).logits
+        return precise(logits[0]).log_softmax(dim=-1).to(batch.ids.device)
+
+    def _split(self, inputs: dict[str, Any], marks: Tensor) -> tuple[dict[str, Any], Tensor]:
+        """Hides the answer from the encoder, and gives it to the decoder. Also returns where it is scored."""
+        ids, mask, in_answer = inputs["input_ids"], inputs["attention_mask"], marks > 0
+        offsets = torch.arange(int(in_answer.sum(dim=1).max()), device=ids.device)
+        positions = in_answer.int().argmax(dim=1, keepdim=True) + offsets
+        answer, own_marks = (pad(each, (0, len(offsets))).gather(1, positions) for each in (ids, marks))
+        start = self.model.generation_config.decoder_start_token_id
+        decoder_ids = pad(
+            answer[:, :-1], (1, 0), value=self.model.config.decoder_start_token_id if start is None else start
+        )
+        split = {"input_ids": ids, "attention_mask": mask * ~in_answer, "decoder_input_ids": decoder_ids}
+        return split, own_marks == SCORED
+
+    def _require_no_look_ahead(self) -> None:
+        """A masked language model also loads as a decoder, but it would read the answer that it predicts."""
+        ids = torch.tensor([[5, 6, 7], [5, 8, 9]], device=Vocabulary.of(self.model, self.encoder).device)
+        with frozen(self.model), torch.no_grad():
+            first, second = (self.model(input_ids=row[None], return_dict=True).logits[0, 0] for row in ids)
+        if (first - second).abs().max() > max(1e-4, 4 * torch.finfo(first.dtype).eps) * first.abs().max():
+            raise InputError(
+                f"{type(self.model).__name__} reads the tokens that it is to predict, so it cannot answer. "
+                "Use a decoder or an encoder-decoder."
+            )
+
+
+def answer_tokens(pieces: Sequence[Piece], focus: tuple[int, int] | None = None) -> list[Token]:
+    """Marks an answer's tokens. Those in the focus are scored, or else all but an added start token."""
+    scored = [
+        place is not None and (focus is None or (place[0] < focus[1] and focus[0] < place[1]))
+        for _, place in pieces
+    ]
+    if not any(scored):
+        raise InputError("The tokenizer drops every character of the answer or its focus. Give another one.")
+    return [
+        Token(id_, mark=SCORED if counts else GIVEN) for (id_, _), counts in zip(pieces, scored, strict=True)
+    ]

@@ -1,0 +1,80 @@
+"""Zero-shot classification: a model of entailment judges one hypothesis for each class."""
+
+from typing import Any
+
+from torch import Tensor
+
+from whyword.data.example import Example
+from whyword.errors import InputError
+from whyword.model.encoding import Encoded
+from whyword.model.head import Head
+from whyword.model.requests import Batch
+from whyword.model.task import Options, Task
+from whyword.model.tokens import Encoder, Long, checked_texts
+from whyword.tasks.class_rows import class_rows
+from whyword.tasks.classification import pooled_logits
+from whyword.text.units import UnitKind
+
+_PROMPT = "This example is {label}."
+
+
+class ZeroShot(Task):
+    """Computes its logits as the pipeline of transformers does."""
+
+    name = "zero-shot-classification"
+    model_kind = "zero-shot classifier"
+    takes = frozenset({"classes", "prompt", "kind"})
+    head: Head
+
+    def __init__(self, model: Any, encoder: Encoder, options: Options) -> None:
+        super().__init__(model, encoder, options)
+        if not options.classes:
+            raise InputError("A zero-shot classifier needs its classes. Give classes=[...], or --class NAME.")
+        prompt = _PROMPT if options.prompt is None else options.prompt
+        placeholder = "{label}" if "{label}" in prompt else "{}"
+        if placeholder not in prompt or "{text}" in prompt:
+            raise InputError(f"A zero-shot prompt has {{label}} and no {{text}}. Write it like {_PROMPT!r}.")
+        self._hypotheses = [prompt.replace(placeholder, label) for label in options.classes]
+        if (entailment := entailment_index(model.config)) is None:
+            raise InputError(
+                f"A zero-shot classifier needs a label called entailment, and this model's are "
+                f"{list(Head.of(model.config).labels)!r:.200}. Use a model of entailment, or correct id2label."
+            )
+        self._entailment, self._contradiction = entailment, -1 if entailment == 0 else 0
+        self.head = Head(
+            options.classes, options.kind or ("softmax" if len(options.classes) > 1 else "sigmoid")
+        )
+
+    @classmethod
+    def auto_class(cls, config: Any) -> str:
+        return "AutoModelForSequenceClassification"
+
+    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+        text, *pair = checked_texts(example.text, example.text_pair)
+        if pair:
+            raise InputError("A zero-shot classifier reads one text. Drop the second, or join the two.")
+        shared, endings = [], []
+        for hypothesis in self._hypotheses:
+            tokens = self.encoder.tokenize([text, hypothesis])
+            end = max(
+                (i + 1 for i, token in enumerate(tokens) if token.span and not token.span.segment), default=0
+            )
+            shared = tokens[:end]
+            endings.append([token._replace(span=None) for token in tokens[end:]])
+        rows = class_rows(self.encoder, shared, endings, long, self._logit)
+        return Encoded.of(
+            self.encoder, example, rows.tokens, rows.reading, unit, self.head, combine=rows.combine
+        )
+
+    def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
+        return pooled_logits(self.model, inputs, batch)
+
+    def _logit(self, outputs: Tensor) -> Tensor:
+        """Classes compete by their entailment. One that is judged by itself competes with contradiction."""
+        own = outputs[..., self._entailment]
+        return own if self.head.kind == "softmax" else own - outputs[..., self._contradiction]
+
+
+def entailment_index(config: Any) -> int | None:
+    labels = (getattr(config, "id2label", None) or {}).items()
+    return next((int(index) for index, label in labels if str(label).lower().startswith("entail")), None)
