@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import combinations, pairwise
 
 import pytest
+import task_records
 from browser import chromium, opened
 from hypothesis import given
 from hypothesis import strategies as st
@@ -221,6 +222,7 @@ def test_the_terminal_shows_only_what_a_record_has():
 
 
 def test_every_built_in_metric_is_defined_before_a_report_uses_it():
+    assert "log-probability per token" in definitions(["log_probability_drop:k=3"])[0]
     assert len(definitions(built_in.METRICS)) == len(built_in.METRICS)
     for shown in (str(sample()), fragment(sample()), page(sample())):
         assert shown.index("sufficiency") == shown.index("sufficiency: how far the probability falls")
@@ -313,6 +315,42 @@ def test_words_are_cut_in_code_points_and_show_their_scores(show):
         for index, tip in {1: "1", 5: "-2", 6: "+0.123", 7: "not seen by the model"}.items():
             words.nth(index).hover()
             assert (tab.is_visible("#tip"), tab.inner_text("#tip")) == (True, tip)
+
+
+def test_examples_show_the_answer_the_focus_and_the_output_of_each_task(show):
+    records = [
+        task_records.generated(f" Eiffel {NASTY}", phrase="Eiffel"),
+        task_records.extracted(task_records.SENTENCE),
+        task_records.tagged("Berlin"),
+        task_records.similar(),
+        task_records.reranked(),
+    ]
+    with show(replace(sample(), details=[task_records.detail(each, ["attnlrp"]) for each in records])) as tab:
+        assert tab.locator("article h3 .small").all_inner_texts() == [
+            "explaining the marked phrase, log-probability -3.000",
+            "explaining the answer, log-probability -0.250",
+            'explaining "Berlin" as B-LOC, probability 0.900',
+            "explaining similarity, cosine similarity -0.1250",
+            "explaining LABEL_0, raw score 8.500, probability 1.000",
+        ]
+        assert tab.locator(".answer").all_inner_texts() == [f"Eiffel {printable(NASTY)}", "Gustave Eiffel"]
+        assert tab.locator("mark").all_inner_texts() == ["Eiffel", "Gustave Eiffel", "Berlin"]
+        names = tab.locator(".words .part").all_inner_texts()
+        assert names == ["Context", "Question"] * 2 + ["First text", "Second text"] * 2
+        strongest = tab.locator(".unit", has_text="Eiffel").first
+        assert strongest.evaluate("word => word.style.background") == f"rgb{FOR}"
+        tab.locator("mark").nth(1).hover()
+        assert tab.inner_text("#tip") == "+2"
+
+
+def test_deletion_curves_of_a_cosine_reach_below_zero_and_need_no_mask(show):
+    curves = {"delete": {"fractions": [0, 0.5], "methods": {"attnlrp": [1, -0.5]}}}
+    details = [task_records.detail(task_records.similar(), ["attnlrp"])]
+    with show(replace(sample(metrics={"deletion": "faithfulness"}), curves=curves, details=details)) as tab:
+        assert tab.locator(".curve").get_attribute("points") == "0.0,0.0 100.0,75.0"
+        assert tab.locator("figure text").all_text_contents()[::2] == ["1", "0", "-1"]
+        assert "mean cosine similarity" in tab.inner_text("#curves")
+        assert "mask" not in tab.inner_text("body")
 
 
 def test_long_documents_come_one_at_a_time_and_scroll_together(show):

@@ -7,6 +7,7 @@ import regex
 # Control codes would act on a terminal, and direction overrides would reorder the text beside them.
 _UNSAFE = regex.compile(r"[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]")
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+MOST_LISTED, LONGEST_LISTED = 5, 90  # the units in a top list, and the characters of each
 
 
 def number(score: float | None) -> str:
@@ -29,6 +30,11 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(regex.sub(r"\s+", " ", text))
+
+
+def shortened(text: str, most: int = LONGEST_LISTED) -> str:
+    """Cuts a text to at most `most` characters, and ends it with an ellipsis if it was longer."""
+    return text if len(text) <= most else text[: most - 1].rstrip() + "\u2026"
 
 
 def csv_cell(value: object) -> object:

@@ -13,6 +13,7 @@ _DEFINITIONS = {
     "faithfulness_violation": "how often removing the strongest word contradicts its score's sign",
     "loo_correlation": "the rank correlation with the effect of leaving each word out",
     "normalized_aopc": "the fall in probability, from 0 for the worst order of removal to 1 for the best",
+    "log_probability_drop": "how far the answer's log-probability per token falls without the top k units",
     "top_k_overlap": "the share of the top k words that are also the data's top k",
     "keyword_recall": "the share of the label's keywords in the text that are among the top k words",
     "auprc": "the area under the precision-recall curve for the words marked in the data",

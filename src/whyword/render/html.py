@@ -8,8 +8,16 @@ from typing import TYPE_CHECKING, Any
 import regex
 
 from whyword.render import SIGNATURE
-from whyword.render.colours import UNSEEN, tint
-from whyword.render.formatting import counted, number, one_line, printable
+from whyword.render.colours import AGAINST, FOR, UNSEEN, UNSIGNED, tint
+from whyword.render.formatting import (
+    LONGEST_LISTED,
+    MOST_LISTED,
+    counted,
+    number,
+    one_line,
+    printable,
+    shortened,
+)
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -48,8 +56,15 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
     )
     environment.filters.update(
-        counted=counted, number=number, one_line=one_line, printable=printable, sha256=_sha256
+        counted=counted,
+        number=number,
+        one_line=one_line,
+        printable=printable,
+        shortened=shortened,
+        sha256=_sha256,
     )
     environment.globals.update(tint=tint, UNSEEN=UNSEEN, SIGNATURE=SIGNATURE)
+    environment.globals.update(MOST_LISTED=MOST_LISTED, LONGEST_LISTED=LONGEST_LISTED)
+    environment.globals["COLOURS"] = {"for": FOR, "against": AGAINST, "unsigned": UNSIGNED}
     environment.globals["layout"] = environment.get_template("layout.html").module
     return environment

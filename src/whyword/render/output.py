@@ -73,7 +73,7 @@ def _content(explanations: list[Explanation], ending: str) -> bytes:
     if ending == ".jsonl":
         return json_lines(explanations).encode()
     if ending == ".csv":
-        return (spreadsheet.HEAD + spreadsheet.lines(explanations)).encode()
+        return spreadsheet.table(explanations).encode()
     if ending == ".html":
         return page(explanations).encode()
     from whyword.render.explanation.figure import draw  # Matplotlib is an extra

@@ -5,13 +5,6 @@ const folded = (text) => text.normalize("NFC").toLowerCase().replace(/\s+/g, " "
 let pages = [];
 let current = 0;
 
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children); // a string becomes a text node, never markup
-  return node;
-}
-
 // Splits the items that match the search into pages. Each item has `searched` and `words`.
 function paginate(items, mostItems) {
   const query = folded(byId("search").value).trim();

@@ -55,6 +55,9 @@ class Curve:
 class Curves:
     baselines: list[str]
     removed: float  # the largest fraction
+    quantity: str  # what the vertical axis shows
+    low: int
+    high: int
     panels: list[tuple[Method, list[Curve]]]
 
 
@@ -143,11 +146,19 @@ def deletion(report: Report) -> Curves | None:
     """Returns a panel of deletion curves for each method, in the order of the first ranking."""
     curves = {n: c for n, c in report.comparison.curves.items() if c.get("fractions") and c.get("methods")}
     removed = max((max(curve["fractions"]) for curve in curves.values()), default=0) or 1
+    # A probability lies between 0 and 1. A cosine or another score may need a longer axis.
+    values = [y for c in curves.values() for ys in c["methods"].values() for y in ys if finite(y) is not None]
+    low, high = math.floor(min([0, *values]) + 0.01), math.ceil(max([1, *values]) - 0.01)
+    quantity = f"the {'answer' if report.answers else 'explained label'}'s mean probability"
+    if report.task == "sentence-similarity":
+        quantity = "the mean cosine similarity"
 
     def line(baseline: str, method: str) -> str:
         pairs = zip(curves[baseline]["fractions"], curves[baseline]["methods"].get(method, ()), strict=False)
         return " ".join(
-            f"{100 * x / removed:.1f},{100 - 100 * y:.1f}" for x, y in pairs if finite(y) is not None
+            f"{100 * x / removed:.1f},{100 * (high - y) / (high - low):.1f}"
+            for x, y in pairs
+            if finite(y) is not None
         )
 
     panels = []
@@ -155,4 +166,4 @@ def deletion(report: Report) -> Curves | None:
         drawn = [name for name in curves if method.key in curves[name]["methods"]]
         if drawn:
             panels.append((method, [Curve(n, line(n, method.key), line(n, "random")) for n in drawn]))
-    return Curves(list(curves), removed, panels) if panels else None
+    return Curves(list(curves), removed, quantity, low, high, panels) if panels else None

@@ -1,4 +1,4 @@
-const { colours, methods, examples } = JSON.parse(byId("data").textContent);
+const { truthColour, methods, examples } = JSON.parse(byId("data").textContent);
 const MOST_EXAMPLES = 10; // on a page
 const LONG = 150; // the rows of an example with more words scroll together
 
@@ -8,23 +8,13 @@ examples.forEach((example, index) => {
   example.id ??= String(index + 1);
   example.units = pieces.filter(Array.isArray).length;
   example.words = example.units * methods.length;
-  example.searched = folded(`${text} ${example.id} ${example.target}`);
+  example.searched = folded(`${text} ${example.id} ${example.title} ${example.answer?.join("") ?? ""}`);
 });
-
-function tint(colour, strength) {
-  return `rgb(${colour.map((channel) => Math.round(255 + (channel - 255) * strength))})`;
-}
-
-function scoreTints(scores, signed) {
-  const largest = scores.reduce((most, score) => Math.max(most, Math.abs(score)), 0) || 1;
-  const colour = (score) => (!signed ? colours.unsigned : score > 0 ? colours.for : colours.against);
-  return (score) => tint(colour(score), Math.abs(score) / largest);
-}
 
 function truthTints(truth) {
   const low = truth.reduce((least, value) => Math.min(least, value), Infinity);
   const high = truth.reduce((most, value) => Math.max(most, value), -Infinity);
-  return (value) => tint(colours.truth, high > low ? (value - low) / (high - low) : Number(value > 0));
+  return (value) => tint(truthColour, high > low ? (value - low) / (high - low) : Number(value > 0));
 }
 
 function sentence(pieces, scores, tints) {
@@ -36,7 +26,7 @@ function sentence(pieces, scores, tints) {
       continue;
     }
     const score = scores[piece[1]] ?? null;
-    const unit = element("span", score === null ? "unit unseen" : "unit", piece[0]);
+    const unit = element("span", score === null ? "unit unseen" : "unit", ...marked(piece[2] ?? piece.slice(0, 1)));
     if (score !== null) unit.style.background = tints(score);
     unit.score = score;
     line.append(unit);
@@ -44,29 +34,40 @@ function sentence(pieces, scores, tints) {
   return line;
 }
 
-function row(example, label, value, scores, tints) {
+// `tintsOf` returns the colour scale for a text's pieces.
+function row(example, label, value, scores, tintsOf) {
   const name = element("bdi", "", ...label.split(/(?<=[:,])/).flatMap((part) => [part, element("wbr", "")]));
-  const words = element("div", "words", ...example.segments.map((pieces) => sentence(pieces, scores, tints)));
+  const texts = example.segments.flatMap((pieces, index) =>
+    named(example.names[index], sentence(pieces, scores, tintsOf(pieces))),
+  );
+  const words = element("div", "words", ...texts);
   return element("div", "row", element("div", "method", name), element("div", "value small", value), words);
 }
 
 function article(example) {
-  const facts = ["explaining ", element("bdi", "", example.target)];
-  if (example.probability !== null) facts.push(`, probability ${example.probability.toFixed(3)}`);
+  const facts = ["explaining ", element("bdi", "", example.title)];
+  if (example.prediction) facts.push(`, ${example.prediction}`);
   if (example.disagreement !== null) facts.push(`, disagreement ${example.disagreement.toFixed(2)}`);
   if (example.units > LONG) facts.push("; scroll any row to read on");
   const id = element("bdi", "id", example.id);
   const title = element("h3", "", "Example ", id, "\u2003", element("span", "small", ...facts));
   const node = element("article", example.units > LONG ? "long" : "", title);
+  if (example.answer) {
+    const answer = Object.assign(element("p", "answer", ...marked(example.answer)), { dir: "auto" });
+    node.append(...named("Answer", answer));
+  }
   if (example.truth) {
-    node.append(row(example, "ground truth", "", example.truth, truthTints(example.truth)));
+    node.append(row(example, "ground truth", "", example.truth, () => truthTints(example.truth)));
     node.lastChild.classList.add("truth");
   }
   methods.forEach((method, index) => {
     const scores = example.scores[index];
     if (!scores) return;
     const value = example.metrics[index][byId("metric").value]?.toFixed(3).replace("-0.000", "0.000") ?? "-";
-    node.append(row(example, method.label, value, scores, scoreTints(scores, method.signed)));
+    // A question's scores would wash out the context's, so each of the two has its own scale.
+    const own = (pieces) => pieces.filter(Array.isArray).map((piece) => scores[piece[1]] ?? 0);
+    const tintsOf = (pieces) => scoreTints(example.answer ? own(pieces) : scores, method.signed);
+    node.append(row(example, method.label, value, scores, tintsOf));
     node.lastChild.firstChild.title = method.spec;
   });
   return node;
@@ -87,7 +88,8 @@ function search() {
   paginate([...examples].sort(order), MOST_EXAMPLES);
 }
 
-function showTip({ target }) {
+function showTip(event) {
+  const target = event.target.closest(".unit") ?? event.target;
   const tip = byId("tip");
   tip.hidden = target.score === undefined;
   if (tip.hidden) return;

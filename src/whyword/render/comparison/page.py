@@ -1,6 +1,7 @@
 """Draws a comparison as a self-contained report, or as a fragment for a notebook."""
 
 from whyword.records.comparison import Comparison
+from whyword.render.captions import SEPARATE_SCALES
 from whyword.render.comparison import charts, view
 from whyword.render.comparison.examples import TRUTH, examples_json
 from whyword.render.html import fill, inline_styles
@@ -8,8 +9,8 @@ from whyword.render.html import fill, inline_styles
 
 def page(comparison: Comparison) -> str:
     report = view.build_report(comparison)
-    data = examples_json(report)
-    return fill("comparison/page.html", charts=charts, view=view, report=report, data=data, TRUTH=TRUTH)
+    values = {"data": examples_json(report), "TRUTH": TRUTH, "SEPARATE_SCALES": SEPARATE_SCALES}
+    return fill("comparison/page.html", charts=charts, view=view, report=report, **values)
 
 
 def fragment(comparison: Comparison) -> str:

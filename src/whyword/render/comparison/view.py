@@ -9,6 +9,7 @@ from typing import Any
 import regex
 from rich.cells import cell_len
 
+from whyword.defaults import ANSWERING_TASKS, TASK
 from whyword.records.comparison import Comparison
 from whyword.render import glossary
 from whyword.render.formatting import counted, printable
@@ -145,6 +146,15 @@ class Report:
             "Skipped": reasons,
         }
         return {name: printable(fact) for name, fact in facts.items() if fact}
+
+    @property
+    def task(self) -> str:
+        """The model's task, which only the examples record."""
+        return str(next((detail.get("task", TASK) for detail in self.comparison.details), TASK))
+
+    @property
+    def answers(self) -> bool:
+        return self.task in ANSWERING_TASKS
 
     @property
     def in_order(self) -> list[Method]:

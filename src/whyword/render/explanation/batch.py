@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from whyword.records.explanation import Explanation
-from whyword.render.explanation.view import View, by_text
-from whyword.render.formatting import number, printable, script_json
+from whyword.render.explanation.answer import answer
+from whyword.render.explanation.view import Piece, View, by_text
+from whyword.render.formatting import number, one_line, printable, script_json
 from whyword.render.html import fill
 
 OPENING = '<script type="application/json">'
@@ -26,23 +27,38 @@ def _group(views: list[View]) -> dict[str, Any]:
     id_ = "" if first.id is None else printable(str(first.id))
     if first.error is not None:
         return {"id": id_, "error": printable(first.error)}
-    return {
+    group: dict[str, Any] = {
         "id": id_,
         "model": printable(first.model),
         "target": printable(first.target),
         "prediction": views[0].prediction,
-        "methods": [
-            {
-                "spec": printable(view.explanation.method),
-                "warnings": list(map(printable, view.explanation.warnings)),
-                "segments": [
-                    [
-                        [p.text, int(p.spaced), number(p.score), None if p.score is None else view.colour(p)]
-                        for p in segment
-                    ]
-                    for segment in view.segments
-                ],
-            }
-            for view in views
-        ],
+        "methods": [_method(view) for view in views],
     }
+    if views[0].answers:
+        return group | {
+            "target": one_line(first.target),
+            "answer": answer(views)._asdict(),
+            "scales": views[0].scales,
+        }
+    return group | ({"title": views[0].title} if first.focus else {})
+
+
+def _method(view: View) -> dict[str, Any]:
+    method: dict[str, Any] = {
+        "spec": printable(view.explanation.method),
+        "warnings": list(map(printable, view.explanation.warnings)),
+        "segments": [[_piece(view, piece) for piece in segment] for segment in view.segments],
+    }
+    if any(names := [view.name(segment[0].segment).capitalize() for segment in view.segments]):
+        method["names"] = names
+    if view.answers:
+        method["signed"] = view.signed
+    if view.sentences:
+        method["sentences"] = [list(map(view.sentence_scores, segment)) for segment in view.segments]
+    return method
+
+
+def _piece(view: View, piece: Piece) -> list[object]:
+    colour = None if piece.score is None else view.colour(piece)
+    gap = ["", " ", "\n"].index(piece.gap)
+    return [piece.text, gap, number(piece.score), colour, *([piece.cut] if piece.cut.marked else [])]

@@ -14,8 +14,10 @@ from matplotlib.patches import Rectangle
 from whyword.errors import ExplanationWarning, InputError
 from whyword.records.explanation import Explanation
 from whyword.render.colours import UNSEEN, tint
+from whyword.render.explanation.answer import SOURCES, sources
 from whyword.render.explanation.view import View, by_text
 from whyword.render.formatting import printable
+from whyword.render.marks import Cut, answer_cuts
 from whyword.render.plotting import image_bytes, new_figure
 from whyword.text.units import graphemes
 
@@ -28,10 +30,11 @@ _RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
 @dataclass(frozen=True)
 class _Box:
     text: str
-    spaced: bool = True
+    gap: str = " "  # the white space before it: none, a space or a line break
     fill: str | None = None
     ink: str = "#111111"
     struck: bool = False
+    underlined: range = range(0)  # positions in the text
 
 
 class _Sheet:
@@ -47,16 +50,26 @@ class _Sheet:
         font = FontProperties(size=size, weight=weight)
         height, x = 1.55 * size, _MARGIN
         for box in boxes:
+            end = 0
             for index, text in enumerate(self._wrapped(box.text, font)):
                 width = self._width(text, font) + (0.2 * size if box.fill else 0)
-                gap = 0.3 * size if index == 0 and box.spaced and x > _MARGIN else 0
-                if x + gap + width > _WIDTH - _MARGIN:
+                gap = 0.3 * size if index == 0 and box.gap and x > _MARGIN else 0
+                if x + gap + width > _WIDTH - _MARGIN or (index == 0 and box.gap == "\n"):
                     x, gap, self.y = _MARGIN, 0, self.y + height + 1
                 x += gap
                 if box.fill:
                     self._rectangle(x, self.y, width, height, box.fill)
                 if box.struck:
                     self._rectangle(x, self.y + 0.55 * height, width, 0.5, box.ink)
+                start = box.text.index(text, end)
+                end = start + len(text)
+                low, high = max(box.underlined.start, start), min(box.underlined.stop, end)
+                if low < high:
+                    length = self._width(box.text[low:high], font)
+                    right = (
+                        x + (width - self._width(text, font)) / 2 + self._width(box.text[start:high], font)
+                    )
+                    self._rectangle(right - length, self.y + 0.86 * height, length, 1.2, box.ink)
                 if text:
                     baseline = self.y + 0.72 * height
                     self.axes.text(x + width / 2, baseline, text, ha="center", color=box.ink, font=font)
@@ -108,18 +121,27 @@ def _draw_group(sheet: _Sheet, views: list[View]) -> None:
     if first.error is not None:
         sheet.note(f"Not explained: {first.error}")
         return
-    sheet.note(f"Prediction: {views[0].prediction}", 9, "bold", "#111111")
+    if views[0].answers:
+        _draw_answer(sheet, views[0])
+    else:
+        sheet.note(f"Prediction: {views[0].prediction}", 9, "bold", "#111111")
+        if first.focus:
+            sheet.note(f"Explaining {views[0].title}", 9, ink="#111111")
     for view in views:
         sheet.y += 4
         sheet.note(view.explanation.method.replace(",", ", ").replace(":", ": ", 1))
         for segment in view.segments:
+            if name := view.name(segment[0].segment):
+                sheet.note(name.capitalize(), weight="bold")
             boxes = [
-                _Box(piece.text, piece.spaced, ink=UNSEEN, struck=True)
-                if piece.score is None
-                else _Box(piece.text, piece.spaced, view.colour(piece))
-                for piece in segment
+                _Box(p.text, p.gap, ink=UNSEEN, struck=True, underlined=_marked(p.cut))
+                if p.score is None
+                else _Box(p.text, p.gap, view.colour(p), underlined=_marked(p.cut))
+                for p in segment
             ]
             sheet.flow(boxes, 10)
+        if view.sentences:
+            _draw_sources(sheet, view)
         for message in view.explanation.warnings:
             sheet.note(f"Warning: {message}", 6.5)
     sheet.y += 6
@@ -127,16 +149,39 @@ def _draw_group(sheet: _Sheet, views: list[View]) -> None:
     sheet.y += _MARGIN
 
 
+def _draw_answer(sheet: _Sheet, view: View) -> None:
+    ((_, cut),) = answer_cuts(view.explanation)
+    marked, start = _marked(cut), 0
+    sheet.note("Answer", weight="bold")
+    for line in "".join(cut).split("\n"):
+        sheet.flow([_Box(line, underlined=range(marked.start - start, marked.stop - start))], 10)
+        start += len(line) + 1
+    sheet.note(f"Explaining {view.subject}, {view.prediction}", 9, "bold", "#111111")
+
+
+def _draw_sources(sheet: _Sheet, view: View) -> None:
+    sheet.y += 4
+    sheet.note(SOURCES, weight="bold")
+    for index, (sentence, source) in enumerate(sources(view), 1):
+        sheet.note(f"{index}. {sentence}", 8, ink="#111111")
+        sheet.note(f"\u2190 {source}", 8)
+
+
+def _marked(cut: Cut) -> range:
+    return range(len(cut.before), len(cut.before) + len(cut.marked))
+
+
 def _legend(views: list[View]) -> Iterator[_Box]:
-    target = printable(views[0].explanation.target)
     if any(view.signed for view in views):
-        yield _Box(f"against {target}")
-        yield from (_Box("", step == -20, tint(step / 20)) for step in range(-20, 21))
-        yield _Box(f"for {target}.")
+        yield _Box(f"against {views[0].subject}")
+        yield from (_Box("", " " * (step == -20), tint(step / 20)) for step in range(-20, 21))
+        yield _Box(f"for {views[0].subject}.")
     if not all(view.signed for view in views):
         yield _Box("No direction: weak")
-        yield from (_Box("", step == 0, tint(step / 20, False)) for step in range(21))
+        yield from (_Box("", " " * (step == 0), tint(step / 20, False)) for step in range(21))
         yield _Box("strong.")
+    if views[0].scales:
+        yield _Box(views[0].scales)
     if any(piece.score is None for view in views for piece in view.pieces):
         yield _Box("Struck out: not seen by the model.")
     if _RIGHT_TO_LEFT.search(views[0].explanation.text + (views[0].explanation.text_pair or "")):
@@ -146,6 +191,7 @@ def _legend(views: list[View]) -> Iterator[_Box]:
 def _fonts_for(groups: list[list[View]]) -> tuple[list[str], str]:
     """Returns installed fonts that together cover the text, and the characters that no font has."""
     shown = [text for views in groups for v in views for text in (v.prediction, *(p.text for p in v.pieces))]
+    shown += [text for v, *_ in groups if v.answers for _, cut in answer_cuts(v.explanation) for text in cut]
     missing = set(regex.sub(r"[\s\p{Cf}\p{VS}]", "", "".join(shown)))
     fonts: list[str] = []
     installed = sorted(fontManager.ttflist, key=lambda f: (f.name != "DejaVu Sans", f.name))

@@ -3,13 +3,17 @@
 from collections.abc import Iterable
 
 from whyword.records.explanation import Explanation
+from whyword.render.explanation import answer
 from whyword.render.explanation.view import by_text, view
 from whyword.render.html import fill, inline_styles
 
 
 def page(explanations: Iterable[Explanation]) -> str:
-    return fill("explanation/page.html", groups=by_text(explanations))
+    groups = by_text(explanations)
+    scripts = ["explanation/sources.js"] if any(each.sentences for views in groups for each in views) else []
+    return fill("explanation/page.html", answers=answer, groups=groups, scripts=scripts)
 
 
 def fragment(explanation: Explanation) -> str:
-    return inline_styles(fill("explanation/notebook.html", view=view(explanation)), "explanation")
+    html = fill("explanation/notebook.html", answers=answer, view=view(explanation))
+    return inline_styles(html, "explanation")

@@ -3,44 +3,68 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from whyword.records.explanation import Explanation
 from whyword.render.colours import UNSEEN, tint
 from whyword.render.console import capture, open_console
-from whyword.render.explanation.view import Piece, View, by_text
-from whyword.render.formatting import number, printable
+from whyword.render.explanation.answer import SOURCES, sources
+from whyword.render.explanation.view import Listing, Piece, View, by_text
+from whyword.render.formatting import number, printable, shortened
+from whyword.render.marks import answer_cuts
 
 _LONGEST_LISTED = 60
+_LONGEST_SIDE_BY_SIDE = 30  # an answer's top lists stand one above the other if a unit is longer
+_MARGIN = 12
+_OPEN, _CLOSE = "[[", "]]"  # around the focus, so that it shows without colour
 
 
 def as_text(explanations: Iterable[Explanation], warnings: bool = True) -> str:
     console = open_console()
-    groups = (_group(views, console.color_system, warnings) for views in by_text(explanations))
+    groups = (_group(views, console, warnings) for views in by_text(explanations))
     return capture(console, chain(*groups), wrap=console.is_terminal)  # in a pipe, a text stays on one line
 
 
-def _group(views: list[View], colours: str | None, warnings: bool) -> Iterator[RenderableType]:
-    first = views[0].explanation
+def _group(views: list[View], console: Console, warnings: bool) -> Iterator[RenderableType]:
+    first, colours = views[0].explanation, console.color_system
     if first.error is not None:
         yield f"Not explained: {printable(first.error)}"
         return
-    yield Text.assemble(("Prediction  ", "bold"), views[0].prediction)
-    yield Text.assemble(("Explaining  ", "bold"), printable(first.target))
+    if views[0].answers:
+        ((_, (before, marked, after)),) = answer_cuts(first)
+        answer = f"{before}{_OPEN}{marked}{_CLOSE}{after}" if marked else before
+        yield from _labelled("Answer", Text(answer), console)
+        yield Text.assemble(("Explaining  ", "bold"), f"{views[0].subject}, {views[0].prediction}")
+    else:
+        yield Text.assemble(("Prediction  ", "bold"), views[0].prediction)
+        yield Text.assemble(("Explaining  ", "bold"), views[0].title)
     for view in views:
         yield ""
         for segment in view.segments:
-            yield _sentence(view, segment, colours)
+            name, text = view.name(segment[0].segment), _sentence(view, segment, colours)
+            yield from _labelled(name.capitalize(), text, console) if name else [text]
+        if view.scales and colours:
+            yield Text(view.scales, "dim")
         yield ""
-        yield _strongest(view, colours)
-        yield ""
+        for listings in view.listings:
+            yield _strongest(view, listings, colours)
+            yield ""
+        if view.sentences:
+            yield from _sources(view)
         yield Text(printable(view.explanation.method), "dim")
         yield Text(view.cost, "dim")
         for message in view.explanation.warnings if warnings else ():
             yield Text.assemble(("Warning: ", "bold"), printable(message))
     yield ""
+
+
+def _labelled(label: str, text: Text, console: Console) -> Iterator[Text]:
+    """Yields the lines of the text, indented beside the label."""
+    room = max(console.width - _MARGIN, _MARGIN)
+    for index, line in enumerate(text.wrap(console, room) if console.is_terminal else text.split()):
+        yield Text.assemble((("" if index else label).ljust(_MARGIN), "bold"), line)
 
 
 def _style(strength: float, signed: bool, colours: str | None) -> str:
@@ -53,33 +77,69 @@ def _style(strength: float, signed: bool, colours: str | None) -> str:
 
 def _sentence(view: View, pieces: list[Piece], colours: str | None) -> Text:
     line = Text(style=_style(0, True, colours))
+    marked = [piece for piece in pieces if piece.cut.marked]
     for seen, run in groupby(pieces, key=lambda piece: piece.score is not None):
         for index, piece in enumerate(run):
-            line.append(" " if piece.spaced and line else "")
+            text = piece.text
+            if piece.cut.marked:
+                opening, closing = _OPEN * (piece is marked[0]), _CLOSE * (piece is marked[-1])
+                text = piece.cut.before + opening + piece.cut.marked + closing + piece.cut.after
+            line.append(piece.gap if line else "")
             if seen:
-                line.append(piece.text, _style(piece.strength, view.signed, colours))
+                line.append(text, _style(piece.strength, view.signed, colours))
             else:
-                line.append(("" if index else "[not seen: ") + piece.text, UNSEEN)
+                line.append(("" if index else "[not seen: ") + text, UNSEEN)
         line.append("" if seen else "]", UNSEEN)
     return line
 
 
-def _strongest(view: View, colours: str | None) -> Table:
-    target = printable(view.explanation.target)
-    sides = {1: f"For {target}", -1: f"Against {target}"} if view.signed else {1: "Strongest (no direction)"}
+def _strongest(view: View, listings: list[Listing], colours: str | None) -> Table:
+    columns = [(Text(_title(view, each), "bold"), _listing(view, each, colours)) for each in listings]
+    longest = max((len(piece.text) for each in listings for piece in each.pieces), default=0)
     table = Table.grid(padding=(0, 4))
-    table.add_row(*(Text(title, "bold") for title in sides.values()))
-    table.add_row(*(_listing(view, sign, colours) for sign in sides))
+    if view.answers and longest > _LONGEST_SIDE_BY_SIDE:
+        for cell in chain(*columns):
+            table.add_row(cell)
+    else:
+        for row in zip(*columns, strict=True):
+            table.add_row(*row)
     return table
 
 
-def _listing(view: View, sign: int, colours: str | None) -> RenderableType:
-    listing = Table.grid(padding=(0, 1))
-    listing.add_column(justify="right", no_wrap=True)
-    listing.add_column(overflow="fold")
-    # The number comes first, so that right-to-left words cannot move it.
-    for piece in view.strongest(sign):
+def _title(view: View, listing: Listing) -> str:
+    side = "for" if listing.sign > 0 else "against"
+    title = f"{side} {view.subject}" if view.signed else "strongest (no direction)"
+    if listing.segment is not None:
+        title = f"{view.name(listing.segment)}: {title}"
+    return title[0].upper() + title[1:]
+
+
+def _listing(view: View, listing: Listing, colours: str | None) -> RenderableType:
+    table = _scores_table()
+    for piece in listing.pieces:
         text = piece.text if len(piece.text) <= _LONGEST_LISTED else piece.text[:_LONGEST_LISTED] + "..."
-        style = _style(piece.strength, view.signed, colours)
-        listing.add_row(number(piece.score), Text.assemble((text, style)))
-    return listing if listing.rows else "none"
+        cell = Text.assemble(
+            (shortened(piece.text) if view.answers else text, _style(piece.strength, view.signed, colours))
+        )
+        if listing.segment is None and (name := view.name(piece.segment)):
+            cell.append(f" ({name})", "dim")
+        table.add_row(number(piece.score), cell)
+    return table if table.rows else "none"
+
+
+def _sources(view: View) -> Iterator[RenderableType]:
+    yield Text(SOURCES, "bold")
+    table = _scores_table()
+    for index, (sentence, source) in enumerate(sources(view), 1):
+        table.add_row(f"{index}.", sentence)
+        table.add_row("", f"<- {source}")
+    yield table
+    yield ""
+
+
+def _scores_table() -> Table:
+    """Returns an empty table. The number comes first, so that right-to-left words cannot move it."""
+    table = Table.grid(padding=(0, 1))
+    table.add_column(justify="right", no_wrap=True)
+    table.add_column(overflow="fold")
+    return table

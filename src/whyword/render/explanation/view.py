@@ -1,27 +1,60 @@
 """Prepares an explanation for drawing: its pieces of text, their strengths and its captions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import regex
 
+from whyword.defaults import ANSWERING_TASKS
 from whyword.records.explanation import Explanation, Unit
 from whyword.records.method_specs import is_signed
+from whyword.records.optional_keys import Sentence, answer_sentences
+from whyword.records.text_names import text_name
+from whyword.render import captions
 from whyword.render.colours import tint
-from whyword.render.formatting import escaped, one_line, printable
+from whyword.render.formatting import MOST_LISTED, escaped, number, one_line
+from whyword.render.marks import Cut, cut, text_focus
 
 _INVISIBLE = regex.compile(r"[\s\p{Cf}\p{Cc}]+")
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A unit as it is drawn. `strength` is its score divided by the largest one, from -1 to 1."""
+    """A unit as it is drawn. `strength` is its score divided by the largest on its scale, from -1 to 1."""
 
-    text: str
-    spaced: bool  # whether white space comes before it
+    cut: Cut
+    segment: int
+    gap: str  # the white space before it: none, a space or a line break
     score: float | None
     strength: float
+    units: tuple[int, ...]  # the positions of its units in the record
+
+    @property
+    def text(self) -> str:
+        return "".join(self.cut)
+
+    def score_for(self, sentence: Sentence) -> float | None:
+        return _total(sentence.scores[index] for index in self.units)
+
+
+class _Joined(NamedTuple):
+    """One unit, or several that overlap."""
+
+    segment: int
+    start: int
+    end: int
+    score: float | None = None
+    units: tuple[int, ...] = ()
+
+
+class Listing(NamedTuple):
+    """A top list: the strongest units on one side, of one segment or of both."""
+
+    sign: int
+    segment: int | None
+    pieces: list[Piece]
 
 
 @dataclass(frozen=True)
@@ -29,18 +62,32 @@ class View:
     explanation: Explanation
     segments: list[list[Piece]]
     signed: bool
+    sentences: list[Sentence]  # of a generated answer, if there are several to choose from
 
     @property
     def pieces(self) -> list[Piece]:
         return [piece for segment in self.segments for piece in segment]
 
     @property
+    def answers(self) -> bool:
+        return self.explanation.task in ANSWERING_TASKS
+
+    @property
+    def subject(self) -> str:
+        return captions.subject(self.explanation)
+
+    @property
+    def title(self) -> str:
+        return captions.title(self.explanation)
+
+    @property
     def prediction(self) -> str:
-        """Lists the three most probable labels and the target, with their probabilities."""
-        values = self.explanation.probabilities
-        ranked = sorted(values, key=values.__getitem__, reverse=True)
-        shown = [label for rank, label in enumerate(ranked) if rank < 3 or label == self.explanation.target]
-        return ", ".join(f"{printable(label)} {values[label]:.4f}" for label in shown) or "not recorded"
+        return captions.prediction(self.explanation)
+
+    @property
+    def scales(self) -> str:
+        """A note for the legend if the two texts have separate colour scales, or else nothing."""
+        return captions.SEPARATE_SCALES if self.answers and len(self.segments) > 1 else ""
 
     @property
     def cost(self) -> str:
@@ -50,38 +97,86 @@ class View:
             return line
         return f"{line}; completeness gap {gap:.1%} (the share of the output's change that the scores miss)"
 
-    def strongest(self, sign: int, count: int = 5) -> list[Piece]:
-        on_that_side = [piece for piece in self.pieces if sign * piece.strength > 0]
-        return sorted(on_that_side, key=lambda piece: -abs(piece.strength))[:count]
+    @property
+    def listings(self) -> list[list[Listing]]:
+        """The top lists for and against. A question has its own, or it would crowd out the context."""
+        segments = [pieces[0].segment for pieces in self.segments] if self.answers else [None]
+        signs = (1, -1) if self.signed else (1,)
+        return [[Listing(sign, s, self.strongest(sign, s)) for sign in signs] for s in segments]
+
+    def sentence_scores(self, piece: Piece) -> str:
+        """Returns the piece's scores for all of `sentences`, as sources.js reads them."""
+        return "|".join(number(piece.score_for(sentence)) for sentence in self.sentences)
+
+    def name(self, segment: int) -> str:
+        return text_name(self.explanation, segment)
+
+    def strongest(self, sign: int, segment: int | None = None) -> list[Piece]:
+        found = [
+            piece for piece in self.pieces if sign * piece.strength > 0 and segment in (None, piece.segment)
+        ]
+        return sorted(found, key=lambda piece: -abs(piece.strength))[:MOST_LISTED]
 
     def colour(self, piece: Piece) -> str:
         return tint(piece.strength, self.signed)
 
 
 def view(explanation: Explanation) -> View:
-    texts = explanation.text, explanation.text_pair or ""
-    units = _join_overlaps(explanation.units)
-    largest = max((abs(unit.score or 0) for unit in units), default=0) or 1
-    segments = []
-    for segment, members in groupby(units, key=lambda unit: unit.segment):
-        text, position = texts[segment], 0
-        pieces = []
-        for unit in [*members, Unit("", segment, len(text), len(text), None)]:
-            between = text[position : unit.start]
-            if between.strip():  # characters that the tokenizer dropped
-                pieces.append(Piece(_visible(between.strip()), between[0].isspace(), None, 0))
-            if unit.end > unit.start or unit.score is not None:
-                shown = _visible(text[unit.start : unit.end])
-                pieces.append(Piece(shown, between[-1:].isspace(), unit.score, (unit.score or 0) / largest))
-            position = unit.end
-        segments.append(pieces)
-    return View(explanation, segments, is_signed(explanation.method))
+    return by_text([explanation])[0][0]
 
 
 def by_text(explanations: Iterable[Explanation]) -> list[list[View]]:
-    """Groups consecutive explanations that share a text, a model and a target."""
-    groups = groupby(explanations, key=lambda e: (e.id, e.text, e.text_pair, e.model, e.target, e.error))
-    return [[view(explanation) for explanation in group] for _, group in groups]
+    """Groups consecutive explanations that share a text, a model, a target, an answer and a focus."""
+    groups = groupby(
+        explanations, key=lambda e: (e.id, e.text, e.text_pair, e.model, e.target, e.answer, e.focus, e.error)
+    )
+    return [list(_views(group)) for _, group in groups]
+
+
+def _views(group: Iterable[Explanation]) -> Iterator[View]:
+    """The methods share one answer, so each keeps its sentences only if they are cut like the first's."""
+    shared: list[tuple[int, int]] = []
+    for explanation in group:
+        sentences = answer_sentences(explanation)
+        spans = [(each.start, each.end) for each in sentences] if len(sentences) > 1 else []
+        shared = shared or spans
+        yield _view(explanation, sentences if spans and spans == shared else [])
+
+
+def _view(explanation: Explanation, sentences: list[Sentence]) -> View:
+    units = _join_overlaps(explanation.units)
+    segments = []
+    for _, members in groupby(units, key=lambda unit: unit.segment):
+        own = list(members)
+        scale = own if explanation.task in ANSWERING_TASKS else units
+        if pieces := list(_pieces(explanation, own, max(abs(unit.score or 0) for unit in scale) or 1)):
+            segments.append(pieces)
+    return View(explanation, segments, is_signed(explanation.method), sentences)
+
+
+def _pieces(explanation: Explanation, units: list[_Joined], largest: float) -> Iterator[Piece]:
+    """Yields the units of one text, and the characters between them that the tokenizer dropped."""
+    segment, position = units[0].segment, 0
+    text = (explanation.text_pair or "") if segment else explanation.text
+    focus, keeps_lines = text_focus(explanation, segment), explanation.task in ANSWERING_TASKS
+
+    def piece(previous_end: int, unit: _Joined) -> Piece:
+        space = text[previous_end : unit.start]
+        gap = "\n" if keeps_lines and previous_end and "\n" in space else " " if space else ""
+        parts = cut(text, (unit.start, unit.end), focus, one_line)
+        if not parts.marked:
+            parts = Cut(_visible(text[unit.start : unit.end]))
+        return Piece(parts, segment, gap, unit.score, (unit.score or 0) / largest, unit.units)
+
+    for unit in [*units, _Joined(segment, len(text), len(text))]:
+        between = text[position : unit.start]
+        if between.strip():
+            dropped = _Joined(segment, unit.start - len(between.lstrip()), position + len(between.rstrip()))
+            yield piece(position, dropped)
+            position = dropped.end
+        if unit.end > unit.start or unit.score is not None:
+            yield piece(position, unit)
+        position = unit.end
 
 
 def _visible(text: str) -> str:
@@ -91,13 +186,19 @@ def _visible(text: str) -> str:
     return one_line(text) or "\u2423"
 
 
-def _join_overlaps(units: Iterable[Unit]) -> list[Unit]:
+def _join_overlaps(units: Sequence[Unit]) -> list[_Joined]:
     """Joins units that overlap, as the byte tokens of one emoji do, and adds their scores."""
-    joined: list[Unit] = []
-    for unit in sorted(units, key=lambda unit: (unit.segment, unit.start, unit.end)):
+    joined: list[_Joined] = []
+    single = (_Joined(unit.segment, unit.start, unit.end, unit.score, (n,)) for n, unit in enumerate(units))
+    for unit in sorted(single, key=lambda unit: (unit.segment, unit.start, unit.end)):
         if joined and joined[-1].segment == unit.segment and unit.start < joined[-1].end:
             last = joined.pop()
-            score = None if last.score is unit.score is None else (last.score or 0) + (unit.score or 0)
-            unit = Unit("", unit.segment, last.start, max(last.end, unit.end), score)
+            score = _total([last.score, unit.score])
+            unit = _Joined(unit.segment, last.start, max(last.end, unit.end), score, last.units + unit.units)
         joined.append(unit)
     return joined
+
+
+def _total(scores: Iterable[float | None]) -> float | None:
+    known = [score for score in scores if score is not None]
+    return sum(known) if known else None

@@ -1,0 +1,58 @@
+"""Reads the optional keys `score` and `sentences` of an explanation.
+
+A user's own key may have the same name, so a value counts only if it agrees with the rest of the record.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from whyword.defaults import ANSWERING_TASKS, TASK
+from whyword.records.explanation import Explanation
+
+
+class Sentence(NamedTuple):
+    """The slice `[start:end]` of a generated answer, with its log-probability and a score for each unit."""
+
+    start: int
+    end: int
+    score: float
+    scores: list[float | None]
+
+
+def raw_score(explanation: Explanation) -> float | None:
+    """Returns an answer's log-probability or a reranker's logit, if `probabilities` follows from it."""
+    score: Any = explanation.extra.get("score")
+    if not _is_number(score) or list(explanation.probabilities) != [explanation.target]:
+        return None
+    if explanation.task in ANSWERING_TASKS:
+        expected = math.exp(min(score, 1))
+    elif explanation.task == TASK:
+        expected = (1 + math.tanh(score / 2)) / 2  # the sigmoid, in a form that cannot overflow
+    else:
+        return None
+    stored = explanation.probabilities[explanation.target]
+    return float(score) if math.isclose(stored, expected, rel_tol=1e-3, abs_tol=1e-6) else None
+
+
+def answer_sentences(explanation: Explanation) -> list[Sentence]:
+    """Returns the sentences of a generated answer in order, or none if any of them is not valid."""
+    entries, answer = explanation.extra.get("sentences"), explanation.answer
+    if explanation.task != "text-generation" or answer is None or not isinstance(entries, list | tuple):
+        return []
+    sentences: list[Sentence] = []
+    for entry in entries:
+        match entry:
+            case {"focus": [int(start), int(end)], "score": score, "scores": [*scores]} if (
+                (sentences[-1].end if sentences else 0) <= start < end <= len(answer)
+                and len(scores) == len(explanation.units)
+                and _is_number(score)
+                and all(each is None or _is_number(each) for each in scores)
+            ):
+                sentences.append(Sentence(start, end, score, scores))
+            case _:
+                return []
+    return sentences
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300

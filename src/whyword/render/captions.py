@@ -1,0 +1,41 @@
+"""Says in words what an explanation explains, for each task. Every result is safe to print."""
+
+from whyword.defaults import ANSWERING_TASKS
+from whyword.records.explanation import Explanation
+from whyword.records.optional_keys import raw_score
+from whyword.render.formatting import one_line, printable, shortened
+
+SEPARATE_SCALES = "The context and the question each have their own colour scale."
+
+
+def subject(explanation: Explanation) -> str:
+    """Names what a positive score supports. An answer is too long to be its own name."""
+    if explanation.task not in ANSWERING_TASKS:
+        return printable(explanation.target)
+    return (
+        "the marked phrase" if explanation.task == "text-generation" and explanation.focus else "the answer"
+    )
+
+
+def title(explanation: Explanation) -> str:
+    """Names what is explained. A tag comes with its word."""
+    if explanation.task != "token-classification" or not (focus := explanation.focus):
+        return subject(explanation)
+    return f'"{shortened(one_line(explanation.text[slice(*focus)]))}" as {subject(explanation)}'
+
+
+def prediction(explanation: Explanation) -> str:
+    """Gives the model's output. For labels, that is the three most probable ones and the target."""
+    values, target, score = explanation.probabilities, explanation.target, raw_score(explanation)
+    if explanation.task in ANSWERING_TASKS and target in values:
+        return f"probability {values[target]:.3g}" if score is None else log_probability(score)
+    if explanation.task == "sentence-similarity" and target in values:
+        return f"cosine similarity {values[target]:z.4f}"
+    ranked = sorted(values, key=values.__getitem__, reverse=True)
+    shown = [label for rank, label in enumerate(ranked) if rank < 3 or label == target]
+    labels = ", ".join(f"{printable(label)} {values[label]:.4f}" for label in shown) or "not recorded"
+    return labels if score is None else f"raw score {score:z.4f} ({labels})"
+
+
+def log_probability(score: float) -> str:
+    return f"log-probability {score:z.3f}"

@@ -1,0 +1,22 @@
+const COLOURS = {{ COLOURS | tojson }};
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  node.className = className;
+  node.append(...children); // a string becomes a text node, never markup
+  return node;
+}
+
+function tint(colour, strength) {
+  return `rgb(${colour.map((channel) => Math.round(255 + (channel - 255) * strength))})`;
+}
+
+function scoreTints(scores, signed) {
+  const largest = scores.reduce((most, score) => Math.max(most, Math.abs(score)), 0) || 1;
+  const colour = (score) => (!signed ? COLOURS.unsigned : score > 0 ? COLOURS.for : COLOURS.against);
+  return (score) => tint(colour(score), Math.abs(score) / largest);
+}
+
+const marked = ([before, focus, after]) => (focus ? [before, element("mark", "focus", focus), after] : [before]);
+const named = (name, node) => (name ? [element("div", "part", name), node] : [node]);
+
