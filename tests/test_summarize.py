@@ -1,13 +1,17 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import task_records
 from browser import chromium, opened
 from scipy import stats
 
 import whyword
 from whyword import Explanation, Unit
 from whyword.attribution.word_statistics import summarize
+from whyword.render.summary.formats import as_html, as_json
+from whyword.render.summary.terminal import as_text
 
 
 def record(scored, target="yes", method="occlusion", **fields):
@@ -60,6 +64,38 @@ def test_methods_stay_apart_but_samples_that_follow_the_text_do_not(tiny):
         (2, True, False),
         (2, True, True),
     ]
+
+
+def test_all_answers_share_a_heading_and_the_question_has_its_own_section():
+    summary = summarize([task_records.generated(answer) for answer in ("One.", "Two.")], top=1, min_count=2)
+    assert [(s.target, s.part, s.texts, s.supporting[0].word) for s in summary.sections] == [
+        ("the answer", "context", 2, "eiffel"),
+        ("the answer", "question", 2, "who"),
+    ]
+    for shown in (as_text(summary), as_html(summary)):
+        assert shown.index("The answer, from the context") < shown.index("The answer, from the question")
+
+
+def test_several_foci_of_one_text_are_not_repeats_of_a_method():
+    records = [
+        replace(task_records.tagged(word), method=f"shapley:samples={samples}")
+        for word in ("Berlin", "New York")
+        for samples in (8, 99)
+    ]
+    summary = summarize(records, top=1, min_count=1)
+    assert [(s.target, s.method, s.texts) for s in summary.sections] == [
+        ("B-LOC", "shapley:samples=8", 2),
+        ("B-LOC", "shapley:samples=99", 2),
+    ]
+    assert "B-LOC: 2 tagged words" in as_text(summary)
+
+
+def test_only_a_pairs_examples_name_their_text():
+    pair, single = (summarize([each], 1, 1) for each in (task_records.reranked(), record([("good", 1)])))
+    assert "In Paris. (second text)" in as_text(pair)
+    assert "second text" in as_html(pair)
+    assert json.loads(as_json(pair))["sections"][0]["supporting"][0]["examples"][0]["part"] == "second text"
+    assert not any(key in as_json(single) for key in ('"part"', '"task"'))
 
 
 def test_the_command(run, tmp_path):

@@ -3,16 +3,18 @@
 import unicodedata
 from bisect import insort
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from math import sqrt
 from statistics import fmean
 
 from scipy.special import stdtrit
 
+from whyword.defaults import ANSWERING_TASKS
 from whyword.errors import InputError
 from whyword.records.explanation import Explanation, Unit
 from whyword.records.method_specs import is_signed
+from whyword.records.text_names import text_name
 from whyword.records.word_summary import Quote, Section, Summary, Word
 
 _EXAMPLES = 3
@@ -52,11 +54,11 @@ class _Group:
     texts: int = 0
     words: dict[str, _Running] = field(default_factory=lambda: defaultdict(_Running))
 
-    def add(self, explanation: Explanation, options: list[str]) -> None:
+    def add(self, explanation: Explanation, units: list[Unit], options: list[str]) -> None:
         self.options = [option for option in self.options if option in options]
         self.texts += 1
         uses = defaultdict(list)
-        for unit in explanation.units:
+        for unit in units:
             if unit.score is not None:
                 uses[unicodedata.normalize("NFC", unit.text.lower())].append((unit.score, unit))
         for word, scored in uses.items():
@@ -66,8 +68,8 @@ class _Group:
 
 def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> Summary:
     """Makes one section for each model, method and target, because their scores cannot be mixed."""
-    groups: dict[tuple[str, str, str, int], _Group] = {}
-    failed, row, repeats = 0, None, Counter[tuple[str, str, str]]()
+    groups: dict[tuple[str, str, str, str, str, int], _Group] = {}
+    failed, row, repeats = 0, None, Counter[object]()
     for explanation in explanations:
         if explanation.error is not None:
             failed += 1
@@ -78,22 +80,36 @@ def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> 
         fixed = [o for o in options if not (name in ("shapley", "kernel_shap") and o.startswith("samples="))]
         if row != (row := (explanation.id, explanation.text, explanation.text_pair)):
             repeats.clear()
-        key = explanation.model, f"{name}:{','.join(fixed)}", explanation.target
-        repeats[key] += fixed != options
-        groups.setdefault((*key, repeats[key]), _Group(options)).add(explanation, options)
+        spec, answers = f"{name}:{','.join(fixed)}", explanation.task in ANSWERING_TASKS
+        explained = explanation.model, spec, explanation.target, explanation.answer, explanation.focus
+        repeats[explained] += fixed != options
+        key = explanation.model, spec, "the answer" if answers else explanation.target, explanation.task
+        for part, units in _parts(explanation):
+            group = groups.setdefault((*key, part, repeats[explained]), _Group(options))
+            group.add(explanation, units, options)
     if not groups:
         raise InputError(
             f"There is no explanation to summarize ({failed:,} rows had failed). Give a file that has some."
         )
     sections = []
-    for (model, spec, target, _), group in groups.items():
+    for (model, spec, target, task, part, _), group in groups.items():
         method = f"{spec.partition(':')[0]}:{','.join(group.options)}".removesuffix(":")
         every = group.words.values()
         pooled = sum(word.squares for word in every) / max(1, sum(word.count - 1 for word in every))
         words = [own.word(text, pooled) for text, own in group.words.items() if own.count >= min_count]
-        sides = (_strongest(words, sign)[:top] for sign in (1, -1))
-        sections.append(Section(model, method, target, is_signed(method), group.texts, *sides))
-    return Summary(sorted(sections, key=lambda s: (s.model, s.method, s.target)), failed, min_count)
+        supporting, opposing = (_strongest(words, sign)[:top] for sign in (1, -1))
+        signed = is_signed(method)
+        sections.append(Section(model, method, target, signed, group.texts, supporting, opposing, task, part))
+    return Summary(sorted(sections, key=lambda s: (s.model, s.method, s.target, s.part)), failed, min_count)
+
+
+def _parts(explanation: Explanation) -> Iterator[tuple[str, list[Unit]]]:
+    """Yields the units that share a section. A question's would crowd out the context's, so they do not."""
+    if explanation.task not in ANSWERING_TASKS:
+        yield "", list(explanation.units)
+        return
+    for segment in sorted({0, *(unit.segment for unit in explanation.units)}):
+        yield text_name(explanation, segment), [unit for unit in explanation.units if unit.segment == segment]
 
 
 def _strongest(words: list[Word], sign: int) -> list[Word]:
@@ -113,4 +129,5 @@ def _quote(explanation: Explanation, unit: Unit, score: float) -> Quote:
         before = "\u2026" + before[before.find(" ") + 1 :]
     if unit.end + _CONTEXT < len(text):
         after = (after.rpartition(" ")[0] or after) + "\u2026"
-    return Quote(score, "" if explanation.id is None else str(explanation.id), before, unit.text, after)
+    id_ = "" if explanation.id is None else str(explanation.id)
+    return Quote(score, id_, before, unit.text, after, text_name(explanation, unit.segment))

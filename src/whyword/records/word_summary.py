@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from whyword.defaults import TASK
+
 
 class Quote(NamedTuple):
     """One use of a word, with the text around it."""
@@ -12,6 +14,7 @@ class Quote(NamedTuple):
     before: str
     word: str
     after: str
+    part: str = ""  # the name of the text that it is from, if there are two
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Word:
 
 @dataclass(frozen=True)
 class Section:
-    """The strongest words for one model, method and target label."""
+    """The strongest words for one model, method and target label. All answers count as one label."""
 
     model: str
     method: str
@@ -37,6 +40,8 @@ class Section:
     texts: int
     supporting: list[Word]
     opposing: list[Word]
+    task: str = TASK
+    part: str = ""  # "context" or "question" for answers, whose two texts have a section each
 
 
 @dataclass(frozen=True)
