@@ -48,11 +48,11 @@ def test_a_checkpoint_without_a_head(folder):
     assert "classifier head would be random" in refusal(folder)
 
 
-def test_a_token_classifier(tmp_path):
+def test_a_head_that_was_trained_for_another_task(tmp_path):
     model, tokens = zoo.build("modernbert")
     transformers.AutoModelForTokenClassification.from_config(model.config).save_pretrained(tmp_path)
     tokens.save_pretrained(tmp_path)
-    assert "ModernBertForTokenClassification" in refusal(tmp_path)
+    assert "ModernBertForTokenClassification" in refusal(tmp_path, task="text-classification")
 
 
 @pytest.mark.parametrize(
@@ -109,20 +109,6 @@ def test_paths_that_hold_no_model(folder, tmp_path):
     assert "does not exist" in refusal(tmp_path / "absent")
     assert "no config.json" in refusal(tmp_path)
     assert "not a folder" in refusal(folder / "config.json")
-
-
-def test_bart_is_refused_by_name(tmp_path):
-    sizes = {
-        "d_model": 16,
-        "encoder_layers": 1,
-        "decoder_layers": 1,
-        "encoder_ffn_dim": 8,
-        "decoder_ffn_dim": 8,
-    }
-    model = zoo.randomised(transformers.BartConfig(vocab_size=400, **sizes))
-    model.save_pretrained(tmp_path)
-    assert refusal(tmp_path) == refusal(model, zoo.tokenizer("bpe"))
-    assert refusal(tmp_path).startswith("Bart models are not supported")
 
 
 def test_wrong_arguments():

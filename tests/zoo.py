@@ -8,7 +8,7 @@ from string import ascii_letters, digits, punctuation
 import numpy as np
 import torch
 import transformers
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 import whyword
 
@@ -53,6 +53,7 @@ def _bpe(specials):
     vocabulary += [left + right for left, right in merges]
     backend = Tokenizer(models.BPE({token: i for i, token in enumerate(vocabulary)}, list(merges)))
     backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    backend.decoder = decoders.ByteLevel()
     return backend
 
 
@@ -68,6 +69,7 @@ def _unigram():
     backend = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], unk_id=3))
     backend.normalizer = normalizers.NFKC()
     backend.pre_tokenizer = pre_tokenizers.Metaspace()
+    backend.decoder = decoders.Metaspace()
     return backend
 
 

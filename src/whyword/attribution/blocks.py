@@ -56,8 +56,8 @@ def until_an_outage(blocks: Iterable[list[Row]]) -> Iterator[list[Row]]:
             yield rows[:done]
         if len(held := rows[done:]) >= _MOST_FAILED_CALLS:
             raise InputError(
-                f"{errors[done]} It failed on {len(held)} rows in a row, so the run stopped at id {str(held[0][0].id)!r}. "
-                "With --output, the same command resumes there."
+                f"{errors[done]} It failed on {len(held)} rows in a row, so the run stopped at id "
+                f"{str(held[0][0].id)!r}. With --output, the same command resumes there."
             )
     if held:
         yield held

@@ -60,6 +60,6 @@ def _imported(name: str) -> Any:
         return resolve_name(name if path is None else f"{path.stem}:{attribute}")
     except Exception as error:  # importing runs the user's code
         raise InputError(
-            f"Cannot import {name!r} ({type(error).__name__}: {first_line(error):.200}). Write module:name, for a "
-            "module that is installed or in this folder, or path/file.py:name."
+            f"Cannot import {name!r} ({type(error).__name__}: {first_line(error):.200}). Write module:name, "
+            "for a module that is installed or in this folder, or path/file.py:name."
         ) from error

@@ -162,7 +162,7 @@ class Explainer:
     def _with_sentences(
         self, example: Example, encoded: Encoded, target: int | None, cache: Cache | None
     ) -> Requests[Explanation]:
-        """Returns the explanation of a generated answer, with the scores for its sentences if they are wanted."""
+        """Returns `steps`, with scores for each sentence of a generated answer if they are wanted."""
         whole = yield from self.steps(example, encoded, target, cache)
         is_wanted = self._settings.by_sentence and whole.task == "text-generation" and whole.focus is None
         if not is_wanted or len(places := list(sentences(whole.answer or ""))) < 2:

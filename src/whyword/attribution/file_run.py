@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from whyword import defaults
 from whyword.attribution import cluster
 from whyword.attribution.blocks import Block, Row, explain_block, explain_rows, until_an_outage
 from whyword.attribution.checkpoint import Checkpoint, load_in_job
@@ -16,6 +17,7 @@ from whyword.data.tables import Table, open_table
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 from whyword.methods import resolve
+from whyword.model.classifier import Classifier
 from whyword.records.files import json_lines
 from whyword.records.journal import Counts, Frame, Piece, locked
 from whyword.render.explanation import batch, spreadsheet
@@ -26,6 +28,8 @@ OUTPUT_FORMATS: dict[str, tuple[Frame, Callable[[Row], str]]] = {
     ".csv": (Frame(spreadsheet.HEAD.encode(), b""), spreadsheet.lines),
     ".html": (Frame(batch.head().encode(), batch.OPENING.encode(), (7_375, 3_014_965_559)), batch.entry),
 }
+
+_WIDE_CSV = Frame(spreadsheet.WIDE_HEAD.encode(), b""), partial(spreadsheet.lines, wide=True)
 
 _CHOICE = "choice of settings"
 # The spec of the method that release 0.1.0 ran when none was named.
@@ -58,7 +62,8 @@ class FileRun:
             table = stack.enter_context(opened(resumes=begun.get("input")))
             classifier, on_cluster = self.model.load(), bool(self.workers or self.scheduler)
             model = replace(self.model, digest=classifier.digest() if output or on_cluster else "")
-            frame, write_row = OUTPUT_FORMATS[path.suffix.lower() if path else ".jsonl"]
+            fresh = _format_for(path, classifier, table)
+            frame, write_row = OUTPUT_FORMATS[".csv"] if path and spreadsheet.is_narrow(path) else fresh
 
             def described(table: Table, settings: Sequence[Settings]) -> dict[str, str]:
                 choice = json.dumps([Explainer(classifier, each).described() for each in settings])
@@ -70,7 +75,7 @@ class FileRun:
             if output and not output.resume(described(table, settings), frame, len(table), overwrite):
                 if begun and (Path(source).is_file() or Path(source).is_dir()):  # a pipe cannot be read again
                     table = stack.enter_context(opened())
-                settings, notes = self.settings, []
+                settings, notes, (frame, write_row) = self.settings, [], fresh
                 output.begin(described(table, settings), frame)
             explainers = [Explainer(classifier, each) for each in settings]
             counts = output.counts if output else Counts()
@@ -91,6 +96,14 @@ class FileRun:
                     yield block
 
             yield Started(len(table), [*table.notes, *notes], counts, finished())
+
+
+def _format_for(
+    path: Path | None, classifier: Classifier, table: Table
+) -> tuple[Frame, Callable[[Row], str]]:
+    ending = path.suffix.lower() if path else ".jsonl"
+    is_wide = classifier.task.name != defaults.TASK or len(classifier.labels) == 1 or table.has_pairs
+    return _WIDE_CSV if ending == ".csv" and is_wide else OUTPUT_FORMATS[ending]
 
 
 def _explain_on(

@@ -15,7 +15,7 @@ class Protocol:
     as_thesis: bool = False
 
     def methods_for(self, classifier: Classifier) -> Sequence[str]:
-        """Returns the default methods. Those for an answer or a function include some that are made for it."""
+        """Returns the default methods. An answer and a function each have a list of their own."""
         if classifier.task.name in defaults.ANSWERING_TASKS and not self.as_thesis:
             return _FOR_ANSWERS
         return _FOR_FUNCTIONS if classifier.is_function and not self.as_thesis else self.methods

@@ -74,5 +74,6 @@ def read_adapted(source: Source, adapter: Adapter, task: type[Task], dtype: str)
 
 def _unreadable(source: Source, error: Exception) -> InputError:
     return InputError(
-        f"Cannot merge the adapter {source.name!r} into its base model ({first_line(error):.200}). Check its files."
+        f"Cannot merge the adapter {source.name!r} into its base model ({first_line(error):.200}). Check its "
+        "files."
     )

@@ -87,7 +87,7 @@ def quiet() -> Iterator[None]:
 
 
 def read_model(source: Source, config: Any, task: type[Task], dtype: str) -> tuple[Any, list[str]]:
-    """Loads a trained model for a task, and refuses one that would have random weights. Also gives warnings."""
+    """Returns a trained model for a task, and warnings. Refuses one that would have random weights."""
     model, missing, mismatched, unused = read_weights(
         source, task.auto_class(config), task.model_kind, config=config, dtype=dtype
     )
@@ -101,8 +101,9 @@ def read_model(source: Source, config: Any, task: type[Task], dtype: str) -> tup
         source, task, [name for name in missing if not (has_no_head and name.startswith("pooler."))]
     )
     warning = (
-        f"{source.name!r} has weights that {type(model).__name__} never uses ({listed(unused, 3)}), so this may "
-        "not be the model that was trained. If it had a class of its own, load it with that and pass the model."
+        f"{source.name!r} has weights that {type(model).__name__} never uses ({listed(unused, 3)}), so this "
+        "may not be the model that was trained. If it had a class of its own, load it with that and pass "
+        "the model."
     )
     return model, [warning] if unused else []
 
@@ -110,8 +111,9 @@ def read_model(source: Source, config: Any, task: type[Task], dtype: str) -> tup
 def require_trained(source: Source, task: type[Task], missing: Sequence[str]) -> None:
     if missing:
         raise InputError(
-            f"{source.name!r} is not a trained {task.model_kind}: it has no weights for {', '.join(missing[:3])}, "
-            f"so its classifier head would be random. Use a fine-tuned {task.model_kind}, or name the task."
+            f"{source.name!r} is not a trained {task.model_kind}: it has no weights for "
+            f"{', '.join(missing[:3])}, so its classifier head would be random. Use a fine-tuned "
+            f"{task.model_kind}, or name the task."
         )
 
 
@@ -236,7 +238,7 @@ def read_config(source: Source) -> Any:
 
 
 def _refused_access(source: Source, error: BaseException | None) -> InputError | None:
-    """Returns the error for a gated repository or an unknown revision, which transformers wraps in its own."""
+    """Returns the error for a gated repository or an unknown revision, if that is among the causes."""
     if isinstance(error, GatedRepoError):
         return InputError(
             f"{source.name!r} is a gated repository. Accept its terms on its page, and run `hf auth login`."

@@ -39,7 +39,7 @@ class SentenceEncoder(Wrapped):
 
 
 def read_sentence_encoder(source: Source, model: Any, tokenizer: Any) -> tuple[Any, tuple[str, ...]]:
-    """Returns the model with its dense layers, and its poolings. Gives the tokenizer the checkpoint's limit."""
+    """Returns the model with its dense layers, and its poolings. Also sets the tokenizer's limit."""
     try:
         general, own = (
             _settings(source, f"{n}.json") for n in ("config_sentence_transformers", "sentence_bert_config")
@@ -62,8 +62,8 @@ def read_sentence_encoder(source: Source, model: Any, tokenizer: Any) -> tuple[A
                 raise ValueError(f"it has a module of the kind {kind}")
     except (AttributeError, KeyError, OSError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(
-            f"Cannot use the sentence-transformers files of {source.name!r} ({first_line(error):.200}). Check "
-            "them, or pass a function that calls the model."
+            f"Cannot use the sentence-transformers files of {source.name!r} ({first_line(error):.200}). "
+            "Check them, or pass a function that calls the model."
         ) from error
     return SentenceEncoder(model, layers), poolings
 

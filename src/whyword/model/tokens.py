@@ -98,7 +98,7 @@ class Encoder:
             return Reading(split_into_windows(segments, self.max_tokens))
         too_long = f"The text has {length:,} tokens and the model reads at most {self.max_tokens:,}."
         if not has_windows:
-            too_long = f"The prompt and the answer need {length:,} tokens, and the model reads at most {self.max_tokens:,} at once."
+            too_long = f"The prompt and the answer need {length:,} tokens, of at most {self.max_tokens:,}."
         if long != "truncate":
             raise InputError(f"{too_long} Shorten it, or set long to {'window or ' * has_windows}truncate.")
         if kept is None:

@@ -43,8 +43,8 @@ class BlackBoxProbe(Probe):
         )  # with the text itself
         if self.max_calls is not None and needed > self.max_calls:
             raise InputError(
-                f"The method needs {needed:,} calls for this text, and max_calls is {self.max_calls:,}. Raise "
-                "it, lower the method's samples, or use larger units."
+                f"The method needs {needed:,} calls for this text, and max_calls is {self.max_calls:,}. "
+                "Raise it, lower the method's samples, or use larger units."
             )
         return (yield from send(self._request(distinct[:, players]), self._ledger)).logits[inverse.ravel()]
 

@@ -33,7 +33,8 @@ class TextClassification(Task):
             raise InputError("The softmax of a single output is always 1. Drop function_to_apply.")
         self.head = replace(self.head, kind=options.kind or self.head.kind)
         # An encoder-decoder refuses a batch whose rows differ in their number of end tokens.
-        if encoder.takes_pairs and not getattr(model.config, "is_encoder_decoder", False):
+        has_two_stacks = getattr(model.config, "is_encoder_decoder", False)
+        if encoder.takes_pairs and not has_two_stacks and options.truncation is None:
             self.samples = replace(self.samples[0], text_pair="No, it is not."), self.samples[1]
 
     @classmethod
@@ -59,8 +60,8 @@ class TextClassification(Task):
         logits = pooled_logits(self.model, inputs, batch)
         if logits.shape[1:] != (len(self.head.labels),):
             raise InputError(
-                f"The model gives {logits[0].numel()} outputs, but there are {len(self.head.labels)} names for "
-                f"them. Correct {'classes' if self.options.classes else 'id2label in its config'}."
+                f"The model gives {logits[0].numel()} outputs, but there are {len(self.head.labels)} names "
+                f"for them. Correct {'classes' if self.options.classes else 'id2label in its config'}."
             )
         return logits
 

@@ -37,6 +37,6 @@ def locate(focus: Any, text: str, name: str) -> tuple[Place, list[str]]:
             if text[int(start) : int(end)].strip():
                 return trimmed(text, int(start), int(end)), []
     raise InputError(
-        f"The focus {focus!r:.60} is no part of the {name}, which has {len(text):,} characters. Give a word, a "
-        "phrase or a (start, end) span."
+        f"The focus {focus!r:.60} is no part of the {name}, which has {len(text):,} characters. Give a word, "
+        "a phrase or a (start, end) span."
     )

@@ -61,7 +61,8 @@ class Generation(LanguageModel):
             )
             if not is_whole:
                 warnings = [
-                    f"The answer was stopped after {self._max_new_tokens} tokens. Raise max_new_tokens for more."
+                    f"The answer was stopped after {self._max_new_tokens} tokens. Raise max_new_tokens for "
+                    "more."
                 ]
         else:
             if not (answer := checked_text("answer", example.answer)).strip():
@@ -105,7 +106,7 @@ class Generation(LanguageModel):
                 "The model's own answer is empty. Change the prompt, or give the answer to explain."
             )
         edges = [sum(takewhile(bool, map(eq, decoded(count), answer))) for count in range(len(made) + 1)]
-        # A token with only the first bytes of a character adds nothing to the text, and covers that character.
+        # A token with only the first bytes of a character adds nothing to the text, but covers it.
         places = [(start, max(end, start + 1)) for start, end in pairwise(edges)]
         special = set(tokenizer.all_special_ids)
         return (

@@ -201,8 +201,8 @@ def _from_function(model: Any, tokenizer: Any, name: str | None, options: Option
     function = getattr(model, "predict_proba", model)  # a scikit-learn estimator
     if not callable(function):
         raise InputError(
-            f"A {type(model).__name__} is no model. Give a hub name, a folder, a transformers model or pipeline, "
-            "an nn.Module, or a function from a list of texts to rows of probabilities."
+            f"A {type(model).__name__} is no model. Give a hub name, a folder, a transformers model or "
+            "pipeline, an nn.Module, or a function from a list of texts to rows of probabilities."
         )
     if tokenizer is not None or name not in (None, defaults.TASK):
         raise InputError(

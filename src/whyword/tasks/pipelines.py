@@ -32,9 +32,8 @@ def settings_of(pipeline: Any) -> PipelineSettings:
         )
         return PipelineSettings("zero-shot-classification", options)
     if "TextClassificationPipeline" not in kinds:
-        return PipelineSettings(
-            options=Options(max_new_tokens=pipeline._forward_params.get("max_new_tokens"))
-        )
+        most = getattr(getattr(pipeline, "generation_config", None), "max_new_tokens", None)
+        return PipelineSettings(options=Options(max_new_tokens=most))
     limit, truncation, padding = (before.pop(name, None) for name in ("max_length", "truncation", "padding"))
     if before:
         raise InputError(

@@ -27,8 +27,8 @@ class Prompted(LanguageModel):
         super().__init__(model, encoder, options)
         if len(classes := options.classes or ()) < 2:
             raise InputError(
-                "A language model needs two classes or more to choose from. Give classes=[...], or --class NAME "
-                "for each. To explain a single answer, give it as the answer."
+                "A language model needs two classes or more to choose from. Give classes=[...], or --class "
+                "NAME for each. To explain a single answer, give it as the answer."
             )
         self.head, texts = (
             Head(classes, "softmax"),

@@ -55,7 +55,7 @@ class Prompt:
             before = prompt if prompt[-1].isspace() or _NEEDS_NO_SPACE.match(answer) else f"{prompt} "
             typed = [*places.values(), Span(0, len(before), len(before + answer))]
             pieces = self._pieces(before + answer, typed)
-            # A space at the prompt's end is usually a part of the answer's first token, so it always counts so.
+            # A space at the prompt's end counts as the answer's, because most tokenizers join it to a word.
             first = next(
                 (i for i, p in enumerate(pieces) if p.place and p.place[1] > len(prompt.rstrip(" "))),
                 len(pieces),
@@ -85,7 +85,7 @@ class Prompt:
             raise InputError(
                 "The prompt has no {text_pair} for the second text. Add it, or drop that text."
                 if len(texts) > 1
-                else "The prompt has {text_pair}, but there is no second text. Give one, or change the prompt."
+                else "The prompt has {text_pair}, but there is no second text. Give one, or remove that."
             )
         message, starts = "", {}
         for part in regex.split(r"(\{text(?:_pair)?\})", template):

@@ -38,7 +38,8 @@ class ZeroShot(Task):
         if (entailment := entailment_index(model.config)) is None:
             raise InputError(
                 f"A zero-shot classifier needs a label called entailment, and this model's are "
-                f"{list(Head.of(model.config).labels)!r:.200}. Use a model of entailment, or correct id2label."
+                f"{list(Head.of(model.config).labels)!r:.200}. Use a model of entailment, or correct "
+                "id2label."
             )
         self._entailment, self._contradiction = entailment, -1 if entailment == 0 else 0
         self.head = Head(

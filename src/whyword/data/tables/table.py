@@ -60,6 +60,10 @@ class Table:
         self.notes: list[str] = [*archive_notes, *reading.notes, *row_notes, *label_notes]
         self._cleanup = cleanup.pop_all()  # from here on, the table removes the temporary files
 
+    @property
+    def has_pairs(self) -> bool:
+        return self._columns.pair is not None
+
     def __enter__(self) -> Self:
         return self
 
