@@ -92,8 +92,10 @@ def test_a_text_that_fits_in_no_batch_fails_alone():
 
 def test_other_runtime_errors_are_not_taken_for_lack_of_memory():
     classifier, _ = watched(memory=1, error=RuntimeError("shapes differ"))
-    with pytest.raises(RuntimeError, match="shapes differ"):
+    budget = classifier.engine.token_budget
+    with pytest.raises(whyword.InputError, match=r"model fails .*RuntimeError: shapes differ") as caught:
         whyword.explain(classifier, TEXT)
+    assert (type(caught.value.__cause__), classifier.engine.token_budget) == (RuntimeError, budget)
 
 
 @pytest.mark.parametrize("architecture", zoo.ARCHITECTURES)

@@ -83,6 +83,7 @@ ON_PAPER = {
     "iou_f1:k=1": 2 * 1 / (1 + 2),  # "plots" is half of "acting plots", and "music" is missed
     "comprehensiveness": 0.85 - (4 * 0.65 + 0.3) / 5,  # the bins hold 1, 1, 1, 1 and 3 words
     "sufficiency": 0.85 - (4 * 0.4 + 0.75) / 5,
+    "log_probability_drop:k=2": np.log(0.85 / 0.25),
     "deletion:steps=5": (0.85 / 2 + 0.65 + 0.25 + 0.3 + 0.3 + 0.2 / 2) / 5,
     "insertion:steps=5": (0.2 / 2 + 0.4 + 0.8 + 0.75 + 0.75 + 0.85 / 2) / 5,
     "auc_tp:steps=5": (1 / 2 + 1) / 5,

@@ -32,7 +32,7 @@ def settings_of(pipeline: Any) -> PipelineSettings:
         )
         return PipelineSettings("zero-shot-classification", options)
     if "TextClassificationPipeline" not in kinds:
-        most = getattr(getattr(pipeline, "generation_config", None), "max_new_tokens", None)
+        most = getattr(pipeline, "_generate_kwargs", pipeline._forward_params).get("max_new_tokens")
         return PipelineSettings(options=Options(max_new_tokens=most))
     limit, truncation, padding = (before.pop(name, None) for name in ("max_length", "truncation", "padding"))
     if before:
