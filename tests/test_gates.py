@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
-from whyword.methods.gates import shut_counts
+from whyword.methods.gates import _passage_term, shut_counts
 from whyword.model import gating, onednn, scheduler
 from whyword.model.gating import SHUT
 from whyword.probe.multipart import probe_for
@@ -111,8 +111,16 @@ def literal_slopes(model, ids, gates):
     return [g[1:-1].numpy() for g in torch.autograd.grad(logits[1] - logits[0], logs)]
 
 
-@pytest.mark.parametrize(("repeats", "last_layer_weight"), [(1, 0), (5, 0.4)])
-def test_the_scores_follow_the_manuals_formula(repeats, last_layer_weight):
+def literal_passage_term(own, last):
+    n, last = len(own), last.clip(min=0)
+    evidence = own / np.linalg.norm(own) + last / np.linalg.norm(last)
+    passages = [sum((5 - abs(i - k)) * evidence[k] for k in range(n) if 0 < abs(i - k) < 5) for i in range(n)]
+    typical, strong = np.sqrt(np.mean(np.square(passages))), np.percentile(own, 99)
+    return np.array([0.3 * max(0, strong - abs(own[i])) * np.tanh(passages[i] / typical) for i in range(n)])
+
+
+@pytest.mark.parametrize(("repeats", "w"), [(1, 0), (5, 0.4)])
+def test_the_scores_follow_the_manuals_formula(repeats, w):
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         zoo.TINY_BERT, attn_implementation="eager"
     ).double()
@@ -124,12 +132,12 @@ def test_the_scores_follow_the_manuals_formula(repeats, last_layer_weight):
     for copies in ([1, 2, 3], [4, 5, 6]):
         order = np.argsort([-np.mean(own) for own in seen])
         for j in copies:
-            shut = order[: max(j, j * n // 12)]
+            shut = order[: max(j, int((1 - w) * (j * n // 12) + w * (2 ** (j - 1) * n // 100)))]
             own = sum(literal_slopes(model, ids, [0 if i in shut else 0.15 for i in range(n)]))
             for i in set(range(n)) - set(shut):
                 seen[i].append(own[i] * min(1, np.linalg.norm(first) / np.linalg.norm(own)))
-    expected, last = np.array(list(map(np.mean, seen))), literal_slopes(model, ids, [1] * n)[1].clip(min=0)
-    expected += last_layer_weight * np.linalg.norm(expected) * last / np.linalg.norm(last)
+    expected = np.array(list(map(np.mean, seen)))
+    expected += w * literal_passage_term(expected, literal_slopes(model, ids, [1] * n)[1])
     explanation = whyword.explain(whyword.load(model, tokens), " ".join(words), target="positive")
     assert_close(scores(explanation), expected, 1e-6)
     assert (explanation.method, explanation.cost.forward, explanation.cost.backward) == (
@@ -198,8 +206,37 @@ def test_in_windows_a_slope_is_that_of_the_mean_of_their_logits():
 @given(st.integers(1, 2000), st.integers(0, 254))
 def test_each_copy_shuts_more_players_and_none_shuts_all(players, copies):
     counts = shut_counts(players, copies)
-    assert len(counts) == min(copies, players - 1)
+    assert len(counts) == copies or counts.max(initial=0) == players - 1
     assert (np.diff([0, *counts, players]) > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("players", "expected"),
+    [
+        (4, [1, 2, 3]),
+        (50, [4, 8, 12, 16, 20, 25]),
+        (100, [4, 9, 14, 20, 28, 41]),
+        (150, [1, 3, 6, 12, 24, 48]),
+        (1000, [10, 20, 40, 80, 160, 320]),
+    ],
+)
+def test_the_shut_share_grows_by_twelfths_in_a_short_text_and_doubles_in_a_long_one(players, expected):
+    assert shut_counts(players, 6).tolist() == expected
+
+
+def test_passages_reorder_only_the_weak_units():
+    own, last = np.random.default_rng(0).laplace(size=(2, 500))
+    term, strong = _passage_term(own, last), np.percentile(own, 99)
+    weak = np.abs(own) < strong
+    assert_close(term, literal_passage_term(own, last), 1e-12)
+    assert term[weak].all()
+    assert not term[~weak].any()
+    assert (np.abs(own + term)[weak] < strong).all()
+
+
+@pytest.mark.parametrize("score", [0.0, -1.0])
+def test_passages_add_nothing_where_no_unit_supports_the_target(score):
+    assert not _passage_term(np.full(200, score), np.zeros(200)).any()
 
 
 def test_a_model_without_attention_gets_the_next_best_default_and_says_so():

@@ -17,7 +17,11 @@ _FIRST_GATES = 1.0, 0.02  # the text as it is, and with every unit so faint that
 _OTHER_GATES = 0.15  # of the units that a copy does not shut
 _COPIES_IN_A_ROUND = 3
 _STEPS_TO_SHUT_ALL = 12
-_LONG_TEXT, _LAST_LAYER_WEIGHTS = (50, 150), (0.0, 1.0)  # at these numbers of units, and linear in between
+_SHORT_AND_LONG = 50, 150  # numbers of units, between which the rules for a long text fade in
+_DOUBLINGS = 6  # of the share of a long text that is shut, from 1%
+_NEIGHBOURS = 1, 2, 3, 4, 0, 4, 3, 2, 1  # their weights in the passage around a unit
+_STRONG_QUANTILE = 0.99
+_PASSAGE_WEIGHT = 0.3
 
 
 class Gates(Method):
@@ -55,9 +59,8 @@ class Gates(Method):
             total = total + sum(_scaled(copy, min(norm, np.linalg.norm(copy))) for copy in copies)
             count += kept.sum(axis=0)
         scores = total / count
-        # In a long text, the last layer's positive slopes show the passages that the head relies on.
-        weight = np.interp(len(sizes), _LONG_TEXT, _LAST_LAYER_WEIGHTS)
-        scores = scores + _scaled(first[0, :, -1].clip(min=0), weight * np.linalg.norm(scores))
+        if weight := _long_text_weight(len(sizes)):
+            scores = scores + weight * _passage_term(scores, first[0, :, -1])
         return Scores(np.where(owners >= 0, (scores / sizes)[owners], 0.0))
 
     def _slopes(self, probe: Probe, owners: Indices, gates: Floats) -> Requests[Floats]:
@@ -69,10 +72,30 @@ class Gates(Method):
 
 
 def shut_counts(players: int, copies: int) -> Indices:
-    """Returns how many players each copy shuts: a twelfth more each time, at least one more, never all."""
-    steps = np.arange(1, copies + 1)
-    counts: Indices = np.maximum(steps, steps * players // max(_STEPS_TO_SHUT_ALL, copies + 1))
+    """Returns how many players each copy shuts: at least one more each time, and never all.
+
+    The share grows by twelfths in a short text. In a long one, where a few units decide, it multiplies.
+    """
+    steps, weight = np.arange(1, copies + 1), _long_text_weight(players)
+    even = steps * players // max(_STEPS_TO_SHUT_ALL, copies + 1)
+    growing = players * 2 ** np.linspace(0, _DOUBLINGS, copies, endpoint=False) // 100
+    wanted = (even + weight * (growing - even)).astype(np.int64)
+    counts: Indices = steps + np.maximum.accumulate((wanted - steps).clip(min=0))
     return counts[counts < players]
+
+
+def _long_text_weight(players: int) -> float:
+    return float(np.interp(players, _SHORT_AND_LONG, (0, 1)))
+
+
+def _passage_term(scores: Floats, last_layer: Floats) -> Floats:
+    """Returns what each player gains or loses by its neighbours' evidence. The strongest get nothing."""
+    # The last layer's positive slopes show the passages that the head relies on.
+    evidence = _scaled(scores, 1.0) + _scaled(last_layer.clip(min=0), 1.0)
+    passage = _scaled(np.convolve(evidence, _NEIGHBOURS, "same"), np.sqrt(len(scores)))
+    room = (np.quantile(scores, _STRONG_QUANTILE) - np.abs(scores)).clip(min=0)
+    term: Floats = _PASSAGE_WEIGHT * room * np.tanh(passage)
+    return term
 
 
 def _scaled(values: Floats, norm: float | np.floating) -> Floats:
