@@ -77,9 +77,7 @@ def measured(
 
 def report(results: list[dict[str, list[float]]], methods: list[str]) -> None:
     rows = {method: np.array([each[method] for each in results]) for method in [*methods, "random"]}
-    print(
-        f"{len(results)} questions, with {np.mean([each['sentences'] for each in results]):.1f} sentences"
-    )
+    print(f"{len(results)} questions, with {np.mean([each['sentences'] for each in results]):.1f} sentences")
     print(f"Columns: {'; '.join(COLUMNS)}")
     for method, own in rows.items():
         print(f"  {method:20}", *(f"{mean:.3f}" for mean in own.mean(axis=0)))

@@ -188,6 +188,32 @@ def test_a_reused_prefix_saves_tokens_and_changes_no_score(architecture, method,
     assert found[True][1] < 0.8 * found[False][1]
 
 
+@pytest.mark.parametrize(
+    ("spec", "levels"), [("gates", [0.06]), ("gates:passes=2", [0.3 / 5**0.5, 0.06 / 5**0.5])]
+)
+def test_gates_on_an_answer_are_its_slopes_in_a_faint_context(spec, levels):
+    setup = setups()["generation"]
+    (model, tokens), row = setup.parts, encoded(setup.classifier, **setup.example)
+    owners, count, expected = torch.from_numpy(row.alignment.groups()), len(tokens(f" {ANSWER}").input_ids), 0
+    for level in levels:
+        logs = torch.tensor([level] * 6 + [0.3] * 3, dtype=torch.float64).log().requires_grad_()
+        by_token = logs[owners].where(owners >= 0, 0.0)
+        mask = by_token + torch.full((len(owners),) * 2, -1e9).triu(1)
+        hidden = model.transformer(row.ids[None], attention_mask=mask[None, None])[0][0]
+        states = [hidden[0]]
+        for state, gate in zip(hidden[1:], by_token[1:].exp(), strict=True):
+            states.append(gate * state + (1 - gate) * states[-1])
+        each = (
+            model.lm_head(torch.stack(states[-count - 1 : -1]))
+            .log_softmax(-1)
+            .gather(1, row.ids[-count:, None])
+        )
+        expected += torch.autograd.grad(each.sum(), logs)[0] / len(levels)
+    ours = setup.explain(method=spec)
+    assert_close(scores(ours), expected, 1e-6)
+    assert (ours.method, ours.cost.backward) == (f"gates:passes={len(levels)},output=log_odds", len(levels))
+
+
 def test_occlusion_is_captums_ablation():
     from captum.attr import FeatureAblation
 

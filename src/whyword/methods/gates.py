@@ -1,11 +1,12 @@
 """The default method: slopes of the output for gates that scale the attention paid to each unit."""
 
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.random import Generator
 
-from whyword.methods.base import ATTENTION, GRADIENTS, Method, Passes, Scores
+from whyword.methods.base import ATTENTION, GRADIENTS, Auto, Method, Passes, Scores
 from whyword.methods.coalitions import Floats
 from whyword.model.head import Output
 from whyword.model.requests import Indices, Requests
@@ -13,6 +14,7 @@ from whyword.probe.function import Probe
 from whyword.specs import Between
 
 # These were chosen on the dev splits of SST and of ERASER's movie reviews.
+_PASSES = 8
 _FIRST_GATES = 1.0, 0.02  # the text as it is, and with every unit so faint that the output does not saturate
 _OTHER_GATES = 0.15  # of the units that a copy does not shut
 _COPIES_IN_A_ROUND = 3
@@ -22,6 +24,8 @@ _DOUBLINGS = 6  # of the share of a long text that is shut, from 1%
 _NEIGHBOURS = 1, 2, 3, 4, 0, 4, 3, 2, 1  # their weights in the passage around a unit
 _STRONG_QUANTILE = 0.99
 _PASSAGE_WEIGHT = 0.3
+# These were chosen on XQuAD's first twelve articles. One copy has the middle of the range, which is 0.06.
+_CONTEXT_GATES, _QUESTION_GATE = (0.3, 0.012), 0.3
 
 
 class Gates(Method):
@@ -30,11 +34,11 @@ class Gates(Method):
     Shutting the top units shows the evidence that the model falls back on, which one slope would miss.
     """
 
-    passes: Annotated[int, Between(1, 256)] = 8
+    passes: Annotated[int, Between(1, 256)] | Auto = "auto"
     output: Output = "log_odds"
 
     requirements = ATTENTION | GRADIENTS
-    cost = Passes(1, 1, per="passes", note="fewer for a very short text")
+    cost = Passes(1, 1, per="passes", note=f"auto is {_PASSES}, or 1 for a generated answer")
 
     @property
     def predicts(self) -> bool:
@@ -43,12 +47,31 @@ class Gates(Method):
     def compatibility_check(self) -> Method:
         return Gates(passes=1)
 
+    def with_defaults(self, probe: Probe) -> Self:
+        return replace(self, passes=1 if _generates(probe) else _PASSES) if self.passes == "auto" else self
+
+    def _repeats(self, units: float) -> int:
+        return _PASSES if self.passes == "auto" else self.passes
+
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         owners = probe.players("unit")
-        sizes = np.bincount(owners[owners >= 0])
-        first = yield from self._slopes(probe, owners, np.outer(_FIRST_GATES[: self.passes], sizes > 0))
-        total, count = first.sum(axis=-1).mean(axis=0), np.ones(len(sizes))
-        norm, shut = np.linalg.norm(total), shut_counts(len(sizes), self.passes - len(first))
+        steps = self._in_a_faint_context if _generates(probe) else self._in_stages
+        return Scores(probe.token_shares("unit", (yield from steps(probe, owners, self._repeats(0)))))
+
+    def _in_a_faint_context(self, probe: Probe, owners: Indices, passes: int) -> Requests[Floats]:
+        """An answer is nearly certain at open gates, so its slopes show only once the context is faint."""
+        levels = np.geomspace(*_CONTEXT_GATES, 2 * passes + 1)[1::2, None]
+        slopes = yield from self._slopes(
+            probe, owners, np.where(probe.in_second_text, _QUESTION_GATE, levels)
+        )
+        scores: Floats = slopes.sum(axis=-1).mean(axis=0)
+        return scores
+
+    def _in_stages(self, probe: Probe, owners: Indices, passes: int) -> Requests[Floats]:
+        players = int(owners.max()) + 1
+        first = yield from self._slopes(probe, owners, np.outer(_FIRST_GATES[:passes], np.ones(players)))
+        total, count = first.sum(axis=-1).mean(axis=0), np.ones(players)
+        norm, shut = np.linalg.norm(total), shut_counts(players, passes - len(first))
         for start in range(0, len(shut), _COPIES_IN_A_ROUND):
             places = np.argsort(np.argsort(-total / count, kind="stable"))
             kept = places >= shut[start : start + _COPIES_IN_A_ROUND, None]
@@ -58,10 +81,10 @@ class Gates(Method):
             # A copy near the decision boundary has far steeper slopes, so none may outweigh the first two.
             total = total + sum(_scaled(copy, min(norm, np.linalg.norm(copy))) for copy in copies)
             count += kept.sum(axis=0)
-        scores = total / count
-        if weight := _long_text_weight(len(sizes)):
+        scores: Floats = total / count
+        if weight := _long_text_weight(players):
             scores = scores + weight * _passage_term(scores, first[0, :, -1])
-        return Scores(np.where(owners >= 0, (scores / sizes)[owners], 0.0))
+        return scores
 
     def _slopes(self, probe: Probe, owners: Indices, gates: Floats) -> Requests[Floats]:
         """Returns the slopes (copies, players, 2) in the lower layers and in the last, for these gates."""
@@ -69,6 +92,10 @@ class Gates(Method):
         by_player = np.zeros((gates.shape[1], len(gates), 2))
         np.add.at(by_player, owners[owners >= 0], by_token.swapaxes(0, 1)[owners >= 0])
         return by_player.swapaxes(0, 1)
+
+
+def _generates(probe: Probe) -> bool:
+    return probe.head.kind == "answer" and probe.has_answer
 
 
 def shut_counts(players: int, copies: int) -> Indices:

@@ -39,7 +39,7 @@ class Game:
 
     def __init__(self, probe: Probe, players: Players, baseline: Removal, output: Output) -> None:
         self._probe, self._baseline, self._output = probe, baseline, output
-        self._owners = probe.players(players)
+        self._players, self._owners = players, probe.players(players)
         self.n = int(self._owners.max()) + 1
         if self.n > _MOST_PLAYERS:
             raise InputError(
@@ -61,9 +61,7 @@ class Game:
         return (yield from self._probe.values(coalitions, self._owners, filler, self._output))
 
     def token_scores(self, player_scores: Floats) -> Floats:
-        """Divides each player's score equally among its tokens."""
-        tokens = np.bincount(self._owners[self._owners >= 0])
-        return np.where(self._owners >= 0, (player_scores / tokens)[self._owners], 0.0)
+        return self._probe.token_shares(self._players, player_scores)
 
 
 class RemovalMethod(BaselineMethod):

@@ -84,6 +84,11 @@ class Probe:
         own = np.bincount(alignment.token, minlength=alignment.token_count) > 0
         return np.where(own, own.cumsum() - 1, -1)
 
+    def token_shares(self, kind: Players, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Divides each player's score equally among its tokens."""
+        owners = self.players(kind)
+        return np.where(owners >= 0, (scores / np.bincount(owners[owners >= 0]))[owners], 0.0)
+
     @cached_property
     def in_second_text(self) -> NDArray[np.bool_]:
         """Tells for each of the players that are units whether it belongs to the second text."""
