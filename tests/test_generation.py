@@ -191,12 +191,12 @@ def test_a_reused_prefix_saves_tokens_and_changes_no_score(architecture, method,
 @pytest.mark.parametrize(
     ("spec", "levels"), [("gates", [0.06]), ("gates:passes=2", [0.3 / 5**0.5, 0.06 / 5**0.5])]
 )
-def test_gates_on_an_answer_are_its_slopes_in_a_faint_context(spec, levels):
+def test_gates_on_an_answer_are_its_slopes_in_a_faint_prompt(spec, levels):
     setup = setups()["generation"]
     (model, tokens), row = setup.parts, encoded(setup.classifier, **setup.example)
     owners, count, expected = torch.from_numpy(row.alignment.groups()), len(tokens(f" {ANSWER}").input_ids), 0
     for level in levels:
-        logs = torch.tensor([level] * 6 + [0.3] * 3, dtype=torch.float64).log().requires_grad_()
+        logs = torch.tensor([level] * 9, dtype=torch.float64).log().requires_grad_()
         by_token = logs[owners].where(owners >= 0, 0.0)
         mask = by_token + torch.full((len(owners),) * 2, -1e9).triu(1)
         hidden = model.transformer(row.ids[None], attention_mask=mask[None, None])[0][0]

@@ -24,8 +24,8 @@ _DOUBLINGS = 6  # of the share of a long text that is shut, from 1%
 _NEIGHBOURS = 1, 2, 3, 4, 0, 4, 3, 2, 1  # their weights in the passage around a unit
 _STRONG_QUANTILE = 0.99
 _PASSAGE_WEIGHT = 0.3
-# These were chosen on XQuAD's first twelve articles. One copy has the middle of the range, which is 0.06.
-_CONTEXT_GATES, _QUESTION_GATE = (0.3, 0.012), 0.3
+# This range was chosen on XQuAD's first twelve articles. A single copy has its middle, which is 0.06.
+_GATES_FOR_AN_ANSWER = 0.3, 0.012
 
 
 class Gates(Method):
@@ -55,15 +55,13 @@ class Gates(Method):
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         owners = probe.players("unit")
-        steps = self._in_a_faint_context if _generates(probe) else self._in_stages
+        steps = self._in_a_faint_prompt if _generates(probe) else self._in_stages
         return Scores(probe.token_shares("unit", (yield from steps(probe, owners, self._repeats(0)))))
 
-    def _in_a_faint_context(self, probe: Probe, owners: Indices, passes: int) -> Requests[Floats]:
-        """An answer is nearly certain at open gates, so its slopes show only once the context is faint."""
-        levels = np.geomspace(*_CONTEXT_GATES, 2 * passes + 1)[1::2, None]
-        slopes = yield from self._slopes(
-            probe, owners, np.where(probe.in_second_text, _QUESTION_GATE, levels)
-        )
+    def _in_a_faint_prompt(self, probe: Probe, owners: Indices, passes: int) -> Requests[Floats]:
+        """An answer is nearly certain at open gates, so its slopes show only once the texts are faint."""
+        levels = np.geomspace(*_GATES_FOR_AN_ANSWER, 2 * passes + 1)[1::2]
+        slopes = yield from self._slopes(probe, owners, np.outer(levels, np.ones(owners.max() + 1)))
         scores: Floats = slopes.sum(axis=-1).mean(axis=0)
         return scores
 
