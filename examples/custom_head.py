@@ -2,9 +2,11 @@
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, logging
 
 ENCODER, TOPICS = "sentence-transformers/all-MiniLM-L6-v2", ["sport", "cooking"]
+
+logging.disable_progress_bar()
 
 
 class Topics(nn.Module):

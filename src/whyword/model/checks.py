@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from whyword.data.example import Example
-from whyword.errors import InputError
+from whyword.errors import InputError, first_line
 from whyword.model.borrowing import frozen, sparse_attention
 from whyword.model.fast import Fast
 from whyword.model.requests import Batch, Prefix, join
@@ -95,6 +95,21 @@ class Checks:
 def is_quantised(model: nn.Module) -> bool:
     """Returns whether any layer is one of torch's integer layers, through which no gradient flows."""
     return any(".quantized" in type(module).__module__ for module in model.modules())
+
+
+@contextmanager
+def reporting_failures_of(model: nn.Module) -> Iterator[None]:
+    """Turns any exception while a model is being set up and tried into an InputError."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # each architecture fails in a way of its own
+        raise InputError(
+            f"{type(getattr(model, 'wrapped', model)).__name__} could not run on token ids alone "
+            f"({first_line(error)}). Check that the tokenizer is the model's own, or pass a function that "
+            "calls the model."
+        ) from error
 
 
 @contextmanager

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from torch.utils._pytree import tree_leaves
 
 from whyword import defaults
-from whyword.errors import InputError, UnsupportedError, first_line
+from whyword.errors import InputError, UnsupportedError
 from whyword.model.borrowing import plain_torch
-from whyword.model.checks import Checks, exact_products, is_quantised
+from whyword.model.checks import Checks, exact_products, is_quantised, reporting_failures_of
 from whyword.model.devices import default_budget
 from whyword.model.engine import Engine
 from whyword.model.function_calls import FunctionCalls
@@ -47,17 +47,9 @@ class Classifier:
             self.engine = FunctionCalls(self._model, len(self.labels), token_budget or _TEXTS_IN_A_CALL)
             return
         self.architecture = type(getattr(self._model, "wrapped", self._model)).__name__
-        with exact_products():
-            try:
-                checks = Checks(task, self.vocabulary())
-                outputs, pads = checks.count_outputs(), checks.ignores_padding()
-            except InputError:
-                raise
-            except Exception as error:  # each architecture fails in a way of its own
-                raise InputError(
-                    f"{self.architecture} could not run on token ids alone ({first_line(error)}). "
-                    "Check that the tokenizer is the model's own, or pass a function that calls the model."
-                ) from error
+        with exact_products(), reporting_failures_of(self._model):
+            checks = Checks(task, self.vocabulary())
+            outputs, pads = checks.count_outputs(), checks.ignores_padding()
             self._fast, reuses = checks.fast_encoder() if fast else None, fast and checks.reuses_prefixes()
         self._stock = Stock(task, uses_onednn=fast and task.uses_onednn)
         if is_quantised(self._model):

@@ -46,18 +46,19 @@ class FunctionCalls:
         return [Answer(part, seconds=seconds * len(part)) for part in parts]
 
     def _logits(self, texts: Iterable[Text], total: int, progress: Progress | None) -> torch.Tensor:
+        known = self.known  # another thread's call may put an empty one in its place
         keys: list[bytes] = []
         new: dict[bytes, Text] = {}
         for text in texts:
             keys.append(hashlib.blake2b(repr(text).encode(), digest_size=16).digest())
-            if keys[-1] not in self.known:
+            if keys[-1] not in known:
                 new[keys[-1]] = text
             if new and (len(new) == self.token_budget or len(keys) == total):
-                self.known.update(zip(new, self._call(list(new.values())), strict=True))
+                known.update(zip(new, self._call(list(new.values())), strict=True))
                 new = {}
                 if progress:
                     progress(len(keys), total)
-        return torch.from_numpy(np.array([self.known[key] for key in keys]).reshape(total, self.outputs))
+        return torch.from_numpy(np.array([known[key] for key in keys]).reshape(total, self.outputs))
 
     def _call(self, texts: list[Text]) -> NDArray[np.float64]:
         try:

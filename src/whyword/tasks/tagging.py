@@ -29,6 +29,7 @@ from whyword.text.windows import Positions
 
 _READ_OUT, _IN_THE_FOCUS = 1, 2  # the marks
 _NO_ENTITY = "O"
+_POWER_OF_THE_GATE = 0.25  # so a faint word stays recognisable; chosen on the dev split of WNUT 2017
 _TAG = regex.compile(
     r"(?:([BIESLU])[-_])?(.*)", regex.DOTALL
 )  # the place in an entity, and the entity's type
@@ -95,7 +96,7 @@ class Tagging(Task):
         blank = vocabulary.module.forward(
             batch.ids.new_tensor([blank_id])
         )  # past the hook that swaps its output
-        gates = batch.log_gates[..., 0].exp().where(torch.as_tensor(batch.marks == _READ_OUT), 1.0)[..., None]
+        gates = (batch.log_gates[..., 0] * (batch.marks == _READ_OUT) * _POWER_OF_THE_GATE).exp()[..., None]
 
         def mixed(own: Tensor) -> Tensor:
             if own.shape[:2] != gates.shape[:2]:
