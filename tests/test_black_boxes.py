@@ -212,8 +212,9 @@ class BagOfWords(torch.nn.Module):
             torch.randn(size, 2, generator=torch.Generator().manual_seed(0))
         )
 
-    def forward(self, x):
-        return {"logits": self.table(x).sum(dim=1)}
+    def forward(self, x, padding_mask=None):
+        embeddings = self.table(x) if padding_mask is None else self.table(x) * (1 - padding_mask[..., None])
+        return {"logits": embeddings.sum(dim=1)}
 
 
 def test_a_module_without_attention_gets_true_gradients():

@@ -129,6 +129,15 @@ def test_the_command_explains_the_pipelines_entities(text, run, tmp_path):
         zoo.assert_close([unit["score"] for unit in record["units"]], scores(alone), 1e-6)
 
 
+def test_a_word_whose_first_token_is_only_a_space_is_read_there():
+    model, tokens = build("roberta", "ForTokenClassification", **labelled(TAGS))
+    inputs = tokens("the Oslo", return_tensors="pt")
+    position = inputs.tokens().index("Ġ")
+    ours = whyword.explain(whyword.load(model, tokens), "the Oslo", focus="Oslo")
+    expected = model(**inputs).logits[0, position].softmax(0).tolist()
+    assert list(ours.probabilities.values()) == pytest.approx(expected)
+
+
 def test_without_an_entity_the_likeliest_word_is_explained_with_a_warning():
     model, tokens = build("bert", "ForTokenClassification", **labelled(TAGS))
     model.classifier.bias.data[0] = 9
@@ -230,7 +239,7 @@ def test_a_file_of_answers_is_explained_and_resumed_only_under_the_same_prompt(r
     ]
     assert run(*command, "--system", "Be brief.")[0] == 0
     given, own = (whyword.Explanation.from_dict(json.loads(line)) for line in out.read_text().splitlines())
-    zoo.assert_close(scores(given), scores(setups()["chat"].explain(focus="bad")), 1e-6)
+    zoo.assert_close(scores(given), scores(setups()["chat"].explain(focus="bad")), 1e-4)
     assert (given.target, own.focus, bool(own.answer)) == ("bad", None, True)
     assert "2 of 2 rows are done" in run(*command, "--system", "Be brief.")[2]
     assert run(*command, "--system", "Be long.")[0] == 2

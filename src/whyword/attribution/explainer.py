@@ -60,6 +60,7 @@ class Explainer:
 
     def __init__(self, classifier: Classifier, settings: Settings) -> None:
         require_classifier(classifier)
+        settings = replace(settings, method=settings.method.for_task(classifier.task.name))
         self.classifier, self._settings = classifier, settings
         self._target, head = settings.target, classifier.head
         if head and self._target is not None:

@@ -88,6 +88,10 @@ class Method(Configurable):
         """For a method that looks inside the model, returns a cheap one that fails on the same models."""
         return None
 
+    def for_task(self, name: str) -> Self:
+        """Returns the method with each `auto` option that depends only on the model's task filled in."""
+        return self
+
     def with_defaults(self, probe: Probe) -> Self:
         """Returns the method with each `auto` option that depends on the model or the text filled in."""
         return self

@@ -50,5 +50,7 @@ class ContextCite(RemovalMethod):
             warn_of_few_samples(probe, self.samples, sources, "unit", 2 * sources)
         spread, length = coalitions.std(axis=0), probe.head.tokens
         spread[spread == 0] = 1
-        lasso = Lasso(self.alpha, tol=1e-10, max_iter=100_000).fit(coalitions / spread, values / length)
+        lasso = Lasso(self.alpha, tol=1e-10, max_iter=100_000, random_state=0).fit(
+            coalitions / spread, values / length
+        )
         return Scores(game.token_scores(lasso.coef_ / spread * length))

@@ -47,15 +47,17 @@ class Gates(Method):
     def compatibility_check(self) -> Method:
         return Gates(passes=1)
 
-    def with_defaults(self, probe: Probe) -> Self:
-        return replace(self, passes=1 if _generates(probe) else _PASSES) if self.passes == "auto" else self
+    def for_task(self, name: str) -> Self:
+        passes = 1 if name == "text-generation" else _PASSES
+        return replace(self, passes=passes) if self.passes == "auto" else self
 
     def _repeats(self, units: float) -> int:
         return _PASSES if self.passes == "auto" else self.passes
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         owners = probe.players("unit")
-        steps = self._in_a_faint_prompt if _generates(probe) else self._in_stages
+        generates = probe.head.kind == "answer" and probe.has_answer
+        steps = self._in_a_faint_prompt if generates else self._in_stages
         return Scores(probe.token_shares("unit", (yield from steps(probe, owners, self._repeats(0)))))
 
     def _in_a_faint_prompt(self, probe: Probe, owners: Indices, passes: int) -> Requests[Floats]:
@@ -90,10 +92,6 @@ class Gates(Method):
         by_player = np.zeros((gates.shape[1], len(gates), 2))
         np.add.at(by_player, owners[owners >= 0], by_token.swapaxes(0, 1)[owners >= 0])
         return by_player.swapaxes(0, 1)
-
-
-def _generates(probe: Probe) -> bool:
-    return probe.head.kind == "answer" and probe.has_answer
 
 
 def shut_counts(players: int, copies: int) -> Indices:

@@ -68,7 +68,9 @@ def called(model: nn.Module, inputs: Mapping[str, Any]) -> Any:
     ]
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
     own = {name: value for name, value in inputs.items() if name in named or takes_any}
-    if "attention_mask" not in named and (mask := next((n for n in named[1:] if "mask" in n), None)):
+    # A padding mask has the opposite meaning.
+    mask = next((name for name in named[1:] if "mask" in name and "pad" not in name), None)
+    if "attention_mask" not in named and mask:
         own[mask] = own.pop("attention_mask", inputs["attention_mask"])
     if not named or "input_ids" in named:
         return model(**own)

@@ -31,10 +31,8 @@ class Prompt:
     is_causal: bool  # whether the answer continues the prompt, and is not read by a decoder of its own
 
     def __post_init__(self) -> None:
-        if self.template is not None and [self.template.count(p) for p in _PLACEHOLDERS] not in (
-            [1, 0],
-            [1, 1],
-        ):
+        first, second = map((self.template or "").count, _PLACEHOLDERS)
+        if self.template is not None and (first != 1 or second > 1):
             raise InputError(
                 f"The prompt {self.template!r:.100} must have {{text}} once, and {{text_pair}} at most once. "
                 "Put them where the text and the question go."
@@ -45,34 +43,27 @@ class Prompt:
         return self.template is None or _PLACEHOLDERS[1] in self.template
 
     def tokenize(self, texts: Sequence[str], answer: str = "") -> tuple[list[Token], list[Piece]]:
-        """Returns the prompt's tokens, and the answer's with their offsets in the answer.
-
-        An answer that continues the prompt is tokenized with it, after a space where a writer would put one.
-        """
+        """Returns the prompt's tokens, and the answer's with their offsets in the answer."""
         prompt, places = self._rendered(texts)
-        reply: list[Piece] = []
         if self.is_causal and answer:
-            before = prompt if prompt[-1].isspace() or _NEEDS_NO_SPACE.match(answer) else f"{prompt} "
-            typed = [*places.values(), Span(0, len(before), len(before + answer))]
-            pieces = self._pieces(before + answer, typed)
-            # A space at the prompt's end counts as the answer's, because most tokenizers join it to a word.
-            first = next(
-                (i for i, p in enumerate(pieces) if p.place and p.place[1] > len(prompt.rstrip(" "))),
-                len(pieces),
-            )
-            for id_, place in pieces[first:]:
-                reply.append(
-                    Piece(id_, place and (max(place[0] - len(before), 0), max(place[1] - len(before), 0)))
-                )
-            pieces = pieces[:first]
+            pieces, reply = self._continued(prompt, list(places.values()), answer)
         else:
             pieces = self._pieces(prompt, list(places.values()))
-            if answer:
-                reply = self._pieces(answer, [Span(0, 0, len(answer))])
+            reply = self._pieces(answer, [Span(0, 0, len(answer))]) if answer else []
         for own in (reply, pieces if self.is_causal else []):
             while own and own[-1].place is None:  # an end token that the tokenizer has added
                 own.pop()
         return [Token(id_, place and _span(place, places, prompt)) for id_, place in pieces], reply
+
+    def _continued(self, prompt: str, typed: list[Span], answer: str) -> tuple[list[Piece], list[Piece]]:
+        """Tokenizes the answer together with the prompt, after a space where a writer would put one."""
+        before = prompt if prompt[-1].isspace() or _NEEDS_NO_SPACE.match(answer) else f"{prompt} "
+        pieces = self._pieces(before + answer, [*typed, Span(0, len(before), len(before + answer))])
+        # A space at the prompt's end counts as the answer's, because most tokenizers join it to a word.
+        end, shift = len(prompt.rstrip(" ")), len(before)
+        first = next((i for i, (_, place) in enumerate(pieces) if place and place[1] > end), len(pieces))
+        reply = [Piece(id_, p and (max(p[0] - shift, 0), max(p[1] - shift, 0))) for id_, p in pieces[first:]]
+        return pieces[:first], reply
 
     @property
     def _is_chat(self) -> bool:
@@ -116,13 +107,9 @@ class Prompt:
 
     def _chat(self, message: str) -> str:
         system = [] if self.system is None else [{"role": "system", "content": self.system}]
+        messages, tokenizer = [*system, {"role": "user", "content": message}], self.encoder.tokenizer
         try:
-            messages = [*system, {"role": "user", "content": message}]
-            return str(
-                self.encoder.tokenizer.apply_chat_template(
-                    messages, tokenize=False, add_generation_prompt=True
-                )
-            )
+            return str(tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
         except Exception as error:  # a template raises whatever its author chose
             remedy = "Put the system prompt into the prompt." if system else "Check the tokenizer."
             raise InputError(f"The chat template fails ({first_line(error):.200}). {remedy}") from error
@@ -130,24 +117,16 @@ class Prompt:
     def _pieces(self, text: str, typed: Sequence[Span]) -> list[Piece]:
         """Tokenizes the text. In the `typed` parts, the name of a special token is ordinary text."""
         found = self.encoder.raw(text, add_special_tokens=not self._is_chat)  # a chat template holds its own
-        special = {id_ for id_, token in self.encoder.tokenizer.added_tokens_decoder.items() if token.special}
+        added = self.encoder.tokenizer.added_tokens_decoder
+        names = {id_: token.content for id_, token in added.items() if token.special}
         pieces: list[Piece] = []
-        for id_, segment, place in zip(
-            found["input_ids"], found.sequence_ids(), found["offset_mapping"], strict=True
-        ):
-            is_typed = (
-                segment is not None
-                and id_ in special
-                and any(s.start < place[1] and place[0] < s.end for s in typed)
-            )
-            is_typed = is_typed and text[
-                slice(*place)
-            ].strip() == self.encoder.tokenizer.convert_ids_to_tokens(id_)
-            pieces += (
-                self._spelled_out(text, *place)
-                if is_typed
-                else [Piece(id_, None if segment is None else place)]
-            )
+        places, segments = found["offset_mapping"], found.sequence_ids()
+        for id_, (start, end), segment in zip(found["input_ids"], places, segments, strict=True):
+            is_a_name = names.get(id_) == text[start:end].strip()
+            if is_a_name and any(own.start < end and start < own.end for own in typed):
+                pieces += self._spelled_out(text, start, end)
+            else:
+                pieces.append(Piece(id_, None if segment is None else (start, end)))
         return pieces
 
     def _spelled_out(self, text: str, start: int, end: int) -> Iterator[Piece]:

@@ -30,9 +30,8 @@ from whyword.text.windows import Positions
 _READ_OUT, _IN_THE_FOCUS = 1, 2  # the marks
 _NO_ENTITY = "O"
 _POWER_OF_THE_GATE = 0.25  # so a faint word stays recognisable; chosen on the dev split of WNUT 2017
-_TAG = regex.compile(
-    r"(?:([BIESLU])[-_])?(.*)", regex.DOTALL
-)  # the place in an entity, and the entity's type
+# A tag gives the word's place in an entity, and the entity's type.
+_TAG = regex.compile(r"(?:([BIESLU])[-_])?(.*)", regex.DOTALL)
 
 
 class Tagging(Task):
@@ -64,20 +63,15 @@ class Tagging(Task):
             if len(entities) != 1:
                 found = "several entities, and the first" if entities else "no entity, and the likeliest word"
                 warnings = [f"The model finds {found} is explained. Name another as the focus."]
-        own = [
-            i
-            for i, token in enumerate(tokens)
-            if token.span and token.span.start < end and start < token.span.end
-        ]
-        if not own or (row := _most_central(reading.rows, own[0])) is None:
+        own = _covering(tokens, start, end, example.text)
+        if not own or (index := _most_central(reading.rows, len(tokens))[own[0]]) < 0:
             raise InputError("The model never reads the focus. Choose another, or set long to window.")
         for position in own:
-            tokens[position] = tokens[position]._replace(
-                mark=_READ_OUT if position == own[0] else _IN_THE_FOCUS
-            )
+            mark = _READ_OUT if position == own[0] else _IN_THE_FOCUS
+            tokens[position] = tokens[position]._replace(mark=mark)
         if len(reading.rows) > 1:
             warnings.append("The tag is read from one window, and the words outside that have no score.")
-        reading = Reading([row], [*reading.warnings, *warnings])
+        reading = Reading([reading.rows[index]], [*reading.warnings, *warnings])
         return Encoded.of(
             self.encoder, example, tokens, reading, unit, self.head, subject={"focus": [start, end]}
         )
@@ -93,9 +87,8 @@ class Tagging(Task):
             return nullcontext()
         vocabulary = Vocabulary.of(self.model, self.encoder)
         blank_id = next((vocabulary.special[n] for n in ("mask", "unk", "pad") if n in vocabulary.special), 0)
-        blank = vocabulary.module.forward(
-            batch.ids.new_tensor([blank_id])
-        )  # past the hook that swaps its output
+        # Calling `forward` itself passes by the hook that swaps the module's output.
+        blank = vocabulary.module.forward(batch.ids.new_tensor([blank_id]))
         gates = (batch.log_gates[..., 0] * (batch.marks == _READ_OUT) * _POWER_OF_THE_GATE).exp()[..., None]
 
         def mixed(own: Tensor) -> Tensor:
@@ -117,23 +110,22 @@ class Tagging(Task):
         A word has its first token's tag, as in the pipeline's aggregation strategy "first".
         """
         probabilities: dict[int, Any] = {}
-        for row in reading.rows:
+        central = _most_central(reading.rows, len(tokens))
+        for index, row in enumerate(reading.rows):
             inputs = inputs_of(self.model, self.encoder, [tokens[position] for position in row])
             with own_pass(self.model, len(row)):
                 rows = logits_of(called(self.model, inputs))[0].float().softmax(dim=-1).cpu().numpy()
-            probabilities |= {
-                p: own for p, own in zip(row, rows, strict=True) if _most_central(reading.rows, p) is row
-            }
+            probabilities |= {p: own for p, own in zip(row, rows, strict=True) if central[p] == index}
         entities: list[Place] = []
         words, open_type = {}, None
-        visible = [(p, t.span, t.word) for p, t in enumerate(tokens) if t.span and t.span.start < t.span.end]
+        visible = [(p, t.span, t.word) for p, t in enumerate(tokens) if t.span]
         for _, group in groupby(visible, key=lambda each: each[2]):
             (position, first, _), *others = group
             if position not in probabilities:
                 continue
             place, own = (first.start, others[-1][1].end if others else first.end), probabilities[position]
             words[place] = sum(
-                own[index] for index, label in enumerate(self.head.labels) if label != _NO_ENTITY
+                p for p, label in zip(own, self.head.labels, strict=True) if label != _NO_ENTITY
             )
             part, kind = _TAG.fullmatch(self.head.labels[own.argmax()]).groups()  # type: ignore[union-attr]
             if kind == open_type and part not in ("B", "S", "U"):
@@ -144,12 +136,19 @@ class Tagging(Task):
         return entities, max(words, key=words.__getitem__, default=(0, 0))
 
 
-def _most_central(rows: Sequence[Positions], position: int) -> Positions | None:
-    """Returns the row that has the most tokens on the position's shorter side, or None if no row has it."""
+def _covering(tokens: Sequence[Token], start: int, end: int, text: str) -> list[int]:
+    """Returns the positions of the tokens in a span. A word's first token may be only the space before it."""
+    own = [i for i, (_, span, *_) in enumerate(tokens) if span and span.start < end and start < span.end]
+    if own and own[0] and (before := tokens[own[0] - 1]).span and before.word == tokens[own[0]].word:
+        return own if text[before.span.start : before.span.end].strip() else [own[0] - 1, *own]
+    return own
 
-    def margin(row: Positions) -> int:
-        index = int(np.searchsorted(row, position))
-        return min(index, len(row) - 1 - index) if index < len(row) and row[index] == position else -1
 
-    best = max(rows, key=margin)
-    return best if margin(best) >= 0 else None
+def _most_central(rows: Sequence[Positions], tokens: int) -> Positions:
+    """Returns for each token the number of the row that has the most tokens on its shorter side, or -1."""
+    best, margins = np.full(tokens, -1), np.full(tokens, -1)
+    for index, row in enumerate(rows):
+        own = np.minimum(np.arange(len(row)), np.arange(len(row))[::-1])
+        is_better = own > margins[row]
+        best[row[is_better]], margins[row[is_better]] = index, own[is_better]
+    return best
