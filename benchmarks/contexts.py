@@ -92,19 +92,15 @@ def report(results: list[dict[str, list[float]]], methods: list[str]) -> None:
         print(f"{methods[0]} minus {method}:", *cells, f"in {share:.3f} of its time")
 
 
-def memory(model: whyword.Classifier, examples: list[whyword.Example], methods: list[str]) -> None:
+def memory(model: whyword.Classifier, examples: list[whyword.Example], method: str) -> None:
     """Prints the peak of the whole process for a context of 2,000 tokens."""
     text, tokenizer = "\n\n".join(example.text for example in examples), model.task.encoder.tokenizer
     text = text[: tokenizer(text, return_offsets_mapping=True, verbose=False)["offset_mapping"][1999][1]]
     weights = sum(parameter.nbytes for parameter in model.task.model.parameters()) / 1e9
-    for method in methods:
-        asked = {"text_pair": examples[0].text_pair, "method": method, "unit": "paragraph"}
-        before = psutil.Process().memory_info().rss / 1e9
-        explanation, more = with_peak(lambda asked=asked: whyword.explain(model, text, **asked))
-        beyond = before + more - weights
-        print(
-            f"{method}: {weights:.2f} GB of weights, {beyond:.2f} GB more, {explanation.cost.seconds:.0f} s"
-        )
+    asked: dict[str, Any] = {"text_pair": examples[0].text_pair, "method": method, "unit": "paragraph"}
+    before = psutil.Process().memory_info().rss / 1e9
+    _, more = with_peak(lambda: whyword.explain(model, text, **asked))
+    print(f"{method}: {weights:.2f} GB of weights, and {before + more - weights:.2f} GB more")
 
 
 def main() -> None:
@@ -127,7 +123,7 @@ def main() -> None:
     examples = questions(arguments.xquad, arguments.split, arguments.joined)[: arguments.questions]
     methods = arguments.method or list(METHODS)
     if arguments.memory:
-        return memory(model, examples, methods)
+        return memory(model, examples, methods[0])
     for method in methods:  # so that no trial run or import is timed
         whyword.explain(model, "It is. It was.", answer="It is.", method=method)
     folder = arguments.out / f"{arguments.split}-{arguments.joined}-{arguments.dtype or 'default'}"
