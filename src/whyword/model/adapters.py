@@ -1,5 +1,6 @@
 """Reads a folder or a repository that holds a PEFT adapter, such as LoRA, and merges it into its base."""
 
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -22,7 +23,16 @@ class Adapter(NamedTuple):
     tokenizer: Source
 
 
-def read_adapter(source: Source) -> Adapter | None:
+def read_config_and_adapter(source: Source) -> tuple[Any, Adapter | None]:
+    """Returns the model's config and any adapter. A whole model on the hub costs no further request."""
+    if not source.is_local:
+        with suppress(InputError):
+            return read_config(source), None
+    adapter = _read_adapter(source)
+    return read_config(source) if adapter is None else adapter.config, adapter
+
+
+def _read_adapter(source: Source) -> Adapter | None:
     """Returns None unless the source holds an adapter in place of whole weights."""
     is_whole = source.file("config.json") and (not source.is_local or source.file("model.safetensors"))
     if is_whole or source.file("adapter_config.json") is None:

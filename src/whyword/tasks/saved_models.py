@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from whyword.errors import InputError, first_line
-from whyword.model.adapters import read_adapted, read_adapter
-from whyword.model.checkpoints import Source, own_tokenizer, read_config, read_model
+from whyword.model.adapters import read_adapted, read_config_and_adapter
+from whyword.model.checkpoints import Source, own_tokenizer, read_model
 from whyword.model.checks import reporting_failures_of
 from whyword.model.devices import usable_device
 from whyword.model.sentence_encoders import read_sentence_encoder
@@ -27,8 +27,7 @@ class Loaded(NamedTuple):
 def from_checkpoint(
     source: Source, tokenizer: Any, name: str | None, options: Options, dtype: str | None, device: Any
 ) -> Loaded:
-    place, adapter = usable_device(device), read_adapter(source)
-    config = read_config(source) if adapter is None else adapter.config
+    place, (config, adapter) = usable_device(device), read_config_and_adapter(source)
     own = task_of_class(config.architectures or ())
     has_pooling = own in (None, Generation) and source.file("modules.json") is not None
     task = choose(Similarity if has_pooling else own, config, name, options)
