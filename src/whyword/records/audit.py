@@ -1,0 +1,82 @@
+"""An audit, and its JSON record (format 1)."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from whyword.defaults import FORMAT
+from whyword.records import audit_parts as parts
+from whyword.records.display import Displayed
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Audit(Displayed):
+    """Where a model fails and what it leans on. The attributes are the JSON record's keys, as plain data.
+
+    An attribute that needs true labels is None without them.
+
+    Attributes:
+        method: The method that explained the errors.
+        examples: How many rows were audited. `labelled` of them have true labels.
+        skipped: How many rows were not audited, by reason.
+        left_out: A sentence for each check that could not run, and for what was only sampled.
+        findings: The results in plain sentences, worst first.
+        accuracy: The share of rows whose labels are all right, with its 95% interval.
+        predictions: How many rows the model gives each label.
+        confusion: The number of rows by true label, then by prediction.
+        errors: Positions in `details` of the rows that the model gets wrong, most confident first.
+        shortcuts: The phrases that the model follows against the true labels, strongest first.
+        strong_phrases: Other phrases that override predictions, but are not shown to be shortcuts.
+        slices: The groups of rows with too many errors, strongest first.
+        tried: For "shortcuts", "columns", "length" and "phrase", how many were tested and how many passed.
+        suspect_labels: The ids of the rows whose labels may be wrong. `suspects` says more about each.
+        details: The rows that the other parts point to, and a sample of the rest.
+        extra: Keys that format 1 does not define, so that reading and writing a record loses nothing.
+    """
+
+    model: str
+    data: str
+    method: str
+    seed: int
+    examples: int
+    labelled: int
+    labels: list[str]
+    multi_label: bool
+    skipped: dict[str, int]
+    warnings: list[str]
+    left_out: list[str]
+    findings: list[parts.Finding]
+    accuracy: parts.Interval | None
+    classes: list[parts.ClassScores] | None
+    predictions: dict[str, int]
+    confusion: dict[str, dict[str, int]] | None
+    calibration: parts.Calibration | None
+    errors: list[int] | None
+    shortcuts: list[parts.Shortcut] | None
+    strong_phrases: list[parts.Phrase]
+    slices: list[parts.Slice] | None
+    tried: dict[str, parts.Tried]
+    brittleness: list[parts.Brittleness]
+    suspect_labels: list[str | int] | None
+    suspects: list[parts.Suspect] | None
+    versus: parts.Versus | None
+    details: list[parts.Detail]
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<whyword.Audit of {self.model!r}: {self.examples:,} examples, {len(self.findings)} findings>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Returns the JSON record."""
+        own = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "extra"}
+        return copy.deepcopy({"format": FORMAT, **own, **self.extra})
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        """Reads a JSON record back. Raises InputError, naming the key, if it is not a valid one."""
+        from whyword.records.audit_schema import extra_keys
+
+        extra = extra_keys(cls, record)
+        own = {key: value for key, value in record.items() if key != "format" and key not in extra}
+        return cls(**copy.deepcopy(own), extra=copy.deepcopy(extra))
