@@ -3,10 +3,9 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 from whyword.attribution.explainer import Explainer, Settings
-from whyword.data.example import Example
+from whyword.data.example import Example, as_example
 from whyword.errors import ExplanationWarning, InputError
 from whyword.methods import UserMethod
 from whyword.model.classifier import Classifier
@@ -82,14 +81,6 @@ def explain_many(
         raise InputError(f"explain_many takes a list of texts, not a {type(texts).__name__}. Use explain.")
     explainer = _explainer(classifier, Settings.of(method, target, unit, long, seed))
     return _numbered_with_warnings(explainer.many(map(as_example, texts)))
-
-
-def as_example(item: Any) -> Example:
-    """Makes an Example of a text or a (text, text_pair) tuple. Their types are checked when it is encoded."""
-    if isinstance(item, Example):
-        return item
-    text, pair = item if isinstance(item, tuple | list) and len(item) == 2 else (item, None)
-    return Example(text, text_pair=pair)
 
 
 def _explainer(classifier: Classifier, settings: Settings) -> Explainer:

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
+from whyword.data.json_values import json_value
 from whyword.data.keywords.stems import Keywords
 from whyword.errors import InputError
 from whyword.text.units import Span
@@ -21,6 +22,8 @@ class Example:
         words: The data set's own words, sorted and not overlapping. They are scored in place of whyword's.
         word_values: For each of `words`, how strongly it supports the label.
         planted: The spans of a planted shortcut.
+        columns: The other cells of the example's row, by column, as values that JSON can hold. Two examples
+            are equal whatever these are.
         keywords: Each label's keywords. The readers of data sets set this.
         written_labels: The labels as a table has them, if reading it split them or changed their spelling.
     """
@@ -36,6 +39,7 @@ class Example:
     words: Sequence[tuple[int, int, int]] = ()
     word_values: Sequence[float] = ()
     planted: Sequence[tuple[int, int, int]] = ()
+    columns: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
     keywords: Keywords | None = field(default=None, repr=False)
     written_labels: Sequence[str] = field(default=(), repr=False, compare=False)
 
@@ -43,6 +47,9 @@ class Example:
         labels = [self.labels] if isinstance(self.labels, str | int) else self.labels
         object.__setattr__(self, "labels", tuple(map(str, labels)))
         object.__setattr__(self, "word_values", tuple(map(float, self.word_values)))
+        if not isinstance(self.columns, Mapping):
+            raise InputError(f"An example's columns are {self.columns!r:.60}. Give a dictionary of cells.")
+        object.__setattr__(self, "columns", {str(n): json_value(cell) for n, cell in self.columns.items()})
         for name in ("rationale", "words", "planted"):
             object.__setattr__(self, name, tuple(self._as_span(span, name) for span in getattr(self, name)))
         if any((a[0], a[2]) > (b[0], b[1]) for a, b in zip(self.words, self.words[1:], strict=False)):
@@ -69,6 +76,14 @@ class Example:
             f"The span {span!r:.60} in {name} is no part of the text. "
             "Give (segment, start, end), counted in code points."
         )
+
+
+def as_example(item: Any) -> Example:
+    """Makes an Example of a text or a (text, text_pair) tuple. Their types are checked when it is encoded."""
+    if isinstance(item, Example):
+        return item
+    text, pair = item if isinstance(item, tuple | list) and len(item) == 2 else (item, None)
+    return Example(text, text_pair=pair)
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,12 @@
 """`compare`, the library's function from examples to a verdict on the methods."""
 
-import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
 
-from whyword.attribution.api import as_example
 from whyword.attribution.explainer import Settings, require_classifier
-from whyword.data import sources, tables
 from whyword.data.example import Dataset, Example
+from whyword.data.given import Examples, dataset_of, require_no_split
 from whyword.errors import ExplanationWarning, InputError
 from whyword.evaluation.comparison_run import ComparisonRun
 from whyword.evaluation.plan import Plan
@@ -21,8 +18,6 @@ from whyword.model.tokens import Long
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.text.units import UnitKind
-
-Examples = Iterable[Example | Mapping[str, Any] | tuple[str, str | None] | str] | str | os.PathLike[str]
 
 
 def compare(
@@ -46,8 +41,8 @@ def compare(
     Args:
         classifier: What `whyword.load` returned.
         examples: Texts, (text, text_pair) tuples, `Example`s or dictionaries with a table's columns. Or a
-            file, or `"KIND:PATH"` for a public data set. By default the texts of `explanations`, or else a
-            small bundled set.
+            data frame, a Hugging Face Dataset, a file, or `"KIND:PATH"` for a public data set. By default the
+            texts of `explanations`, or else a small bundled set.
         methods: Specs, or methods of your own. By default the protocol's. `random` is always added.
         metrics: Specs, or metrics of your own. By default the cheap ones that the examples allow.
         explanations: Records made earlier, to be scored as methods. With them, `methods` has no default.
@@ -68,7 +63,12 @@ def compare(
     records = None if explanations is None else list(explanations)
     if not all(isinstance(record, Explanation) for record in records or ()):
         raise InputError("explanations must hold Explanation objects. Make them with Explanation.from_dict.")
-    run = ComparisonRun(classifier, _dataset(examples, records, split), plan, records)
+    if examples is None and records is not None:
+        require_no_split(split)
+        dataset = texts_of(records)
+    else:
+        dataset = dataset_of(examples, split=split)
+    run = ComparisonRun(classifier, dataset, plan, records)
     for group in run.groups_left():
         run.add(run.evaluator.evaluate(group))
     comparison = run.comparison()
@@ -85,31 +85,3 @@ def texts_of(records: Iterable[Explanation]) -> Dataset:
     }
     examples = [replace(example, id=id_) for example, id_ in ids.items()]
     return Dataset(examples, "the saved explanations' texts")
-
-
-def _dataset(examples: Examples | None, records: Sequence[Explanation] | None, split: str | None) -> Dataset:
-    if isinstance(examples, str | os.PathLike) or (examples is None and records is None):
-        return sources.read(None if examples is None else os.fspath(examples), split=split)
-    if split is not None:
-        raise InputError("Only a public data set has splits. Drop split.")
-    if examples is None:
-        return texts_of(records or ())
-    if isinstance(examples, Mapping) or hasattr(examples, "columns") or not hasattr(examples, "__iter__"):
-        raise InputError(
-            f"compare takes a list of examples, not a {type(examples).__name__}. "
-            'For a data frame, use its to_dict("records").'
-        )
-    listed = []
-    for position, item in enumerate(examples):
-        try:
-            example = _example(item)
-        except InputError as error:
-            raise InputError(f"Example {position}: {error}") from error
-        listed.append(example if example.id is not None else replace(example, id=str(position)))
-    return Dataset(listed, "the given examples")
-
-
-def _example(item: Any) -> Example:
-    if isinstance(item, Mapping):
-        return tables.example_from(item)
-    return as_example(item)

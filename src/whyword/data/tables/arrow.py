@@ -1,6 +1,7 @@
 """Reads Parquet files, Arrow files and the folders that Hugging Face's `save_to_disk` writes."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,6 +18,13 @@ Opener = Callable[[IO[bytes]], tuple[Any, Iterable[Any]]]  # gives a file's sche
 _AT_ONCE = 256
 
 
+class _Timestamp(str):
+    """A timestamp as Arrow prints it. Python's datetime cannot hold the nanoseconds that pandas writes."""
+
+    def isoformat(self) -> str:
+        return re.sub(r"\.0+(?![0-9])", "", self.replace(" ", "T", 1))
+
+
 def read_parquet(file: InputFile, _: Layout) -> Source:
     return _source([file.path], "Parquet", _open_parquet, {})
 
@@ -24,7 +32,7 @@ def read_parquet(file: InputFile, _: Layout) -> Source:
 def read_arrow(file: InputFile, _: Layout) -> Source:
     with _reading("Arrow"), file.path.open("rb") as stream:
         info = _metadata(_open_arrow(stream)[0], b"huggingface").get("info", {})
-        classes = _class_names(info)
+        classes = class_names(info)
     return _source([file.path], "Arrow", _open_arrow, classes)
 
 
@@ -46,7 +54,7 @@ def read_saved_dataset(root: Path) -> Source:
                 )
         state = json.loads((folder / "state.json").read_bytes())
         shards = [folder / Path(shard["filename"]).name for shard in state["_data_files"]]
-        classes = _class_names(json.loads((folder / "dataset_info.json").read_bytes()))
+        classes = class_names(json.loads((folder / "dataset_info.json").read_bytes()))
     if not shards:
         raise InputError("The data set has no rows. Give one with at least one text.")
     files = [path.relative_to(root).as_posix() for path in (*shards, folder / "dataset_info.json")]
@@ -82,7 +90,7 @@ def _source(paths: Sequence[Path], kind: str, opener: Opener, classes: Mapping[s
                 for batch in opener(stream)[1]:
                     batch.validate(full=True)
                     for start in range(0, len(batch), _AT_ONCE):
-                        yield from _cells(batch.slice(start, _AT_ONCE), classes)
+                        yield from batch_cells(batch.slice(start, _AT_ONCE), classes)
 
     def rows() -> Iterator[Row]:
         for position, cells in enumerate(all_cells()):
@@ -112,7 +120,7 @@ def _pandas_index(schema: Any) -> tuple[str | None, range | None]:
     return names.index_among(schema.names), None
 
 
-def _class_names(info: Any) -> dict[str, Sequence[str]]:
+def class_names(info: Any) -> dict[str, Sequence[str]]:
     """Returns the names of the classes, for each column that holds a ClassLabel or a list of them."""
     found: dict[str, Sequence[str]] = {}
     for column, feature in (info.get("features") or {}).items():
@@ -122,13 +130,16 @@ def _class_names(info: Any) -> dict[str, Sequence[str]]:
     return found
 
 
-def _cells(batch: Any, classes: Mapping[str, Sequence[str]]) -> Iterator[dict[str, object]]:
+def batch_cells(batch: Any, classes: Mapping[str, Sequence[str]]) -> Iterator[dict[str, object]]:
+    """Yields the cells of each row of an Arrow batch or table, with classes by name."""
     from pyarrow import types
 
     columns = {}
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
-        # Timestamps become strings, since Python's datetime cannot hold the nanoseconds that pandas writes.
-        values = (column.cast("string") if types.is_timestamp(column.type) else column).to_pylist()
+        if types.is_timestamp(column.type):
+            values = [text and _Timestamp(text) for text in column.cast("string").to_pylist()]
+        else:
+            values = column.to_pylist()
         columns[name] = _named(values, classes[name]) if name in classes else values
     return (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
 

@@ -69,7 +69,8 @@ def choose_columns(source: Source, layout: Layout, *, annotations: bool) -> tupl
     if id_ is None and source.index in free and source.index not in matching(free, _NOT_TEXT):
         id_ = source.index
         where = "the unnamed first column" if id_.isdecimal() else f"the column {id_!r}"
-        notes.append(f"The table's index, {where}, gives the ids. Name another with --id-column.")
+        if not source.is_frame:
+            notes.append(f"The table's index, {where}, gives the ids. Name another with --id-column.")
     if annotations:
         label = label or _by_usual_name(free, names.LABEL, "labels", "--label-column")
         rationale = rationale or _by_usual_name(free, names.RATIONALE, "rationales", "--rationale-column")

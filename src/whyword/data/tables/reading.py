@@ -26,7 +26,7 @@ class Reading:
         if not any(row.is_data for row in source.rows()):
             raise InputError("There are no rows of data. Give a file with at least one text.")
         columns, notes = choose_columns(source, layout, annotations=annotations)
-        if columns.id and columns.id == source.index and layout.id_column is None and _counts_rows(source):
+        if columns.id and columns.id == source.index and layout.id_column is None and counts_rows(source):
             columns = replace(columns, id=None)  # the ids are the same, so the digest should be too
         return cls(source, columns, [*source.notes, *notes])
 
@@ -51,7 +51,7 @@ def content_of(path: Path, source: Source) -> bytes:
     return b"".join(parts)
 
 
-def _counts_rows(source: Source) -> bool:
+def counts_rows(source: Source) -> bool:
     """Tells whether an index that has no usual name for ids is just the rows' positions."""
     if matching([source.index or ""], names.ID):
         return False

@@ -42,6 +42,7 @@ class Source:
     settings: Mapping[str, object]  # how the bytes are read; part of the table's digest
     notes: Sequence[str] = ()
     index: str | None = None  # the column with a data frame's index, which gives the ids if no other does
+    is_frame: bool = False  # whether the rows are a data frame's, whose index is the obvious choice of ids
     files: Sequence[str] = ("",)  # for a folder, the relative names of the files that are read
 
     @cached_property

@@ -1,33 +1,29 @@
 """Reads a user's file as examples. The whole file is checked when it is opened, and then streamed."""
 
 import shutil
-import sqlite3
 import sys
-from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from whyword.data.example import Dataset, Example
 from whyword.data.tables import names
-from whyword.data.tables.cells import as_answer, as_focus, as_id, as_labels, as_text
-from whyword.data.tables.columns import Columns, choose_columns, matching
+from whyword.data.tables.cells import as_answer, as_focus
+from whyword.data.tables.columns import choose_columns, matching
 from whyword.data.tables.content import Content
 from whyword.data.tables.formats import read_source
-from whyword.data.tables.label_cells import labels_in, survey_labels
+from whyword.data.tables.in_memory import frame_cells
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.lookup import cell
-from whyword.data.tables.rationales import as_rationale
+from whyword.data.tables.other_cells import OtherCells
 from whyword.data.tables.reading import Reading, content_of
 from whyword.data.tables.released import released_reading
+from whyword.data.tables.row_reader import RowReader, as_dataset, example_of
 from whyword.data.tables.rows import BadRow, Row, Source
 from whyword.data.tables.unpacking import temporary_file, unpacked
 from whyword.errors import InputError, first_line
-
-_NO_ID = "Rows without an id, which got their position instead"
-_NO_PAIR = "Rows without a second text, which were read as single texts"
 
 
 class Table:
@@ -52,17 +48,10 @@ class Table:
         self._path, archive_notes = unpacked(path, cleanup)
         self._when_opened = self._size_and_time()
         reading, self.digest = _reading(self._path, layout, annotations, resumes)
-        self.source, self._columns = reading.source, reading.columns
-        self._length, row_notes = self._check_rows()
-        label = self._columns.label
-        cells = () if label is None else (cell(row.cells or {}, label) for row in self.source.rows())
-        self._spellings, label_notes = survey_labels(cells)
-        self.notes: list[str] = [*archive_notes, *reading.notes, *row_notes, *label_notes]
+        self.source, self.has_pairs = reading.source, reading.columns.pair is not None
+        self._rows = RowReader(reading)
+        self.notes: list[str] = [*archive_notes, *self._rows.notes]
         self._cleanup = cleanup.pop_all()  # from here on, the table removes the temporary files
-
-    @property
-    def has_pairs(self) -> bool:
-        return self._columns.pair is not None
 
     def __enter__(self) -> Self:
         return self
@@ -71,62 +60,17 @@ class Table:
         self._cleanup.close()
 
     def __len__(self) -> int:
-        return self._length
+        return len(self._rows)
 
     def __iter__(self) -> Iterator[Example | BadRow]:
         with naming_file(self.name):
-            for position, row in enumerate(row for row in self.source.rows() if row.is_data):
+            for row in self._rows:
                 self._check_unchanged()
-                yield self._read(row, str(position))
+                yield row
             self._check_unchanged()
 
     def to_dataset(self) -> Dataset:
-        rows = list(self)
-        examples = [row for row in rows if isinstance(row, Example)]
-        failures = [row.error for row in rows if isinstance(row, BadRow)]
-        multi_label = any(len(example.labels) > 1 for example in examples)
-        skipped = {"unreadable_row": len(failures)} if failures else {}
-        return Dataset(examples, self.name, multi_label, skipped, failures, self.notes)
-
-    def _read(self, row: Row, position: str) -> Example | BadRow:
-        try:
-            if row.error:
-                raise InputError(row.error)
-            return _example(row.cells or {}, self._columns, position, self._spellings)
-        except InputError as error:
-            own = self._own_id(row)
-            return BadRow(position if own is None else own, f"{row.place}: {error}")
-
-    def _own_id(self, row: Row) -> str | int | None:
-        try:
-            return as_id(cell(row.cells or {}, self._columns.id))
-        except InputError:  # _read reports the error
-            return None
-
-    def _check_rows(self) -> tuple[int, list[str]]:
-        """Reads every row, to find errors before any work is done. Returns the number of rows, and notes."""
-        counts, length = Counter[str](), 0
-        # The ids go into a temporary database on disk, since a set would grow with the file.
-        with closing(sqlite3.connect("")) as ids:
-            ids.execute("create table ids (id text)")
-            for row in self.source.rows():
-                if row.note:
-                    counts[row.note] += 1
-                if not row.is_data:
-                    continue
-                if self._columns.id is not None:
-                    own = self._own_id(row)
-                    counts[_NO_ID] += own is None and not row.error
-                    ids.execute("insert into ids values (?)", [str(length if own is None else own)])
-                if self._columns.pair is not None and not row.error:
-                    counts[_NO_PAIR] += cell(row.cells or {}, self._columns.pair) is None
-                length += 1
-            query = "select count(*), min(id) from (select id from ids group by id having count(*) > 1)"
-            repeated, first = ids.execute(query).fetchone()
-        notes = [f"{note}: {count:,}." for note, count in counts.items() if count]
-        if repeated:
-            notes.append(f"Repeated ids: {repeated:,}, such as {first!r:.40}. Every row was kept.")
-        return length, notes
+        return as_dataset(self, self.name, self.notes)
 
     def _size_and_time(self) -> tuple[int, int] | None:
         if self._path.is_dir():  # a folder may change, since results may be written into it
@@ -183,10 +127,7 @@ def example_from(record: Mapping[str, Any]) -> Example:
 
     The keys `answer` and `focus` may mean something else to the caller, so a value that does not fit is None.
     """
-    # NumPy's arrays and numbers become Python's.
-    cells = {
-        str(name): value.tolist() if hasattr(value, "tolist") else value for name, value in record.items()
-    }
+    cells = frame_cells(record.items())
     if not any(names.key(name) in names.TEXT_KEYS for name in cells):
         raise InputError(f"The example with the keys {list(cells)!r:.100} has no text. Add the key 'text'.")
     # One row is too small a sample to overrule a usual name, so the other cells are hidden from the choice.
@@ -199,33 +140,11 @@ def example_from(record: Mapping[str, Any]) -> Example:
         raise InputError(
             f"The keys {list(cells)!r:.100} are ambiguous. Use text, text_pair, id, label and rationale."
         ) from None
-    example = _example(cells, columns, None, {})
     with suppress(ValueError, TypeError):
-        example = replace(example, answer=as_answer(cell(cells, "answer")))
+        columns = replace(columns, answer="answer") if as_answer(cell(cells, "answer")) else columns
     with suppress(ValueError, TypeError):
-        example = replace(example, focus=as_focus(cell(cells, "focus")))
-    return example
-
-
-def _example(
-    cells: Mapping[str, object], columns: Columns, position: str | None, spellings: Mapping[str, str]
-) -> Example:
-    texts = [as_text(cell(cells, columns.text), columns.text)]
-    if columns.pair is not None and (pair := cell(cells, columns.pair)) is not None:
-        texts.append(as_text(pair, columns.pair))
-    own = as_id(cell(cells, columns.id))
-    written = as_labels(value := cell(cells, columns.label))
-    labels = list(dict.fromkeys(spellings.get(label, label) for label in labels_in(value)))
-    return Example(
-        texts[0],
-        text_pair=texts[1] if len(texts) > 1 else None,
-        answer=as_answer(cell(cells, columns.answer)),
-        focus=as_focus(cell(cells, columns.focus)),
-        id=position if own is None else own,
-        labels=labels,
-        written_labels=() if written == labels else tuple(written),
-        rationale=as_rationale(cell(cells, columns.rationale), texts),
-    )
+        columns = replace(columns, focus="focus") if as_focus(cell(cells, "focus")) else columns
+    return example_of(cells, columns, OtherCells(list(cells), columns), None, {})
 
 
 @contextmanager
