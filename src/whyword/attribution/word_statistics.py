@@ -1,69 +1,34 @@
-"""The words that push hardest for and against each label, across many explanations."""
+"""Sorts many explanations into sections, and ranks the words and phrases of each."""
 
-import unicodedata
-from bisect import insort
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from math import sqrt
-from statistics import fmean
+from typing import Any
 
-from scipy.special import stdtrit
+import numpy as np
 
+from whyword.attribution.mean_scores import MeanScores
+from whyword.attribution.phrases import FoundPhrase, find_phrases
+from whyword.attribution.scored_texts import ScoredTexts
 from whyword.defaults import ANSWERING_TASKS
 from whyword.errors import InputError
 from whyword.records.explanation import Explanation, Unit
 from whyword.records.method_specs import is_signed
 from whyword.records.text_names import text_name
-from whyword.records.word_summary import Quote, Section, Summary, Word
-
-_EXAMPLES = 3
-_CONTEXT = 70  # characters on each side of a word
-
-
-@dataclass
-class _Running:
-    """A word's mean and sum of squared deviations so far, and its strongest uses in each direction."""
-
-    count: int = 0
-    mean: float = 0.0
-    squares: float = 0.0
-    quotes: list[Quote] = field(default_factory=list)
-
-    def add(self, score: float, quote: Quote) -> None:
-        self.count += 1
-        step = score - self.mean
-        self.mean += step / self.count
-        self.squares += step * (score - self.mean)
-        insort(self.quotes, quote)
-        del self.quotes[_EXAMPLES:-_EXAMPLES]
-
-    def word(self, text: str, least_variance: float) -> Word:
-        quotes = (self.quotes[::-1] if self.mean > 0 else self.quotes)[:_EXAMPLES]
-        if self.count == 1:
-            return Word(text, 1, self.mean, None, None, quotes)
-        # Among thousands of rare words some scores agree by chance, so the variance has a floor.
-        variance = max(self.squares / (self.count - 1), least_variance)
-        margin = float(stdtrit(self.count - 1, 0.975)) * sqrt(variance / self.count)
-        return Word(text, self.count, self.mean, self.mean - margin, self.mean + margin, quotes)
+from whyword.records.word_summary import Phrase, Section, Summary, Word
 
 
 @dataclass
 class _Group:
-    options: list[str]  # those that all its records share
-    texts: int = 0
-    words: dict[str, _Running] = field(default_factory=lambda: defaultdict(_Running))
+    """The texts of one section."""
 
-    def add(self, explanation: Explanation, units: list[Unit], options: list[str]) -> None:
-        self.options = [option for option in self.options if option in options]
-        self.texts += 1
-        uses = defaultdict(list)
-        for unit in units:
-            if unit.score is not None:
-                uses[unicodedata.normalize("NFC", unit.text.lower())].append((unit.score, unit))
-        for word, scored in uses.items():
-            score, unit = max(scored, key=lambda use: abs(use[0]))
-            self.words[word].add(fmean(use[0] for use in scored), _quote(explanation, unit, score))
+    model: str
+    method: str  # its name, without options
+    target: str
+    task: str
+    part: str
+    options: list[str]  # those that all its records share
+    texts: ScoredTexts = field(default_factory=ScoredTexts)
 
 
 def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> Summary:
@@ -80,26 +45,20 @@ def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> 
         fixed = [o for o in options if not (name in ("shapley", "kernel_shap") and o.startswith("samples="))]
         if row != (row := (explanation.id, explanation.text, explanation.text_pair)):
             repeats.clear()
-        spec, answers = f"{name}:{','.join(fixed)}", explanation.task in ANSWERING_TASKS
-        explained = explanation.model, spec, explanation.target, explanation.answer, explanation.focus
+        model, task, spec = explanation.model, explanation.task, f"{name}:{','.join(fixed)}"
+        explained = model, spec, explanation.target, explanation.answer, explanation.focus
         repeats[explained] += fixed != options
-        key = explanation.model, spec, "the answer" if answers else explanation.target, explanation.task
+        target = "the answer" if task in ANSWERING_TASKS else explanation.target
         for part, units in _parts(explanation):
-            group = groups.setdefault((*key, part, repeats[explained]), _Group(options))
-            group.add(explanation, units, options)
+            key = model, spec, target, task, part, repeats[explained]
+            group = groups.setdefault(key, _Group(model, name, target, task, part, options))
+            group.options = [option for option in group.options if option in options]
+            group.texts.add(explanation, units)
     if not groups:
         raise InputError(
-            f"There is no explanation to summarize ({failed:,} rows had failed). Give a file that has some."
+            f"There is no explanation to summarize ({failed:,} rows had failed). Give at least one."
         )
-    sections = []
-    for (model, spec, target, task, part, _), group in groups.items():
-        method = f"{spec.partition(':')[0]}:{','.join(group.options)}".removesuffix(":")
-        every = group.words.values()
-        pooled = sum(word.squares for word in every) / max(1, sum(word.count - 1 for word in every))
-        words = [own.word(text, pooled) for text, own in group.words.items() if own.count >= min_count]
-        supporting, opposing = (_strongest(words, sign)[:top] for sign in (1, -1))
-        signed = is_signed(method)
-        sections.append(Section(model, method, target, signed, group.texts, supporting, opposing, task, part))
+    sections = [_section(group, top, min_count) for group in groups.values()]
     return Summary(sorted(sections, key=lambda s: (s.model, s.method, s.target, s.part)), failed, min_count)
 
 
@@ -112,22 +71,59 @@ def _parts(explanation: Explanation) -> Iterator[tuple[str, list[Unit]]]:
         yield text_name(explanation, segment), [unit for unit in explanation.units if unit.segment == segment]
 
 
-def _strongest(words: list[Word], sign: int) -> list[Word]:
-    """Sorts by the end of the interval nearer to zero, so a rare word needs a steady effect to lead."""
+def _section(group: _Group, top: int, min_count: int) -> Section:
+    texts, uses = group.texts, group.texts.uses()
+    means = MeanScores.of(uses.words, uses.texts, uses.scores)
+    frequent = means.texts >= min_count
+    phrases = find_phrases(texts, means, min_count)
+    method = f"{group.method}:{','.join(group.options)}".removesuffix(":")
+    return Section(
+        model=group.model,
+        method=method,
+        target=group.target,
+        signed=is_signed(method),
+        texts=texts.count,
+        supporting=_strongest_words(texts, means, min_count, 1, top),
+        opposing=_strongest_words(texts, means, min_count, -1, top),
+        supporting_phrases=_strongest_phrases(texts, phrases, 1, top),
+        opposing_phrases=_strongest_phrases(texts, phrases, -1, top),
+        words=len(frequent),
+        rare_words=int((~frequent).sum()),
+        task=group.task,
+        part=group.part,
+    )
 
-    def evidence(word: Word) -> tuple[float, float]:
-        end = word.low if sign > 0 else word.high
-        return 0 if end is None else max(0, sign * end), sign * word.mean
 
-    return sorted((word for word in words if sign * word.mean > 0), key=evidence, reverse=True)
+def _strongest_words(
+    texts: ScoredTexts, means: MeanScores, min_count: int, sign: int, top: int
+) -> list[Word]:
+    eligible = np.flatnonzero((means.texts >= min_count) & (sign * means.mean > 0))
+    ranked = eligible[np.argsort(-sign * means.strength[eligible], kind="stable")][:top]
+    spellings, words = list(texts.vocabulary), texts.uses().words
+    chosen = np.flatnonzero(np.isin(words, ranked))
+    chosen = chosen[np.argsort(words[chosen], kind="stable")]
+    edges = np.searchsorted(words[chosen], [ranked, ranked + 1])
+    return [
+        Word(spellings[word], examples=texts.quotes(chosen[first:last], 1, sign), **_figures(means, word))
+        for word, first, last in zip(ranked, *edges, strict=True)
+    ]
 
 
-def _quote(explanation: Explanation, unit: Unit, score: float) -> Quote:
-    text = (explanation.text_pair or "") if unit.segment else explanation.text
-    before, after = text[max(0, unit.start - _CONTEXT) : unit.start], text[unit.end : unit.end + _CONTEXT]
-    if unit.start > _CONTEXT:
-        before = "\u2026" + before[before.find(" ") + 1 :]
-    if unit.end + _CONTEXT < len(text):
-        after = (after.rpartition(" ")[0] or after) + "\u2026"
-    id_ = "" if explanation.id is None else str(explanation.id)
-    return Quote(score, id_, before, unit.text, after, text_name(explanation, unit.segment))
+def _strongest_phrases(texts: ScoredTexts, phrases: list[FoundPhrase], sign: int, top: int) -> list[Phrase]:
+    own = [phrase for phrase in phrases if phrase.sign == sign]
+    return [
+        Phrase(
+            texts.spelling(int(phrase.starts[0]), phrase.length),
+            examples=texts.quotes(phrase.starts, phrase.length, sign),
+            apart=phrase.apart,
+            **_figures(phrase.means, phrase.index),
+        )
+        for phrase in sorted(own, key=lambda phrase: -sign * phrase.means.strength[phrase.index])[:top]
+    ]
+
+
+def _figures(means: MeanScores, index: int) -> dict[str, Any]:
+    """Returns the numbers that a word and a phrase both have, by the names of their fields."""
+    count, mean, margin = int(means.texts[index]), float(means.mean[index]), float(means.margin[index])
+    low, high = (mean - margin, mean + margin) if count > 1 else (None, None)
+    return {"texts": count, "mean": mean, "low": low, "high": high, "strength": float(means.strength[index])}

@@ -13,25 +13,27 @@ from whyword.cli.options import option
 
 def summarize(
     files: Annotated[list[Path], Argument(metavar="EXPLANATIONS.jsonl...", help="What explain wrote.")],
-    top: Annotated[int, option("N", "How many words to show on each side.", min=1)] = 10,
-    min_count: Annotated[int, option("N", "Leave out words that fewer texts hold.", min=1)] = 2,
+    top: Annotated[int, option("N", "How many words, and phrases, to show on each side.", min=1)] = 10,
+    min_count: Annotated[int, option("N", "Leave out words and phrases that fewer texts hold.", min=1)] = 2,
     format_: shared.Format = "text",
     output: Annotated[Path | None, option("FILE", "Also write a .html page.")] = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
-    """Show the words that push hardest for and against each label, across many texts."""
-    from whyword.attribution import word_statistics as summarizing
+    """Show the words and phrases that push hardest for and against each label, across many texts."""
+    from whyword.attribution import summaries
     from whyword.records.files import read_explanations, write
     from whyword.render.output import check_destination
     from whyword.render.summary.formats import as_html, as_json
     from whyword.render.summary.terminal import as_text
+    from whyword.render.summary.view import failures
 
     shared.check_format(format_)
     if output is not None:
         check_destination(output, overwrite, [".html"])
-    summary = summarizing.summarize(chain.from_iterable(map(read_explanations, files)), top, min_count)
+    explanations = chain.from_iterable(map(read_explanations, files))
+    summary = summaries.summarize(explanations, top=top, min_count=min_count)
     if summary.failed:
-        tell("Warning", f"Rows that had failed and are left out: {summary.failed:,}.")
+        tell("Warning", failures(summary))
     if output is not None:
         write(output, as_html(summary).encode())
         tell("Saved", output)

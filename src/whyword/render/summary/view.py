@@ -1,13 +1,48 @@
-"""The wording that a summary's terminal view and page share."""
+"""The wording and the layout that a summary's terminal view and page share."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 from whyword.defaults import TASK
-from whyword.records.word_summary import Section, Summary, Word
+from whyword.records.word_summary import Phrase, Section, Summary, Word
 from whyword.render.formatting import counted, number, one_line, printable, shortened
 
-HOW_TO_READ = (
-    "Each word has its mean score over the texts that contain it, ignoring case, with a 95% interval. "
-    "Words are ranked by the end of the interval that is nearer to zero."
-)
+
+class Axis(NamedTuple):
+    """The range of scores that the bars of one table are drawn in."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, words: Sequence[Word]) -> Self:
+        """Returns the axis that holds zero, every mean, and every interval that does not span zero.
+
+        The other intervals are not drawn. From two texts, they can be ten times as long as any bar.
+        """
+        ends = [0, *(word.mean for word in words)]
+        ends += [end or 0 for word in words if not word.uncertain for end in (word.low, word.high)]
+        return cls(min(ends), max(ends))
+
+    def span(self, first: float, second: float) -> str:
+        """Returns the CSS that stretches an element from one score to another."""
+        left, right = sorted((end - self.low) / (self.high - self.low) for end in (first, second))
+        return f"left:{left:.2%};right:{1 - right:.2%}"
+
+
+def how_to_read(summary: Summary) -> Iterator[str]:
+    """Yields the sentences of the caption, for what this summary shows."""
+    rows = [row for section in summary.sections for _, table in tables(section) for row in table]
+    yield "Each word has its mean score over the texts that contain it, ignoring case, with a 95% interval."
+    yield "Rows are ranked by strength, which is the mean, discounted more the wider its interval is."
+    if any(row.uncertain for row in rows):
+        yield "A ? marks an interval that spans zero or is missing: more texts might change that sign."
+    if any(isinstance(row, Phrase) for row in rows):
+        yield 'A phrase is listed if it scores clearly more than its words account for "apart" from it.'
+
+
+def failures(summary: Summary) -> str:
+    return f"Rows that had failed and are left out: {summary.failed:,}."
 
 
 def heading(section: Section) -> str:
@@ -25,12 +60,31 @@ def unit(section: Section, text: str) -> str:
     return shortened(one_line(text), 400) if section.task == TASK else shortened(one_line(text))
 
 
-def sides(section: Section) -> list[tuple[str, list[Word]]]:
-    """Returns the title and the words of each of the section's tables."""
+def tables(section: Section) -> list[tuple[str, Sequence[Word]]]:
+    """Returns the title and the rows of each table. A side without phrases has only its table of words."""
     target = printable(section.target)
+    sides = [
+        (f"For {target}", section.supporting, section.supporting_phrases),
+        (f"Against {target}", section.opposing, section.opposing_phrases),
+    ]
     if not section.signed:
-        return [(f"Strongest in {target} (no direction)", section.supporting)]
-    return [(f"For {target}", section.supporting), (f"Against {target}", section.opposing)]
+        sides = [(f"Strongest in {target} (no direction)", section.supporting, section.supporting_phrases)]
+    found: list[tuple[str, Sequence[Word]]] = []
+    for title, words, phrases in sides:
+        found += [(f"{title}: phrases", phrases), (f"{title}: words", words)] if phrases else [(title, words)]
+    return found
+
+
+def left_out(section: Section, min_count: int) -> Iterator[str]:
+    """Yields sentences on what the section does not list."""
+    if section.rare_words:
+        rare = "in only one text" if min_count == 2 else f"in fewer than {min_count:,} texts"
+        yield (
+            f"Words that occur {rare} are left out: {section.rare_words:,} of {section.words:,}. "
+            "Use --min-count 1 (min_count=1) to include them."
+        )
+    if not (section.supporting_phrases or section.opposing_phrases):
+        yield "No phrase scores clearly more than its words do apart."
 
 
 def source(section: Section) -> str:
@@ -38,8 +92,16 @@ def source(section: Section) -> str:
 
 
 def interval(word: Word) -> str:
-    return "none" if word.low is None else f"{number(word.low)} to {number(word.high)}"
+    ends = "none" if word.low is None else f"{number(word.low)} to {number(word.high)}"
+    return f"? {ends}" if word.uncertain else ends
+
+
+def apart(word: Word) -> str:
+    """Returns what a phrase's words score without it, and nothing for a single word."""
+    return number(word.apart) if isinstance(word, Phrase) else ""
 
 
 def no_words(summary: Summary) -> str:
-    return f"No such word occurs in {summary.min_count} or more texts."
+    return "No such word occurs" + (
+        f" in {summary.min_count} or more texts." if summary.min_count > 1 else "."
+    )
