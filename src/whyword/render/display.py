@@ -2,14 +2,21 @@
 
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
+from whyword.records.word_summary import Summary
 from whyword.render.comparison import page, terminal
 from whyword.render.explanation.page import fragment
 from whyword.render.explanation.terminal import as_text as explanations_as_text
+from whyword.render.summary.formats import fragment as summary_as_html
+from whyword.render.summary.terminal import as_text as summary_as_text
 
 
-def as_text(record: Explanation | Comparison) -> str:
+def as_text(record: Explanation | Comparison | Summary) -> str:
+    if isinstance(record, Summary):
+        return summary_as_text(record)
     return terminal.as_text(record) if isinstance(record, Comparison) else explanations_as_text([record])
 
 
-def as_html(record: Explanation | Comparison) -> str:
+def as_html(record: Explanation | Comparison | Summary) -> str:
+    if isinstance(record, Summary):
+        return summary_as_html(record)
     return page.fragment(record) if isinstance(record, Comparison) else fragment(record)
