@@ -1,32 +1,38 @@
-"""Saves explanations or a comparison to a file, and checks a destination beforehand."""
+"""Saves explanations, a comparison or an audit to a file, and checks a destination beforehand."""
 
+import json
 import os
 from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 from whyword.errors import InputError, reporting_os_errors, unknown
+from whyword.records.audit import Audit
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.records.files import json_line, json_lines, write
 from whyword.render import SIGNATURE
+from whyword.render.audit.page import page as audit_page
+from whyword.render.audit.spreadsheet import table as table_to_relabel
 from whyword.render.comparison.page import page as report
 from whyword.render.explanation import spreadsheet
 from whyword.render.explanation.page import page
 
 _ENDINGS = ".html", ".jsonl", ".csv", ".png", ".svg"
 COMPARISON_ENDINGS = ".html", ".json"
+AUDIT_ENDINGS = ".html", ".json", ".csv"
 
 
 def save(
-    explanations: Explanation | Iterable[Explanation] | Comparison,
+    explanations: Explanation | Iterable[Explanation] | Comparison | Audit,
     path: str | os.PathLike[str],
     *,
     overwrite: bool = False,
 ) -> None:
     """Writes a page (.html), records (.jsonl), a table (.csv) or a figure (.png, .svg), by the ending.
 
-    A comparison is written as a report (.html) or as its record (.json).
+    A comparison is written as a report (.html) or as its record (.json). So is an audit, whose .csv is
+    the table of its suspect labels.
 
     Consecutive explanations of one text stand side by side in a page or a figure. An existing file is
     replaced if it is empty or a picture that whyword drew, and otherwise only with `overwrite=True`.
@@ -35,6 +41,10 @@ def save(
         InputError: The path cannot be written.
     """
     path = Path(path)
+    if isinstance(explanations, Audit):
+        check_destination(path, overwrite, AUDIT_ENDINGS)
+        write(path, _audit_content(explanations, path.suffix.lower()).encode())
+        return
     if isinstance(explanations, Comparison):
         check_destination(path, overwrite, COMPARISON_ENDINGS)
         as_page = path.suffix.lower() == ".html"
@@ -67,6 +77,12 @@ def _is_replaceable(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(2048)
     return not head or (SIGNATURE.encode() in head and path.suffix.lower() in (".html", ".png", ".svg"))
+
+
+def _audit_content(audit: Audit, ending: str) -> str:
+    if ending == ".json":
+        return json.dumps(audit.to_dict(), allow_nan=False) + "\n"
+    return audit_page(audit) if ending == ".html" else table_to_relabel(audit)
 
 
 def _content(explanations: list[Explanation], ending: str) -> bytes:

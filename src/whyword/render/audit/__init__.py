@@ -1,0 +1,1 @@
+"""Draws an audit for a terminal, a page, a notebook and a spreadsheet."""

@@ -1,0 +1,100 @@
+"""Cuts short passages from texts, with a phrase or an edit marked."""
+
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
+from typing import NamedTuple
+
+import regex
+
+from whyword.records.audit_parts import Detail, Edited, TrainingRow
+from whyword.render.formatting import one_line
+
+LONGEST = 240  # characters
+_TOKEN = regex.compile(r"\w+|\s|\X")
+_COMPARED = 600  # tokens from the first difference on, which is more than a passage shows
+_SPACED = r"[\p{Ll}\p{Lu}\p{N}]"  # in scripts without letter case, a word may start anywhere
+
+
+class Run(NamedTuple):
+    text: str
+    marked: bool = False
+
+
+Passage = list[Run]
+
+
+def texts(row: Detail | Edited | TrainingRow) -> list[str]:
+    return [text for text in (row["text"], row["text_pair"]) if text is not None]
+
+
+def pattern(phrase: str) -> str:
+    """Returns a regular expression for the phrase, which both Python and JavaScript read.
+
+    Use it ignoring case. It allows punctuation between the phrase's words.
+    """
+    shown = one_line(phrase).strip()
+    words = (regex.sub(r"[\\^$.*+?()\[\]{}|/]", r"\\\g<0>", word) for word in shown.split())
+    start = f"(?<!{_SPACED})" if regex.match(_SPACED, shown[:1]) else ""
+    end = f"(?!{_SPACED})" if regex.match(_SPACED, shown[-1:]) else ""
+    return start + r"[^\p{L}\p{N}]*?".join(words) + end
+
+
+def with_phrase(row: Detail | TrainingRow, phrase: str = "", most: int = LONGEST) -> list[Passage]:
+    """Returns a passage from each of the row's texts, around the phrase if there is one."""
+    passages = []
+    for text in map(one_line, texts(row)):
+        parts = regex.split(f"({pattern(phrase)})", text, flags=regex.I) if phrase.strip() else [text]
+        passages.append(_excerpt((Run(part, index % 2 == 1) for index, part in enumerate(parts)), most))
+    return passages
+
+
+def with_changes(before: Detail, after: Edited, most: int = LONGEST) -> tuple[list[Passage], list[Passage]]:
+    """Returns passages of a row before and after an edit, with what differs marked in each."""
+    pairs = [_differences(old, new) for old, new in zip(texts(before), texts(after), strict=False)]
+    return [_excerpt(old, most, same) for old, _, same in pairs], [
+        _excerpt(new, most, same) for _, new, same in pairs
+    ]
+
+
+def _differences(before: str, after: str) -> tuple[Passage, Passage, int]:
+    """Returns both texts as runs, and the length of the start that they share."""
+    old, new = _TOKEN.findall(before), _TOKEN.findall(after)
+    same = sum(takewhile(bool, map(eq, old, new)))
+    start = one_line("".join(old[:same]))
+    old, new, old_runs, new_runs = old[same:], new[same:], [Run(start)], [Run(start)]
+    matcher = SequenceMatcher(str.isspace, old[:_COMPARED], new[:_COMPARED], autojunk=False)
+    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        old_runs.append(_run(old[old_start:old_end], change != "equal"))
+        new_runs.append(_run(new[new_start:new_end], change != "equal"))
+    old_runs.append(_run(old[_COMPARED:], False))
+    new_runs.append(_run(new[_COMPARED:], False))
+    return old_runs, new_runs, len(start) if before != after else 0
+
+
+def _run(tokens: list[str], changed: bool) -> Run:
+    """A change of nothing but white space is drawn as open boxes, or it could not be seen."""
+    text = "".join(tokens)
+    return Run("\u2423" * len(text) if changed and text.isspace() else one_line(text), changed)
+
+
+def _excerpt(runs: Iterable[Run], most: int, centre: int | None = None) -> Passage:
+    """Keeps `most` characters around `centre`, or else around the first mark. Ellipses show the cuts."""
+    runs = [run for run in runs if run.text]
+    whole = "".join(run.text for run in runs)
+    if centre is None:
+        first = next((index for index, run in enumerate(runs) if run.marked), 0)
+        centre = sum(len(run.text) for run in runs[:first])
+    start = max(0, min(centre - most // 3, len(whole) - most))
+    end = start + most
+    if start:  # cut between words where possible
+        start = max(start, whole.find(" ", start, centre) + 1)
+    if end < len(whole) and (space := whole.rfind(" ", end - most // 6, end)) > centre:
+        end = space
+    kept, position = [Run("\u2026")] if start else [], 0
+    for text, marked in runs:
+        if part := text[max(0, start - position) : max(0, end - position)]:
+            kept.append(Run(part, marked))
+        position += len(text)
+    return [*kept, Run("\u2026")] if end < len(whole) else kept

@@ -1,0 +1,53 @@
+"""Writes an audit's suspect labels as a CSV table to relabel."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+
+import regex
+
+from whyword.errors import InputError
+from whyword.records.audit import Audit
+from whyword.render.formatting import csv_cell
+
+
+def table(audit: Audit) -> str:
+    """Returns the whole file. Raises InputError if the audit had no true labels."""
+    if audit.suspects is None:
+        raise InputError(
+            "An audit's CSV lists the labels that may be wrong, and this data has no labels. "
+            "Save it as .html or .json, or audit data with labels."
+        )
+    return "".join(lines(audit))
+
+
+def lines(audit: Audit) -> Iterator[str]:
+    """Yields the header, and then each suspect's row."""
+    has_pairs = any(detail["text_pair"] is not None for detail in audit.details)
+    # Without the byte order mark, Excel reads UTF-8 as a legacy encoding.
+    yield f"\ufeffid,text,{'text_pair,' * has_pairs}label,suggested_label,confidence,new_label\r\n"
+    for suspect in audit.suspects or ():
+        detail = audit.details[suspect["example"]]
+        texts = detail["text"], *[detail["text_pair"]] * has_pairs
+        labels = (_labels(each, audit.multi_label) for each in (detail["labels"] or [], suspect["suggested"]))
+        file = io.StringIO()
+        # Every text is quoted, because some spreadsheets also split at semicolons.
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerow(
+            map(csv_cell, [detail["id"], *texts, *labels, round(suspect["confidence"], 4), None])
+        )
+        yield file.getvalue()
+
+
+def _labels(labels: list[str], multi_label: bool) -> str | int:
+    """Returns a cell that the table reader takes for the same labels.
+
+    One label stands alone, unless the reader would split it or the guard against formulas would alter it.
+    """
+    if len(labels) == 1 and not multi_label:
+        (label,) = labels
+        if regex.fullmatch(r"-[1-9][0-9]{0,8}", label):
+            return int(label)
+        if csv_cell(label) == label and not regex.search(r"#|^\s*\[", label):
+            return label
+    return json.dumps(labels, ensure_ascii=False)

@@ -1,0 +1,111 @@
+"""The sentences that the terminal, the page and the notebook share: definitions, and summaries of counts."""
+
+from whyword.records.audit import Audit
+from whyword.records.audit_parts import NO_LABEL, Calibration, Versus
+from whyword.render.audit.formatting import bounds, estimate, name, p_value, percent, sentences
+from whyword.render.formatting import counted
+
+CLASSES = (
+    "Precision is the share of the rows given a label that truly have it. "
+    "Recall is the share of the rows that truly have a label that are given it."
+)
+OVERRIDES = "Overrides is the share of other texts that switch to the label once the phrase is inserted."
+REPAIRS = "Repairs counts the errors that go away when it is removed."
+SHORTCUTS = "A shortcut is a phrase that the model follows even where the true label says otherwise."
+STRONG = (
+    "These phrases pull hard towards a label, but are not shown to be shortcuts. They may be good evidence."
+)
+SLICES = "A slice is a group of rows on which the model errs more often than elsewhere."
+BRITTLENESS = "Each edit keeps a text's meaning, so it should change no prediction."
+SUSPECTS = "A suspect label is one that the model contradicts so confidently that the label may be wrong."
+NO_LABEL_CELLS = (
+    "A row can count in several cells. "
+    f"{NO_LABEL} stands opposite a label that was only missed or only added."
+)
+NEEDS_LABELS = "This needs true labels, and the data has none."
+NO_FINDINGS = "The audit found nothing to report."
+_CANDIDATES = {"columns": "by column", "length": "by length", "phrase": "by phrase"}
+_MOST_NOTES = 50
+
+
+def headline(audit: Audit) -> str:
+    """Names the model and the data, and gives the accuracy."""
+    subject = f"{name(audit.model, 200)} on {name(audit.data, 200)}, {counted(audit.examples, 'row')}"
+    if audit.accuracy is None:
+        return f"{subject}: no true labels, so no accuracy."
+    low, high = percent(audit.accuracy["low"]), percent(audit.accuracy["high"])
+    among = f" on the {audit.labelled:,} with labels" if audit.labelled < audit.examples else ""
+    return f"{subject}: accuracy {percent(audit.accuracy['mean'])}{among} (95% interval {low} to {high})."
+
+
+def accuracy(audit: Audit) -> str:
+    right = "whose labels the model gets all right" if audit.multi_label else "that the model gets right"
+    return f"Accuracy is the share of rows {right}. Brackets hold 95% intervals."
+
+
+def calibration(scores: Calibration) -> str:
+    return (
+        f"The model's mean confidence is {percent(scores['confidence'])}, and it is right "
+        f"{percent(scores['accuracy'])} of the time. The calibration error, which is the mean gap between "
+        f"confidence and accuracy, is {100 * scores['error']:.1f} points."
+    )
+
+
+def deferral(scores: Calibration) -> str:
+    if (advice := scores["deferral"]) is None:
+        return ""
+    return (
+        f"Setting aside the {counted(advice['rows'], 'row')} with a confidence under "
+        f"{percent(advice['below'])} catches {counted(advice['errors'], 'error')}, "
+        f"and leaves an accuracy of {percent(advice['accuracy'])}."
+    )
+
+
+def shortcuts_tried(audit: Audit) -> str:
+    if (tried := audit.tried.get("shortcuts")) is None:
+        return "" if audit.shortcuts else "None was found."
+    return f"Of {counted(tried['tested'], 'phrase')} tested, {tried['passed'] or 'none'} passed."
+
+
+def slices_tried(audit: Audit) -> str:
+    tried = {words: audit.tried[kind] for kind, words in _CANDIDATES.items() if kind in audit.tried}
+    kinds = [f"{each['passed']:,} of {each['tested']:,} {words}" for words, each in tried.items()]
+    if not kinds:
+        return "" if audit.slices else "None was found."
+    return f"Groups that passed a test corrected for the number tried: {', '.join(kinds)}."
+
+
+def versus(second: Versus) -> str:
+    """Sums up what the second model changed."""
+    parts = [
+        f"The second model, {name(second['model'], 200)}, predicts {second['changed']:,} of "
+        f"{counted(second['rows'], 'row')} differently."
+    ]
+    if second["fixed"] is not None and second["broke"] is not None:
+        parts.append(
+            f"It fixed {counted(second['fixed'], 'error')}, "
+            f"and broke {counted(second['broke'], 'right answer')}."
+        )
+    if second["accuracy"] and (gain := second["difference"]):
+        parts.append(
+            f"Its accuracy is {estimate(second['accuracy'])}, "
+            f"a difference of {100 * gain['mean']:+z.1f} points {bounds(gain['low'], gain['high'])}."
+        )
+    if (p := second["p_value"]) is not None:
+        outcome = "more than chance explains" if p < 0.05 else "within what chance explains"
+        parts.append(f"By a paired test on the same rows, that is {outcome} ({p_value(p)}).")
+    return " ".join(parts)
+
+
+def left_out(audit: Audit) -> list[str]:
+    """Returns a sentence for each kind of skipped row, and for each check that was left out or sampled."""
+    skipped = [
+        f"Skipped {counted(count, 'row')}: {reason.replace('_', ' ')}."
+        for reason, count in audit.skipped.items()
+    ]
+    return notes([*skipped, *audit.left_out])
+
+
+def notes(messages: list[str]) -> list[str]:
+    rest = len(messages) - _MOST_NOTES
+    return [*map(sentences, messages[:_MOST_NOTES]), *[f"The JSON record has {rest:,} more."] * (rest > 0)]
