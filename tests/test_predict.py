@@ -2,7 +2,9 @@
 
 from itertools import count, islice
 
+import pandas as pd
 import pytest
+import zoo
 
 import whyword
 from whyword import Example, InputError
@@ -40,3 +42,34 @@ def test_a_function_gets_the_texts_unchanged_in_one_call():
     found = list(logits_of(model, [Example(" One.\n\nTwo "), Example("Three")], "error"))
     assert calls == [[" One.\n\nTwo ", "Three"]]
     assert found[1].head.probabilities(found[1].logits).tolist() == pytest.approx([0.25, 0.75])
+
+
+def test_predict_gives_the_stock_model_s_probabilities():
+    model, tokens = zoo.build("bert")
+    classifier, texts = whyword.load(model, tokens), pd.Series(["it is good", "bad"], index=[5, 3])
+    expected = [zoo.stock_logits(model, tokens, text).softmax(0).tolist() for text in texts]
+    found = whyword.predict(classifier, texts)
+    assert found == [
+        pytest.approx(dict(zip(classifier.labels, row, strict=True)), abs=1e-5) for row in expected
+    ]
+    assert whyword.predict(classifier, []) == []
+
+
+def test_predict_warns_once_of_all_truncated_texts(tiny):
+    with pytest.warns(whyword.ExplanationWarning, match="2 times, first: Text 1: .* truncated") as caught:
+        whyword.predict(tiny, ["good", LONG, LONG * 2])
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize(
+    ("texts", "keywords", "message"),
+    [
+        (pd.Series(["good", None]), {}, "Text 1: The text must be a string"),
+        ([LONG], {"long": "error"}, "Text 0: The text has"),
+        (["good"], {"long": "cut"}, "Unknown value of long"),
+        ("good", {}, "Put a single text in a list"),
+    ],
+)
+def test_predict_refuses_what_it_cannot_read(tiny, texts, keywords, message):
+    with pytest.raises(InputError, match=message):
+        whyword.predict(tiny, texts, **keywords)

@@ -8,14 +8,19 @@ from whyword.records.comparison import Comparison
 from whyword.records.explanation import Cost, Explanation, Unit
 
 if TYPE_CHECKING:
-    from whyword.attribution.api import explain, explain_many
+    from whyword.attribution.api import explain, explain_many, predict
+    from whyword.attribution.summaries import summarize
     from whyword.data.example import Example
     from whyword.evaluation.api import compare
     from whyword.model.classifier import Classifier
+    from whyword.records.audit import Audit
+    from whyword.records.exports import to_frame
+    from whyword.records.reading import read
     from whyword.render.output import save
     from whyword.tasks.loading import load
 
 __all__ = [
+    "Audit",
     "Classifier",
     "Comparison",
     "Cost",
@@ -28,18 +33,27 @@ __all__ = [
     "explain",
     "explain_many",
     "load",
+    "predict",
+    "read",
     "save",
+    "summarize",
+    "to_frame",
 ]
 
 # Imported on first use, because torch takes seconds and `whyword --help` has no need of it.
 _LAZY = {
+    "Audit": "whyword.records.audit",
     "Classifier": "whyword.model.classifier",
     "Example": "whyword.data.example",
     "compare": "whyword.evaluation.api",
     "explain": "whyword.attribution.api",
     "explain_many": "whyword.attribution.api",
     "load": "whyword.tasks.loading",
+    "predict": "whyword.attribution.api",
+    "read": "whyword.records.reading",
     "save": "whyword.render.output",
+    "summarize": "whyword.attribution.summaries",
+    "to_frame": "whyword.records.exports",
 }
 
 if not TYPE_CHECKING:

@@ -1,12 +1,18 @@
-"""`explain` and `explain_many`, the library's functions from texts to explanations."""
+"""`explain`, `explain_many` and `predict`, the library's functions from texts to results."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import tee
+from typing import Any, get_args
 
-from whyword.attribution.explainer import Explainer, Settings
-from whyword.data.example import Example, as_example
-from whyword.errors import ExplanationWarning, InputError
+from whyword.attribution.blocks import with_row
+from whyword.attribution.explainer import Explainer, Settings, require_classifier
+from whyword.attribution.prediction import logits_of
+from whyword.attribution.tally import Tally
+from whyword.data.example import Example
+from whyword.data.given_texts import Texts, examples_of
+from whyword.errors import ExplanationWarning, InputError, unknown
 from whyword.methods import UserMethod
 from whyword.model.classifier import Classifier
 from whyword.model.tokens import Long
@@ -62,8 +68,9 @@ def explain(
 
 def explain_many(
     classifier: Classifier,
-    texts: Iterable[str | tuple[str, str | None] | Example],
+    texts: Texts,
     *,
+    ids: Iterable[Any] | None = None,
     method: str | UserMethod | None = None,
     target: str | int | None = None,
     unit: UnitKind = "word",
@@ -72,15 +79,45 @@ def explain_many(
 ) -> Iterator[Explanation]:
     """Explains texts or (text, text_pair) tuples in shared batches, lazily and in order.
 
-    The keywords are those of `explain`, and so are the scores. For an answer or a focus, give an `Example`
-    in place of the text. Each `id` is the text's position, from "0".
-    A text that cannot be explained gives a warning and an Explanation with `error` set, and the rest go on.
+    The other keywords are those of `explain`, and so are the scores. A text that cannot be explained gives a
+    warning and an Explanation with `error` set, and the rest go on.
+
+    Args:
+        texts: Any iterable, such as a data frame's or a Dataset's column. For an answer or a focus, give an
+            `Example` in place of the text. Its explanation keeps its `labels` and `columns`.
+        ids: One id for each text, such as a data frame's index. Whole numbers stay numbers, and anything else
+            becomes a string. By default an `Example`'s own id, or else the text's position, from "0".
     """
-    iterable = hasattr(texts, "__iter__") or hasattr(texts, "__getitem__")
-    if isinstance(texts, str | bytes | Mapping) or hasattr(texts, "columns") or not iterable:
-        raise InputError(f"explain_many takes a list of texts, not a {type(texts).__name__}. Use explain.")
-    explainer = _explainer(classifier, Settings.of(method, target, unit, long, seed))
-    return _numbered_with_warnings(explainer.many(map(as_example, texts)))
+    examples = examples_of(texts, ids, "explain_many")
+    return _explained(_explainer(classifier, Settings.of(method, target, unit, long, seed)), examples)
+
+
+def predict(classifier: Classifier, texts: Texts, *, long: Long = "truncate") -> list[dict[str, float]]:
+    """Returns each label's probability for each text, as an explanation's `probabilities` has them.
+
+    Args:
+        classifier: What `whyword.load` returned.
+        texts: As in `explain_many`.
+        long: As in `explain`. Each kind of warning is given once, with the number of texts that it concerns.
+
+    Raises:
+        InputError: A setting or one of the texts cannot be used. The message gives the text's position.
+    """
+    require_classifier(classifier)
+    if long not in get_args(Long):
+        raise unknown("value of long", long, get_args(Long))
+    classifier.forget()
+    predictions, tally = [], Tally()
+    for position, result in enumerate(logits_of(classifier, examples_of(texts, None, "predict"), long)):
+        if isinstance(result, InputError):
+            raise InputError(f"Text {position}: {result}") from result
+        for message in result.warnings:
+            tally.warn("Warning", f"Text {position}: {message}")
+        probabilities = result.head.probabilities(result.logits).tolist()
+        predictions.append(dict(zip(result.head.labels, probabilities, strict=True)))
+    for message in tally.warnings():
+        warnings.warn(message, ExplanationWarning, stacklevel=2)
+    return predictions
 
 
 def _explainer(classifier: Classifier, settings: Settings) -> Explainer:
@@ -89,10 +126,12 @@ def _explainer(classifier: Classifier, settings: Settings) -> Explainer:
     return explainer
 
 
-def _numbered_with_warnings(results: Iterable[Explanation | InputError]) -> Iterator[Explanation]:
-    for position, result in enumerate(results):
+def _explained(explainer: Explainer, examples: Iterator[Example]) -> Iterator[Explanation]:
+    ahead, behind = tee(examples)  # the explainer reads ahead, to fill its batches
+    for position, (result, example) in enumerate(zip(explainer.many(ahead), behind, strict=True)):
+        name = position if example.id == str(position) else repr(example.id)
         failed = isinstance(result, InputError)
         explanation = Explanation(error=str(result)) if isinstance(result, InputError) else result
         for message in [f"Not explained. {result}"] if failed else explanation.warnings:
-            warnings.warn(f"Text {position}: {message}", ExplanationWarning, stacklevel=2)
-        yield replace(explanation, id=str(position))
+            warnings.warn(f"Text {name}: {message}", ExplanationWarning, stacklevel=2)
+        yield with_row(explanation, example)

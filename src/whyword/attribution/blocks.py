@@ -84,8 +84,19 @@ def explain_block(block: Block, explainers: Sequence[Explainer]) -> list[Row]:
         found = (
             [Explanation(error=row.error)] if isinstance(row, BadRow) else _joined(next(outcomes), explainers)
         )
-        results.append([replace(explanation, id=row.id) for explanation in found])
+        results.append([with_row(explanation, row) for explanation in found])
     return results
+
+
+def with_row(explanation: Explanation, row: Example | BadRow) -> Explanation:
+    """Gives an explanation its row's id and, unless it is an error, the row's true label and other cells."""
+    extra = dict(explanation.extra)
+    if isinstance(row, Example) and explanation.error is None:
+        if row.labels:
+            extra["label"] = row.labels[0] if len(row.labels) == 1 else list(row.labels)
+        if row.columns:
+            extra["columns"] = dict(row.columns)
+    return replace(explanation, id=row.id, extra=extra)
 
 
 def _joined(outcomes: Sequence[Row | InputError], explainers: Sequence[Explainer]) -> Row:

@@ -14,6 +14,7 @@ from whyword.attribution.blocks import Block, Row, explain_block, explain_rows, 
 from whyword.attribution.checkpoint import Checkpoint, load_in_job
 from whyword.attribution.explainer import Explainer, Settings
 from whyword.data.tables import Table, open_table
+from whyword.data.tables.kept_labels import label_column, with_labels
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 from whyword.methods import resolve
@@ -60,14 +61,20 @@ class FileRun:
             begun, settings, notes = output.begun if output else {}, self.settings, []
             opened = partial(open_table, source, layout, annotations=False)
             table = stack.enter_context(opened(resumes=begun.get("input")))
+            labels, label_notes = label_column(table, layout.label_column)
             classifier, on_cluster = self.model.load(), bool(self.workers or self.scheduler)
             model = replace(self.model, digest=classifier.digest() if output or on_cluster else "")
             fresh = _format_for(path, classifier, table)
             frame, write_row = OUTPUT_FORMATS[".csv"] if path and spreadsheet.is_narrow(path) else fresh
 
-            def described(table: Table, settings: Sequence[Settings]) -> dict[str, str]:
+            def described(table: Table, settings: Sequence[Settings]) -> dict[str, str | None]:
                 choice = json.dumps([Explainer(classifier, each).described() for each in settings])
-                return {"model": f"{model.name} {model.digest}", "input": table.digest, _CHOICE: choice}
+                return {
+                    "model": f"{model.name} {model.digest}",
+                    "input": table.digest,
+                    _CHOICE: choice,
+                    "--label-column": layout.label_column,
+                }
 
             if settings[0].is_default and _EARLIER_DEFAULT in str(begun.get(_CHOICE)):
                 settings = [replace(settings[0], method=resolve(_EARLIER_DEFAULT), is_default=False)]
@@ -75,6 +82,7 @@ class FileRun:
             if output and not output.resume(described(table, settings), frame, len(table), overwrite):
                 if begun and (Path(source).is_file() or Path(source).is_dir()):  # a pipe cannot be read again
                     table = stack.enter_context(opened())
+                    labels, label_notes = label_column(table, layout.label_column)
                 settings, notes, (frame, write_row) = self.settings, [], fresh
                 output.begin(described(table, settings), frame)
             explainers = [Explainer(classifier, each) for each in settings]
@@ -87,7 +95,8 @@ class FileRun:
                 return (explain_block(block, explainers) for block in blocks)
 
             def finished() -> Iterator[list[Row]]:
-                for block in until_an_outage(explain_rows(table, explain, explainers, counts.rows)):
+                rows = (with_labels(row, labels) for row in table)
+                for block in until_an_outage(explain_rows(rows, explain, explainers, counts.rows)):
                     if output:
                         output.add([Piece(write_row(row).encode(), *_trouble(row)) for row in block])
                     else:
@@ -95,7 +104,7 @@ class FileRun:
                             counts.add(*_trouble(row))
                     yield block
 
-            yield Started(len(table), [*table.notes, *notes], counts, finished())
+            yield Started(len(table), [*table.notes, *label_notes, *notes], counts, finished())
 
 
 def _format_for(

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from whyword.data.tables.layout import Layout
 
 
-@shared.with_table_flags("label_column", "rationale_column")
+@shared.with_table_flags("rationale_column")
 @with_model_flags
 def explain(
     text: Annotated[

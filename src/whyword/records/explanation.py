@@ -37,8 +37,9 @@ class Explanation(Displayed):
     """One text, explained by one method for one target label.
 
     A text that failed among many has only `id` and `error`. `extra` holds every other key of a record, so
-    that reading and writing it loses nothing. `task`, `answer` and `focus` read optional keys from it. A
-    user's own key may have the same name, so they ignore a value that whyword could not have written.
+    that reading and writing it loses nothing. `task`, `answer`, `focus`, `label` and `columns` read optional
+    keys from it. A user's own key may have the same name, so they ignore a value that whyword could not have
+    written.
     """
 
     id: str | int | None = None
@@ -76,6 +77,32 @@ class Explanation(Displayed):
             case [int(start), int(end)] if self.task != TASK and 0 <= start < end <= len(within or ""):
                 return start, end
         return None
+
+    @property
+    def label(self) -> str | tuple[str, ...] | None:
+        """The text's true label, as its table or `Example` has it. Several labels are a tuple."""
+        label = self.extra.get("label")
+        if isinstance(label, list) and label and all(isinstance(each, str) for each in label):
+            return tuple(label)
+        return label if isinstance(label, str) else None
+
+    @property
+    def columns(self) -> Mapping[str, Any]:
+        """The other cells of the text's row, by column."""
+        columns = self.extra.get("columns")
+        return columns if isinstance(columns, Mapping) else {}
+
+    def to_shap(self) -> Any:
+        """Returns a `shap.Explanation` with a value for each unit, which `shap.plots.text` draws.
+
+        Its base value is 0. A unit that the model never saw gets the value 0, with a warning.
+
+        Raises:
+            InputError: shap is not installed, or the text was not explained.
+        """
+        from whyword.records.exports import to_shap
+
+        return to_shap(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the JSON record."""

@@ -3,33 +3,47 @@
 import json
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from whyword.defaults import FORMAT
 from whyword.errors import InputError, reporting_os_errors
-from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 
 STUDY_RECORD = "study.json"
 
 
+class Record(Protocol):
+    def to_dict(self) -> Mapping[str, Any]: ...
+
+
 def read_explanations(path: Path) -> Iterator[Explanation]:
     """Yields the record on each line that is not empty. Raises InputError at a line that is no record."""
+    with opened(path) as file:
+        yield from explanations_in(file, path)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[TextIOWrapper]:
+    """Opens a file of records as text. A failure to open, read or decode it becomes an InputError."""
     try:
         with reporting_os_errors("read", path, "Check the path."), path.open("rb") as file:
             start = file.peek(2)[:2]
             # PowerShell saves redirected output as UTF-16.
-            encoding = "utf-16" if start in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-            for number, line in enumerate(TextIOWrapper(file, encoding), 1):
-                if line.strip():
-                    yield _record(line, f"Line {number} of {str(path)!r}")
+            yield TextIOWrapper(file, "utf-16" if start in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except UnicodeError as error:
         raise InputError(
-            f"{str(path)!r} is not UTF-8 text. Give a .jsonl file that whyword wrote."
+            f"{str(path)!r} is not UTF-8 text. Give a .jsonl or .json file that whyword wrote."
         ) from error
+
+
+def explanations_in(lines: Iterable[str], path: Path) -> Iterator[Explanation]:
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            yield _record(line, f"Line {number} of {str(path)!r}")
 
 
 def _record(line: str, where: str) -> Explanation:
@@ -68,7 +82,7 @@ def read_json_unless_damaged(path: Path) -> dict[str, Any] | None:
     return dict(record) if version == FORMAT else None
 
 
-def json_line(result: Explanation | Comparison) -> str:
+def json_line(result: Record) -> str:
     # ASCII only, because some readers break lines at U+2028 and U+0085.
     return json.dumps(result.to_dict(), allow_nan=False)
 

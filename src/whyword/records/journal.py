@@ -80,12 +80,12 @@ class Output:
         """The description of the run that wrote the file. It is empty for a new file."""
         return (self._size and self._described()) or {}
 
-    def start(self, run: Mapping[str, str], frame: Frame, total: int, overwrite: bool) -> None:
+    def start(self, run: Mapping[str, str | None], frame: Frame, total: int, overwrite: bool) -> None:
         """Resumes the run if it can, or else begins the file."""
         if not self.resume(run, frame, total, overwrite):
             self.begin(run, frame)
 
-    def resume(self, run: Mapping[str, str], frame: Frame, total: int, overwrite: bool) -> bool:
+    def resume(self, run: Mapping[str, str | None], frame: Frame, total: int, overwrite: bool) -> bool:
         """Goes on after the last whole row, if the journal describes the same `run`.
 
         Returns False if the file may be begun anew: with `overwrite`, all but an unfinished run may.
@@ -98,7 +98,7 @@ class Output:
             raise
         return found and not (overwrite and self.counts.rows == total)
 
-    def begin(self, run: Mapping[str, str], frame: Frame) -> None:
+    def begin(self, run: Mapping[str, str | None], frame: Frame) -> None:
         self.counts = Counts()
         self._file.truncate(0)
         self._journal.write_bytes(json.dumps({**run, "head": _summed(frame.head)}).encode() + b"\n")
@@ -124,7 +124,7 @@ class Output:
             return None
         return run if isinstance(run, dict) else None
 
-    def _recover(self, run: Mapping[str, str], frame: Frame) -> bool:
+    def _recover(self, run: Mapping[str, str | None], frame: Frame) -> bool:
         """Cuts both files back to the rows that are whole. Returns False if not even the head is whole."""
         self.require_own()
         before = self._described() or {}

@@ -4,7 +4,7 @@ They are told apart by their methods, so that none of those libraries has to be 
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 from whyword.data.json_values import json_value
@@ -20,24 +20,28 @@ def is_table(value: object) -> bool:
     return any(hasattr(type(value), name) for name in ("columns", "column_names"))
 
 
-def source_of(table: Any) -> Source:
+def source_of(table: Any, most_rows: int | None = None) -> Source:
     """Returns the columns and rows of whatever `is_table` accepts, or says how to make it readable."""
+    if hasattr(type(table), "itertuples") and hasattr(type(table), "iat"):
+        return _pandas(table.iloc[:most_rows])
+    return source_of_rows(islice(_records(table), most_rows))
+
+
+def _records(table: Any) -> Iterable[Mapping[str, object]]:
     kind = type(table)
     if isinstance(table, Mapping):
         raise InputError(
             f"The data set has the splits {listed(map(repr, table))}. "
-            f"Give one, such as data[{next(reversed(list(table)), 'test')!r}]."
+            f"Give one, such as data[{'test' if 'test' in table else next(iter(table), 'test')!r}]."
         )
     if hasattr(kind, "with_format"):
         classes = arrow.class_names({"features": table.features and table.features.to_dict()})
         batches = table.with_format("arrow").iter(batch_size=_AT_ONCE)
-        return source_of_rows(cells for batch in batches for cells in arrow.batch_cells(batch, classes))
+        return (cells for batch in batches for cells in arrow.batch_cells(batch, classes))
     if hasattr(kind, "to_batches"):
-        return source_of_rows(arrow.batch_cells(table, {}))
+        return (cells for batch in table.to_batches(_AT_ONCE) for cells in arrow.batch_cells(batch, {}))
     if hasattr(kind, "iter_rows"):
-        return source_of_rows(table.iter_rows(named=True))
-    if hasattr(kind, "itertuples") and hasattr(kind, "iat"):
-        return _pandas(table)
+        return map(dict, table.iter_rows(named=True))
     raise InputError(f"A {kind.__name__} cannot be read. Collect its rows in a pandas or polars DataFrame.")
 
 

@@ -48,10 +48,14 @@ class Table:
         self._path, archive_notes = unpacked(path, cleanup)
         self._when_opened = self._size_and_time()
         reading, self.digest = _reading(self._path, layout, annotations, resumes)
-        self.source, self.has_pairs = reading.source, reading.columns.pair is not None
+        self.source, self.columns = reading.source, reading.columns
         self._rows = RowReader(reading)
         self.notes: list[str] = [*archive_notes, *self._rows.notes]
         self._cleanup = cleanup.pop_all()  # from here on, the table removes the temporary files
+
+    @property
+    def has_pairs(self) -> bool:
+        return self.columns.pair is not None
 
     def __enter__(self) -> Self:
         return self

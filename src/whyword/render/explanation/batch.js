@@ -102,6 +102,7 @@ function article(entry) {
     return element("article", "", title, element("div", "error", entry.error));
   }
   title.append(element("bdi", "", entry.title ?? entry.target), " ", element("span", "small", entry.prediction));
+  if (entry.label) title.append(element("span", "small", "; true label ", element("bdi", "", entry.label)));
   return element("article", "", title, ...entry.methods.map(row));
 }
 

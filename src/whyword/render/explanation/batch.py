@@ -40,6 +40,8 @@ def _group(views: list[View]) -> dict[str, Any]:
             "answer": answer(views)._asdict(),
             "scales": views[0].scales,
         }
+    if views[0].true_label:
+        group["label"] = views[0].true_label
     return group | ({"title": views[0].title} if first.focus else {})
 
 

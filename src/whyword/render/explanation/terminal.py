@@ -39,6 +39,8 @@ def _group(views: list[View], console: Console, warnings: bool) -> Iterator[Rend
         yield Text.assemble(("Explaining  ", "bold"), f"{views[0].subject}, {views[0].prediction}")
     else:
         yield Text.assemble(("Prediction  ", "bold"), views[0].prediction)
+        if views[0].true_label:
+            yield Text.assemble(("True label  ", "bold"), views[0].true_label)
         yield Text.assemble(("Explaining  ", "bold"), views[0].title)
     for view in views:
         yield ""

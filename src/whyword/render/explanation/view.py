@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import regex
 
-from whyword.defaults import ANSWERING_TASKS
+from whyword.defaults import ANSWERING_TASKS, TASK
 from whyword.records.explanation import Explanation, Unit
 from whyword.records.method_specs import is_signed
 from whyword.records.optional_keys import Sentence, answer_sentences
 from whyword.records.text_names import text_name
 from whyword.render import captions
 from whyword.render.colours import tint
-from whyword.render.formatting import MOST_LISTED, escaped, number, one_line
+from whyword.render.formatting import MOST_LISTED, escaped, number, one_line, shortened
 from whyword.render.marks import Cut, cut, text_focus
 
 _INVISIBLE = regex.compile(r"[\s\p{Cf}\p{Cc}]+")
@@ -83,6 +83,14 @@ class View:
     @property
     def prediction(self) -> str:
         return captions.prediction(self.explanation)
+
+    @property
+    def true_label(self) -> str:
+        """The text's true labels, if they are known and the model gives the whole text a label."""
+        label = self.explanation.label
+        if label is None or self.explanation.task not in (TASK, "zero-shot-classification"):
+            return ""
+        return shortened(one_line(label if isinstance(label, str) else ", ".join(label)))
 
     @property
     def scales(self) -> str:

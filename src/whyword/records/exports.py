@@ -1,0 +1,117 @@
+"""Converts explanations to the types of pandas and shap, which are imported only here."""
+
+import html
+import warnings
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from itertools import groupby, pairwise
+from typing import Any
+
+from whyword.errors import ExplanationWarning, InputError, first_line
+from whyword.records.explanation import Explanation
+
+_COLUMNS = (
+    *("id", "model", "method", "target", "probability", "label"),
+    *("segment", "start", "end", "text", "score", "warnings", "error"),
+)
+_TASK_COLUMNS = "answer", "focus_start", "focus_end"
+# A failed text has no numbers. These types keep the other rows' whole numbers whole.
+_TYPES = dict.fromkeys(["segment", "start", "end", "focus_start", "focus_end"], "Int64")
+_TYPES |= {"probability": "float64", "score": "float64"}
+_BETWEEN_TEXTS = " || "
+
+
+def to_frame(explanations: Explanation | Iterable[Explanation]) -> Any:
+    """Returns a pandas DataFrame with a row for each unit, and one for each text that failed.
+
+    The columns are `id`, `model`, `method`, `target`, its `probability` and the true `label`; the unit's
+    `segment`, `start`, `end`, `text` and `score`; `warnings` and `error`. Where some explanation has them,
+    `answer`, `focus_start`, `focus_end` and the other cells of its table's row follow. A cell whose name is
+    taken gets the prefix `columns.`.
+
+    Raises:
+        InputError: pandas is not installed, or something else than explanations is given.
+    """
+    pandas = _imported("pandas", "to_frame")
+    given = list(explanations) if isinstance(explanations, Iterable) else [explanations]
+    for each in given:
+        if not isinstance(each, Explanation):
+            raise InputError(
+                f"to_frame takes explanations, not a {type(each).__name__}. "
+                "Give the results of explain, explain_many or read."
+            )
+    names = _names_of_cells(given)
+    rows = [row for explanation in given for row in _rows(explanation, names)]
+    tasks = [column for column in _TASK_COLUMNS if any(row[column] is not None for row in rows)]
+    frame = pandas.DataFrame(rows, columns=[*_COLUMNS, *tasks, *names.values()])
+    return frame.astype({column: kind for column, kind in _TYPES.items() if column in frame})
+
+
+def _names_of_cells(explanations: list[Explanation]) -> dict[str, str]:
+    """Returns the frame's name for each of the rows' other cells."""
+    names = {name: name for explanation in explanations for name in explanation.columns}
+    for name in names.keys() & {*_COLUMNS, *_TASK_COLUMNS}:
+        free = f"columns.{name}"
+        while free in names:
+            free = f"columns.{free}"
+        names[name] = free
+    return names
+
+
+def _rows(e: Explanation, names: dict[str, str]) -> Iterator[dict[str, Any]]:
+    focus_start, focus_end = e.focus or (None, None)
+    shared = {
+        "id": e.id,
+        "model": e.model or None,
+        "method": e.method or None,
+        "target": e.target or None,
+        "probability": e.probabilities.get(e.target),
+        "label": e.label,
+        "warnings": " ".join(e.warnings) or None,
+        "error": e.error,
+        "answer": e.answer,
+        "focus_start": focus_start,
+        "focus_end": focus_end,
+        **{names[name]: cell for name, cell in e.columns.items()},
+    }
+    for unit in [vars(unit) for unit in e.units] or [{}]:
+        yield shared | unit
+
+
+def to_shap(explanation: Explanation) -> Any:
+    shap = _imported("shap", "to_shap")
+    import numpy as np  # `import whyword` has no need of it
+
+    if explanation.error is not None or not explanation.units:
+        cause = explanation.error or "It has no units."
+        raise InputError(f"This explanation has no scores to convert. {cause}")
+    units = sorted(explanation.units, key=lambda unit: (unit.segment, unit.start))
+    if unseen := sum(unit.score is None for unit in units):
+        message = f"The model never saw {unseen:,} of the units. shap needs a number, so they get 0."
+        warnings.warn(message, ExplanationWarning, stacklevel=3)
+    pieces: list[str] = []
+    for segment, own in groupby(units, key=lambda unit: unit.segment):
+        text = (explanation.text_pair or "") if segment else explanation.text
+        if pieces:
+            pieces[-1] += _BETWEEN_TEXTS
+        # shap joins the pieces with nothing between them, so each runs up to the start of the next.
+        edges = [0, *[unit.start for unit in own][1:], len(text)]
+        pieces += [text[start:end] for start, end in pairwise(edges)]
+    values = shap.Explanation(
+        values=np.array([unit.score or 0 for unit in units], dtype=float),
+        base_values=0.0,
+        data=np.array(pieces, dtype=object),
+        feature_names=[unit.text for unit in units],
+    )
+    # shap's constructor fails on a single name. Its plot escapes the text, but not this name.
+    values.output_names = html.escape(explanation.target, quote=False)
+    return values
+
+
+def _imported(library: str, function: str) -> Any:
+    try:
+        return import_module(library)
+    except ImportError as error:
+        raise InputError(
+            f"{function} needs {library} ({first_line(error)}). Install it with: pip install {library}"
+        ) from error

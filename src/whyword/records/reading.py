@@ -1,0 +1,54 @@
+"""`read`, the library's function from a saved file to the results that it holds."""
+
+import json
+import os
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from whyword.errors import InputError
+from whyword.records.audit import Audit
+from whyword.records.comparison import Comparison
+from whyword.records.explanation import Explanation
+from whyword.records.files import explanations_in, opened
+
+_REMEDY = "Give the .jsonl file of explanations, or the .json file of a comparison or an audit."
+
+
+def read(path: str | os.PathLike[str]) -> list[Explanation] | Comparison | Audit:
+    """Reads a file that whyword wrote: a list of explanations, a comparison or an audit.
+
+    The content decides which it is, whatever the file's ending. torch is not imported.
+
+    Raises:
+        InputError: The file cannot be read, or holds none of those.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"read takes a file's path, not a {type(path).__name__}. {_REMEDY}")
+    path = Path(os.path.expanduser(path))  # noqa: PTH111  Path.expanduser raises for an unknown user
+    with opened(path) as file:
+        content = file.read()
+    if not (start := content.lstrip()[:1]) or start not in "{[":
+        raise InputError(f"{str(path)!r} {'holds no JSON records' if start else 'is empty'}. {_REMEDY}")
+    try:
+        document = json.loads(content)
+    except (RecursionError, ValueError):  # several records are no single JSON document
+        return list(explanations_in(StringIO(content), path))
+    try:
+        return _results(document)
+    except InputError as error:
+        raise InputError(f"{str(path)!r}: {error}") from error
+
+
+def _results(document: Any) -> list[Explanation] | Comparison | Audit:
+    # An explanation may have keys of the user's own, so its own keys are looked for first.
+    match document:
+        case list():
+            return list(map(Explanation.from_dict, document))
+        case {"units": _} | {"error": str()}:
+            return [Explanation.from_dict(document)]
+        case {"confusion": _}:
+            return Audit.from_dict(document)
+        case {"rows": _, "examples": _}:
+            return Comparison.from_dict(document)
+    raise InputError(f"It is no record of an explanation, a comparison or an audit. {_REMEDY}")
