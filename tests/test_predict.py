@@ -5,6 +5,7 @@ from itertools import count, islice
 import pandas as pd
 import pytest
 import zoo
+from task_zoo import TEXT, setups
 
 import whyword
 from whyword import Example, InputError
@@ -73,3 +74,9 @@ def test_predict_warns_once_of_all_truncated_texts(tiny):
 def test_predict_refuses_what_it_cannot_read(tiny, texts, keywords, message):
     with pytest.raises(InputError, match=message):
         whyword.predict(tiny, texts, **keywords)
+
+
+@pytest.mark.parametrize("setup", setups().values(), ids=setups())
+def test_predict_agrees_with_an_explanation_on_every_task(setup):
+    expected = pytest.approx(setup.explain(method="random").probabilities, rel=1e-4)
+    assert whyword.predict(setup.classifier, [Example(TEXT, **setup.example)]) == [expected]

@@ -51,10 +51,11 @@ def test_an_array_of_explanations_is_read_like_their_lines(tmp_path):
         (b'{"format": 2, "confusion": null}', "Upgrade"),
         (b'{"format": 1, "confusion": null}', r"a\.json.* is missing"),
         (b"[1]", "Not a format 1 record"),
-        (b"[" * 100_000, "not a JSON record"),
+        (b"[" * 100_000, "not valid JSON"),
+        (b'{\n"format": 1,\n"rows": [', r"not valid JSON \(.*line 3"),
         ((RELEASE / "study" / "study.json").read_bytes(), "no record of an explanation"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_another_file_is_refused(tmp_path, content, message):
     (tmp_path / "a.json").write_bytes(content)

@@ -6,7 +6,7 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from whyword.errors import InputError
+from whyword.errors import InputError, first_line
 from whyword.records.audit import Audit
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
@@ -32,7 +32,12 @@ def read(path: str | os.PathLike[str]) -> list[Explanation] | Comparison | Audit
         raise InputError(f"{str(path)!r} {'holds no JSON records' if start else 'is empty'}. {_REMEDY}")
     try:
         document = json.loads(content)
-    except (RecursionError, ValueError):  # several records are no single JSON document
+    except (RecursionError, ValueError) as error:
+        has_lines = path.suffix.lower() == ".jsonl" or str(error).startswith("Extra data")
+        if not has_lines:
+            raise InputError(
+                f"{str(path)!r} is not valid JSON ({first_line(error):.200}). Restore it, or write it again."
+            ) from error
         return list(explanations_in(StringIO(content), path))
     try:
         return _results(document)
