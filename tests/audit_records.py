@@ -188,7 +188,7 @@ def multi_label():
     sets = [(["a", "b"], ["a", "b"]), (["a", "b"], ["a"]), ([], ["c"]), (["a"], ["c"])]
     rows = [detail(f"m{n}", f"A dull story {n}", true, given) for n, (true, given) in enumerate(sets)]
     rows[1]["explanation"] = explained([rows[1]["text"]], "b", None, "story")
-    confusion = {"a": {"a": 2, "c": 1}, "b": {"b": 1, "(none)": 1}, "c": {}, "(none)": {"c": 1}}
+    confusion = {"a": {"a": 2, "(none)": 1}, "b": {"b": 1, "(none)": 1}, "c": {}, "(none)": {"c": 2}}
     suspects = [{"example": n, "suggested": rows[n]["predicted"], "confidence": 0.9} for n in (1, 2)]
     parts = {
         "confusion": confusion,

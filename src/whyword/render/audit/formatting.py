@@ -6,7 +6,7 @@ from whyword.records.audit_parts import Interval, Verdict
 from whyword.render.formatting import one_line, shortened
 
 _LONGEST_NAME, _LONGEST_SENTENCES = 60, 1000
-_MOST_LABELS = 6
+_LONGEST_LABEL_LIST = 120
 
 
 def percent(share: float | None) -> str:
@@ -44,8 +44,7 @@ def quoted(phrase: str) -> str:
 
 
 def label_list(labels: Sequence[str]) -> str:
-    shown, rest = " + ".join(map(name, labels[:_MOST_LABELS])), len(labels) - _MOST_LABELS
-    return f"{shown} + {rest:,} more" if rest > 0 else shown or "no label"
+    return name(" + ".join(map(name, labels)), _LONGEST_LABEL_LIST) or "no label"
 
 
 def prediction(verdict: Verdict) -> str:

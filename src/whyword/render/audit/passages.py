@@ -13,7 +13,7 @@ from whyword.render.formatting import one_line
 
 LONGEST = 240  # characters
 _TOKEN = regex.compile(r"\w+|\s|\X")
-_COMPARED = 600  # tokens from the first difference on, which is more than a passage shows
+_COMPARED = LONGEST  # tokens from the first difference on, which is at least what a passage shows
 _SPACED = r"[\p{Ll}\p{Lu}\p{N}]"  # in scripts without letter case, a word may start anywhere
 
 
@@ -32,13 +32,13 @@ def texts(row: Detail | Edited | TrainingRow) -> list[str]:
 def pattern(phrase: str) -> str:
     """Returns a regular expression for the phrase, which both Python and JavaScript read.
 
-    Use it ignoring case. It allows punctuation between the phrase's words.
+    Use it ignoring case. It takes a curly apostrophe for a straight one.
     """
     shown = one_line(phrase).strip()
     words = (regex.sub(r"[\\^$.*+?()\[\]{}|/]", r"\\\g<0>", word) for word in shown.split())
     start = f"(?<!{_SPACED})" if regex.match(_SPACED, shown[:1]) else ""
     end = f"(?!{_SPACED})" if regex.match(_SPACED, shown[-1:]) else ""
-    return start + r"[^\p{L}\p{N}]*?".join(words) + end
+    return start + regex.sub("['\u2019]", "['\u2019]", " ".join(words)) + end
 
 
 def with_phrase(row: Detail | TrainingRow, phrase: str = "", most: int = LONGEST) -> list[Passage]:
@@ -61,16 +61,22 @@ def with_changes(before: Detail, after: Edited, most: int = LONGEST) -> tuple[li
 def _differences(before: str, after: str) -> tuple[Passage, Passage, int]:
     """Returns both texts as runs, and the length of the start that they share."""
     old, new = _TOKEN.findall(before), _TOKEN.findall(after)
-    same = sum(takewhile(bool, map(eq, old, new)))
-    start = one_line("".join(old[:same]))
-    old, new, old_runs, new_runs = old[same:], new[same:], [Run(start)], [Run(start)]
-    matcher = SequenceMatcher(str.isspace, old[:_COMPARED], new[:_COMPARED], autojunk=False)
-    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        old_runs.append(_run(old[old_start:old_end], change != "equal"))
-        new_runs.append(_run(new[new_start:new_end], change != "equal"))
-    old_runs.append(_run(old[_COMPARED:], False))
-    new_runs.append(_run(new[_COMPARED:], False))
+    first = _shared(old, new)
+    last = _shared(old[first:][::-1], new[first:][::-1])
+    middles = [tokens[first : len(tokens) - last][:_COMPARED] for tokens in (old, new)]
+    start = one_line("".join(old[:first]))
+    old_runs, new_runs = [Run(start)], [Run(start)]
+    for change, *edges in SequenceMatcher(str.isspace, middles[0], middles[1], autojunk=False).get_opcodes():
+        old_runs.append(_run(middles[0][slice(*edges[:2])], change != "equal"))
+        new_runs.append(_run(middles[1][slice(*edges[2:])], change != "equal"))
+    old_runs.append(_run(old[first + len(middles[0]) :], False))
+    new_runs.append(_run(new[first + len(middles[1]) :], False))
     return old_runs, new_runs, len(start) if before != after else 0
+
+
+def _shared(old: list[str], new: list[str]) -> int:
+    """Counts the tokens with which both lists begin."""
+    return sum(takewhile(bool, map(eq, old, new)))
 
 
 def _run(tokens: list[str], changed: bool) -> Run:

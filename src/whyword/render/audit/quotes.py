@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from whyword.records.audit import Audit
-from whyword.records.audit_parts import Detail, Edited, Finding
+from whyword.records.audit_parts import Detail, Edited, Finding, TrainingRow
 from whyword.render.audit.formatting import label_list, name, prediction
 from whyword.render.audit.passages import LONGEST, Passage, with_changes, with_phrase
 
@@ -19,18 +19,24 @@ def of_row(detail: Detail, phrase: str = "", most: int = LONGEST) -> Quote:
     return Quote(_caption(detail), with_phrase(detail, phrase, most))
 
 
-def of_edit(audit: Audit, edited: Edited, most: int = LONGEST) -> list[Quote]:
+def of_training_row(row: TrainingRow, phrase: str) -> Quote:
+    return Quote(
+        f"training row {name(row['id'])}: labelled {label_list(row['labels'])}", with_phrase(row, phrase)
+    )
+
+
+def of_edit(audit: Audit, edited: Edited, caption: str, most: int = LONGEST) -> list[Quote]:
     """Returns the row before the edit, and after it."""
     detail = audit.details[edited["example"]]
     before, after = with_changes(detail, edited, most)
-    return [Quote(_caption(detail), before), Quote(f"after the edit: predicted {prediction(edited)}", after)]
+    return [Quote(_caption(detail), before), Quote(f"{caption}: predicted {prediction(edited)}", after)]
 
 
 def of_finding(audit: Audit, finding: Finding, count: int, most: int = LONGEST) -> list[Quote]:
     """Returns `count` of the finding's rows. For brittleness, that is one row before and after its edit."""
     index = finding["index"]
     if finding["kind"] == "brittleness" and index is not None and audit.brittleness[index]["edited"]:
-        return of_edit(audit, audit.brittleness[index]["edited"][0], most)
+        return of_edit(audit, audit.brittleness[index]["edited"][0], "after the edit", most)
     quotes = []
     for detail in (audit.details[position] for position in finding["examples"][:count]):
         caption, passages = of_row(detail, phrase_of(audit, finding), most)

@@ -1,11 +1,15 @@
 """Builds the audit's tables, which the terminal, the page and the notebook all draw."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from whyword.records.audit import Audit
 from whyword.records.audit_parts import NO_LABEL, Interval, Phrase
+from whyword.render.audit.confusion import Confusion
 from whyword.render.audit.formatting import bounds, name, percent, quoted
+
+MOST_BINS = 100
 
 
 class Cell(NamedTuple):
@@ -23,6 +27,11 @@ class Table(NamedTuple):
     rows: list[list[Cell]]
     names: int = 1
     note: str = ""
+
+
+def showing(group: str) -> str:
+    """Returns the address at which the page shows a group of examples."""
+    return f"#show={group}"
 
 
 def classes(audit: Audit, most: int) -> Table:
@@ -43,31 +52,23 @@ def predictions(audit: Audit, most: int) -> Table:
     return _first(most, ["predicted label", "rows", "share"], rows, 1, "commonest labels")
 
 
-def matrix_labels(audit: Audit) -> list[str]:
-    """Returns the labels of the confusion matrix: the model's own, then any others that it holds."""
-    confusion = audit.confusion or {}
-    others = dict.fromkeys([*confusion, *(label for row in confusion.values() for label in row)])
-    return list(dict.fromkeys([*audit.labels, *sorted(others, key=lambda label: label == NO_LABEL)]))
-
-
-def cell_key(true: int, predicted: int) -> str:
-    """Names a cell of the confusion matrix by the positions of its labels in `matrix_labels`."""
-    return f"cell-{true}-{predicted}"
-
-
-def mistakes(audit: Audit) -> list[tuple[str, str, int]]:
-    """Returns the true label, the predicted label and the count of each kind of error, commonest first."""
-    cells = ((true, *cell) for true, row in (audit.confusion or {}).items() for cell in row.items())
-    return sorted((cell for cell in cells if cell[0] != cell[1] and cell[2]), key=lambda cell: -cell[2])
-
-
 def confusions(audit: Audit, most: int) -> Table:
-    place = {label: index for index, label in enumerate(matrix_labels(audit))}
-    rows = [
-        [Cell(name(true)), Cell(name(given)), _count(count, cell_key(place[true], place[given]))]
-        for true, given, count in mistakes(audit)
-    ]
-    return _first(most, ["true label", "predicted", "rows"], rows, 2, "commonest confusions")
+    """Lists the commonest errors: by pair of labels, or for a multi-label model by label."""
+    confusion = Confusion(audit)
+
+    def cell(true: str, given: str) -> Cell:
+        count = confusion.counts.get((true, given), 0)
+        return _count(count, confusion.key((true, given)) if count else "")
+
+    if not audit.multi_label or audit.confusion is None:
+        rows = [
+            [Cell(name(true)), Cell(name(given)), cell(true, given)] for true, given in confusion.mistakes()
+        ]
+        return _first(most, ["true label", "predicted", "rows"], rows, 2, "commonest confusions")
+    counts = Counter(confusion.counts)
+    labels = sorted(audit.labels, key=lambda label: -counts[label, NO_LABEL] - counts[NO_LABEL, label])
+    rows = [[Cell(name(x)), cell(x, x), cell(x, NO_LABEL), cell(NO_LABEL, x)] for x in labels]
+    return _first(most, ["label", "found", "missed", "wrongly added"], rows, 1, "labels with the most errors")
 
 
 def calibration(audit: Audit) -> Table:
@@ -81,7 +82,7 @@ def calibration(audit: Audit) -> Table:
         for each in (audit.calibration["bins"] if audit.calibration else [])
     ]
     counted = "decisions" if audit.multi_label else "rows"
-    return _first(100, ["confidence", counted, "mean confidence", "accuracy"], rows, 1, "first bins")
+    return _first(MOST_BINS, ["confidence", counted, "mean confidence", "accuracy"], rows, 1, "first bins")
 
 
 def shortcuts(audit: Audit, most: int) -> Table:
@@ -170,7 +171,7 @@ def _first(most: int, headings: list[str], rows: list[list[Cell]], names: int, w
 
 
 def _count(count: int | None, group: str = "") -> Cell:
-    return Cell("-" if count is None else f"{count:,}", link=group and f"#show={group}")
+    return Cell("-" if count is None else f"{count:,}", link=group and showing(group))
 
 
 def _share(interval: Interval | None) -> Cell:

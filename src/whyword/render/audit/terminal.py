@@ -68,7 +68,7 @@ def _scores(audit: Audit) -> _Parts:
     yield from _section("Classes", definition=wording.CLASSES)
     yield from _table(tables.classes(audit, _MOST_ROWS))
     if (confusions := tables.confusions(audit, _MOST_ROWS)).rows:
-        yield from _section("Confusion", definition=wording.NO_LABEL_CELLS if audit.multi_label else "")
+        yield from _section("Confusion", definition=wording.confusion(audit) if audit.multi_label else "")
         yield from _table(confusions)
 
 

@@ -1,7 +1,8 @@
 """The sentences that the terminal, the page and the notebook share: definitions, and summaries of counts."""
 
 from whyword.records.audit import Audit
-from whyword.records.audit_parts import NO_LABEL, Calibration, Versus
+from whyword.records.audit_parts import Calibration, Finding, Versus
+from whyword.render.audit import limits
 from whyword.render.audit.formatting import bounds, estimate, name, p_value, percent, sentences
 from whyword.render.formatting import counted
 
@@ -18,10 +19,6 @@ STRONG = (
 SLICES = "A slice is a group of rows on which the model errs more often than elsewhere."
 BRITTLENESS = "Each edit keeps a text's meaning, so it should change no prediction."
 SUSPECTS = "A suspect label is one that the model contradicts so confidently that the label may be wrong."
-NO_LABEL_CELLS = (
-    "A row can count in several cells. "
-    f"{NO_LABEL} stands opposite a label that was only missed or only added."
-)
 NEEDS_LABELS = "This needs true labels, and the data has none."
 NO_FINDINGS = "The audit found nothing to report."
 _CANDIDATES = {"columns": "by column", "length": "by length", "phrase": "by phrase"}
@@ -40,7 +37,21 @@ def headline(audit: Audit) -> str:
 
 def accuracy(audit: Audit) -> str:
     right = "whose labels the model gets all right" if audit.multi_label else "that the model gets right"
-    return f"Accuracy is the share of rows {right}. Brackets hold 95% intervals."
+    return f"Accuracy is the share of rows {right}."
+
+
+def confusion(audit: Audit) -> str:
+    if audit.multi_label:
+        return "A row counts once for each label that it truly has or that the model gives it."
+    return "The rows are counted by their true label and the label that the model predicts."
+
+
+def evidence_for(finding: Finding) -> str:
+    """Returns the id of the part of the page that backs a finding."""
+    kind, index = finding["kind"], finding["index"]
+    if index is not None and index < {"shortcut": limits.SHORTCUTS, "brittleness": limits.EDITS}.get(kind, 0):
+        return f"{kind}-{index}"
+    return {"shortcut": "shortcuts", "slice": "slices"}.get(kind, kind.replace("_", "-"))
 
 
 def calibration(scores: Calibration) -> str:
@@ -69,10 +80,11 @@ def shortcuts_tried(audit: Audit) -> str:
 
 def slices_tried(audit: Audit) -> str:
     tried = {words: audit.tried[kind] for kind, words in _CANDIDATES.items() if kind in audit.tried}
-    kinds = [f"{each['passed']:,} of {each['tested']:,} {words}" for words, each in tried.items()]
-    if not kinds:
+    if not tried:
         return "" if audit.slices else "None was found."
-    return f"Groups that passed a test corrected for the number tried: {', '.join(kinds)}."
+    tested, passed = (sum(each[key] for each in tried.values()) for key in ("tested", "passed"))
+    kinds = ", ".join(f"{each['tested']:,} {words}" for words, each in tried.items())
+    return f"Of {counted(tested, 'group')} ({kinds}), {passed or 'none'} passed a test corrected for their number."
 
 
 def versus(second: Versus) -> str:

@@ -1,0 +1,148 @@
+"""Prepares the data that the page's script draws as examples, within a number of bytes."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from whyword.records.audit import Audit
+from whyword.records.audit_parts import Detail, Verdict
+from whyword.render.audit import limits, reasons, spreadsheet
+from whyword.render.audit.confusion import Confusion
+from whyword.render.audit.formatting import label_list, name, prediction
+from whyword.render.audit.groups import Group, has_matrix
+from whyword.render.audit.passages import pattern, texts
+from whyword.render.explanation.view import Piece
+from whyword.render.formatting import counted, number, one_line, script_json, shortened
+
+_MEMBER_BYTES = 8  # a position in one group's list
+_NOTE_BYTES = 1000
+_LONGEST_PHRASE = 200
+
+
+def examples_json(audit: Audit, groups: dict[str, Group], room: int) -> str:
+    """Returns at most `room` bytes of JSON. The table to relabel takes up to half of them."""
+    entries = {key: _entry(group) for key, group in groups.items()}
+    labels = list(map(name, Confusion(audit).labels)) if has_matrix(audit) else []
+    data: dict[str, Any] = {"labels": labels, "groups": entries}
+    data |= _table_to_relabel(audit, (room - _size(data)) // 2)
+    kept = _within(audit, groups.values(), room - _size(data) - _NOTE_BYTES)
+    places = {position: place for place, position in enumerate(kept)}
+    for key, group in groups.items():
+        entries[key]["members"] = [places[position] for position in group.members if position in places]
+    return script_json(data | {"examples": list(kept.values()), "sampled": _sampled(audit, len(kept))}, False)
+
+
+def _size(data: object) -> int:
+    return len(script_json(data, ensure_ascii=False).encode())
+
+
+def _entry(group: Group) -> dict[str, Any]:
+    marked = pattern(group.phrase) if group.phrase.strip() and len(group.phrase) <= _LONGEST_PHRASE else ""
+    words = {key: value for key, value in (("title", group.title), ("pattern", marked)) if value}
+    return {"total": group.total, "members": [], **words}
+
+
+def _table_to_relabel(audit: Audit, room: int) -> dict[str, str]:
+    """Holds as many whole rows as fit. A shortened text would be of no use for relabelling."""
+    lines = []
+    for line in spreadsheet.lines(audit):
+        if (room := room - _size(line)) < 0:
+            break
+        lines.append(line)
+    rows, total = len(lines) - 1, len(audit.suspects or ())
+    note = (
+        f"To keep this page small, the download holds only the first {rows:,} of the {total:,} rows. "
+        "Save the audit as .csv for all of them."
+    )
+    return {"csv": "".join(lines), "csvNote": note if rows < total else ""}
+
+
+def _within(audit: Audit, groups: Iterable[Group], room: int) -> dict[int, dict[str, Any]]:
+    """Takes the first row of every group, then the second, and so on, until the room is used."""
+    lists = [group.members for group in groups]
+    memberships = Counter(chain.from_iterable(lists))
+    suggestions = {suspect["example"]: suspect["suggested"] for suspect in audit.suspects or ()}
+    ranks = sorted(chain.from_iterable(map(enumerate, lists)), key=lambda ranked: ranked[0])
+    kept = {}
+    for position in dict.fromkeys(position for _, position in ranks):
+        example = _example(audit.details[position], audit.method, suggestions.get(position))
+        if (room := room - _size(example) - _MEMBER_BYTES * memberships[position]) < 0:
+            break
+        kept[position] = example
+    return kept
+
+
+def _sampled(audit: Audit, kept: int) -> str:
+    if kept >= audit.examples:
+        return ""
+    note = (
+        f"This page holds {kept:,} of the {counted(audit.examples, 'row')}, and the search covers only those."
+    )
+    if kept == len(audit.details):
+        return note
+    return (
+        f"{note} To stay under 10 MB, it leaves out {len(audit.details) - kept:,} that the JSON record has."
+    )
+
+
+def _example(detail: Detail, method: str, suggested: list[str] | None) -> dict[str, Any]:
+    """Returns a row, without the keys that would be empty."""
+    true, second = detail["labels"], detail.get("versus")
+    cells = [
+        f"{name(column)}: {name(cell)}" for column, cell in islice(detail["columns"].items(), limits.COLUMNS)
+    ]
+    if rest := len(detail["columns"]) - len(cells):
+        cells.append(counted(rest, "more column"))
+    shown = list(map(one_line, texts(detail)))
+    longest = max(map(len, shown))
+    example = {
+        "id": name(detail["id"]),
+        "texts": [shortened(text, limits.CHARACTERS) for text in shown],
+        "labels": None if true is None else label_list(true),
+        "suggested": None if suggested is None else label_list(suggested),
+        "cells": cells,
+        "note": longest > limits.CHARACTERS
+        and f"Shortened to the first {limits.CHARACTERS:,} of {longest:,} characters.",
+        "verdicts": [_verdict(detail, each, method) for each in (detail, second) if each],
+    }
+    return {key: value for key, value in example.items() if value}
+
+
+def _verdict(detail: Detail, verdict: Verdict, method: str) -> dict[str, Any]:
+    drawn: dict[str, Any] = {"predicted": prediction(verdict)}
+    if detail["labels"] is not None:
+        drawn["right"] = set(verdict["predicted"]) == set(detail["labels"])
+    if "explanation" not in verdict:
+        return drawn
+    view = reasons.as_view(detail, verdict["explanation"], method)
+    sides = (
+        zip((1, -1), reasons.sides(verdict["explanation"]), strict=True)
+        if view.signed
+        else [(1, "strongest")]
+    )
+    first = detail.get("explanation")
+    scored = {pieces[0].segment: list(_pieces(pieces)) for pieces in view.segments}
+    return drawn | {
+        "question": reasons.question(verdict),
+        "signed": view.signed,
+        # So that a label has the same colour in both models' explanations of a row.
+        "swapped": first is not None and view.signed and first["against"] == verdict["explanation"]["target"],
+        "pieces": [scored.get(segment) for segment in range(len(texts(detail)))],
+        "sides": [
+            [sign, side, [[name(piece.text), number(piece.score)] for piece in view.strongest(sign)]]
+            for sign, side in sides
+        ],
+    }
+
+
+def _pieces(pieces: list[Piece]) -> Iterator[str | tuple[str, float | None]]:
+    """Yields each unit with its score, and the spaces between, up to the limit on a text's length."""
+    room = limits.CHARACTERS
+    for piece in pieces:
+        if room <= 0:
+            yield "\u2026"
+            return
+        yield from [" "] * bool(piece.gap)
+        yield shortened(piece.text, room), None if piece.score is None else float(f"{piece.score:.3g}")
+        room -= len(piece.gap + piece.text)

@@ -1,0 +1,103 @@
+"""Gathers the groups of examples that the page's links and its menu can show."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from whyword.records.audit import Audit
+from whyword.records.audit_parts import Detail
+from whyword.render.audit import limits, tables
+from whyword.render.audit.confusion import Confusion
+from whyword.render.audit.formatting import name, quoted
+from whyword.render.audit.quotes import phrase_of
+
+
+class Group(NamedTuple):
+    """`members` are positions in `details`, of `total` such rows in the data. `phrase` is marked in them."""
+
+    title: str
+    total: int
+    members: list[int]
+    phrase: str = ""
+
+
+_Named = Iterator[tuple[str, Group]]
+
+
+def groups(audit: Audit) -> dict[str, Group]:
+    """Returns the groups by their keys in the page's address. The first is shown at the start."""
+    every = Group("All rows", audit.examples, list(range(len(audit.details))))
+    return dict([*_errors(audit), ("all", every), *_causes(audit), *_versus(audit), *_cells(audit)])
+
+
+def has_matrix(audit: Audit) -> bool:
+    is_small = len(Confusion(audit).labels) <= limits.MATRIX_LABELS
+    return audit.confusion is not None and not audit.multi_label and is_small
+
+
+def _errors(audit: Audit) -> _Named:
+    if audit.errors and audit.accuracy:
+        total = round(audit.labelled * (1 - audit.accuracy["mean"]))
+        yield "errors", Group("Errors, most confident first", total, audit.errors)
+    if audit.suspects:
+        members = [suspect["example"] for suspect in audit.suspects]
+        yield "suspects", Group("Suspect labels", len(members), members)
+
+
+def _causes(audit: Audit) -> _Named:
+    for index, finding in enumerate(audit.findings[: limits.FINDINGS]):
+        if members := finding["examples"]:
+            title = f"Examples of finding {index + 1}"
+            yield f"finding-{index}", Group(title, len(members), members, phrase_of(audit, finding))
+    shortcuts, strong = (
+        (audit.shortcuts or [])[: limits.SHORTCUTS],
+        audit.strong_phrases[: limits.STRONG_PHRASES],
+    )
+    for kind, phrases in ("shortcut", shortcuts), ("strong", strong):
+        for index, each in enumerate(phrases):
+            title = f"Rows that hold {quoted(each['text'])}"
+            yield f"{kind}-{index}", Group(title, each["rows"], each["examples"], each["text"])
+    for index, weak in enumerate((audit.slices or [])[: limits.TABLE_ROWS]):
+        title = f"Slice by {name(weak['column'])}: {name(weak['value'])}"
+        phrase = weak["value"] if weak["column"] == "phrase" else ""
+        yield f"slice-{index}", Group(title, weak["rows"], weak["examples"], phrase)
+
+
+def _versus(audit: Audit) -> _Named:
+    if (second := audit.versus) is None:
+        return
+    outcomes = {n: outcome for n, detail in enumerate(audit.details) if (outcome := _outcome(detail))}
+    for key, total in ("fixed", second["fixed"]), ("broke", second["broke"]):
+        if total:
+            members = [position for position, outcome in outcomes.items() if outcome == key]
+            yield key, Group(f"Rows that the second model {key}", total, _explained_first(audit, members))
+    if total := second["changed"]:
+        title = "Rows that the second model predicts differently"
+        yield "changed", Group(title, total, _explained_first(audit, list(outcomes)))
+    for index, change in enumerate(second["phrases"][: limits.TABLE_ROWS]):
+        title = f"Changed rows that hold {quoted(change['text'])}"
+        yield f"change-{index}", Group(title, change["changed"], change["examples"], change["text"])
+
+
+def _outcome(detail: Detail) -> str:
+    """Returns "fixed", "broke" or "changed" if the two models differ on the row, and otherwise nothing."""
+    first, second = set(detail["predicted"]), set(detail.get("versus", detail)["predicted"])
+    true = None if detail["labels"] is None else set(detail["labels"])
+    return "" if first == second else "fixed" if second == true else "broke" if first == true else "changed"
+
+
+def _explained_first(audit: Audit, members: list[int]) -> list[int]:
+    return sorted(members, key=lambda position: "explanation" not in audit.details[position]["versus"])
+
+
+def _cells(audit: Audit) -> _Named:
+    """A matrix can have 10,000 cells, so the page's script writes their titles from the labels."""
+    confusion, is_drawn = Confusion(audit), has_matrix(audit)
+    listed = {cell.link for row in tables.confusions(audit, limits.TABLE_ROWS).rows for cell in row}
+    members = defaultdict(list)
+    for position in sorted(range(len(audit.details)), key=lambda n: -audit.details[n]["confidence"]):
+        for pair in confusion.pairs_of(audit.details[position]):
+            members[pair].append(position)
+    for pair, count in confusion.counts.items():
+        if is_drawn or tables.showing(confusion.key(pair)) in listed:
+            yield confusion.key(pair), Group("" if is_drawn else confusion.title(pair), count, members[pair])
