@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import regex
-from scipy.special import stdtr
-from scipy.stats import false_discovery_control
+from scipy.special import ndtri
 
 from whyword.attribution.mean_scores import Floats, Integers, MeanScores
 from whyword.attribution.scored_texts import ScoredTexts, Uses
@@ -14,8 +13,9 @@ from whyword.attribution.scored_texts import ScoredTexts, Uses
 _LONGEST = 4  # words in a phrase
 _LEAST_GAIN = 0.2  # the share of a phrase's mean that its words alone must leave unexplained
 _NEARLY_ALL = 0.9  # a phrase is a fragment if one longer phrase holds this share of its uses
-_FALSE_DISCOVERIES = 0.05
-_POOLED_FREEDOM = 4  # the degrees of freedom that the floor under a variance counts for
+_FEWEST_TEXTS = 3  # two may be one text and its copy
+_BY_CHANCE = 0.1  # how many phrases of one length may be expected to pass the bar for a steady gain by chance
+_FEWEST_TRIED = 100  # fewer phrases are held to the same bar as this many, which is 3.1 standard errors
 _WORD = regex.compile(r"[\p{L}\p{N}](?:\S*[\p{L}\p{N}\p{M}])?|\p{M}+")
 _SYMBOL = regex.compile(r"[^\s\p{Terminal_Punctuation}]")  # may stand inside a phrase, as in "10/10"
 
@@ -41,12 +41,11 @@ class FoundPhrase:
 
 
 def find_phrases(texts: ScoredTexts, words: MeanScores, min_count: int) -> list[FoundPhrase]:
-    """Returns the phrases whose gain over their words is both large and significant, without overlaps."""
+    """Returns the phrases whose gain over their words is large and steady, without overlapping fragments."""
     uses = texts.uses()
     if not len(uses.words):
         return []
-    word_size = float(np.abs(uses.scores).mean())
-    found, p_values, tried = [], [], 0
+    found, average_size = [], uses.average_size
     for length, starts, phrases in _repeated(texts, uses):
         positions = starts[:, None] + np.arange(length)
         totals = uses.scores[positions].sum(axis=1)
@@ -55,20 +54,14 @@ def find_phrases(texts: ScoredTexts, words: MeanScores, min_count: int) -> list[
         edges = np.concatenate([[0], np.cumsum(np.bincount(phrases))])
         apart, apart_variance = _apart(uses, words, positions[order], edges, np.sign(means.mean))
         gain = np.sign(means.mean) * (means.mean - apart)
-        error = np.sqrt(means.variance / means.texts + apart_variance)
-        t = np.divide(gain, error, out=np.full(len(gain), np.inf), where=error > 0)
-        frequent = means.texts >= max(2, min_count)
-        tried += int(frequent.sum())
-        large = gain > np.maximum(word_size, _LEAST_GAIN * np.abs(means.mean))
-        for index in np.flatnonzero(frequent & large & (means.mean != 0)):
+        large = gain > np.maximum(average_size, _LEAST_GAIN * np.abs(means.mean))
+        tried = means.texts >= max(_FEWEST_TEXTS, min_count)
+        bar = -ndtri(_BY_CHANCE / max(_FEWEST_TRIED, tried.sum()))
+        steady = gain > bar * np.sqrt(means.variance / means.texts + apart_variance)
+        for index in np.flatnonzero(tried & large & steady):
             own = starts[order[edges[index] : edges[index + 1]]]
             found.append(FoundPhrase(length, own, means, int(index), float(apart[index])))
-            p_values.append(2 * stdtr(means.texts[index] - 1 + _POOLED_FREEDOM, -t[index]))
-    if not found:
-        return []
-    adjusted = false_discovery_control(np.pad(p_values, (0, tried - len(found)), constant_values=1))
-    significant = [found[index] for index in np.flatnonzero(adjusted <= _FALSE_DISCOVERIES)]
-    return list(_without_overlaps(significant, uses.scores))
+    return list(_without_echoes(found, uses))
 
 
 def _repeated(texts: ScoredTexts, uses: Uses) -> Iterator[tuple[int, Integers, Integers]]:
@@ -121,18 +114,25 @@ def _apart(
     return apart, (weight * words.variance[members]).sum(axis=1)
 
 
-def _without_overlaps(phrases: list[FoundPhrase], scores: Floats) -> Iterator[FoundPhrase]:
-    """Takes the phrases in the order of their gain over all their uses, and skips those that add nothing.
+def _without_echoes(phrases: list[FoundPhrase], uses: Uses) -> Iterator[FoundPhrase]:
+    """Takes the phrases in the order of their gain over all their uses, and skips those that echo another.
 
-    A phrase must keep most of its uses, and half of its gain, clear of the phrases before it on its side.
-    So "not bad" is taken, and "is not bad" and "is not", whose gain comes from it, are skipped.
+    Once "not bad" is taken, "is not bad" is skipped, because most of its uses overlap it. "A bad" is
+    skipped too if it stood out only because the uses in "not bad" had raised the mean of "bad". So a phrase
+    must keep half of its gain without the uses that are taken.
     """
-    taken = {sign: np.zeros(len(scores), dtype=bool) for sign in (1, -1)}
+    taken = np.zeros(len(uses.words), dtype=np.int8)  # the sign of the phrase that holds each use
+    counts, sums = np.bincount(uses.words), np.bincount(uses.words, uses.scores)  # of the uses not taken
+    means = sums / counts
     for phrase in sorted(phrases, key=lambda phrase: -phrase.gain * len(phrase.starts)):
         positions = phrase.starts[:, None] + np.arange(phrase.length)
-        clear = positions[~taken[phrase.sign][positions].any(axis=1)]
+        clear = positions[(taken[positions] != phrase.sign).all(axis=1)]
         if 2 * len(clear) <= len(positions):
             continue
-        if phrase.sign * (scores[clear].sum(axis=1).mean() - phrase.apart) >= phrase.gain / 2:
-            taken[phrase.sign][positions] = True
+        shift = sum(sums[word] / counts[word] - means[word] for word in uses.words[clear[0]] if counts[word])
+        if phrase.sign * (uses.scores[clear].sum(axis=1).mean() - phrase.apart - shift) >= phrase.gain / 2:
+            new = np.unique(positions[taken[positions] == 0])
+            np.subtract.at(counts, uses.words[new], 1)
+            np.subtract.at(sums, uses.words[new], uses.scores[new])
+            taken[positions] = phrase.sign
             yield phrase

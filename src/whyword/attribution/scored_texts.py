@@ -25,6 +25,11 @@ class Uses(NamedTuple):
     scores: Floats
     joined: NDArray[np.bool_]  # whether it directly follows the use before it, on the same line
 
+    @property
+    def average_size(self) -> float:
+        """The mean absolute score of a word."""
+        return float(np.abs(self.scores).sum() / max(1, len(self.scores)))
+
 
 class _Source(NamedTuple):
     id: str

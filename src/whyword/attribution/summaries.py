@@ -15,7 +15,7 @@ def summarize(
     explanations: Explanation | Iterable[Explanation] | str | os.PathLike[str],
     *,
     top: int = 10,
-    min_count: int = 2,
+    min_count: int | None = None,
 ) -> Summary:
     """Finds the words and phrases that push hardest for and against each label, across many texts.
 
@@ -25,11 +25,14 @@ def summarize(
         explanations: Results of `explain` or `explain_many`, or the path of a .jsonl file that holds them.
             Rows that had failed are left out and counted.
         top: How many words to list on each side, and how many phrases at most.
-        min_count: Words and phrases that occur in fewer texts are left out. A single text needs 1.
+        min_count: Words and phrases that occur in fewer texts are left out. The default is 2, or 1 if
+            `explanations` is one Explanation.
 
     Raises:
         InputError: There is no explanation, something else is among them, or the file cannot be read.
     """
+    if min_count is None:
+        min_count = 1 if isinstance(explanations, Explanation) else 2
     require_at_least(1, required=True, top=top, min_count=min_count)
     return word_statistics.summarize(_each(explanations), int(top), int(min_count))
 

@@ -17,6 +17,8 @@ from whyword.records.method_specs import is_signed
 from whyword.records.text_names import text_name
 from whyword.records.word_summary import Phrase, Section, Summary, Word
 
+_LARGEST_SCORE = 1e100  # whose square can still be summed
+
 
 @dataclass
 class _Group:
@@ -51,7 +53,8 @@ def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> 
         target = "the answer" if task in ANSWERING_TASKS else explanation.target
         for part, units in _parts(explanation):
             key = model, spec, target, task, part, repeats[explained]
-            group = groups.setdefault(key, _Group(model, name, target, task, part, options))
+            if (group := groups.get(key)) is None:
+                group = groups[key] = _Group(model, name, target, task, part, options)
             group.options = [option for option in group.options if option in options]
             group.texts.add(explanation, units)
     if not groups:
@@ -73,6 +76,11 @@ def _parts(explanation: Explanation) -> Iterator[tuple[str, list[Unit]]]:
 
 def _section(group: _Group, top: int, min_count: int) -> Section:
     texts, uses = group.texts, group.texts.uses()
+    if not (np.abs(uses.scores) < _LARGEST_SCORE).all():
+        raise InputError(
+            f"A score of {group.method!r} for {group.target!r} is not a number, or is too large to average. "
+            "Leave that explanation out, or compute it again."
+        )
     means = MeanScores.of(uses.words, uses.texts, uses.scores)
     frequent = means.texts >= min_count
     phrases = find_phrases(texts, means, min_count)
@@ -89,6 +97,7 @@ def _section(group: _Group, top: int, min_count: int) -> Section:
         opposing_phrases=_strongest_phrases(texts, phrases, -1, top),
         words=len(frequent),
         rare_words=int((~frequent).sum()),
+        average_size=uses.average_size,
         task=group.task,
         part=group.part,
     )

@@ -65,6 +65,7 @@ class Section:
     opposing_phrases: list[Phrase]
     words: int  # the number of different words that have a score
     rare_words: int  # how many of those are left out, because too few texts contain them
+    average_size: float  # the mean absolute score of a word
     task: str = TASK
     part: str = ""  # "context" or "question" for answers, whose two texts have a section each
 

@@ -23,29 +23,35 @@ def _parts(summary: Summary) -> Iterator[RenderableType]:
     for section in summary.sections:
         yield Text.assemble((view.heading(section), "bold"), f": {view.count(section)}")
         yield Text(view.source(section), "dim")
-        if notes := " ".join(view.left_out(section, summary.min_count)):
+        if notes := view.left_out(section, summary.min_count):
             yield Text(notes, "dim")
-        for title, words in view.tables(section):
+        for title, words, note in view.tables(section):
             yield ""
             yield Text(title, "bold")
-            yield _table(section, words) if words else view.no_words(summary)
+            if words:
+                yield _table(section, words)
+            if note:
+                yield Text(note, "dim")
         yield ""
     yield Text(" ".join(view.how_to_read(summary)), "dim")
+    if any(section.rare_words for section in summary.sections):
+        yield Text(f"To include rare words, use {view.FOR_RARE_WORDS}.", "dim")
     if summary.failed:
         yield view.failures(summary)
 
 
 def _table(section: Section, words: Sequence[Word]) -> Table:
+    """A phrase needs the room of an example, so its last column is what its words score apart."""
     are_phrases = bool(view.apart(words[0]))
     table = Table(box=None, pad_edge=False, header_style="dim")
-    for name in ("strength", "mean", "interval", "texts", *["apart"] * are_phrases):
-        table.add_column(name, justify="right", no_wrap=True)
     table.add_column("phrase" if are_phrases else "word", overflow="fold")
-    table.add_column("example", overflow="fold", ratio=1)
+    for name in ("strength", "mean", "interval", "texts"):
+        table.add_column(name, justify="right", no_wrap=True)
+    table.add_column("apart" if are_phrases else "example", overflow="fold")
     for word in words:
-        figures = [number(word.strength), number(word.mean), view.interval(word), f"{word.texts:,}"]
-        figures += [view.apart(word)] * are_phrases
-        table.add_row(*figures, view.unit(section, word.word), _example(section, word.examples[0]))
+        figures = number(word.strength), number(word.mean), view.interval(word), f"{word.texts:,}"
+        last = view.apart(word) or _example(section, word.examples[0])
+        table.add_row(view.unit(section, word.word), *figures, last)
     return table
 
 

@@ -7,6 +7,14 @@ from whyword.defaults import TASK
 from whyword.records.word_summary import Phrase, Section, Summary, Word
 from whyword.render.formatting import counted, number, one_line, printable, shortened
 
+FOR_RARE_WORDS = "--min-count 1 (min_count=1)"
+
+
+class Table(NamedTuple):
+    title: str
+    rows: Sequence[Word]
+    note: str = ""  # what stands below the rows, or in their place
+
 
 class Axis(NamedTuple):
     """The range of scores that the bars of one table are drawn in."""
@@ -32,13 +40,13 @@ class Axis(NamedTuple):
 
 def how_to_read(summary: Summary) -> Iterator[str]:
     """Yields the sentences of the caption, for what this summary shows."""
-    rows = [row for section in summary.sections for _, table in tables(section) for row in table]
+    rows = [row for section in summary.sections for table in tables(section) for row in table.rows]
     yield "Each word has its mean score over the texts that contain it, ignoring case, with a 95% interval."
     yield "Rows are ranked by strength, which is the mean, discounted more the wider its interval is."
     if any(row.uncertain for row in rows):
         yield "A ? marks an interval that spans zero or is missing: more texts might change that sign."
     if any(isinstance(row, Phrase) for row in rows):
-        yield 'A phrase is listed if it scores clearly more than its words account for "apart" from it.'
+        yield "A phrase has the sum of its words' scores, and is listed if they score clearly less apart."
 
 
 def failures(summary: Summary) -> str:
@@ -60,8 +68,8 @@ def unit(section: Section, text: str) -> str:
     return shortened(one_line(text), 400) if section.task == TASK else shortened(one_line(text))
 
 
-def tables(section: Section) -> list[tuple[str, Sequence[Word]]]:
-    """Returns the title and the rows of each table. A side without phrases has only its table of words."""
+def tables(section: Section) -> Iterator[Table]:
+    """Yields a table of words for each side, and before it one of phrases if the side has any."""
     target = printable(section.target)
     sides = [
         (f"For {target}", section.supporting, section.supporting_phrases),
@@ -69,22 +77,27 @@ def tables(section: Section) -> list[tuple[str, Sequence[Word]]]:
     ]
     if not section.signed:
         sides = [(f"Strongest in {target} (no direction)", section.supporting, section.supporting_phrases)]
-    found: list[tuple[str, Sequence[Word]]] = []
     for title, words, phrases in sides:
-        found += [(f"{title}: phrases", phrases), (f"{title}: words", words)] if phrases else [(title, words)]
-    return found
+        if phrases:
+            yield Table(f"{title}: phrases", phrases)
+        # With few texts, faint words such as "the" would fill the table for want of any others.
+        shown = [word for word in words if not word.uncertain or abs(word.mean) >= section.average_size / 2]
+        faint = len(words) - len(shown)
+        note = f"Not shown: {counted(faint, 'faint word')} that cannot be told from zero." if faint else ""
+        yield Table(f"{title}: words" if phrases else title, shown, note if words else "No word to list.")
 
 
-def left_out(section: Section, min_count: int) -> Iterator[str]:
-    """Yields sentences on what the section does not list."""
+def left_out(section: Section, min_count: int) -> str:
+    """Says what the section does not list."""
+    rare = "in only one text" if min_count == 2 else f"in fewer than {min_count:,} texts"
+    sentences = []
     if section.rare_words:
-        rare = "in only one text" if min_count == 2 else f"in fewer than {min_count:,} texts"
-        yield (
-            f"Words that occur {rare} are left out: {section.rare_words:,} of {section.words:,}. "
-            "Use --min-count 1 (min_count=1) to include them."
+        sentences.append(
+            f"Words that occur {rare} are left out: {section.rare_words:,} of {section.words:,}."
         )
     if not (section.supporting_phrases or section.opposing_phrases):
-        yield "No phrase scores clearly more than its words do apart."
+        sentences.append("No phrase scores clearly more than its words do apart.")
+    return " ".join(sentences)
 
 
 def source(section: Section) -> str:
@@ -99,9 +112,3 @@ def interval(word: Word) -> str:
 def apart(word: Word) -> str:
     """Returns what a phrase's words score without it, and nothing for a single word."""
     return number(word.apart) if isinstance(word, Phrase) else ""
-
-
-def no_words(summary: Summary) -> str:
-    return "No such word occurs" + (
-        f" in {summary.min_count} or more texts." if summary.min_count > 1 else "."
-    )
