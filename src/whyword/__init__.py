@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from whyword.attribution.api import explain, explain_many, predict
     from whyword.attribution.summaries import summarize
     from whyword.data.example import Example
+    from whyword.diagnosis.api import audit
     from whyword.evaluation.api import compare
     from whyword.model.classifier import Classifier
     from whyword.records.audit import Audit
@@ -29,6 +30,7 @@ __all__ = [
     "ExplanationWarning",
     "InputError",
     "Unit",
+    "audit",
     "compare",
     "explain",
     "explain_many",
@@ -45,6 +47,7 @@ _LAZY = {
     "Audit": "whyword.records.audit",
     "Classifier": "whyword.model.classifier",
     "Example": "whyword.data.example",
+    "audit": "whyword.diagnosis.api",
     "compare": "whyword.evaluation.api",
     "explain": "whyword.attribution.api",
     "explain_many": "whyword.attribution.api",

@@ -16,7 +16,7 @@ Block = list[Example | BadRow]
 # A stopped run loses at most one block. Methods with few passes need larger blocks to fill their batches.
 _CHARACTERS_FOR_ONE_PASS, _CHARACTERS_FOR_FEW, _CHARACTERS_FOR_MANY = 16_000, 2000, 400
 _LEAST_CHARACTERS_FOR_A_ROW = 64
-_MOST_FAILED_CALLS = 10  # rows in a row
+MOST_FAILED_CALLS = 10  # rows in a row
 
 
 def explain_rows(
@@ -54,7 +54,7 @@ def until_an_outage(blocks: Iterable[list[Row]]) -> Iterator[list[Row]]:
         done = max((index + 1 for index, error in enumerate(errors) if error is None), default=0)
         if done:
             yield rows[:done]
-        if len(held := rows[done:]) >= _MOST_FAILED_CALLS:
+        if len(held := rows[done:]) >= MOST_FAILED_CALLS:
             raise InputError(
                 f"{errors[done]} It failed on {len(held)} rows in a row, so the run stopped at id "
                 f"{str(held[0][0].id)!r}. With --output, the same command resumes there."

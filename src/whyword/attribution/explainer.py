@@ -66,7 +66,7 @@ class Explainer:
         if head and self._target is not None:
             self._target = head.index(self._target)
         self._vocabulary = classifier.vocabulary()
-        self._warnings = list(classifier.warnings)
+        self.warnings = list(classifier.warnings)
         if (why := incompatibility(classifier, settings.method)) is None:
             return
         refused = refusal(classifier, settings.method, why)
@@ -77,7 +77,7 @@ class Explainer:
         )
         self._settings = replace(settings, method=methods.resolve(name))
         if not classifier.is_function:
-            self._warnings.append(f"{refused} So the default method is {name}.")
+            self.warnings.append(f"{refused} So the default method is {name}.")
 
     @property
     def spec(self) -> str:
@@ -149,7 +149,7 @@ class Explainer:
             units=_units((example.text, example.text_pair or ""), encoded, scores),
             completeness_gap=scores.gap,
             cost=Cost(probe.forward_passes, probe.backward_passes, probe.saved_seconds),
-            warnings=(*self._warnings, *probe.warnings),
+            warnings=(*self.warnings, *probe.warnings),
             extra=optional_keys(self.classifier, encoded, logits),
         )
 

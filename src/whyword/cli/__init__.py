@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from whyword.cli import study
+from whyword.cli.audit import audit
 from whyword.cli.compare import compare
 from whyword.cli.explain import explain
 from whyword.cli.keywords import keywords
@@ -27,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (explain, summarize, compare, keywords, train, methods, metrics):
+for command in (explain, summarize, compare, audit, keywords, train, methods, metrics):
     app.command()(command)
 app.add_typer(study.app, name="study")
 

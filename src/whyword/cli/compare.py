@@ -40,9 +40,7 @@ def compare(
     ] = None,
     explanations: Annotated[list[Path] | None, option("FILE", "Saved records to score, as .jsonl.")] = None,
     protocol: Annotated[str, option("default|thesis", "The rules and default methods.")] = "default",
-    labels: Annotated[
-        list[str] | None, option("DATA=MODEL", "The model's name for a label. Repeat it for several.")
-    ] = None,
+    labels: shared.Labels = None,
     keywords: Annotated[Path | None, option("FILE", "A PMI table, or what whyword keywords wrote.")] = None,
     shortcut: shared.Shortcut = None,
     min_words: Annotated[int, option("N", "Skip texts with fewer words.")] = 0,
@@ -77,7 +75,9 @@ def compare(
     shortcuts.check(shortcut)
     cluster.check(workers, scheduler)
     settings = Settings.of("random", None, unit, long, seed)
-    plan = Plan.of(method or None, metric or None, protocol, settings, limit, min_words, _pairs(labels or []))
+    plan = Plan.of(
+        method or None, metric or None, protocol, settings, limit, min_words, shared.label_pairs(labels)
+    )
     if output is not None:
         check_destination(output, overwrite, COMPARISON_ENDINGS)
     records = [each for path in explanations for each in read_explanations(path)] if explanations else None
@@ -117,16 +117,3 @@ def _finished(run: "CommandRun", output: Path | None, overwrite: bool) -> "Compa
         if output is not None:
             tell("Stopped", f"{state} Run the same command to resume.".lstrip())
         raise
-
-
-def _pairs(flags: list[str]) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for flag in flags:
-        # A label may contain a comma, so a flag is split at commas only if every piece is a pair.
-        for item in flag.split(",") if all("=" in part for part in flag.split(",")) else [flag]:
-            name, equals, label = (part.strip() for part in item.rpartition("="))
-            if not equals or pairs.setdefault(name, label) != label:
-                raise InputError(
-                    f"Cannot use --labels {item!r}. Write DATA=MODEL, once for each of the data's labels."
-                )
-    return pairs

@@ -51,15 +51,15 @@ def progress_bar(
 
 
 @contextmanager
-def stage_progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Gives a function of (stage, done, total), which starts a new bar for each stage."""
+def stage_progress(things: str) -> Iterator[Callable[[str, int, int], None]]:
+    """Gives a function of (stage, done, total), which starts a new bar of `things` for each stage."""
     bars: dict[str, Callable[[float, int], None]] = {}
     with ExitStack() as current:
 
         def progress(stage: str, done: int, total: int) -> None:
             if stage not in bars:
                 current.close()
-                tell(stage, f"{total:,} jobs")
+                tell(stage, f"{total:,} {things}")
                 bars[stage] = current.enter_context(progress_bar(stage, counted=True))
             bars[stage](done, total)
 

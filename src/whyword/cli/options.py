@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from whyword.errors import unknown
+from whyword.errors import InputError, unknown
 
 
 def option(metavar: str, description: str, *names: str, **settings: Any) -> Any:
@@ -19,6 +19,20 @@ def check_format(name: str) -> None:
         raise unknown("format", name, ("text", "json"))
 
 
+def label_pairs(flags: list[str] | None) -> dict[str, str]:
+    """Reads the values of --labels."""
+    pairs: dict[str, str] = {}
+    for flag in flags or ():
+        # A label may contain a comma, so a flag is split at commas only if every piece is a pair.
+        for item in flag.split(",") if all("=" in part for part in flag.split(",")) else [flag]:
+            name, equals, label = (part.strip() for part in item.rpartition("="))
+            if not equals or pairs.setdefault(name, label) != label:
+                raise InputError(
+                    f"Cannot use --labels {item!r}. Write DATA=MODEL, once for each of the data's labels."
+                )
+    return pairs
+
+
 Device = Annotated[str | None, option("NAME", "cpu, cuda or mps.", show_default="the fastest")]
 Unit = Annotated[str, option("word|token|sentence|paragraph", "What gets a score.")]
 Long = Annotated[str, option("truncate|window|error", "What to do with a text past the model's limit.")]
@@ -28,6 +42,9 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file,
 Shortcut = Annotated[str | None, option("single|context|ordered", "Plant words that decide the label.")]
 Workers = Annotated[int | None, option("N", "Run on N Dask workers on this machine.", min=1, max=1024)]
 Scheduler = Annotated[str | None, option("ADDRESS", "Run on your own Dask cluster.")]
+Labels = Annotated[
+    list[str] | None, option("DATA=MODEL", "The model's name for a label. Repeat it for several.")
+]
 Split = Annotated[str | None, option("NAME", "train, dev or test, for a public data set.")]
 
 

@@ -58,7 +58,7 @@ def run(
         for line in grid.dry_run(laid_out):
             print("".join(filter(str.isprintable, line)))
         return
-    with stage_progress() as progress:
+    with stage_progress("jobs") as progress:
         record, jobs = run_study(laid_out, out, workers, scheduler, progress)
     print(as_text(record), end="", flush=True)
     _print_trouble(record)

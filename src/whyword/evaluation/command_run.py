@@ -17,6 +17,7 @@ from whyword.evaluation.comparison_run import ComparisonRun
 from whyword.evaluation.plan import Plan
 from whyword.evaluation.result import Result
 from whyword.evaluation.workers import WorkerError, evaluate_on
+from whyword.records.audit import Audit
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.render.output import save
@@ -70,7 +71,7 @@ class CommandRun:
                 work.discard()  # there is nothing to resume, and other settings should not be refused
             comparison = run.comparison()
             if work and output:
-                _save(comparison, output, overwrite)
+                save_keeping_work(comparison, output, overwrite)
                 work.discard()
             return comparison
 
@@ -109,9 +110,9 @@ class CommandRun:
         return {key: v if isinstance(v, str) else json.dumps(v) for key, v in described.items()}
 
 
-def _save(comparison: Comparison, output: Path, overwrite: bool) -> None:
+def save_keeping_work(result: Comparison | Audit, output: Path, overwrite: bool) -> None:
     try:
-        save(comparison, output, overwrite=overwrite)
+        save(result, output, overwrite=overwrite)
     except InputError as error:
         # The usual advice is to choose another name, but under that name the work would not be found.
         if isinstance(cause := error.__cause__, OSError):

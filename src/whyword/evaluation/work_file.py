@@ -1,7 +1,8 @@
-"""The hidden file beside a comparison's output that keeps its finished work, so that a stopped run resumes.
+"""The hidden file beside a command's output that keeps its finished work, so that a stopped run resumes.
 
-Each line is a JSON object for one group: its `format`, the `specs` of the methods and metrics, and the
-`results` of its instances. The file's journal describes the run and holds a checksum for each line.
+Each line is a JSON object that begins with its `format`. A comparison writes one for each group, with the
+`specs` of the methods and metrics and the `results` of its instances. An audit writes one for each block of
+texts. The file's journal describes the run and holds a checksum for each line.
 """
 
 import json
@@ -11,6 +12,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from whyword.errors import InputError
 from whyword.evaluation.result import Result
@@ -58,23 +60,29 @@ class WorkFile:
         """
         by_key = {(instance.document, instance.case.target): instance for instance in instances}
         found, unfit = {}, set()
-        with self._path.open("rb") as file:
-            for group in map(json.loads, file):
-                has_specs = _agree(group["specs"], specs)
-                for record in group["results"]:
-                    if instance := by_key.get((record["document"], record["target"])):
-                        units = len(instance.case.encoded.units)
-                        if has_specs and all(len(scores) == units for scores in record["scores"].values()):
-                            found[instance] = Result.from_dict(record, instance)
-                        else:
-                            unfit.add(instance)
+        for group in self.lines():
+            has_specs = _agree(group["specs"], specs)
+            for record in group["results"]:
+                if instance := by_key.get((record["document"], record["target"])):
+                    units = len(instance.case.encoded.units)
+                    if has_specs and all(len(scores) == units for scores in record["scores"].values()):
+                        found[instance] = Result.from_dict(record, instance)
+                    else:
+                        unfit.add(instance)
         if count := len(unfit - found.keys()):
             _LOG.warning("Another version of whyword scored %d examples differently. They run again.", count)
         return found
 
     def add(self, results: Sequence[Result], specs: Specs) -> None:
-        group = {"format": WORK_FORMAT, "specs": specs, "results": [each.to_dict() for each in results]}
-        self._lines.add([Piece(json.dumps(group, allow_nan=False).encode() + b"\n")])
+        self.append({"specs": specs, "results": [each.to_dict() for each in results]})
+
+    def lines(self) -> Iterator[dict[str, Any]]:
+        with self._path.open("rb") as file:
+            yield from map(json.loads, file)
+
+    def append(self, line: Mapping[str, Any]) -> None:
+        content = json.dumps({"format": WORK_FORMAT, **line}, allow_nan=False)
+        self._lines.add([Piece(content.encode() + b"\n")])
 
     def discard(self) -> None:
         os.truncate(self._path, 0)

@@ -27,6 +27,7 @@ class Head:
     labels: tuple[str, ...]
     kind: Kind
     tokens: int = 1  # of an answer
+    against: int | None = None  # a label that the explained one is contrasted with
 
     @classmethod
     def of(cls, config: Any, classes: tuple[str, ...] | None = None) -> Self:
@@ -106,7 +107,11 @@ class Head:
             likeliest = logits.argmax(dim=-1, keepdim=True)
             index = likeliest if target is None else torch.full_like(likeliest, target)
             values = self.probabilities(logits) if output == "probability" else logits
+            if self.against is not None and self.kind == "given" and output == "log_odds":
+                values = torch.nn.functional.logsigmoid(logits)  # so that the contrast is log(p / q)
             own = values.gather(-1, index)[..., 0]
+            if self.against is not None:
+                return own - values[..., self.against]
             if output == "log_odds" and self.kind == "softmax":
                 return own - logits.scatter(-1, index, -torch.inf).logsumexp(dim=-1)
             return own

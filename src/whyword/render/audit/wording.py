@@ -84,7 +84,8 @@ def slices_tried(audit: Audit) -> str:
         return "" if audit.slices else "None was found."
     tested, passed = (sum(each[key] for each in tried.values()) for key in ("tested", "passed"))
     kinds = ", ".join(f"{each['tested']:,} {words}" for words, each in tried.items())
-    return f"Of {counted(tested, 'group')} ({kinds}), {passed or 'none'} passed a test corrected for their number."
+    groups = counted(tested, "group")
+    return f"Of {groups} ({kinds}), {passed or 'none'} passed a test corrected for their number."
 
 
 def versus(second: Versus) -> str:

@@ -1,0 +1,119 @@
+"""`whyword audit`"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from whyword.cli import options as shared
+from whyword.cli.messages import stage_progress, tell
+from whyword.cli.model_flags import with_model_flags
+from whyword.cli.options import option
+from whyword.errors import InputError
+
+if TYPE_CHECKING:
+    from whyword.attribution.checkpoint import Checkpoint
+    from whyword.data.tables.layout import Layout
+    from whyword.diagnosis.command_run import CommandRun
+    from whyword.records.audit import Audit
+
+
+@shared.with_table_flags("rationale_column", "answer_column", "focus_column")
+@with_model_flags
+def audit(
+    data: Annotated[str, option("[KIND:]PATH", "Your table of texts and true labels, or a public set.")],
+    versus: Annotated[str | None, option("NAME", "A second model, to see what it fixed and broke.")] = None,
+    train_data: Annotated[
+        str | None, option("[KIND:]PATH", "The training data, to see the rows that taught a shortcut.")
+    ] = None,
+    slice_column: Annotated[
+        list[str] | None,
+        option("NAME", "A column to look for weak slices in. Repeat it for several.", show_default="all"),
+    ] = None,
+    fail_under: Annotated[
+        float | None, option("ACCURACY", "Exit with status 1 if the accuracy is under this, such as 0.9.")
+    ] = None,
+    limit: Annotated[int | None, option("N", "Audit this many rows, drawn at random.")] = None,
+    labels: shared.Labels = None,
+    split: shared.Split = None,
+    long: shared.Long = "truncate",
+    seed: shared.Seed = 0,
+    format_: shared.Format = "text",
+    output: Annotated[
+        list[Path] | None,
+        option(
+            "FILE",
+            "Also write a .html report, a .json record or a .csv of suspect labels. Repeat it for several. "
+            "A stopped run then resumes.",
+        ),
+    ] = None,
+    overwrite: shared.Overwrite = False,
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
+    *,
+    checkpoint: "Checkpoint",
+    layout: "Layout",
+) -> None:
+    """Find where a model fails and what it leans on."""
+    from whyword.attribution import cluster
+    from whyword.attribution.explainer import Settings
+    from whyword.data import sources
+    from whyword.diagnosis.command_run import CommandRun
+    from whyword.diagnosis.request import Request, read_training
+    from whyword.render.audit.terminal import as_text
+    from whyword.render.output import AUDIT_ENDINGS, check_destination
+
+    shared.check_format(format_)
+    cluster.check(workers, scheduler)
+    if fail_under is not None and not 0 <= fail_under <= 1:
+        raise InputError(f"--fail-under takes an accuracy from 0 to 1, such as 0.9, not {fail_under:g}.")
+    settings, outputs = Settings.of(None, None, "word", long, seed), list(dict.fromkeys(output or ()))
+    for path in outputs:
+        check_destination(path, overwrite, AUDIT_ENDINGS)
+        _require_no_input(path, data, train_data)
+    dataset = sources.read_texts(data, split, layout)
+    training = None if train_data is None else read_training(train_data, data, layout)
+    request = Request.of(dataset, training, settings, slice_column or None, limit, shared.label_pairs(labels))
+    if fail_under is not None and not request.has_labels:
+        raise InputError(
+            "--fail-under needs true labels, and the data has none. Name them with --label-column."
+        )
+    report = _finished(CommandRun(request, checkpoint, versus, workers, scheduler), outputs, overwrite)
+    for path in outputs:
+        tell("Saved", path)
+    for message in report.warnings:
+        tell("Warning", message)
+    print(json.dumps(report.to_dict()) if format_ == "json" else as_text(report, warnings=False), flush=True)
+    if fail_under is not None:
+        _require_accuracy(report, fail_under)
+
+
+def _require_no_input(output: Path, *inputs: str | None) -> None:
+    if output.exists() and any(each and Path(each).exists() and output.samefile(each) for each in inputs):
+        raise InputError(
+            f"{str(output)!r} is the data, so the audit cannot be saved there. Choose another name."
+        )
+
+
+def _finished(run: "CommandRun", outputs: list[Path], overwrite: bool) -> "Audit":
+    def resuming(results: int) -> None:
+        tell("Resuming", f"A stopped run left the model's results for {results:,} texts.")
+
+    try:
+        with stage_progress("texts") as progress:
+            return run.finish(outputs, overwrite, progress, resuming)
+    except KeyboardInterrupt:
+        if outputs:
+            tell("Stopped", "Run the same command to resume.")
+        raise
+
+
+def _require_accuracy(report: "Audit", least: float) -> None:
+    if report.accuracy is None:
+        tell("Failed", "No audited row has a true label, so --fail-under cannot be met.")
+    elif (accuracy := report.accuracy["mean"]) < least:
+        tell("Failed", f"The accuracy is {accuracy:.6g}, which is under {least:g}.")
+    else:
+        return
+    raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""The audit: where a model fails, and what it leans on."""

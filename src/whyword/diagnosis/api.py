@@ -1,0 +1,67 @@
+"""`audit`, the library's function from a model and its data to a report."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+
+from whyword.attribution.explainer import Settings, require_classifier
+from whyword.data.given import Examples, dataset_of
+from whyword.data.tables.layout import Layout
+from whyword.diagnosis.calls import Calls
+from whyword.diagnosis.request import Request, read_training
+from whyword.diagnosis.run import run
+from whyword.errors import ExplanationWarning
+from whyword.model.classifier import Classifier
+from whyword.model.tokens import Long
+from whyword.records.audit import Audit
+
+
+def audit(
+    classifier: Classifier,
+    data: Examples,
+    *,
+    versus: Classifier | None = None,
+    train_data: Examples | None = None,
+    slice_columns: str | Iterable[str] | None = None,
+    limit: int | None = None,
+    labels: Mapping[str, str] | None = None,
+    text_column: str | None = None,
+    pair_column: str | None = None,
+    label_column: str | None = None,
+    id_column: str | None = None,
+    split: str | None = None,
+    long: Long = "truncate",
+    seed: int = 0,
+) -> Audit:
+    """Finds where a model fails and what it leans on: errors, shortcuts, weak slices and brittleness.
+
+    Args:
+        classifier: What `whyword.load` returned, for a model that chooses among labels.
+        data: A data frame, a Hugging Face Dataset, a file, `"KIND:PATH"` for a public data set, or a list of
+            `Example`s, dictionaries or texts. Without true labels, the checks that need them are left out.
+        versus: A second model with the same labels, to compare row by row.
+        train_data: The model's training data, in which to look up each shortcut.
+        slice_columns: The columns to look for weak slices in. By default all but the texts, ids and labels.
+        limit: Audit this many rows, drawn at random.
+        labels: The model's name for each label that the data names differently.
+        text_column, pair_column, label_column, id_column: A table's columns, if their names do not tell.
+        split: The split of a public data set.
+        long, seed: As in `explain`.
+
+    Raises:
+        InputError: The model gives no labels, a setting cannot be used, or the model answers no row.
+    """
+    settings = Settings.of(None, None, "word", long, seed)
+    for each in [classifier] if versus is None else [classifier, versus]:
+        require_classifier(each)
+        each.forget()
+    layout = Layout(
+        text_column=text_column, pair_column=pair_column, label_column=label_column, id_column=id_column
+    )
+    dataset = dataset_of(data, split=split, layout=layout)
+    training = None if train_data is None else read_training(train_data, data, layout)
+    wanted = [slice_columns] if isinstance(slice_columns, str) else slice_columns
+    request = Request.of(dataset, training, settings, None if wanted is None else list(wanted), limit, labels)
+    report = run(request, Calls(classifier, settings), None if versus is None else Calls(versus, settings))
+    for message in report.warnings:
+        warnings.warn(message, ExplanationWarning, stacklevel=2)
+    return report

@@ -1,0 +1,100 @@
+"""Counts a model's errors: by class, by pair of labels, and by the model's confidence."""
+
+import numpy as np
+
+from whyword.diagnosis.rows import Rows
+from whyword.diagnosis.statistics import Flags, Floats, share, share_of
+from whyword.records.audit_parts import NO_LABEL, Bin, Calibration, ClassScores, Deferral
+from whyword.render.audit.formatting import label_list
+
+_BINS = 10
+_DEFERRED_SHARE = 0.1
+
+
+def classes(rows: Rows) -> list[ClassScores]:
+    truth, chosen = rows.truth[rows.labelled], rows.predictions.chosen[rows.labelled]
+    return [
+        {
+            "label": label,
+            "rows": int(truth[:, index].sum()),
+            "precision": share_of(truth[chosen[:, index], index]),
+            "recall": share_of(chosen[truth[:, index], index]),
+        }
+        for index, label in enumerate(rows.labels)
+    ]
+
+
+def majority(rows: Rows) -> tuple[str, float] | None:
+    """Returns the commonest true answer, and the accuracy of always giving it."""
+    if not rows.labelled.any():
+        return None
+    answers, counts = np.unique(rows.truth[rows.labelled], axis=0, return_counts=True)
+    return label_list(rows.named(answers[counts.argmax()])), float(counts.max() / counts.sum())
+
+
+def cells(rows: Rows) -> dict[tuple[str, str], list[int]]:
+    """Returns the rows of each (true label, prediction).
+
+    A multi-label row stands on the diagonal for each label that was found, and under `NO_LABEL` for each
+    that was missed or added.
+    """
+    truth, chosen = rows.truth, rows.predictions.chosen & rows.labelled[:, None]
+    if not rows.predictions.multi_label:
+        found: dict[tuple[str, str], list[int]] = {}
+        for row, true, given in zip(*np.nonzero(truth), chosen.argmax(axis=1)[rows.labelled], strict=True):
+            found.setdefault((rows.labels[true], rows.labels[given]), []).append(int(row))
+        return found
+    members = {(NO_LABEL, NO_LABEL): rows.labelled & ~(truth | chosen).any(axis=1)}
+    for label, true, given in zip(rows.labels, truth.T, chosen.T, strict=True):
+        members[label, label] = true & given
+        members[label, NO_LABEL] = true & ~given
+        members[NO_LABEL, label] = given & ~true
+    return {cell: np.flatnonzero(flags).tolist() for cell, flags in members.items() if flags.any()}
+
+
+def confusion(rows: Rows, by_cell: dict[tuple[str, str], list[int]]) -> dict[str, dict[str, int]]:
+    names = [*rows.labels, *[NO_LABEL] * rows.predictions.multi_label]
+    return {true: {given: len(by_cell.get((true, given), ())) for given in names} for true in names}
+
+
+def calibration(rows: Rows) -> Calibration:
+    """Compares confidence with accuracy, in bins of equal width."""
+    predictions = rows.predictions[np.flatnonzero(rows.labelled)]
+    confidence, right = predictions.confidence, ~rows.wrong[rows.labelled]
+    deferral = _deferral(confidence, right)
+    if predictions.multi_label:
+        confidence = np.maximum(predictions.probabilities, 1 - predictions.probabilities).ravel()
+        right = (predictions.chosen == rows.truth[rows.labelled]).ravel()
+    numbers = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    bins: list[Bin] = [
+        {
+            "start": number / _BINS,
+            "end": (number + 1) / _BINS,
+            "rows": int(inside.sum()),
+            "confidence": float(confidence[inside].mean()),
+            "accuracy": share(int(right[inside].sum()), int(inside.sum())),
+        }
+        for number in range(_BINS)
+        if (inside := numbers == number).any()
+    ]
+    error = sum(each["rows"] * abs(each["confidence"] - each["accuracy"]["mean"]) for each in bins) / len(
+        right
+    )
+    return {
+        "error": error,
+        "confidence": float(confidence.mean()),
+        "accuracy": float(right.mean()),
+        "bins": bins,
+        "deferral": deferral,
+    }
+
+
+def _deferral(confidence: Floats, right: Flags) -> Deferral | None:
+    """Returns what setting aside about a tenth of the rows, the least confident ones, would catch."""
+    tenth = float(np.quantile(confidence, _DEFERRED_SHARE))
+    below = 1 - float(f"{1 - tenth:.2g}")  # a threshold that is short enough to type
+    aside = confidence < (below := round(below, 12))
+    if not (aside & ~right).any() or aside.mean() > 2 * _DEFERRED_SHARE:
+        return None
+    errors, accuracy = int((aside & ~right).sum()), float(right[~aside].mean())
+    return {"below": below, "rows": int(aside.sum()), "errors": errors, "accuracy": accuracy}

@@ -1,0 +1,221 @@
+"""Puts an audit's results into plain sentences, worst first."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from whyword.records.audit import Audit
+from whyword.records.audit_parts import NO_LABEL, Detail, Finding, FindingKind, Shortcut, Slice, Versus
+from whyword.render.audit import wording
+from whyword.render.audit.formatting import name, p_value, percent, quoted
+from whyword.render.formatting import counted
+
+_EXAMPLES = 20
+_SHORTCUTS, _SLICES, _STRONG_PHRASES = 5, 3, 5
+_LEAST_GAP = 0.03  # between confidence and accuracy
+_LEAST_BRITTLE = 0.01
+_LEAST_CONFUSED = 3
+
+_ADVICE_FOR_EDITS = {
+    "case": "Put every text in one letter case, in training and in use.",
+    "punctuation": "Train on texts with and without a final full stop.",
+    "spacing": "Collapse repeated spaces, in training and in use.",
+    "typo": "Add texts with typos to the training data.",
+    "names": "Train on copies of the texts with other names.",
+    "gender": "Unless gender matters to the task, train on copies of the texts with these words swapped.",
+}
+
+_Weighed = Iterator[tuple[float, Finding]]  # with the number of rows at stake
+
+
+def findings(audit: Audit, majority: tuple[str, float] | None) -> list[Finding]:
+    """`majority` is the commonest true answer and its share.
+
+    What was proved by intervention comes first, and the rest follows by the number of rows at stake.
+    """
+    rest = [
+        *_slices(audit),
+        *_confusion(audit),
+        *_calibration(audit),
+        *_brittleness(audit),
+        *_suspects(audit),
+    ]
+    return [
+        *_accuracy(audit, majority),
+        *([_versus(audit, audit.versus)] if audit.versus else []),
+        *(_shortcut(index, each) for index, each in enumerate((audit.shortcuts or [])[:_SHORTCUTS])),
+        *_strong_phrases(audit),
+        *(finding for _, finding in sorted(rest, key=lambda weighed: -weighed[0])),
+    ]
+
+
+def _finding(
+    kind: FindingKind, text: str, advice: str, examples: list[int], index: int | None = None
+) -> Finding:
+    return {"kind": kind, "index": index, "text": text, "advice": advice, "examples": examples[:_EXAMPLES]}
+
+
+def _accuracy(audit: Audit, majority: tuple[str, float] | None) -> Iterator[Finding]:
+    if audit.accuracy and audit.errors and majority and audit.accuracy["low"] <= majority[1]:
+        text = (
+            f"The model is right on {percent(audit.accuracy['mean'])} of {counted(audit.labelled, 'row')}. "
+            f"That is not shown to beat always answering {majority[0]}, which gets {percent(majority[1])}."
+        )
+        advice = "Check that the data's labels mean what the model's do, and that there are enough rows."
+        yield _finding("accuracy", text, advice, audit.errors)
+
+
+def _versus(audit: Audit, second: Versus) -> Finding:
+    changed = [n for n, d in enumerate(audit.details) if d.get("versus", d)["predicted"] != d["predicted"]]
+    changed.sort(key=lambda n: "explanation" not in audit.details[n]["versus"])
+    text = f"The second model predicts {second['changed']:,} of {counted(second['rows'], 'row')} differently."
+    if (p := second["p_value"]) is not None and (gain := second["difference"]):
+        verdict = "not shown to differ" if p >= 0.05 else "better" if gain["mean"] > 0 else "worse"
+        text = (
+            f"The second model's accuracy is {verdict} ({100 * gain['mean']:+z.1f} points, {p_value(p)}). "
+            f"It fixed {counted(second['fixed'] or 0, 'error')} and broke "
+            f"{counted(second['broke'] or 0, 'right answer')}."
+        )
+    for each in (audit.shortcuts or [])[:_SHORTCUTS]:
+        if each["versus_overrides"] is not None:
+            text += (
+                f" Inserting {quoted(each['text'])} overrides {percent(each['versus_overrides'])} of its "
+                f"predictions, against {percent(each['overrides'])} of the first model's."
+            )
+    if behind := [quoted(change["text"]) for change in second["phrases"][:3]]:
+        text += f" The changes gather in the rows with {_joined(behind)}."
+    return _finding(
+        "versus", text, "Read the rows that it broke before you switch." * bool(second["broke"]), changed
+    )
+
+
+def _shortcut(index: int, each: Shortcut) -> Finding:
+    phrase, label, training = quoted(each["text"]), name(each["label"]), each["training"]
+    text = (
+        f"The model takes {phrase} to mean {label}, but only {percent(each['agrees'])} of the "
+        f"{counted(each['rows'], 'row')} with it are. Inserting it turns {percent(each['overrides'])} of "
+        f"{each['hosts']} other texts to {label}, and removing it repairs "
+        f"{counted(each['repairs'], 'error')}."
+    )
+    advice = "Remove it from the training rows, or add rows that have it with other labels, and train again."
+    if training is None:
+        advice += " --train-data shows the rows that taught it."
+    elif training["rows"]:
+        holders = counted(training["rows"], "training row")
+        text += f" Of the {holders} with it, {training['with_label']:,} are {label}."
+    else:
+        text += " No training row has it."
+        advice = "Add training rows that have it, with every label, and train again."
+    return _finding("shortcut", text, advice, each["examples"], index)
+
+
+def _strong_phrases(audit: Audit) -> Iterator[Finding]:
+    if audit.shortcuts is None and (strongest := audit.strong_phrases[:_STRONG_PHRASES]):
+        listed = [
+            f"{quoted(e['text'])} turns {percent(e['overrides'])} to {name(e['label'])}" for e in strongest
+        ]
+        text = f"Some phrases override the rest of a text. Inserted into other texts, {_joined(listed)}."
+        advice = "Check that each is real evidence. With true labels, the audit tests that."
+        yield _finding(
+            "strong_phrases", text, advice, [n for each in strongest for n in each["examples"][:4]]
+        )
+
+
+def _slices(audit: Audit) -> _Weighed:
+    told = {position for each in audit.shortcuts or () for position in each["examples"]}
+    new = ((n, s) for n, s in enumerate(audit.slices or ()) if not _is_told(s, told))
+    for index, each in islice(new, _SLICES):
+        text = (
+            f"The model is right on only {percent(each['accuracy'])} of the {counted(each['rows'], 'row')} "
+            f"{_described(each)}, against {percent(each['others'])} of the others."
+        )
+        advice = "Check the labels of these rows, and add more like them to the training data."
+        stake = each["rows"] * (each["others"] - each["accuracy"])
+        yield stake, _finding("slice", text, advice, each["examples"], index)
+
+
+def _is_told(each: Slice, told: set[int]) -> bool:
+    """Returns whether a slice by phrase only repeats a shortcut."""
+    return each["column"] == "phrase" and 2 * len(told.intersection(each["examples"])) > len(each["examples"])
+
+
+def _described(each: Slice) -> str:
+    by_kind = {"phrase": f"with {quoted(each['value'])}", "length": f"of {name(each['value'])}"}
+    return by_kind.get(each["column"], f"whose {name(each['column'])} is {quoted(each['value'])}")
+
+
+def _confusion(audit: Audit) -> _Weighed:
+    table = audit.confusion or {}
+    cells = [
+        (count, true, given) for true, row in table.items() for given, count in row.items() if given != true
+    ]
+    count, true, given = max(cells, key=lambda cell: cell[0], default=(0, "", ""))
+    if count < _LEAST_CONFUSED:
+        return
+
+    def is_in_cell(detail: Detail) -> bool:
+        own = set(detail["labels"] or ())
+        return true in {*own - {*detail["predicted"]}, NO_LABEL} and given in {
+            *{*detail["predicted"]} - own,
+            NO_LABEL,
+        }
+
+    among = f"{count:,} of the {counted(sum(table[true].values()), name(true) + ' row')}"
+    if true == NO_LABEL:
+        text = (
+            f"The commonest error is to add {name(given)}, which the model does on {counted(count, 'row')}."
+        )
+    elif given == NO_LABEL:
+        text = f"The commonest error is to miss {name(true)}, which the model does on {among}."
+    else:
+        text = (
+            f"The commonest error is to take {name(true)} for {name(given)}, which the model does on "
+            f"{among}. It makes the opposite error on {table[given][true]:,}."
+        )
+    advice = "Read the words behind these errors, and add training rows that use them with the right label."
+    examples = [position for position in audit.errors or () if is_in_cell(audit.details[position])]
+    yield count - table[given][true], _finding("confusion", text, advice, examples)
+
+
+def _calibration(audit: Audit) -> _Weighed:
+    if (scores := audit.calibration) is None or audit.accuracy is None:
+        return
+    gap = scores["confidence"] - scores["accuracy"]
+    if gap >= max(_LEAST_GAP, audit.accuracy["high"] - audit.accuracy["mean"]):
+        text = (
+            f"The model is too sure of itself: its mean confidence is {percent(scores['confidence'])}, "
+            f"but it is right {percent(scores['accuracy'])} of the time."
+        )
+        advice = wording.deferral(scores) or "Do not read its probabilities as chances of being right."
+        yield gap * audit.labelled, _finding("calibration", text, advice, audit.errors or [])
+
+
+def _brittleness(audit: Audit) -> _Weighed:
+    for index, each in enumerate(audit.brittleness):
+        if (share := each["share"]) and share["low"] >= _LEAST_BRITTLE and each["changed"] > 1:
+            text = (
+                f"{percent(share['mean'])} of predictions change when {each['description']} "
+                f"({each['changed']:,} of {counted(each['rows'], 'row')} tried)."
+            )
+            examples = [edited["example"] for edited in each["edited"]]
+            finding = _finding("brittleness", text, _ADVICE_FOR_EDITS[each["edit"]], examples, index)
+            yield share["mean"] * each["applies"], finding
+
+
+def _suspects(audit: Audit) -> _Weighed:
+    if audit.suspects:
+        text = (
+            f"{counted(len(audit.suspects), 'label')} may be wrong: the model contradicts each with at "
+            "least its usual confidence in that answer."
+        )
+        advice = (
+            "Save the audit as .csv, and check those labels before you train on them or trust the accuracy."
+        )
+        # A model errs with confidence too, so not all of them are at stake.
+        yield (
+            len(audit.suspects) / 2,
+            _finding("suspect_labels", text, advice, [s["example"] for s in audit.suspects]),
+        )
+
+
+def _joined(parts: list[str]) -> str:
+    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} and {parts[-1]}"

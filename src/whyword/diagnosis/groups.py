@@ -1,0 +1,58 @@
+"""Finds the groups of rows in which some event, such as an error, is more frequent than chance explains."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from whyword.diagnosis.statistics import Flags, Indices, excess_p_values
+
+LEAST_ROWS = 10
+_LEAST_RATIO = 1.2  # of a group's rate to that of the other rows. Much data would prove any difference
+_MOST_GROUPS = 20
+_MOST_EXAMINED = 500
+
+
+class Group(NamedTuple):
+    number: int
+    rows: Indices  # those that count
+    p_value: float
+
+
+class Search(NamedTuple):
+    tested: int
+    passed: int
+    groups: list[Group]  # strongest first
+
+
+def search(members: sparse.csr_array, event: Flags, counts: Flags, level: float, distinct: bool) -> Search:
+    """Tests each group against the other rows, so that any false finding has a chance of at most `level`.
+
+    Args:
+        members: (groups, rows), with a 1 for each row of a group.
+        event: (rows,), True where the event happened.
+        counts: (rows,), True for the rows that take part.
+        distinct: Whether to leave out a group that no longer passes without the rows of stronger ones.
+    """
+    event, total = event & counts, int(counts.sum())
+    sizes, hits = (np.asarray(members @ flags.astype(float)).astype(int) for flags in (counts, event))
+    tested = (sizes >= LEAST_ROWS) & (sizes <= total - LEAST_ROWS)
+    threshold = level / max(1, int(tested.sum()))  # Bonferroni's correction
+    stands_out = hits * (total - sizes) >= _LEAST_RATIO * sizes * (event.sum() - hits)
+    numbers = np.flatnonzero(tested & stands_out & (hits > 0))
+    p_values = excess_p_values(hits[numbers], sizes[numbers], int(event.sum()), total)
+    order = np.lexsort((-hits[numbers], p_values))[: (p_values <= threshold).sum()]
+    groups: list[Group] = []
+    free = counts.copy()
+    for place in order[:_MOST_EXAMINED]:
+        rows = members[[numbers[place]]].indices
+        own = rows[free[rows]]
+        if (
+            not distinct
+            or excess_p_values(event[own].sum(), len(own), event[free].sum(), free.sum()) <= threshold
+        ):
+            groups.append(Group(int(numbers[place]), rows[counts[rows]], float(p_values[place])))
+            free[rows] = False
+        if len(groups) == _MOST_GROUPS:
+            break
+    return Search(int(tested.sum()), len(order), groups)

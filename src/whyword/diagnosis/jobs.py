@@ -1,0 +1,58 @@
+"""The two things that an audit asks of a model. Their results are plain JSON, which a work file can keep."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from whyword.attribution.explainer import Explainer, Settings
+from whyword.attribution.prediction import logits_of
+from whyword.data.example import Example
+from whyword.errors import InputError
+from whyword.model.classifier import Classifier
+from whyword.model.requests import Requests
+from whyword.records.explanation import Explanation
+
+Result = dict[str, Any]  # an `error`, or else a `value` and its `warnings`
+
+
+class Question(NamedTuple):
+    """A text to run. To be explained, it names a label, and may name another to contrast it with."""
+
+    text: str
+    text_pair: str | None
+    target: int | None = None
+    against: int | None = None
+
+    @property
+    def example(self) -> Example:
+        return Example(self.text, text_pair=self.text_pair)
+
+
+Job = Callable[[Classifier, Settings, Sequence[Question]], list[Result]]
+
+
+def predict(classifier: Classifier, settings: Settings, questions: Sequence[Question]) -> list[Result]:
+    """Each value is a text's logits."""
+    return [
+        {"error": str(each)}
+        if isinstance(each, InputError)
+        else {"value": each.logits.tolist(), "warnings": list(each.warnings)}
+        for each in logits_of(classifier, (question.example for question in questions), settings.long)
+    ]
+
+
+def explain(classifier: Classifier, settings: Settings, questions: Sequence[Question]) -> list[Result]:
+    """Each value is a text's units, as [segment, start, end, score]."""
+    explainer = Explainer(classifier, settings)
+
+    def steps(question: Question) -> Requests[Explanation]:
+        encoded = classifier.task.encode(question.example, settings.unit, settings.long)
+        contrasted = replace(encoded, head=replace(encoded.head, against=question.against))
+        return (yield from explainer.steps(question.example, contrasted, question.target))
+
+    return [
+        {"error": str(each)}
+        if isinstance(each, InputError)
+        else {"value": [[u.segment, u.start, u.end, u.score] for u in each.units], "warnings": []}
+        for each in explainer.run(map(steps, questions))
+    ]

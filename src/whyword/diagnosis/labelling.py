@@ -1,0 +1,107 @@
+"""Matches the true labels of the data, and the labels of a second model, to those of the audited model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from whyword.attribution.tally import Tally
+from whyword.data.example import Dataset, Example
+from whyword.data.spellings import label_key
+from whyword.diagnosis.statistics import Flags, Indices
+from whyword.errors import InputError, listed
+from whyword.evaluation.labels import match_labels, restore_spellings
+from whyword.model.head import Head
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Examples, each with an id. `truth` is (rows, labels), True at each of a row's true labels.
+
+    `outputs` gives the model's output for each of the data's labels.
+    """
+
+    examples: Sequence[Example]
+    truth: Flags
+    outputs: Mapping[str, int]
+
+    @classmethod
+    def of(cls, examples: Sequence[Example], head: Head, given: Mapping[str, str], tally: Tally) -> Self:
+        """Raises InputError if the model lacks one of the examples' labels."""
+        examples = restore_spellings(examples, head, given, tally)
+        outputs = (
+            match_labels(examples, head, given, tally) if given or any(e.labels for e in examples) else {}
+        )
+        truth = np.zeros((len(examples), len(head.labels)), dtype=bool)
+        for row, example in enumerate(examples):
+            truth[row, [outputs[label] for label in example.labels]] = True
+        return cls(
+            [e if e.id is not None else replace(e, id=str(n)) for n, e in enumerate(examples)], truth, outputs
+        )
+
+    def __getitem__(self, rows: Indices) -> Self:
+        return replace(self, examples=[self.examples[row] for row in rows], truth=self.truth[rows])
+
+    def known(self, multi_label: bool, tally: Tally) -> Flags:
+        """Marks the rows whose true labels can be compared with a prediction, and notes the other rows."""
+        counts = self.truth.sum(axis=1)
+        if not counts.any():
+            return np.asarray(counts > 0)
+        if without := int((counts == 0).sum()):
+            outcome = "none applies to them" if multi_label else "no error is counted on them"
+            tally.notes.append(f"{without:,} of the rows have no label, so {outcome}.")
+        if not multi_label and (several := int((counts > 1).sum())):
+            tally.notes.append(
+                f"{several:,} of the rows have several labels, but the model gives exactly one, "
+                "so no error is counted on them."
+            )
+        return np.asarray((counts == 1) | multi_label)
+
+
+def id_of(example: Example) -> str | int:
+    """Returns the id of one of the examples of `Labelled`."""
+    assert example.id is not None
+    return example.id
+
+
+def training_labelled(data: Dataset, head: Head, given: Mapping[str, str], tally: Tally) -> Labelled:
+    """Matches the training data's labels, with those of `given` that it has."""
+    names = {label_key(label) for example in data.examples for label in example.labels}
+    if not names:
+        raise InputError(
+            "The training data has no labels, so it cannot show what taught the model. "
+            "Name their column label, or leave the training data out."
+        )
+    own = Tally(notes=list(data.notes))
+    for failure in data.failures:
+        own.warn("Skipped", failure)
+    try:
+        used = {name: label for name, label in given.items() if label_key(str(name)) in names}
+        labelled = Labelled.of(data.examples, head, used, own)
+    except InputError as error:
+        raise InputError(f"In the training data: {error}") from error
+    tally.notes += [f"In the training data: {note}" for note in own.warnings()]
+    return labelled
+
+
+def second_outputs(first: Head, second: Head, data: Labelled) -> list[int]:
+    """Returns the second model's output for each label of the first.
+
+    Labels match by their names, or else where both match the same label of the data.
+    """
+    by_name = {label_key(label): index for index, label in enumerate(second.labels)}
+    outputs = [
+        second.labels.index(label) if label in second.labels else by_name.get(label_key(label), -1)
+        for label in first.labels
+    ]
+    for name, index in data.outputs.items():
+        if outputs[index] < 0:
+            outputs[index] = by_name.get(label_key(name), by_name.get(f"label_{label_key(name)}", -1))
+    if sorted(outputs) != list(range(len(second.labels))):
+        raise InputError(
+            f"The two models must have the same labels, but the first has {listed(map(repr, first.labels))} "
+            f"and the second has {listed(map(repr, second.labels))}. If only the names differ, name the "
+            "outputs of both with --class (classes= in Python)."
+        )
+    return outputs

@@ -1,0 +1,66 @@
+"""What an audit is asked to do. It is checked before the model runs, so that a mistake is found early."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from whyword.attribution.explainer import Settings
+from whyword.data import sources
+from whyword.data.example import Dataset
+from whyword.data.given import Examples, dataset_of
+from whyword.data.tables.layout import Layout
+from whyword.diagnosis import columns
+from whyword.errors import InputError, require_at_least
+
+
+@dataclass(frozen=True)
+class Request:
+    """`columns` are those to slice by, and `labels` gives the model's name for labels of the data."""
+
+    data: Dataset
+    training: Dataset | None
+    settings: Settings
+    columns: Sequence[str]
+    limit: int | None
+    labels: Mapping[str, str]
+
+    @classmethod
+    def of(
+        cls,
+        data: Dataset,
+        training: Dataset | None,
+        settings: Settings,
+        slice_columns: Sequence[str] | None,
+        limit: int | None,
+        labels: Mapping[str, str] | None,
+    ) -> Self:
+        require_at_least(1, limit=limit)
+        if not data.examples:
+            raise InputError(
+                f"There is no text to audit in {data.name}. {' '.join(data.failures[:1])}".strip()
+            )
+        return cls(
+            data, training, settings, columns.chosen(data.examples, slice_columns), limit, labels or {}
+        )
+
+    @property
+    def has_labels(self) -> bool:
+        return any(example.labels for example in self.data.examples)
+
+
+def read_training(source: Examples, data: Examples, layout: Layout) -> Dataset:
+    """Reads the training data, which for a public set is its train split.
+
+    A table's columns are named as the data's are. It is read with the data's other flags only if both
+    files have the same ending.
+    """
+    paths = [os.fspath(each) if isinstance(each, str | os.PathLike) else "" for each in (source, data)]
+    if not paths[0] or Path(paths[0]).suffix.lower() != Path(paths[1]).suffix.lower():
+        layout = Layout(**{name: value for name, value in vars(layout).items() if name.endswith("_column")})
+    try:
+        kind = sources.parse(paths[0])[0] if paths[0] else None
+        return dataset_of(source, layout=layout) if kind is None else dataset_of(source, split="train")
+    except InputError as error:
+        raise InputError(f"In the training data: {error}") from error
