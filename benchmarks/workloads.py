@@ -63,6 +63,12 @@ def sst_texts(sst: str) -> list[str]:
     return random.Random(0).sample(texts, len(texts))
 
 
+def sst_sentences(sst: str, split: str) -> list[whyword.Example]:
+    """Returns a split's whole sentences with their labels. The train split also holds phrases."""
+    examples = sources.read(f"sst:{sst}", split=split).examples
+    return [whyword.Example(e.text, id=e.id, labels=e.labels) for e in examples if "phrase" not in str(e.id)]
+
+
 def sentences(subject: Subject, texts: list[str], count: int) -> list[str]:
     """Picks `count` texts at evenly spaced quantiles of length, starting with those nearest the median."""
     ordered = sorted(texts, key=subject.length)

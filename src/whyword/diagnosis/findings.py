@@ -9,7 +9,7 @@ from whyword.render.audit import wording
 from whyword.render.audit.formatting import name, p_value, percent, quoted
 from whyword.render.formatting import counted
 
-_EXAMPLES = 20
+_EXAMPLES, _QUOTED = 20, 2
 _SHORTCUTS, _SLICES, _STRONG_PHRASES = 5, 3, 5
 _LEAST_GAP = 0.03  # between confidence and accuracy
 _LEAST_BRITTLE = 0.01
@@ -39,13 +39,18 @@ def findings(audit: Audit, majority: tuple[str, float] | None) -> list[Finding]:
         *_brittleness(audit),
         *_suspects(audit),
     ]
-    return [
+    ordered = [
         *_accuracy(audit, majority),
         *([_versus(audit, audit.versus)] if audit.versus else []),
         *(_shortcut(index, each) for index, each in enumerate((audit.shortcuts or [])[:_SHORTCUTS])),
         *_strong_phrases(audit),
         *(finding for _, finding in sorted(rest, key=lambda weighed: -weighed[0])),
     ]
+    quoted_before: set[int] = set()
+    for finding in ordered:  # one striking error would otherwise illustrate them all
+        finding["examples"].sort(key=quoted_before.__contains__)
+        quoted_before.update(finding["examples"][:_QUOTED])
+    return ordered
 
 
 def _finding(
@@ -205,7 +210,7 @@ def _suspects(audit: Audit) -> _Weighed:
     if audit.suspects:
         text = (
             f"{counted(len(audit.suspects), 'label')} may be wrong: the model contradicts each with at "
-            "least its usual confidence in that answer."
+            "least its usual confidence. Some of them will be the model's own mistakes."
         )
         advice = (
             "Save the audit as .csv, and check those labels before you train on them or trust the accuracy."
