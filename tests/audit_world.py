@@ -47,4 +47,4 @@ def reviews(count=600, planted=20, noise=0.03, seed=0):
 
 
 def chosen(function, texts):
-    return [CLASSES[row[1] > row[0]] for row in function(list(texts))]
+    return [CLASSES[int(row[1] > row[0])] for row in function(list(texts))]

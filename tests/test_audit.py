@@ -223,14 +223,17 @@ def test_an_error_is_explained_as_its_prediction_against_its_true_label():
 
 
 @pytest.mark.parametrize("method", ["gates", "gradient_x_input", "occlusion"])
-def test_contrasts_among_three_labels_add_up(method):
-    classifier = whyword.load(*task_zoo.build("bert", "ForSequenceClassification", num_labels=3))
-    pairs, settings = [(0, 1), (1, 2), (2, 0)], Settings.of(method, None, "word", "error", 0)
-    results = jobs.explain(
-        classifier, settings, [jobs.Question(task_zoo.TEXT, None, *pair) for pair in pairs]
+def test_a_contrast_is_explained_like_a_model_that_has_only_those_two_labels(method):
+    three, tokens = task_zoo.build("bert", "ForSequenceClassification", num_labels=3)
+    two = task_zoo.build("bert", "ForSequenceClassification", num_labels=2)[0]
+    two.load_state_dict({k: v[[2, 0]] if "classifier" in k else v for k, v in three.state_dict().items()})
+    settings, question = (
+        Settings.of(method, None, "word", "error", 0),
+        jobs.Question(task_zoo.TEXT, None, 2, 0),
     )
-    scores = np.array([[unit[3] for unit in result["value"]] for result in results])
-    assert np.abs(scores.sum(axis=0)).max() < 1e-5 * np.abs(scores).max(axis=1).min()
+    (result,) = jobs.explain(whyword.load(three, tokens), settings, [question])
+    expected = whyword.explain(whyword.load(two, tokens), task_zoo.TEXT, method=method, target=0)
+    zoo.assert_close([unit[3] for unit in result["value"]], zoo.scores(expected), 1e-5)
 
 
 @pytest.mark.parametrize(

@@ -17,17 +17,18 @@ from whyword.diagnosis.model import Model
 from whyword.diagnosis.phrases import Phrases
 from whyword.diagnosis.removal import Removal, removals
 from whyword.diagnosis.rows import Rows
-from whyword.diagnosis.statistics import share
+from whyword.diagnosis.statistics import Indices
 from whyword.evaluation.intervals import ALPHA
 
 LEAST_HOSTS = 5
 
 _SCREENING_HOSTS, _HOSTS = 8, 100
 _LEAST_SCREENED = 0.25
-_MEASURED_SUSPECTS, _MEASURED_STRONG, _MEASURED_ALIKE = 15, 10, 5
+_MEASURED_SUSPECTS, _MEASURED_STRONG = 15, 10
+_ALIKE_SUSPECTS, _ALIKE_STRONG = 5, 2  # how many of those may stand in the same rows
 _LEAST_PULL = 0.3  # the share of hosts that a phrase overrides, beyond the share that random phrases do
 _MOST_AGREEMENT = 0.95  # labels are noisy, so even the best evidence is not expected to agree more often
-_BREAKS_FOR_A_REPAIR = 2
+_SPARE_BREAKS = 2  # in a few rows, removing a real shortcut may break more than it repairs by chance
 _NEARLY_AS_STRONG = 0.1
 
 
@@ -63,13 +64,13 @@ def find(rows: Rows, phrases: Phrases, model: Model, seed: int) -> Found:
             fresh[candidate] = rest
     screened = dict(zip(fresh, trials(model, "Trying phrases", plans), strict=True))
 
-    chosen = _promising(rows, phrases, screened)
+    chosen = _promising(rows, phrases, screened, listed.ranks)
     plans = [(c.label, fresh[c], inserter.texts(c.phrase, fresh[c])) for c in chosen]
     plans += [(n, own, inserter.control(own)) for n, own in {c.label: fresh[c] for c in chosen}.items()]
     measured = trials(model, "Inserting phrases", plans)
     controls = {trial.label: trial.overrides for trial in measured[len(chosen) :]}
     pulls = [
-        Pull(c, trial, controls[c.label], _p_value(rows, phrases, c, _least_overrides(trial)))
+        Pull(c, trial, controls[c.label], _p_value(rows, phrases, c, trial.overrides))
         for c, trial in zip(chosen, measured, strict=False)
         if trial.count >= LEAST_HOSTS and trial.overrides - controls[c.label] >= _LEAST_PULL
     ]
@@ -81,27 +82,23 @@ def find(rows: Rows, phrases: Phrases, model: Model, seed: int) -> Found:
     harmful = [
         replace(pull, removal=removal)
         for pull, removal in zip(unjustified, results, strict=True)
-        if removal.repaired.any() and removal.broke.sum() <= _BREAKS_FOR_A_REPAIR * removal.repaired.sum()
+        if removal.repaired.any() and removal.broke.sum() <= removal.repaired.sum() + _SPARE_BREAKS
     ]
     shortcuts = _distinct(phrases, harmful, [])
     strong = _distinct(phrases, pulls, shortcuts)[:_MEASURED_STRONG]
     return Found(shortcuts, strong, len(fresh), len(listed.candidates) - len(fresh))
 
 
-def _promising(rows: Rows, phrases: Phrases, screened: dict[Candidate, Trial]) -> list[Candidate]:
+def _promising(
+    rows: Rows, phrases: Phrases, screened: dict[Candidate, Trial], ranks: Indices
+) -> list[Candidate]:
     """Returns the candidates that look least justified after the screening, and those that look strongest."""
-    passed = {c: trial for c, trial in screened.items() if trial.overrides >= _LEAST_SCREENED}
-    p_values = {c: _p_value(rows, phrases, c, trial.overrides) for c, trial in passed.items()}
+    passed = {c: trial.overrides for c, trial in screened.items() if trial.overrides >= _LEAST_SCREENED}
+    p_values = {c: _p_value(rows, phrases, c, overrides) for c, overrides in passed.items()}
     suspect = sorted((c for c in passed if p_values[c] < ALPHA), key=p_values.__getitem__)
-    strong = sorted(
-        passed, key=lambda c: (-passed[c].overrides, -np.nanmean(passed[c].after.log_odds[:, c.label]))
-    )
-    chosen = varied(phrases, suspect, _MEASURED_SUSPECTS, _MEASURED_ALIKE)
-    return list(dict.fromkeys(chosen + varied(phrases, strong, _MEASURED_STRONG, _MEASURED_ALIKE)))
-
-
-def _least_overrides(trial: Trial) -> float:
-    return share(int(trial.overridden.sum()), trial.count)["low"]
+    strong = sorted(passed, key=lambda c: (-passed[c], ranks[c.phrase]))
+    chosen = varied(phrases, suspect, _MEASURED_SUSPECTS, _ALIKE_SUSPECTS)
+    return list(dict.fromkeys(chosen + varied(phrases, strong, _MEASURED_STRONG, _ALIKE_STRONG)))
 
 
 def _p_value(rows: Rows, phrases: Phrases, candidate: Candidate, overrides: float) -> float:
@@ -121,12 +118,13 @@ def _p_value(rows: Rows, phrases: Phrases, candidate: Candidate, overrides: floa
 def _distinct(phrases: Phrases, pulls: Sequence[Pull], reported: Sequence[Pull]) -> list[Pull]:
     """Keeps one of the phrases that stand in the same rows, and sorts them by their pull."""
 
-    def says_more(longer: Pull, shorter: Pull) -> bool:
-        return (
-            len(phrases.words(longer.candidate.phrase)) > len(phrases.words(shorter.candidate.phrase))
-            and overlap(phrases, shorter.candidate, longer.candidate)
-            and longer.trial.overrides >= shorter.trial.overrides - _NEARLY_AS_STRONG
-        )
+    def is_outdone(pull: Pull, other: Pull) -> bool:
+        """Of two about as strong, the longer wins if they share most rows, and else the more general one."""
+        if other.trial.overrides < pull.trial.overrides - _NEARLY_AS_STRONG:
+            return False
+        own, others = pull.candidate, other.candidate
+        is_longer = len(phrases.words(others.phrase)) > len(phrases.words(own.phrase))
+        return overlap(phrases, own, others) and (is_longer or not overlap(phrases, others, own))
 
     def is_alike(one: Pull, other: Pull) -> bool:
         return overlap(phrases, one.candidate, other.candidate) or (
@@ -135,7 +133,7 @@ def _distinct(phrases: Phrases, pulls: Sequence[Pull], reported: Sequence[Pull])
         )
 
     def precedence(pull: Pull) -> tuple[bool, float, float]:
-        return any(says_more(other, pull) for other in pulls), pull.p_value, -pull.trial.overrides
+        return any(is_outdone(pull, other) for other in pulls), pull.p_value, -pull.trial.overrides
 
     kept: list[Pull] = []
     for pull in sorted(pulls, key=precedence):

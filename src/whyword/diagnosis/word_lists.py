@@ -34,7 +34,7 @@ GENDERED_PAIRS = tuple(
 # Before one of these words, "her" becomes "him" and not "his".
 NEVER_POSSESSED = frozenset(
     """
-    a about again an and as at because but by for from how if in into is of off on or out so than that the
-    this to too up was what when with
+    a about again an and as at because but by for from her his how if in into is its my of off on or our out
+    so than that the their this to too up was what when with your
     """.split()  # noqa: SIM905
 )
