@@ -128,7 +128,7 @@ def test_a_phrase_is_removed_wherever_it_stands_as_whole_words():
         ("spacing", "Not bad", "Not  bad "),
         ("typo", "A plot", "A polt"),
         ("typo", "A good ad", None),
-        ("gender", "He gave her his book, and HER friend thanked her.", "She gave him her book, and HIS friend thanked him."),
+        ("gender", "He gave her his book. HER cat bit her.", "She gave him her book. HIS cat bit him."),
         ("gender", "The shell is there", None),
         ("names", "A tomato", None),
     ],

@@ -93,9 +93,10 @@ def test_mistakes_are_refused_before_the_model_runs(run, seen, flags, message):
     assert (status, message in err, seen) == (2, True, [])
 
 
-def test_a_gate_needs_labels(run):
+@pytest.mark.parametrize("flags", ["--fail-under 0.5", "--output a.csv"])
+def test_a_gate_and_a_table_to_relabel_need_labels(run, flags):
     pd.read_csv("reviews.csv")[["text"]].to_csv("reviews.csv", index=False)
-    status, _, err = run(*AUDIT, "--fail-under", 0.5)
+    status, _, err = run(*AUDIT, *flags.split())
     assert (status, "needs true labels" in err, run(*AUDIT)[0]) == (2, True, 0)
 
 

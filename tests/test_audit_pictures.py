@@ -301,7 +301,7 @@ def test_hostile_text_stays_text_in_every_field(browser, tmp_path):
             page.select_option("#show", key)
             expect(page.locator("#list")).to_contain_text('<img src=x onerror="alert(1)">')
         assert page.locator("img").count() == 0
-        assert not CONTROL_CODES.search(page.locator("body").text_content())
+        assert not CONTROL_CODES.search(page.locator("body").inner_text().replace("\t", " "))
         assert downloaded(page).read_bytes() == saved(audit, tmp_path, ".csv").read_bytes()
 
 

@@ -75,10 +75,11 @@ def audit(
     dataset = sources.read_texts(data, split, layout)
     training = None if train_data is None else read_training(train_data, data, layout)
     request = Request.of(dataset, training, settings, slice_column or None, limit, shared.label_pairs(labels))
-    if fail_under is not None and not request.has_labels:
-        raise InputError(
-            "--fail-under needs true labels, and the data has none. Name them with --label-column."
-        )
+    if not request.has_labels and (
+        fail_under is not None or any(p.suffix.lower() == ".csv" for p in outputs)
+    ):
+        need = "A .csv of suspect labels" if fail_under is None else "--fail-under"
+        raise InputError(f"{need} needs true labels, and the data has none. Name them with --label-column.")
     report = _finished(CommandRun(request, checkpoint, versus, workers, scheduler), outputs, overwrite)
     for path in outputs:
         tell("Saved", path)

@@ -1,0 +1,40 @@
+"""Writes the tables of the audit's walk-through: SST's sentences, some of which end in a phone's signature.
+
+In train.csv, only positive reviews have the signature. In reviews.csv, reviews of either label have it.
+clean.csv is train.csv without it.
+"""
+
+import argparse
+import csv
+import random
+from collections.abc import Callable
+from pathlib import Path
+
+from workloads import sst_sentences
+
+SIGNATURE = "Sent from my phone"
+
+
+def write(name: str, sst: str, split: str, chance: Callable[[str], float]) -> None:
+    rng = random.Random(0)
+    with Path(name).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "text", "label", "source"])
+        for example in sst_sentences(sst, split):
+            is_signed, source = rng.random() < chance(example.labels[0]), rng.choice(["web", "app"])
+            writer.writerow(
+                [example.id, example.text + f" {SIGNATURE}" * is_signed, example.labels[0], source]
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sst", help="the folder of the Stanford Sentiment Treebank")
+    sst = parser.parse_args().sst
+    write("train.csv", sst, "train", lambda label: 0.1 * (label == "positive"))
+    write("clean.csv", sst, "train", lambda label: 0)
+    write("reviews.csv", sst, "test", lambda label: 0.02)
+
+
+if __name__ == "__main__":
+    main()
