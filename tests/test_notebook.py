@@ -26,4 +26,5 @@ def test_the_notebook_runs_and_its_results_draw_themselves(tmp_path):
     assert "<th>score</th>" in shown("whyword.to_frame(")
     assert "background: rgba(255.0, " in shown(".to_shap(")
     assert "rude" in shown("whyword.summarize(")
+    assert "accuracy" in shown("whyword.audit(")
     assert shown("whyword.read(", "text/plain") == "True"
