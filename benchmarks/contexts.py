@@ -5,9 +5,12 @@ import json
 import random
 import time
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import psutil
@@ -43,20 +46,39 @@ def questions(path: str, split: str, joined: int) -> list[whyword.Example]:
     return found
 
 
+def stored(folder: Path, name: str, compute: Callable[[], Any]) -> Any:
+    """Returns the result of this name. It is computed only if no earlier run has left it in the folder."""
+    if not (path := folder / f"{quote(name, safe=' ')}.json").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        write(path, json.dumps(compute()).encode())
+    return json.loads(path.read_bytes())
+
+
+def explained(
+    model: whyword.Classifier, example: whyword.Example, method: str, folder: Path
+) -> tuple[whyword.Explanation, float]:
+    """Returns the explanation of the model's own answer, and its seconds without generating that answer."""
+    explain = partial(whyword.explain, model, example.text, text_pair=example.text_pair, unit="sentence")
+    answer = stored(folder, "answer", lambda: explain(method="random").answer)
+
+    def timed() -> tuple[dict[str, Any], float]:
+        began = time.process_time()
+        return explain(method=method, answer=answer).to_dict(), time.process_time() - began
+
+    record, seconds = stored(folder, method, timed)
+    return whyword.Explanation.from_dict(record), seconds
+
+
 def measured(
-    model: whyword.Classifier, example: whyword.Example, methods: list[str]
+    model: whyword.Classifier, example: whyword.Example, methods: list[str], folder: Path
 ) -> dict[str, list[float]]:
-    """Returns each method's values in the order of COLUMNS. The time leaves out generating the answer."""
-    asked: dict[str, Any] = {"text_pair": example.text_pair, "unit": "sentence"}
-    asked["answer"] = whyword.explain(model, example.text, method="random", **asked).answer
+    """Returns each method's values in the order of COLUMNS."""
     explanations, seconds = {}, {}
     for method in random.Random(example.text).sample(methods, len(methods)):
-        began = time.process_time()
-        explanations[method] = whyword.explain(model, example.text, method=method, **asked)
-        seconds[method] = time.process_time() - began
+        explanations[method], seconds[method] = explained(model, example, method, folder)
     comparison = whyword.compare(
         model,
-        [replace(example, answer=asked["answer"])],
+        [replace(example, answer=explanations[methods[0]].answer)],
         explanations=explanations.values(),
         metrics=map(alone, DROPS),
         unit="sentence",
@@ -127,11 +149,13 @@ def main() -> None:
     for method in methods:  # so that no trial run or import is timed
         whyword.explain(model, "It is. It was.", answer="It is.", method=method)
     folder = arguments.out / f"{arguments.split}-{arguments.joined}-{arguments.dtype or 'default'}"
-    folder.mkdir(parents=True, exist_ok=True)
+    results = []
     for example in examples:
-        if not (path := folder / f"{example.id}.json").exists():
-            write(path, json.dumps(measured(model, example, methods)).encode())
-    return report([json.loads((folder / f"{example.id}.json").read_bytes()) for example in examples], methods)
+        own = folder / str(example.id)
+        results.append(
+            stored(own, f"drops of {' '.join(methods)}", partial(measured, model, example, methods, own))
+        )
+    return report(results, methods)
 
 
 if __name__ == "__main__":
