@@ -28,7 +28,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (explain, summarize, compare, audit, keywords, train, methods, metrics):
+for command in (
+    explain,
+    summarize,
+    compare,
+    audit,
+    keywords,
+    train,
+    methods,
+    metrics,
+):
     app.command()(command)
 app.add_typer(study.app, name="study")
 
