@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from whyword.defaults import ANSWERING_TASKS, FORMAT, TASK, TASKS
 from whyword.errors import InputError
@@ -32,14 +32,24 @@ class Cost:
     seconds: float = 0.0
 
 
+class Interaction(NamedTuple):
+    """A pair of units, by their positions in `Explanation.units`, the earlier one first.
+
+    A positive score means that the two support the target more together than they do apart.
+    """
+
+    units: tuple[int, int]
+    score: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Explanation(Displayed):
     """One text, explained by one method for one target label.
 
     A text that failed among many has only `id` and `error`. `extra` holds every other key of a record, so
-    that reading and writing it loses nothing. `task`, `answer`, `focus`, `label` and `columns` read optional
-    keys from it. A user's own key may have the same name, so they ignore a value that whyword could not have
-    written.
+    that reading and writing it loses nothing. `task`, `answer`, `focus`, `against`, `interactions`, `label`
+    and `columns` read optional keys from it. A user's own key may have the same name, so they ignore a value
+    that whyword could not have written.
     """
 
     id: str | int | None = None
@@ -77,6 +87,27 @@ class Explanation(Displayed):
             case [int(start), int(end)] if self.task != TASK and 0 <= start < end <= len(within or ""):
                 return start, end
         return None
+
+    @property
+    def against(self) -> str | None:
+        """The other label of a contrast, whose scores say why the target rather than this one."""
+        against = self.extra.get("against")
+        is_label = isinstance(against, str) and against in self.probabilities
+        return against if is_label and against != self.target else None
+
+    @property
+    def interactions(self) -> tuple[Interaction, ...]:
+        """The pairs of units that matter most together, strongest first, if they were asked for."""
+        entries, found = self.extra.get("interactions"), []
+        for entry in entries if isinstance(entries, list | tuple) else ():
+            match entry:
+                case {"units": [i, j], "score": score} if (
+                    type(i) is type(j) is int and 0 <= i < j < len(self.units) and is_number(score)
+                ):
+                    found.append(Interaction((i, j), float(score)))
+                case _:
+                    return ()
+        return tuple(sorted(found, key=lambda each: -abs(each.score)))
 
     @property
     def label(self) -> str | tuple[str, ...] | None:
@@ -139,6 +170,11 @@ class Explanation(Displayed):
             _require_slice(unit, {0: valid.text, 1: valid.text_pair}.get(unit.segment))
         values |= {"units": units, "cost": Cost(**vars(valid.cost)), "warnings": tuple(valid.warnings)}
         return cls(**values, extra=valid.model_extra or {})
+
+
+def is_number(value: object) -> bool:
+    """Returns whether a stored value is a finite number."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
 
 
 def _require_slice(unit: Unit, text: str | None) -> None:

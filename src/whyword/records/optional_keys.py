@@ -7,7 +7,7 @@ import math
 from typing import Any, NamedTuple
 
 from whyword.defaults import ANSWERING_TASKS, TASK
-from whyword.records.explanation import Explanation
+from whyword.records.explanation import Explanation, is_number
 
 
 class Sentence(NamedTuple):
@@ -22,7 +22,7 @@ class Sentence(NamedTuple):
 def raw_score(explanation: Explanation) -> float | None:
     """Returns an answer's log-probability or a reranker's logit, if `probabilities` follows from it."""
     score: Any = explanation.extra.get("score")
-    if not _is_number(score) or list(explanation.probabilities) != [explanation.target]:
+    if not is_number(score) or list(explanation.probabilities) != [explanation.target]:
         return None
     if explanation.task in ANSWERING_TASKS:
         expected = math.exp(min(score, 1))
@@ -45,14 +45,10 @@ def answer_sentences(explanation: Explanation) -> list[Sentence]:
             case {"focus": [int(start), int(end)], "score": score, "scores": [*scores]} if (
                 (sentences[-1].end if sentences else 0) <= start < end <= len(answer)
                 and len(scores) == len(explanation.units)
-                and _is_number(score)
-                and all(each is None or _is_number(each) for each in scores)
+                and is_number(score)
+                and all(each is None or is_number(each) for each in scores)
             ):
                 sentences.append(Sentence(start, end, score, scores))
             case _:
                 return []
     return sentences
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300

@@ -109,8 +109,7 @@ def _strongest(view: View, listings: list[Listing], colours: str | None) -> Tabl
 
 
 def _title(view: View, listing: Listing) -> str:
-    side = "for" if listing.sign > 0 else "against"
-    title = f"{side} {view.subject}" if view.signed else "strongest (no direction)"
+    title = view.side(listing.sign) if view.signed else "strongest (no direction)"
     if listing.segment is not None:
         title = f"{view.name(listing.segment)}: {title}"
     return title[0].upper() + title[1:]

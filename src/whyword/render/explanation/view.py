@@ -57,6 +57,15 @@ class Listing(NamedTuple):
     pieces: list[Piece]
 
 
+class Link(NamedTuple):
+    """A pair of units as it is drawn. `strength` is its score divided by the largest pair's, from -1 to 1."""
+
+    first: Piece
+    second: Piece
+    score: float
+    strength: float
+
+
 @dataclass(frozen=True)
 class View:
     explanation: Explanation
@@ -112,6 +121,29 @@ class View:
         signs = (1, -1) if self.signed else (1,)
         return [[Listing(sign, s, self.strongest(sign, s)) for sign in signs] for s in segments]
 
+    @property
+    def links(self) -> list[Link]:
+        """The record's pairs, strongest first. Two byte tokens of one character share a piece."""
+        pairs = self.explanation.interactions
+        piece_of = {unit: piece for piece in self.pieces for unit in piece.units}
+        largest = max((abs(pair.score) for pair in pairs), default=0) or 1
+        return [
+            Link(piece_of[i], piece_of[j], score, score / largest)
+            for (i, j), score in pairs
+            if i in piece_of and j in piece_of
+        ]
+
+    @property
+    def pairs_title(self) -> str:
+        return captions.pairs_title(self.explanation)
+
+    @property
+    def pairs_meaning(self) -> str:
+        return captions.pairs_meaning(self.explanation)
+
+    def side(self, sign: int) -> str:
+        return captions.side(self.explanation, sign)
+
     def sentence_scores(self, piece: Piece) -> str:
         """Returns the piece's scores for all of `sentences`, as sources.js reads them."""
         return "|".join(number(piece.score_for(sentence)) for sentence in self.sentences)
@@ -134,11 +166,12 @@ def view(explanation: Explanation) -> View:
 
 
 def by_text(explanations: Iterable[Explanation]) -> list[list[View]]:
-    """Groups consecutive explanations that share a text, a model, a target, an answer and a focus."""
-    groups = groupby(
-        explanations, key=lambda e: (e.id, e.text, e.text_pair, e.model, e.target, e.answer, e.focus, e.error)
-    )
-    return [list(_views(group)) for _, group in groups]
+    """Groups consecutive explanations that share a text, a model and what is explained."""
+
+    def shared(e: Explanation) -> tuple[object, ...]:
+        return e.id, e.text, e.text_pair, e.model, e.target, e.against, e.answer, e.focus, e.error
+
+    return [list(_views(group)) for _, group in groupby(explanations, shared)]
 
 
 def _views(group: Iterable[Explanation]) -> Iterator[View]:
