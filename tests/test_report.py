@@ -279,7 +279,7 @@ def test_a_tie_that_does_not_beat_random_is_drawn_hollow(show):
     comparison = sample()
     comparison.verdict["faithfulness"]["tied"].append("gradient")
     with show(comparison) as tab:
-        hollow = [dot.get_attribute("fill") == "#fff" for dot in tab.locator(".place circle").all()]
+        hollow = ["hollow" in dot.get_attribute("class") for dot in tab.locator(".place circle").all()]
     assert hollow == [False, False, False, True, True]
 
 
@@ -310,7 +310,9 @@ def test_words_are_cut_in_code_points_and_show_their_scores(show):
         assert tab.locator(".method").all_inner_texts() == ["ground truth", "attnlrp", "gradient"]
         words = tab.locator(".unit")
         assert words.all_inner_texts() == ["😍😍", "thin", "👍🏽", "end"] * 3
-        colours = [words.nth(index).evaluate("word => word.style.background") for index in (4, 5, 8)]
+        colours = [
+            words.nth(index).evaluate("word => getComputedStyle(word).backgroundColor") for index in (4, 5, 8)
+        ]
         assert colours == [f"rgb{colour}" for colour in (FOR, AGAINST, UNSIGNED)]
         for index, tip in {1: "1", 5: "-2", 6: "+0.123", 7: "not seen by the model"}.items():
             words.nth(index).hover()
@@ -338,7 +340,7 @@ def test_examples_show_the_answer_the_focus_and_the_output_of_each_task(show):
         names = tab.locator(".words .part").all_inner_texts()
         assert names == ["Context", "Question"] * 2 + ["First text", "Second text"] * 2
         strongest = tab.locator(".unit", has_text="Eiffel").first
-        assert strongest.evaluate("word => word.style.background") == f"rgb{FOR}"
+        assert strongest.evaluate("word => getComputedStyle(word).backgroundColor") == f"rgb{FOR}"
         tab.locator("mark").nth(1).hover()
         assert tab.inner_text("#tip") == "+2"
 

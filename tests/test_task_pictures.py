@@ -105,7 +105,7 @@ def test_a_users_own_sentences_are_ignored(damage):
     damaged = with_keys(valid, sentences=damage(valid.extra["sentences"]))
     assert (len(answer_sentences(valid)), answer_sentences(damaged)) == (2, [])
     assert single_page([damaged]) == single_page([generated()])
-    assert "<script" not in single_page([damaged])
+    assert "data-sentences" not in single_page([damaged])
 
 
 def test_the_terminal_lists_the_context_apart_from_the_question():
@@ -209,7 +209,7 @@ def test_a_choice_changes_only_its_own_answer_and_the_methods_that_can_follow(sh
         tab.locator("span.choice").first.click()
         words = tab.locator(".unit", has_text="Eiffel")
         assert [word.get_attribute("data-score") for word in words.all()] == ["+3.00", "+2.00"] * 2
-        assert words.nth(2).evaluate("word => word.style.background") == "rgb(160, 160, 160)"
+        assert words.nth(2).evaluate("word => getComputedStyle(word).backgroundColor") == "rgb(160, 160, 160)"
         assert tab.locator(".unchanged").count() == 1
         assert "contextcite" in tab.inner_text(".unchanged")
 

@@ -7,8 +7,10 @@ function element(tag, className, ...children) {
   return node;
 }
 
+// Mixes one of COLOURS with the paper's colour, for the light and the dark theme.
 function tint(colour, strength) {
-  return `rgb(${colour.map((channel) => Math.round(255 + (channel - 255) * strength))})`;
+  const mixed = (theme) => COLOURS.paper[theme].map((paper, n) => Math.round(paper + (colour[theme][n] - paper) * strength));
+  return `light-dark(rgb(${mixed(0)}), rgb(${mixed(1)}))`;
 }
 
 function scoreTints(scores, signed) {
@@ -20,3 +22,4 @@ function scoreTints(scores, signed) {
 const marked = ([before, focus, after]) => (focus ? [before, element("mark", "focus", focus), after] : [before]);
 const named = (name, node) => (name ? [element("div", "part", name), node] : [node]);
 
+{% include "words.js" %}

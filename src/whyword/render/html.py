@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import regex
 
 from whyword.render import SIGNATURE
-from whyword.render.colours import AGAINST, FOR, UNSEEN, UNSIGNED, tint
+from whyword.render.colours import THEMED, themed_tint
 from whyword.render.formatting import (
     LONGEST_LISTED,
     MOST_LISTED,
@@ -28,13 +28,24 @@ def fill(template: str, **values: Any) -> str:
 
 
 def inline_styles(html: str, page: str) -> str:
-    """Copies the stylesheet's `.class` rules into style attributes, because notebooks strip stylesheets."""
-    rules = regex.findall(r"(?m)^(\.[\w-]+(?:, \.[\w-]+)*) \{ (.*) \}$", fill("style.css", page=page))
+    """Copies the stylesheet's `.class` rules into style attributes, because notebooks strip stylesheets.
+
+    The colours follow the notebook's `color-scheme`. An untrusted notebook drops every declaration with
+    `light-dark`, so each comes after a copy with the light colour alone.
+    """
+    sheet = fill("style.css", page=page)
+    rules = regex.findall(r"(?m)^(\.[\w-]+(?:, \.[\w-]+)*) \{ (.*) \}$", sheet)
+    variables = dict(regex.findall(r"(?m)^  (--[\w-]+): (.*);$", sheet))
+
+    def with_light_copy(declaration: regex.Match[str]) -> str:
+        return regex.sub(r"light-dark\((#\w+), #\w+\)", r"\1", declaration[0]) + ";" + declaration[0]
 
     def styled(match: regex.Match[str]) -> str:
         classes = {f".{name}" for name in match[1].split()}
         style = "".join(body for selectors, body in rules if classes.intersection(selectors.split(", ")))
-        return f'class="{match[1]}" style="{style}{match[2] or ""}"'
+        style = regex.sub(r"var\((--[\w-]+)\)", lambda name: variables[name[1]], style + (match[2] or ""))
+        style = regex.sub(r"[\w-]+:[^;]*light-dark[^;]*", with_light_copy, style)
+        return f'class="{match[1]}" style="{style}"'
 
     # Users' text cannot match, because its quotation marks are escaped.
     return regex.sub(r'class="([^"]*)"(?: style="([^"]*)")?', styled, html)
@@ -63,8 +74,7 @@ def _environment() -> "Environment":
         shortened=shortened,
         sha256=_sha256,
     )
-    environment.globals.update(tint=tint, UNSEEN=UNSEEN, SIGNATURE=SIGNATURE)
+    environment.globals.update(tint=themed_tint, COLOURS=THEMED, SIGNATURE=SIGNATURE)
     environment.globals.update(MOST_LISTED=MOST_LISTED, LONGEST_LISTED=LONGEST_LISTED)
-    environment.globals["COLOURS"] = {"for": FOR, "against": AGAINST, "unsigned": UNSIGNED}
     environment.globals["layout"] = environment.get_template("layout.html").module
     return environment

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from whyword.records.audit import Audit
 from whyword.records.audit_parts import NO_LABEL, Detail
 from whyword.render.audit.formatting import name
-from whyword.render.colours import tint
+from whyword.render.colours import themed_tint
 
 Pair = tuple[str, str]  # a true label and a predicted one
 
@@ -60,6 +60,6 @@ class Confusion:
         def square(pair: Pair) -> Square:
             count = counts.get(pair, 0)
             strength = 0.4 * count / right if pair[0] == pair[1] else -0.15 - 0.65 * count / wrong
-            return Square(self.key(pair), count, tint(strength))
+            return Square(self.key(pair), count, themed_tint(strength))
 
         return [list(map(square, row)) for row in grid]

@@ -1,4 +1,4 @@
-const { truthColour, methods, examples } = JSON.parse(byId("data").textContent);
+const { methods, examples } = JSON.parse(byId("data").textContent);
 const MOST_EXAMPLES = 10; // on a page
 const LONG = 150; // the rows of an example with more words scroll together
 
@@ -14,10 +14,10 @@ examples.forEach((example, index) => {
 function truthTints(truth) {
   const low = truth.reduce((least, value) => Math.min(least, value), Infinity);
   const high = truth.reduce((most, value) => Math.max(most, value), -Infinity);
-  return (value) => tint(truthColour, high > low ? (value - low) / (high - low) : Number(value > 0));
+  return (value) => tint(COLOURS.truth, high > low ? (value - low) / (high - low) : Number(value > 0));
 }
 
-function sentence(pieces, scores, tints) {
+function sentence(pieces, scores, tints, plus) {
   const line = element("p", "");
   line.dir = "auto";
   for (const piece of pieces) {
@@ -28,7 +28,7 @@ function sentence(pieces, scores, tints) {
     const score = scores[piece[1]] ?? null;
     const unit = element("span", score === null ? "unit unseen" : "unit", ...marked(piece[2] ?? piece.slice(0, 1)));
     if (score !== null) unit.style.background = tints(score);
-    unit.score = score;
+    unit.dataset.score = score === null ? "not seen by the model" : (score > 0 ? plus : "") + score;
     line.append(unit);
   }
   return line;
@@ -38,7 +38,7 @@ function sentence(pieces, scores, tints) {
 function row(example, label, value, scores, tintsOf) {
   const name = element("bdi", "", ...label.split(/(?<=[:,])/).flatMap((part) => [part, element("wbr", "")]));
   const texts = example.segments.flatMap((pieces, index) =>
-    named(example.names[index], sentence(pieces, scores, tintsOf(pieces))),
+    named(example.names[index], sentence(pieces, scores, tintsOf(pieces), scores === example.truth ? "" : "+")),
   );
   const words = element("div", "words", ...texts);
   return element("div", "row", element("div", "method", name), element("div", "value small", value), words);
@@ -75,7 +75,6 @@ function article(example) {
 
 function draw(page) {
   showPage(page, article, "No example matches");
-  byId("tip").hidden = true;
 }
 
 function turnTo(page) {
@@ -86,19 +85,6 @@ function turnTo(page) {
 function search() {
   const order = byId("order").value === "file" ? () => 0 : (a, b) => b.disagreement - a.disagreement;
   paginate([...examples].sort(order), MOST_EXAMPLES);
-}
-
-function showTip(event) {
-  const target = event.target.closest(".unit") ?? event.target;
-  const tip = byId("tip");
-  tip.hidden = target.score === undefined;
-  if (tip.hidden) return;
-  const { score } = target;
-  const sign = score > 0 && !target.closest(".truth") ? "+" : "";
-  tip.textContent = score === null ? "not seen by the model" : sign + score;
-  const box = target.getBoundingClientRect();
-  tip.style.left = `${Math.min(box.left, document.documentElement.clientWidth - tip.offsetWidth)}px`;
-  tip.style.top = `${box.top - tip.offsetHeight - 3}px`;
 }
 
 function scrollTogether({ target }) {
@@ -114,5 +100,4 @@ byId("search").addEventListener("input", search);
 byId("order").addEventListener("input", search);
 byId("metric").addEventListener("input", () => draw(current));
 byId("list").addEventListener("scroll", scrollTogether, true);
-document.addEventListener("pointerover", showTip);
 search();

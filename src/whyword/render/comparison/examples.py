@@ -12,14 +12,11 @@ from whyword.render.comparison.view import Method, Report, finite
 from whyword.render.formatting import one_line, printable, script_json
 from whyword.render.marks import Cut, Span, answer_cuts, cut, text_focus
 
-TRUTH = (92, 196, 160)
-
 
 def examples_json(report: Report) -> str:
     methods = report.in_order
     metrics = [metric.key for metric in report.metrics]
     data = {
-        "truthColour": TRUTH,
         "methods": [{"label": m.label, "spec": m.spec, "signed": m.signed} for m in methods],
         "examples": [_example(detail, methods, metrics) for detail in report.comparison.details],
     }

@@ -3,13 +3,13 @@
 from whyword.records.comparison import Comparison
 from whyword.render.captions import SEPARATE_SCALES
 from whyword.render.comparison import charts, view
-from whyword.render.comparison.examples import TRUTH, examples_json
+from whyword.render.comparison.examples import examples_json
 from whyword.render.html import fill, inline_styles
 
 
 def page(comparison: Comparison) -> str:
     report = view.build_report(comparison)
-    values = {"data": examples_json(report), "TRUTH": TRUTH, "SEPARATE_SCALES": SEPARATE_SCALES}
+    values = {"data": examples_json(report), "SEPARATE_SCALES": SEPARATE_SCALES}
     return fill("comparison/page.html", charts=charts, view=view, report=report, **values)
 
 

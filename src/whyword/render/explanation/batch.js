@@ -43,30 +43,32 @@ function paragraph(className, ...children) {
   return Object.assign(element("p", className, ...children), { dir: "auto" });
 }
 
-function sentence(pieces, bySentence) {
+function sentence(pieces, tints, bySentence) {
   const line = paragraph("text");
   pieces.forEach(([text, gap, score, colour, cut], index) => {
     const unit = element("span", colour ? "unit" : "unit unseen", ...marked(cut ?? [text]));
-    unit.style.background = colour ?? "";
+    if (colour) unit.style.background = tints(parseFloat(score));
     withData(unit, bySentence ? { score, sentences: bySentence[index] } : { score });
     line.append(gap === 2 ? element("br", "") : gap ? " " : "", unit);
   });
   return line;
 }
 
-// Returns the empty top lists of one text. Only an answer's methods say whether they are signed.
+// Returns the empty top lists of one text.
 function lists(name, text, signed) {
-  const sides = signed === undefined ? [] : signed ? ["for", "against"] : ["strongest (no direction)"];
+  const sides = signed ? ["for", "against"] : ["strongest (no direction)"];
   return sides.map((side, index) =>
     withData(element("div", "top", element("b", "", `${name}: ${side}`)), { text, sign: index ? -1 : 1 }),
   );
 }
 
-function row({ spec, segments, warnings, names = [], signed, sentences }) {
+function row({ spec, segments, warnings, names = [], signed, sentences }, answers) {
   const name = element("div", "small", spec.split(":")[0]);
   name.title = spec;
-  const top = names.flatMap((each, index) => lists(each, index, signed));
-  const texts = segments.flatMap((pieces, index) => named(names[index], sentence(pieces, sentences?.[index])));
+  const top = answers ? names.flatMap((each, index) => lists(each, index, signed)) : [];
+  // A question's scores would wash out the context's, so each of the two has its own scale.
+  const tintsOf = (pieces) => scoreTints((answers ? pieces : segments.flat()).map((piece) => parseFloat(piece[2]) || 0), signed);
+  const texts = segments.flatMap((pieces, index) => named(names[index], sentence(pieces, tintsOf(pieces), sentences?.[index])));
   const notes = warnings.map((message) => element("div", "warning", `Warning: ${message}`));
   const node = element("div", "row", name, element("div", "", ...top, ...texts, ...notes));
   fillLists(node);
@@ -94,7 +96,7 @@ function heading({ question, runs, caption, button, hint }, scales) {
 function article(entry) {
   const title = element("h2", "", element("bdi", "id", entry.id));
   if (entry.answer) {
-    return element("article", "", title, ...heading(entry.answer, entry.scales), ...entry.methods.map(row));
+    return element("article", "", title, ...heading(entry.answer, entry.scales), ...entry.methods.map((each) => row(each, true)));
   }
   title.append(entry.id && ": ");
   if ("error" in entry) {
@@ -103,7 +105,7 @@ function article(entry) {
   }
   title.append(element("bdi", "", entry.title ?? entry.target), " ", element("span", "small", entry.prediction));
   if (entry.label) title.append(element("span", "small", "; true label ", element("bdi", "", entry.label)));
-  return element("article", "", title, ...entry.methods.map(row));
+  return element("article", "", title, ...entry.methods.map((each) => row(each, false)));
 }
 
 function turnTo(page) {

@@ -48,13 +48,12 @@ def _group(views: list[View]) -> dict[str, Any]:
 def _method(view: View) -> dict[str, Any]:
     method: dict[str, Any] = {
         "spec": printable(view.explanation.method),
+        "signed": view.signed,
         "warnings": list(map(printable, view.explanation.warnings)),
         "segments": [[_piece(view, piece) for piece in segment] for segment in view.segments],
     }
     if any(names := [view.name(segment[0].segment).capitalize() for segment in view.segments]):
         method["names"] = names
-    if view.answers:
-        method["signed"] = view.signed
     if view.sentences:
         method["sentences"] = [list(map(view.sentence_scores, segment)) for segment in view.segments]
     return method
