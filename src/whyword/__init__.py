@@ -9,6 +9,7 @@ from whyword.records.explanation import Cost, Explanation, Unit
 
 if TYPE_CHECKING:
     from whyword.attribution.api import explain, explain_many, predict
+    from whyword.attribution.flips.api import flip
     from whyword.attribution.summaries import summarize
     from whyword.data.example import Example
     from whyword.diagnosis.api import audit
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from whyword.model.classifier import Classifier
     from whyword.records.audit import Audit
     from whyword.records.exports import to_frame
+    from whyword.records.flips import Flips
     from whyword.records.reading import read
     from whyword.render.output import save
     from whyword.tasks.loading import load
@@ -28,12 +30,14 @@ __all__ = [
     "Example",
     "Explanation",
     "ExplanationWarning",
+    "Flips",
     "InputError",
     "Unit",
     "audit",
     "compare",
     "explain",
     "explain_many",
+    "flip",
     "load",
     "predict",
     "read",
@@ -47,10 +51,12 @@ _LAZY = {
     "Audit": "whyword.records.audit",
     "Classifier": "whyword.model.classifier",
     "Example": "whyword.data.example",
+    "Flips": "whyword.records.flips",
     "audit": "whyword.diagnosis.api",
     "compare": "whyword.evaluation.api",
     "explain": "whyword.attribution.api",
     "explain_many": "whyword.attribution.api",
+    "flip": "whyword.attribution.flips.api",
     "load": "whyword.tasks.loading",
     "predict": "whyword.attribution.api",
     "read": "whyword.records.reading",

@@ -12,6 +12,7 @@ from whyword.cli import study
 from whyword.cli.audit import audit
 from whyword.cli.compare import compare
 from whyword.cli.explain import explain
+from whyword.cli.flip import flip
 from whyword.cli.keywords import keywords
 from whyword.cli.listing import methods, metrics
 from whyword.cli.messages import tell, warnings_to_stderr
@@ -30,6 +31,7 @@ app = typer.Typer(
 )
 for command in (
     explain,
+    flip,
     summarize,
     compare,
     audit,

@@ -52,3 +52,9 @@ def _checkpoint(model: str, classes: list[str] | None, **others: object) -> obje
 def with_model_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command the flags of `load`. It receives them together, as its `checkpoint`."""
     return grouping_flags("checkpoint", _checkpoint, _FLAGS, {"model": defaults.MODEL})(command)
+
+
+def with_model_flags_except(omitted: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Works like `with_model_flags`, for a command that has a flag of its own by the omitted name."""
+    flags = {name: flag for name, flag in _FLAGS.items() if name != omitted}
+    return grouping_flags("checkpoint", _checkpoint, flags, {"model": defaults.MODEL})

@@ -11,12 +11,13 @@ from whyword.records.audit import Audit
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.records.files import explanations_in, opened
+from whyword.records.flips import Flips
 
-_REMEDY = "Give the .jsonl file of explanations, or the .json file of a comparison or an audit."
+_REMEDY = "Give the .jsonl file of explanations, or the .json file of a comparison, an audit or flips."
 
 
-def read(path: str | os.PathLike[str]) -> list[Explanation] | Comparison | Audit:
-    """Reads a file that whyword wrote: a list of explanations, a comparison or an audit.
+def read(path: str | os.PathLike[str]) -> list[Explanation] | Comparison | Audit | Flips:
+    """Reads a file that whyword wrote: a list of explanations, a comparison, an audit or flips.
 
     The content decides which it is, whatever the file's ending. torch is not imported.
 
@@ -45,7 +46,7 @@ def read(path: str | os.PathLike[str]) -> list[Explanation] | Comparison | Audit
         raise InputError(f"{str(path)!r}: {error}") from error
 
 
-def _results(document: Any) -> list[Explanation] | Comparison | Audit:
+def _results(document: Any) -> list[Explanation] | Comparison | Audit | Flips:
     # An explanation may have keys of the user's own, so its own keys are looked for first.
     match document:
         case list():
@@ -54,6 +55,8 @@ def _results(document: Any) -> list[Explanation] | Comparison | Audit:
             return [Explanation.from_dict(document)]
         case {"confusion": _}:
             return Audit.from_dict(document)
+        case {"flips": _}:
+            return Flips.from_dict(document)
         case {"rows": _, "examples": _}:
             return Comparison.from_dict(document)
-    raise InputError(f"It is no record of an explanation, a comparison or an audit. {_REMEDY}")
+    raise InputError(f"It is no record of an explanation, a comparison, an audit or flips. {_REMEDY}")

@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple, TypeVar
 
-from pydantic import AllowInfNan, BaseModel, StrictFloat, StrictInt, StrictStr, ValidationError
+from pydantic import (
+    AllowInfNan,
+    BaseModel,
+    Field,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    StrictStr,
+    ValidationError,
+)
 
 from whyword.defaults import FORMAT
 from whyword.errors import InputError
@@ -72,6 +81,51 @@ class ComparisonSchema(RecordSchema):
     curves: dict[Any, Any] = {}
     warnings: list[Any] = []
     details: list[Any] = []
+
+
+class EditSchema(BaseModel, extra="forbid"):
+    segment: StrictInt
+    start: StrictInt
+    end: StrictInt
+    replacement: StrictStr = Field(alias="with")
+
+
+class PredictionSchema(BaseModel):
+    text: StrictStr
+    text_pair: StrictStr | None
+    label: StrictStr
+    probability: Number
+    labels: list[StrictStr] | None
+
+
+class FlipSchema(PredictionSchema, extra="forbid"):
+    edits: list[EditSchema] = Field(min_length=1)
+    shortest: StrictBool
+
+
+class SearchSchema(BaseModel, extra="forbid"):
+    calls: StrictInt
+    max_calls: StrictInt
+    guide: StrictStr | None
+    guide_calls: StrictInt
+    words: StrictInt
+    replacements: StrictInt
+    fill_model: StrictStr | None
+    fill_calls: StrictInt
+    complete: StrictInt
+    exhausted: StrictBool
+    largest: StrictInt
+    unchecked: StrictInt | None
+
+
+class FlipsSchema(PredictionSchema, RecordSchema):
+    model: StrictStr
+    task: StrictStr
+    focus: tuple[StrictInt, StrictInt] | None
+    target: StrictStr | None
+    flips: list[FlipSchema]
+    search: SearchSchema
+    warnings: list[StrictStr]
 
 
 class Problem(NamedTuple):

@@ -1,4 +1,4 @@
-"""Saves explanations, a comparison or an audit to a file, and checks a destination beforehand."""
+"""Saves explanations, a comparison, an audit or flips to a file, and checks a destination beforehand."""
 
 import json
 import os
@@ -11,28 +11,31 @@ from whyword.records.audit import Audit
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.records.files import json_line, json_lines, write
+from whyword.records.flips import Flips
 from whyword.render import SIGNATURE
 from whyword.render.audit.page import page as audit_page
 from whyword.render.audit.spreadsheet import table as table_to_relabel
 from whyword.render.comparison.page import page as report
 from whyword.render.explanation import spreadsheet
 from whyword.render.explanation.page import page
+from whyword.render.flips.page import page as flips_page
 
 _ENDINGS = ".html", ".jsonl", ".csv", ".png", ".svg"
 COMPARISON_ENDINGS = ".html", ".json"
+FLIPS_ENDINGS = ".html", ".json"
 AUDIT_ENDINGS = ".html", ".json", ".csv"
 
 
 def save(
-    explanations: Explanation | Iterable[Explanation] | Comparison | Audit,
+    explanations: Explanation | Iterable[Explanation] | Comparison | Audit | Flips,
     path: str | os.PathLike[str],
     *,
     overwrite: bool = False,
 ) -> None:
     """Writes a page (.html), records (.jsonl), a table (.csv) or a figure (.png, .svg), by the ending.
 
-    A comparison is written as a report (.html) or as its record (.json). So is an audit, whose .csv is
-    the table of its suspect labels.
+    A comparison is written as a report (.html) or as its record (.json). So are flips, and an audit,
+    whose .csv is the table of its suspect labels.
 
     Consecutive explanations of one text stand side by side in a page or a figure. An existing file is
     replaced if it is empty or a picture that whyword drew, and otherwise only with `overwrite=True`.
@@ -49,6 +52,11 @@ def save(
         check_destination(path, overwrite, COMPARISON_ENDINGS)
         as_page = path.suffix.lower() == ".html"
         write(path, (report(explanations) if as_page else json_line(explanations) + "\n").encode())
+        return
+    if isinstance(explanations, Flips):
+        check_destination(path, overwrite, FLIPS_ENDINGS)
+        as_page = path.suffix.lower() == ".html"
+        write(path, (flips_page(explanations) if as_page else json_line(explanations) + "\n").encode())
         return
     check_destination(path, overwrite)
     listed = [explanations] if isinstance(explanations, Explanation) else list(explanations)

@@ -1,8 +1,14 @@
-"""Writes a text again without some of its units."""
+"""Writes a text again without some of its units, or with other words in their place."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+import regex
 
 from whyword.text.units import words
+
+# These match just after punctuation that opens a word, and just before punctuation that closes one.
+_AFTER_AN_OPENING = regex.compile(r"(?<=(?<!\S)[^\w\s]+)[^\w\s]*+\w")
+_BEFORE_A_CLOSING = regex.compile(r"(?<=\w[^\w\s]*)[^\w\s]++(?!\S)")
 
 
 def without(text: str, places: Sequence[tuple[int, int]], kept: Sequence[bool]) -> str:
@@ -22,6 +28,30 @@ def without(text: str, places: Sequence[tuple[int, int]], kept: Sequence[bool]) 
             pieces += [_gap(pieces[-1], gaps, text[start:stop]) if pieces else gaps[0], text[start:stop]]
             gaps = []
     return "".join([*pieces, text[end:]]) if pieces else ""
+
+
+def edited(text: str, places: Sequence[tuple[int, int]], changes: Mapping[int, str]) -> str:
+    """Returns the text as a person would type it after changing some words. An empty change is a deletion.
+
+    `places` are the sorted offsets of all its words, and the keys of `changes` are positions among them.
+    Unlike `without`, it moves punctuation up to the next word: "never dull." becomes "never.".
+    """
+    kept = [index for index in range(len(places)) if changes.get(index) != ""]
+    if not kept:
+        return ""
+    pieces = [text[: places[0][0]]]
+    for previous, index in zip([-1, *kept], kept, strict=False):
+        word = changes.get(index) or text[slice(*places[index])]
+        if previous >= 0:
+            gaps = [text[places[i][1] : places[i + 1][0]] for i in range(previous, index)]
+            gap = _gap(pieces[-1], gaps, word)
+            clings = len(gaps) > 1 and (
+                _AFTER_AN_OPENING.match(text, places[previous][1])
+                or _BEFORE_A_CLOSING.match(text, places[index][0])
+            )
+            pieces.append("" if clings and "\n" not in gap else gap)
+        pieces.append(word)
+    return "".join([*pieces, text[places[-1][1] :]])
 
 
 def _gap(before: str, gaps: list[str], after: str) -> str:

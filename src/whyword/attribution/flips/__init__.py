@@ -1,0 +1,1 @@
+"""Finds the fewest edits of single words that change a prediction."""

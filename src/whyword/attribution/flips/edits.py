@@ -1,0 +1,77 @@
+"""The edits that a search may make to one example, and the texts that they give."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations, product
+
+from whyword.data.example import Example
+from whyword.records.flips import Edit
+from whyword.text.deletion import edited
+from whyword.text.units import Span
+
+Choice = frozenset[int]  # some edits, by their positions in `Edits.all`
+
+
+class Edits:
+    """Each word can be deleted or replaced, except the words of the focus. No text may become empty.
+
+    Attributes:
+        editable: The positions in `words` of the words outside the focus.
+        all: Every possible edit.
+        word_of: For each edit, the position of its word.
+    """
+
+    def __init__(self, example: Example, words: Sequence[Span], focus: tuple[int, int] | None) -> None:
+        self.example, self.words, self.focus = example, words, focus
+        self._places = [[(word.start, word.end) for word in words if word.segment == s] for s in (0, 1)]
+        start, end = focus or (0, 0)
+        self.editable = [i for i, w in enumerate(words) if w.segment or w.end <= start or end <= w.start]
+        self.all: list[Edit] = []
+        self.word_of: list[int] = []
+        self._by_word: dict[int, list[int]] = {}
+        self.add({i: [""] for i in self.editable if len(self._places[words[i].segment]) > 1})
+
+    def add(self, replacements: Mapping[int, Sequence[str]]) -> None:
+        """Adds edits, by the positions of their words."""
+        for word, own in replacements.items():
+            for replacement in own:
+                self._by_word.setdefault(word, []).append(len(self.all))
+                self.all.append(Edit(*self.words[word], replacement))
+                self.word_of.append(word)
+
+    def allows(self, choice: Choice) -> bool:
+        """Returns whether the edits are of different words, and leave a word in each text."""
+        if len({self.word_of[edit] for edit in choice}) < len(choice):
+            return False
+        if len(choice) < min(len(own) for own in self._places if own):
+            return True
+        deleted = Counter(self.all[edit].segment for edit in choice if not self.all[edit].replacement)
+        return all(count < len(self._places[segment]) for segment, count in deleted.items())
+
+    def of_size(self, size: int) -> Iterator[Choice]:
+        """Yields every allowed choice of that many edits."""
+        for groups in combinations(self._by_word.values(), size):
+            yield from filter(self.allows, map(frozenset, product(*groups)))
+
+    def applied(self, choice: Choice) -> Example:
+        """Returns the edited example. Its focus is where the focus has moved to."""
+        text, pair = self.example.text, self.example.text_pair
+        changes = {self.word_of[edit]: self.all[edit].replacement for edit in choice}
+        count = len(self._places[0])
+        first = {word: new for word, new in changes.items() if word < count}
+        second = {word - count: new for word, new in changes.items() if word >= count}
+        text = edited(text, self._places[0], first)
+        pair = edited(pair, self._places[1], second) if pair and second else pair
+        return replace(self.example, text=text, text_pair=pair, focus=self._moved_focus(text, first))
+
+    def _moved_focus(self, text: str, changes: Mapping[int, str]) -> tuple[int, int] | None:
+        """Finds the focus by the number of characters before it that are not white space."""
+        if self.focus is None:
+            return None
+        start, end = self.focus
+        earlier = [(new, *self._places[0][word]) for word, new in changes.items()]
+        growth = sum(len(new) - (stop - begin) for new, begin, stop in earlier if stop <= start)
+        before = len("".join(self.example.text[:start].split())) + growth
+        moved = [offset for offset, character in enumerate(text) if not character.isspace()][before]
+        return moved, moved + end - start
