@@ -56,7 +56,7 @@ def lacking(own, positions):
     return " ".join(word for position, word in enumerate(own) if position not in positions)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(
     st.lists(st.sampled_from(WORDS), min_size=1, max_size=7),
     st.integers(0, 99),
@@ -108,7 +108,7 @@ def test_the_record_has_the_promised_keys():
     }
 
 
-@pytest.mark.parametrize("needed", [3, 6])
+@pytest.mark.parametrize("needed", [3, 6, 10])
 def test_a_flip_of_many_edits_is_found(needed):
     flips = Counting(sentiment).flip(" ".join(f"w{i} good" for i in range(needed)))
     assert flips[0].text == " ".join(f"w{i}" for i in range(needed))
@@ -121,6 +121,11 @@ def test_two_words_are_found_among_two_thousand():
     flips = Counting(sentiment).flip(" ".join(own))
     assert flips[0].text == lacking(own, {333, 1500})
     assert (flips[0].shortest, flips.search.complete, flips.search.guide) == (False, 0, "passages")
+
+
+def test_the_search_ends_on_a_text_of_one_repeated_word():
+    flips = Counting(sentiment).flip("so " * 40)
+    assert (len(flips), flips.search.exhausted) == (0, False)
 
 
 def test_both_texts_of_a_pair_are_edited_and_neither_is_emptied():

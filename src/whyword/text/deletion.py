@@ -1,6 +1,7 @@
 """Writes a text again without some of its units, or with other words in their place."""
 
 from collections.abc import Mapping, Sequence
+from itertools import count, pairwise
 
 import regex
 
@@ -36,22 +37,32 @@ def edited(text: str, places: Sequence[tuple[int, int]], changes: Mapping[int, s
     `places` are the sorted offsets of all its words, and the keys of `changes` are positions among them.
     Unlike `without`, it moves punctuation up to the next word: "never dull." becomes "never.".
     """
-    kept = [index for index in range(len(places)) if changes.get(index) != ""]
-    if not kept:
+    deleted = {index for index, new in changes.items() if not new}
+    if len(deleted) == len(places):
         return ""
-    pieces = [text[: places[0][0]]]
-    for previous, index in zip([-1, *kept], kept, strict=False):
-        word = changes.get(index) or text[slice(*places[index])]
-        if previous >= 0:
-            gaps = [text[places[i][1] : places[i + 1][0]] for i in range(previous, index)]
-            gap = _gap(pieces[-1], gaps, word)
-            clings = len(gaps) > 1 and (
-                _AFTER_AN_OPENING.match(text, places[previous][1])
-                or _BEFORE_A_CLOSING.match(text, places[index][0])
-            )
-            pieces.append("" if clings and "\n" not in gap else gap)
-        pieces.append(word)
-    return "".join([*pieces, text[places[-1][1] :]])
+    written, reached = "", 0
+    for first in sorted(changes):
+        start, end = places[first]
+        if first not in deleted:
+            written, reached = written + text[reached:start] + changes[first], end
+        elif first - 1 not in deleted:
+            after = next(index for index in count(first) if index not in deleted)
+            if first == 0:
+                written, reached = text[:start], places[after][0]
+                continue
+            written += text[reached : places[first - 1][1]]
+            if after < len(places):
+                word = changes.get(after) or text[slice(*places[after])]
+                written += _natural_gap(text, places[first - 1 : after + 1], written, word)
+            reached = places[after][0] if after < len(places) else places[-1][1]
+    return written + text[reached:]
+
+
+def _natural_gap(text: str, places: Sequence[tuple[int, int]], before: str, after: str) -> str:
+    """Returns the gap between the first and the last of the places, once those between them are deleted."""
+    gap = _gap(before, [text[end:start] for (_, end), (start, _) in pairwise(places)], after)
+    clings = _AFTER_AN_OPENING.match(text, places[0][1]) or _BEFORE_A_CLOSING.match(text, places[-1][0])
+    return "" if clings and "\n" not in gap else gap
 
 
 def _gap(before: str, gaps: list[str], after: str) -> str:

@@ -101,6 +101,8 @@ class Request:
         searcher = Searcher(edits, trials, scores)
         found = searcher.run(self.top)
         incomplete, seen = searcher.first_incomplete_size(), searcher.flips()
+        if trials.truncated and not encoded.truncated:
+            notes.append("Some edited texts were past the model's limit, and were truncated.")
         largest = max(map(len, trials.outcomes))
         search = Search(
             calls=trials.calls,
@@ -168,10 +170,10 @@ def _add_replacements(edits: Edits, fill: FillModel, scores: Floats, budget: int
 
 
 def _flip(choice: Choice, edits: Edits, trials: Trials, fewest: int, search: Search) -> Flip:
-    example, outcome = edits.applied(choice), trials.outcomes[choice]
+    (text, text_pair), outcome = edits.applied(choice), trials.outcomes[choice]
     return Flip(
-        text=example.text,
-        text_pair=example.text_pair,
+        text=text,
+        text_pair=text_pair,
         label=outcome.label,
         probability=outcome.probability,
         labels=outcome.labels,

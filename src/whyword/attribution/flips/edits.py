@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import combinations, product
 
 from whyword.data.example import Example
@@ -40,6 +39,10 @@ class Edits:
                 self.all.append(Edit(*self.words[word], replacement))
                 self.word_of.append(word)
 
+    def put_first(self, edits: Sequence[int]) -> None:
+        """Makes `of_size` begin with the words of these edits, in their order."""
+        self._by_word = {self.word_of[edit]: [] for edit in edits} | self._by_word
+
     def allows(self, choice: Choice) -> bool:
         """Returns whether the edits are of different words, and leave a word in each text."""
         if len({self.word_of[edit] for edit in choice}) < len(choice):
@@ -54,24 +57,22 @@ class Edits:
         for groups in combinations(self._by_word.values(), size):
             yield from filter(self.allows, map(frozenset, product(*groups)))
 
-    def applied(self, choice: Choice) -> Example:
-        """Returns the edited example. Its focus is where the focus has moved to."""
+    def applied(self, choice: Choice) -> tuple[str, str | None]:
+        """Returns the edited text and the edited second text."""
         text, pair = self.example.text, self.example.text_pair
         changes = {self.word_of[edit]: self.all[edit].replacement for edit in choice}
         count = len(self._places[0])
         first = {word: new for word, new in changes.items() if word < count}
         second = {word - count: new for word, new in changes.items() if word >= count}
-        text = edited(text, self._places[0], first)
         pair = edited(pair, self._places[1], second) if pair and second else pair
-        return replace(self.example, text=text, text_pair=pair, focus=self._moved_focus(text, first))
+        return edited(text, self._places[0], first), pair
 
-    def _moved_focus(self, text: str, changes: Mapping[int, str]) -> tuple[int, int] | None:
-        """Finds the focus by the number of characters before it that are not white space."""
-        if self.focus is None:
-            return None
+    def moved_focus(self, choice: Choice, text: str) -> tuple[int, int]:
+        """Finds the focus in the edited text, by the characters before it that are not white space."""
+        assert self.focus is not None
         start, end = self.focus
-        earlier = [(new, *self._places[0][word]) for word, new in changes.items()]
-        growth = sum(len(new) - (stop - begin) for new, begin, stop in earlier if stop <= start)
+        earlier = [self.all[edit] for edit in choice if self.all[edit].end <= start]
+        growth = sum(len(edit.replacement) - (edit.end - edit.start) for edit in earlier)
         before = len("".join(self.example.text[:start].split())) + growth
         moved = [offset for offset, character in enumerate(text) if not character.isspace()][before]
         return moved, moved + end - start

@@ -42,7 +42,7 @@ class FillModel:
         for id_ in logits[: len(tokenizer)].argsort(descending=True)[:_CONSIDERED].tolist():
             new = tokenizer.decode([id_], skip_special_tokens=True).strip()
             # The piece of a word, such as "ing", is another token when it is typed as a word of its own.
-            if _WHOLE_WORD.fullmatch(new) and id_ in self._ids(before + new):
+            if _WHOLE_WORD.fullmatch(new) and self._ids(before + new) == [*self._ids(before.strip(" ")), id_]:
                 found.setdefault(new.casefold(), new[0].upper() + new[1:] if word[0].isupper() else new)
             if len(found) > SUGGESTIONS:
                 break
@@ -58,7 +58,7 @@ class FillModel:
         position = ids.index(self.encoder.tokenizer.mask_token_id)
         side = min(_CONTEXT, ((self.encoder.max_tokens or 4 * _CONTEXT) - len(ids)) // 2)
         reach = 20 * _CONTEXT  # characters, so that a long text is not tokenized whole for each word
-        left = self._ids(text[max(0, start - reach) : start].rstrip())[-side:]
+        left = self._ids(text[max(0, start - reach) : start].rstrip(" "))[-side:]
         right = self._ids(text[end : end + reach])[:side]
         opening = [token.id for token in frame[:position] if token.span is None]
         return [*opening, *left, ids[position], *right, *ids[position + 1 :]], len(opening) + len(left)

@@ -19,7 +19,7 @@ from whyword.model.encoding import Encoded
 from whyword.probe.cache import Cache
 from whyword.probe.multipart import probe_for
 
-_MOST_PASSES = 4
+_MOST_PASSES = 5  # as good as eight on SST's dev split
 _TEXTS_FOR_A_PASS = 10  # the budget must pay for this many texts for each pass of the guide
 _SHARE_FOR_PASSAGES = 0.4  # of the budget
 
@@ -36,7 +36,8 @@ def guide(
 
     Without gates, a text so short that the search deletes each of its words anyway needs no guide.
     """
-    passes = min(1 if encoded.head.kind == "answer" else _MOST_PASSES, trials.left // _TEXTS_FOR_A_PASS)
+    usual = int(Gates().for_task(classifier.task.name).passes)
+    passes = min(usual, _MOST_PASSES, trials.left // _TEXTS_FOR_A_PASS)
     if passes and edits.all and not (method := Gates(passes=passes)).unmet_requirements(classifier.offers):
         head, label, sign = goal.explained()
         probe = probe_for(replace(encoded, head=head), classifier.vocabulary(), label, cache)

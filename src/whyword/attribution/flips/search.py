@@ -6,27 +6,41 @@ from itertools import islice
 import numpy as np
 
 from whyword.attribution.flips.edits import Choice, Edits
+from whyword.attribution.flips.neighbours import Neighbours
 from whyword.attribution.flips.surrogate import Surrogate
 from whyword.attribution.flips.trials import Trials
 from whyword.methods.coalitions import Floats
 
-Q = {"batch": 4, "share": 0.5, "parents": 6, "pool": 40, "gain": 1.0, "first": 3}
+_BATCH = 4  # texts between two estimates
+_GROWTH_OF_A_BATCH = 25  # a long search has one text in a batch for this many that it has tried
+_CHOICES_FOR_A_CALL = 10  # ends the search where words repeat, so that many choices give one text for free
+_MOST_RANKED = 4096  # untried choices of one size
 
 
 class Searcher:
+    """Tries every choice of a size if that takes at most half of the calls left, and else the likeliest.
+
+    Once it has a flip, it tries only smaller choices, and keeps the calls to check that each edit is needed.
+    """
+
     def __init__(self, edits: Edits, trials: Trials, scores: Floats) -> None:
-        self._edits, self._trials, self._scores = edits, trials, scores
+        """`scores` has the guide's score for each word."""
+        self._edits, self._trials, self._scores = edits, trials, scores[edits.word_of]
+        self._ranked: list[int] = np.argsort(-self._scores, kind="stable").tolist()
+        edits.put_first(self._ranked)
 
     def run(self, top: int) -> list[Choice]:
         """Searches, and returns up to `top` flips that need each of their edits, fewest edits first."""
-        while self._trials.left and (batch := self._next_batch()):
+        most = _CHOICES_FOR_A_CALL * self._trials.left + len(self._trials.outcomes)
+        while self._trials.left and len(self._trials.outcomes) < most and (batch := self._next_batch()):
             self._trials.run(batch)
         for flip in self.flips()[:top]:
-            if len(unchecked := self._unchecked(flip)) <= self._trials.left:
-                self._trials.run(unchecked)
-        checked = [flip for flip in self.flips() if not self._unchecked(flip)]
-        by_text = {(e.text, e.text_pair): f for f in reversed(checked) for e in [self._edits.applied(f)]}
-        return [flip for flip in checked if flip in by_text.values()][:top]
+            self._trials.run(self._checks(flip) or ())
+        by_texts: dict[object, Choice] = {}
+        for flip in self.flips():
+            if self._checks(flip) == [] and len(by_texts) < top:
+                by_texts.setdefault(self._edits.applied(flip), flip)
+        return list(by_texts.values())
 
     def flips(self) -> list[Choice]:
         """Returns the flips that hold no other known flip, the shortest and then the clearest first."""
@@ -44,62 +58,55 @@ class Searcher:
 
     def _next_batch(self) -> list[Choice]:
         left, size, flips = self._trials.left, self.first_incomplete_size(), self.flips()
-        bound = len(flips[0]) if flips else len(self._edits.editable) + 1
-        if size is None or (size >= bound and size > 1):
+        bound = len(flips[0]) if flips else len(self._edits.editable) + 1  # only smaller choices are of use
+        if size is None or size >= max(bound, 2):
             return []
-        outcomes = self._trials.outcomes
-        surrogate = Surrogate(self._edits, self._scores, {c: o.margin for c, o in outcomes.items()})
-        count = max(int(Q["batch"]), len(outcomes) // 25)
-        unchecked = self._unchecked(flips[0]) if flips else []
-        rest = list(islice(self._untried(self._edits.of_size(size)), left + 1))
-        if bound == 1 and len(rest) > left:
-            return []
-        if unchecked and left <= 2 * len(unchecked) + count and len(unchecked) <= left:
-            candidates, count = unchecked, 1
-        elif len(rest) <= Q["share"] * left or (size + 1 >= bound and len(rest) <= left):
-            candidates, count = rest, len(rest) if size == 1 else 2 * count
-        else:
-            candidates = [
-                choice
-                for choice in self._untried(dict.fromkeys([*self._near_the_best(surrogate, bound), *rest]))
-                if len(choice) < bound
-                and self._edits.allows(choice)
-                and (3 * len(choice) < left or len(self._unchecked(choice)) < min(left, max(4, left // 2)))
-            ]
-            count = min(count, max(1, left // 4))
-        if not candidates:
-            return []
-        sizes = np.array([len(choice) for choice in candidates])
-        gain = (bound - sizes).clip(min=1) if flips else 1 / sizes
-        worth = surrogate.estimate(candidates)[1] + Q["gain"] * np.log(gain)
-        return [candidates[index] for index in np.argsort(-worth, kind="stable")[:count]]
+        rest = list(islice(self._untried(self._edits.of_size(size)), min(left + 1, _MOST_RANKED)))
+        completes = 2 * len(rest) <= left or (size + 1 >= bound and len(rest) <= left)
+        if size == 1 and (completes or bound == 1):  # all flips of one edit are worth showing
+            return rest if completes else []
+        margins = {choice: outcome.margin for choice, outcome in self._trials.outcomes.items()}
+        surrogate, count = Surrogate(self._scores, margins), max(_BATCH, len(margins) // _GROWTH_OF_A_BATCH)
 
-    def _near_the_best(self, surrogate: Surrogate, bound: int) -> Iterator[Choice]:
-        """Yields the choices that differ by one edit from the best that were tried."""
-        outcomes = self._trials.outcomes
-        means, chances = surrogate.estimate([frozenset({edit}) for edit in range(len(self._edits.all))])
-        pool = np.argsort(-chances, kind="stable")[: int(Q["pool"])].tolist()
-        yield from (frozenset({edit}) for edit in pool)
-        ranked = {self._edits.word_of[e]: e for e in np.argsort(means, kind="stable").tolist()}
-        order = sorted(ranked.values(), key=lambda edit: -means[edit])
-        yield from (frozenset(order[:n]) for n in range(2, min(bound, self._trials.left // 3, 200)))
-        by_size: dict[int, list[Choice]] = {}
-        for choice in sorted(outcomes, key=lambda choice: outcomes[choice].margin):
-            if 0 < len(choice) <= min(bound, self._trials.left + 3):
-                by_size.setdefault(len(choice), []).append(choice)
-        for size in sorted(by_size):
-            if 3 < size < max(by_size) - 1:
-                continue
-            for parent in by_size[size][: int(Q["parents"])]:
-                members = sorted(parent, key=means.__getitem__)
-                yield from (frozenset(members[n:]) for n in range(2, size))
-                yield from (parent - {edit} for edit in members)
-                for kept in [parent, *(parent - {edit} for edit in members[:3])]:
-                    yield from (kept | {edit} for edit in pool)
+        def best(choices: list[Choice], count: int) -> list[Choice]:
+            """Ranks the choices by their chance to be a flip, times the edits that they would save."""
+            sizes = np.array([len(choice) for choice in choices])
+            worth = surrogate.estimate(choices)[1] + np.log(bound - sizes if flips else 1 / sizes)
+            return [choices[index] for index in np.argsort(-worth, kind="stable")[:count]]
 
-    def _unchecked(self, flip: Choice) -> list[Choice]:
-        """Returns the untried choices that lack just one of the flip's edits."""
-        return list(self._untried(flip - {edit} for edit in sorted(flip)))
+        if flips and (checks := self._checks(flips[0])) and left <= 2 * len(checks) + count:
+            return best(checks, 1)
+        if completes:
+            return best(rest, 2 * count)
+        neighbours = Neighbours(self._ranked, self._edits.word_of, surrogate, margins)
+        # Until there is a flip, each batch also has a choice half as large again as any that has failed.
+        failed = max(len(choice) for choice in margins if 3 * len(choice) < left or not choice)
+        larger = [] if flips else self._usable([neighbours.strongest(failed * 3 // 2 + 1)], bound)
+        choices = self._usable([*neighbours.of_the_best(min(bound, left + 3)), *rest], bound)
+        return larger + (best(choices, min(count, max(1, left // 4))) if choices else [])
+
+    def _usable(self, choices: Iterable[Choice], bound: int) -> list[Choice]:
+        """Keeps the untried choices of fewer edits than the bound, if calls would be left to check them."""
+        left = self._trials.left
+        spare = min(left, max(4, left // 2)) - 1
+        return [
+            choice
+            for choice in self._untried(dict.fromkeys(choices))
+            if len(choice) < bound
+            and self._edits.allows(choice)
+            and (len(choice) <= spare or self._checks(choice, spare) is not None)
+        ]
+
+    def _checks(self, flip: Choice, most: int | None = None) -> list[Choice] | None:
+        """Returns the untried choices that lack just one of the flip's edits, or None if they are too many.
+
+        By default the limit is what the budget pays for.
+        """
+        most = self._trials.left if most is None else most
+        if len(flip) > most + len(self._trials.outcomes):
+            return None
+        checks = list(islice(self._untried(flip - {edit} for edit in sorted(flip)), most + 1))
+        return checks if len(checks) <= most else None
 
     def _untried(self, choices: Iterable[Choice]) -> Iterator[Choice]:
         return (choice for choice in choices if choice not in self._trials.outcomes)

@@ -14,10 +14,12 @@ from whyword.model.requests import Requests
 from whyword.model.tokens import Long
 from whyword.probe.multipart import probe_for
 
+_TAGGING = "token-classification"
+
 
 def calls_for_a_text(classifier: Classifier, example: Example) -> int:
     """A model that must first find its answer, or the word to tag, runs a second time to score it."""
-    finds_a_word = classifier.task.name == "token-classification" and example.focus is None
+    finds_a_word = classifier.task.name == _TAGGING and example.focus is None
     return 2 if finds_a_word or classifier.task.name in ANSWERING_TASKS else 1
 
 
@@ -27,6 +29,7 @@ class Trials:
     Attributes:
         outcomes: For each choice, its outcome. The empty choice is the original text.
         calls: The calls so far. Whoever runs the model in another way adds to it.
+        truncated: Whether the model read only a part of some edited text.
         warnings: What the user must know about the edited texts.
     """
 
@@ -45,6 +48,7 @@ class Trials:
         self._by_text = {(edits.example.text, edits.example.text_pair): goal.original}
         self.outcomes: dict[Choice, Outcome] = {frozenset(): goal.original}
         self.calls = calls_for_a_text(classifier, edits.example)
+        self.truncated = False
         self.warnings: list[str] = []
 
     @property
@@ -73,10 +77,11 @@ class Trials:
             self._progress(self.calls, self._max_calls)
 
     def _example(self, choice: Choice) -> Example:
-        example = self._edits.applied(choice)
-        if self._classifier.task.name in ANSWERING_TASKS:  # a focus would dictate the answer
-            return Example(example.text, text_pair=example.text_pair)
-        return example
+        text, pair = self._edits.applied(choice)
+        is_tagged = self._classifier.task.name == _TAGGING  # an answer is found anew in each text
+        return Example(
+            text, text_pair=pair, focus=self._edits.moved_focus(choice, text) if is_tagged else None
+        )
 
     def _job(self, example: Example) -> Requests[Outcome]:
         classifier = self._classifier
@@ -87,5 +92,7 @@ class Trials:
         except InputError as error:
             self.warnings.append(f"Some edited texts have no prediction, and count as no flip. {error}")
             return self._goal.original
+        if encoded.truncated:
+            self.truncated = True
         logits = yield from probe_for(encoded, classifier.vocabulary()).predict()
         return self._goal.outcome(encoded.head, logits)

@@ -51,7 +51,7 @@ def texts(record: Flips, flip: Flip | None = None) -> Iterator[tuple[str, list[P
 def verdict(record: Flips) -> str:
     """Says whether the first flip is proved to be the shortest, or else how far the search looked."""
     search = record.search
-    edit = "edit" if search.replacements else "deletion"
+    edit = "possible edit" if search.replacements else "deletion"
     tried = {0: f"Not every single {edit} was tried", 1: f"Every single {edit} was tried"}.get(
         search.complete, f"Every set of up to {search.complete} {edit}s was tried"
     )
