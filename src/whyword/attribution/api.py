@@ -30,6 +30,8 @@ def explain(
     by_sentence: bool = False,
     method: str | UserMethod | None = None,
     target: str | int | None = None,
+    against: str | int | None = None,
+    interactions: int = 0,
     unit: UnitKind = "word",
     long: Long = "truncate",
     seed: int = 0,
@@ -47,6 +49,10 @@ def explain(
         method: A spec such as `"shapley:samples=200"`, or a method of your own. By default `"gates"`, or
             for a model that cannot serve it, the best method that it can.
         target: The label to explain, by name or number. By default the most probable one.
+        against: Another label. The scores then say why the target rather than this one. If there is no
+            target and the model predicts this label, the next most probable is the target, with a warning.
+        interactions: How many pairs of units to find that matter most together. This takes about 24 more
+            forward passes for each unit, whatever the number of pairs.
         unit: What gets a score: `"word"`, `"token"`, `"sentence"` or `"paragraph"`.
         long: For a text past the model's limit: `"truncate"` it with a warning, read it in overlapping
             `"window"`s and explain the mean of their logits, or raise an `"error"`.
@@ -55,9 +61,8 @@ def explain(
     Raises:
         InputError: The text or a setting cannot be used.
     """
-    explainer = _explainer(
-        classifier, replace(Settings.of(method, target, unit, long, seed), by_sentence=by_sentence)
-    )
+    settings = Settings.of(method, target, unit, long, seed, against, interactions)
+    explainer = _explainer(classifier, replace(settings, by_sentence=by_sentence))
     (explanation,) = explainer.many([Example(text, text_pair=text_pair, answer=answer, focus=focus)])
     if isinstance(explanation, InputError):
         raise explanation
@@ -73,6 +78,8 @@ def explain_many(
     ids: Iterable[Any] | None = None,
     method: str | UserMethod | None = None,
     target: str | int | None = None,
+    against: str | int | None = None,
+    interactions: int = 0,
     unit: UnitKind = "word",
     long: Long = "truncate",
     seed: int = 0,
@@ -89,7 +96,8 @@ def explain_many(
             becomes a string. By default an `Example`'s own id, or else the text's position, from "0".
     """
     examples = examples_of(texts, ids, "explain_many")
-    return _explained(_explainer(classifier, Settings.of(method, target, unit, long, seed)), examples)
+    settings = Settings.of(method, target, unit, long, seed, against, interactions)
+    return _explained(_explainer(classifier, settings), examples)
 
 
 def predict(classifier: Classifier, texts: Texts, *, long: Long = "truncate") -> list[dict[str, float]]:

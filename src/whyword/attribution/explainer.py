@@ -13,10 +13,12 @@ from torch import Tensor
 
 from whyword import defaults, methods
 from whyword.attribution.compatibility import incompatibility, refusal, remedy
+from whyword.attribution.contrast import checked_against, contrast_key, contrasted, default_target
 from whyword.data.example import Example
-from whyword.errors import InputError, unknown
+from whyword.errors import InputError, require_at_least, unknown
 from whyword.methods import UserMethod
 from whyword.methods.base import ACCEPTABLE_GAP, Method, Scores
+from whyword.methods.interactions import PASSES_PER_UNIT, PairSearch
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded
@@ -24,6 +26,7 @@ from whyword.model.engine import Progress
 from whyword.model.requests import Requests
 from whyword.model.tokens import Long
 from whyword.probe.cache import Cache
+from whyword.probe.function import Probe
 from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Cost, Explanation, Unit
 from whyword.text.units import UnitKind, sentences
@@ -40,10 +43,19 @@ class Settings:
     seed: int
     is_default: bool = False  # whether no method was named, so that another may stand in
     by_sentence: bool = False  # whether each sentence of a generated answer is explained too
+    against: str | int | None = None  # the label that the target is contrasted with
+    interactions: int = 0  # how many pairs of units to find
 
     @classmethod
     def of(
-        cls, method: str | UserMethod | None, target: str | int | None, unit: Any, long: Any, seed: int
+        cls,
+        method: str | UserMethod | None,
+        target: str | int | None,
+        unit: Any,
+        long: Any,
+        seed: int,
+        against: str | int | None = None,
+        interactions: int | None = None,
     ) -> Self:
         if unit not in get_args(UnitKind):
             raise unknown("unit", unit, get_args(UnitKind))
@@ -51,8 +63,18 @@ class Settings:
             raise unknown("value of long", long, get_args(Long))
         if isinstance(seed, bool) or not isinstance(seed, Integral):
             raise InputError(f"The seed must be a whole number, not {seed!r}.")
+        require_at_least(0, **{"number of interactions": interactions})
         resolved = methods.resolve(defaults.METHOD if method is None else method)
-        return cls(resolved, target, unit, long, int(seed), is_default=method is None)
+        return cls(
+            resolved,
+            target,
+            unit,
+            long,
+            int(seed),
+            is_default=method is None,
+            against=against,
+            interactions=int(interactions or 0),
+        )
 
 
 class Explainer:
@@ -65,6 +87,9 @@ class Explainer:
         self._target, head = settings.target, classifier.head
         if head and self._target is not None:
             self._target = head.index(self._target)
+        self._against: int | None = None
+        if settings.against is not None:
+            self._against = checked_against(classifier, settings.method, settings.target, settings.against)
         self._vocabulary = classifier.vocabulary()
         self.warnings = list(classifier.warnings)
         if (why := incompatibility(classifier, settings.method)) is None:
@@ -85,16 +110,22 @@ class Explainer:
 
     @property
     def is_cheap(self) -> bool:
-        return self._settings.method.one_pass or self.spec == "random"
+        return not self._settings.interactions and (self._settings.method.one_pass or self.spec == "random")
 
     @property
     def passes(self) -> float:
         """The passes that a sentence of 20 units takes."""
-        return self._settings.method.expected_passes(20)
+        return self._settings.method.expected_passes(20) + 20 * PASSES_PER_UNIT * bool(
+            self._settings.interactions
+        )
 
     def described(self) -> list[object]:
         """Returns everything that decides a text's scores, apart from the model."""
-        return [self.spec, self._target, self._settings.unit, self._settings.long, self._settings.seed]
+        settings = self._settings
+        later = {"against": self._against, "interactions": settings.interactions or None}
+        # A setting that is not given is left out, so that journals from before it existed still match.
+        given = [f"{name}={value}" for name, value in later.items() if value is not None]
+        return [self.spec, self._target, settings.unit, settings.long, settings.seed, *given]
 
     def many(self, examples: Iterable[Example]) -> Iterator[Explanation | InputError]:
         """Yields one explanation or one error for each example, lazily and in order."""
@@ -121,15 +152,22 @@ class Explainer:
             yield found if isinstance(found, InputError) else [_timed(e, seconds / len(found)) for e in found]
 
     def steps(
-        self, example: Example, encoded: Encoded, target: int | None, cache: Cache | None = None
+        self,
+        example: Example,
+        encoded: Encoded,
+        target: int | None,
+        cache: Cache | None = None,
+        with_pairs: bool = True,
     ) -> Requests[Explanation]:
         """Returns the scheduler's job for one explanation. Its seconds are only those the cache saved."""
         probe, head = probe_for(encoded, self._vocabulary, target, cache), encoded.head
-        probe.max_calls = self.classifier.task.options.max_calls
-        method, seed = self._settings.method.with_defaults(probe), self._settings.seed
-        if encoded.parts or not method.predicts:
+        search = None
+        if with_pairs and self._settings.interactions:
+            search = PairSearch(probe, between_texts=self.classifier.task.name == "sentence-similarity")
+        method, seed = self._method_for(probe, search.passes if search else 0), self._settings.seed
+        if encoded.parts or not method.predicts or head.against is not None:
             logits = yield from probe.predict()
-            probe.target = int(logits.argmax()) if target is None else target
+            probe.target = target = default_target(probe, logits) if target is None else target
         texts = example.text, example.text_pair or None
         scores = yield from method(probe, _generator(seed, *texts, probe.target, methods.stream_of(method)))
         logits = yield from probe.predict()
@@ -138,26 +176,42 @@ class Explainer:
                 f"The completeness gap is {scores.gap:.1%}: the scores do not add up to the change in the "
                 "output. Use more steps or another baseline."
             )
+        probe.target = int(logits.argmax()) if target is None else target
+        extra = optional_keys(self.classifier, encoded, logits)
+        if search:
+            output, rng = vars(method).get("output", "log_odds"), _generator(seed, *texts, "interactions")
+            pairs = yield from search.strongest(self._settings.interactions, output, rng)
+            extra["interactions"] = [{"units": list(units), "score": score} for units, score in pairs]
         return Explanation(
             text=example.text,
             text_pair=example.text_pair,
             model=self.classifier.name,
             method=methods.spec_of(method),
             seed=seed,
-            target=head.labels[int(logits.argmax()) if target is None else target],
+            target=head.labels[probe.target],
             probabilities=dict(zip(head.labels, head.probabilities(logits).tolist(), strict=True)),
             units=_units((example.text, example.text_pair or ""), encoded, scores),
             completeness_gap=scores.gap,
             cost=Cost(probe.forward_passes, probe.backward_passes, probe.saved_seconds),
             warnings=(*self.warnings, *probe.warnings),
-            extra=optional_keys(self.classifier, encoded, logits),
+            extra=extra,
         )
+
+    def _method_for(self, probe: Probe, reserved: int) -> Method:
+        """Fills in the method's `auto` options. They leave `reserved` of max_calls, but at most half."""
+        most = self.classifier.task.options.max_calls
+        probe.max_calls = most if most is None or not reserved else max(most - reserved - 1, most // 2)
+        method = self._settings.method.with_defaults(probe)
+        probe.max_calls = most
+        return method
 
     def _encode(self, example: Example) -> tuple[Encoded, int | None]:
         """Returns the encoded example, and the position of the target among its labels."""
         settings = self._settings
         self.classifier.task.require_use_for(answer=example.answer, focus=example.focus)
-        encoded = self.classifier.task.encode(example, settings.unit, settings.long)
+        encoded = contrasted(
+            self.classifier.task.encode(example, settings.unit, settings.long), self._against
+        )
         return encoded, None if settings.target is None else encoded.head.index(settings.target)
 
     def _with_sentences(
@@ -172,7 +226,7 @@ class Explainer:
         for place in places:
             focused = replace(example, focus=place)
             own = self.classifier.task.encode(focused, self._settings.unit, self._settings.long)
-            each = yield from self.steps(focused, own, None)
+            each = yield from self.steps(focused, own, None, with_pairs=False)
             forward, backward = forward + each.cost.forward, backward + each.cost.backward
             found.append(
                 {"focus": list(place), "score": each.extra["score"], "scores": [u.score for u in each.units]}
@@ -196,7 +250,7 @@ class Explainer:
         if not (targets := encoded.head.predicted(logits)):
             message = "No label reaches a probability of 0.5, so the likeliest one is explained."
             encoded = replace(encoded, warnings=(*encoded.warnings, message))
-        for each in targets or (None,):
+        for each in [label for label in targets if label != self._against] or (None,):
             explanations.append((yield from self.steps(example, encoded, each, cache)))
         return explanations
 
@@ -205,7 +259,7 @@ def optional_keys(classifier: Classifier, encoded: Encoded, logits: Tensor) -> d
     """Returns the keys of a record that only some models have: the task, what is explained, a raw score."""
     task, score = classifier.task.name, encoded.head.raw_score(logits)
     keys = {"task": None if task == defaults.TASK else task, **encoded.subject, "score": score}
-    return {key: value for key, value in keys.items() if value is not None}
+    return {key: value for key, value in keys.items() if value is not None} | contrast_key(encoded.head)
 
 
 def caches_for(explainers: Sequence[Explainer], examples: int) -> list[Cache | None]:

@@ -30,8 +30,6 @@ OUTPUT_FORMATS: dict[str, tuple[Frame, Callable[[Row], str]]] = {
     ".html": (Frame(batch.head().encode(), batch.OPENING.encode(), (7_375, 3_014_965_559)), batch.entry),
 }
 
-_WIDE_CSV = Frame(spreadsheet.WIDE_HEAD.encode(), b""), partial(spreadsheet.lines, wide=True)
-
 _CHOICE = "choice of settings"
 # The spec of the method that release 0.1.0 ran when none was named.
 _EARLIER_DEFAULT = "smoothgrad_x_input:samples=50,noise=0.05,output=log_odds"
@@ -64,7 +62,7 @@ class FileRun:
             labels, label_notes = label_column(table, layout.label_column)
             classifier, on_cluster = self.model.load(), bool(self.workers or self.scheduler)
             model = replace(self.model, digest=classifier.digest() if output or on_cluster else "")
-            fresh = _format_for(path, classifier, table)
+            fresh = _format_for(path, classifier, table, settings[0])
             frame, write_row = OUTPUT_FORMATS[".csv"] if path and spreadsheet.is_narrow(path) else fresh
 
             def described(table: Table, settings: Sequence[Settings]) -> dict[str, str | None]:
@@ -108,11 +106,15 @@ class FileRun:
 
 
 def _format_for(
-    path: Path | None, classifier: Classifier, table: Table
+    path: Path | None, classifier: Classifier, table: Table, settings: Settings
 ) -> tuple[Frame, Callable[[Row], str]]:
     ending = path.suffix.lower() if path else ".jsonl"
     is_wide = classifier.task.name != defaults.TASK or len(classifier.labels) == 1 or table.has_pairs
-    return _WIDE_CSV if ending == ".csv" and is_wide else OUTPUT_FORMATS[ending]
+    is_widest = settings.against is not None or settings.interactions > 0
+    if ending != ".csv" or not (is_wide or is_widest):
+        return OUTPUT_FORMATS[ending]
+    head = spreadsheet.WIDEST_HEAD if is_widest else spreadsheet.WIDE_HEAD
+    return Frame(head.encode(), b""), partial(spreadsheet.lines, head=head)
 
 
 def _explain_on(

@@ -14,6 +14,7 @@ from whyword.defaults import ANSWERING_TASKS
 from whyword.errors import InputError
 from whyword.records.explanation import Explanation, Unit
 from whyword.records.method_specs import is_signed
+from whyword.records.optional_keys import target_name
 from whyword.records.text_names import text_name
 from whyword.records.word_summary import Phrase, Section, Summary, Word
 
@@ -34,7 +35,7 @@ class _Group:
 
 
 def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> Summary:
-    """Makes one section for each model, method and target, because their scores cannot be mixed."""
+    """Makes one section for each model, method and target or contrast, because their scores do not mix."""
     groups: dict[tuple[str, str, str, str, str, int], _Group] = {}
     failed, row, repeats = 0, None, Counter[object]()
     for explanation in explanations:
@@ -48,9 +49,9 @@ def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> 
         if row != (row := (explanation.id, explanation.text, explanation.text_pair)):
             repeats.clear()
         model, task, spec = explanation.model, explanation.task, f"{name}:{','.join(fixed)}"
-        explained = model, spec, explanation.target, explanation.answer, explanation.focus
+        explained = model, spec, target_name(explanation), explanation.answer, explanation.focus
         repeats[explained] += fixed != options
-        target = "the answer" if task in ANSWERING_TASKS else explanation.target
+        target = "the answer" if task in ANSWERING_TASKS else target_name(explanation)
         for part, units in _parts(explanation):
             key = model, spec, target, task, part, repeats[explained]
             if (group := groups.get(key)) is None:

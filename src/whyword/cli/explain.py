@@ -38,6 +38,10 @@ def explain(
         option("SPEC", "NAME or NAME:KEY=VALUE,... Repeat it to see several.", show_default=defaults.METHOD),
     ] = None,
     target: Annotated[str | None, option("LABEL", "The label to explain.", show_default="predicted")] = None,
+    against: Annotated[str | None, option("LABEL", "Explain why the target rather than this label.")] = None,
+    interactions: Annotated[
+        int, option("N", "Also find the N pairs of words that matter most together.", show_default=False)
+    ] = 0,
     unit: shared.Unit = "word",
     long: shared.Long = "truncate",
     seed: shared.Seed = 0,
@@ -71,7 +75,10 @@ def explain(
 
     specs = dict.fromkeys([*method] if method else [None])
     is_page = output is not None and output.suffix.lower() == ".html"  # there a reader can choose a sentence
-    settings = [replace(Settings.of(spec, target, unit, long, seed), by_sentence=is_page) for spec in specs]
+    settings = [
+        replace(Settings.of(spec, target, unit, long, seed, against, interactions), by_sentence=is_page)
+        for spec in specs
+    ]
     destination = Destination(format_ == "json", output, overwrite)
     if input_ is not None:
         explain_file(FileRun(checkpoint, settings, workers, scheduler), input_, layout, destination)

@@ -29,6 +29,7 @@ class _AttentionMethod(Method):
     requirements = ATTENTION
     cost = Passes(1)
     one_pass = True
+    has_target = False
 
     def compatibility_check(self) -> Method:
         return self
@@ -64,6 +65,7 @@ class AttentionXGradient(Attention):
     output: Output = "log_odds"
 
     requirements = ATTENTION | GRADIENTS
+    has_target = True
     cost = Passes(1, 1)
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:
@@ -107,6 +109,7 @@ class GenericAttention(_AttentionMethod):
     output: Output = "log_odds"
 
     requirements = ATTENTION | GRADIENTS
+    has_target = True
     cost = Passes(1, 1)
 
     def _scores(self, probe: Probe) -> Requests[Tensor]:
@@ -121,6 +124,7 @@ class Chefer(_AttentionMethod):
     output: Literal["logit"] = "logit"
 
     requirements = ATTENTION | GRADIENTS
+    has_target = True
     cost = Passes(1, 2, note="in float64, so it takes as long as three or four plain gradients")
     derives_from_lrp = True
 

@@ -68,6 +68,7 @@ class Method(Configurable):
         stream: Methods with the same stream draw the same random numbers. By default each has its own.
         derives_from_lrp: Whether the patent notice applies.
         one_pass: Whether it runs one pass at the text itself, and draws no random number.
+        has_target: Whether its scores depend on which label is explained.
     """
 
     requirements: ClassVar[frozenset[Capability]] = frozenset({"values"})
@@ -75,6 +76,7 @@ class Method(Configurable):
     stream: ClassVar[str | None] = None
     derives_from_lrp: ClassVar[bool] = False
     one_pass: ClassVar[bool] = False
+    has_target: ClassVar[bool] = True
 
     @property
     def predicts(self) -> bool:

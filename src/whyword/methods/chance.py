@@ -10,6 +10,8 @@ from whyword.probe.function import Probe
 class Random(Method):
     """One uniform score for each unit: the control that a method has to beat."""
 
+    has_target = False
+
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         yield from ()
         # Scores drawn for tokens would favour long words once summed.

@@ -44,7 +44,7 @@ def nonlinear_fit(coalitions: Coalitions, gains: Floats, total: float, linear: F
         interactions = np.sinh((signs * rate * relevance) @ signs.T) / np.sinh(rate)
         interaction_scores = kernel_shapley_values(signs, rate * relevance) / np.sinh(rate)
         for variance in _ADDITIVE_VARIANCES:
-            coefficients, log_likelihood = _condition(interactions + variance * additive, odd / scale)
+            coefficients, log_likelihood = condition(interactions + variance * additive, odd / scale)
             scores.append(coefficients @ (interaction_scores + variance * 2 * signs / n))
             log_likelihoods.append(log_likelihood)
     mean: Floats = scale * softmax(log_likelihoods) @ np.array(scores)
@@ -66,7 +66,7 @@ def kernel_shapley_values(signs: Floats, rates: Floats) -> Floats:
     return values
 
 
-def _condition(covariance: Floats, observed: Floats) -> tuple[Floats, float]:
+def condition(covariance: Floats, observed: Floats) -> tuple[Floats, float]:
     """Returns the posterior mean's coefficients, and the log likelihood at the best scale, up to a constant.
 
     Overwrites `covariance`.

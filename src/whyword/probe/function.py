@@ -97,6 +97,20 @@ class Probe:
         return np.bincount(owners[alignment.token], segments[alignment.unit]) > 0
 
     @property
+    def first_units(self) -> Indices:
+        """The position of each player's unit. Of units that share a token, it is the first."""
+        alignment, owners = self._encoded.alignment, self.players("unit")
+        units = np.full(owners.max() + 1, self.unit_count)
+        np.minimum.at(units, owners[alignment.token], alignment.unit)
+        return units
+
+    @property
+    def deletable(self) -> NDArray[np.bool_]:
+        """Tells for each of the players that are units whether deleting it removes any token."""
+        owners = self.players("unit")
+        return np.isin(np.arange(owners.max() + 1), owners[~self._rows.always_kept(owners, deleting=True)])
+
+    @property
     def has_answer(self) -> bool:
         """Whether the text is a language model's prompt, which an answer's tokens follow."""
         return (answer := self._encoded.answer) is not None and bool(answer.any())
@@ -205,7 +219,8 @@ class Probe:
         """
         if not self._shares or self._encoded.parts:
             return (yield from self.weighted_gradient(points, weights, output))
-        groups: dict[Hashable, Indices] = {(output, self.target, name): rows for name, rows in parts.items()}
+        explained = output, self.target, self.head.against
+        groups: dict[Hashable, Indices] = {(explained, name): rows for name, rows in parts.items()}
 
         def compute(missing: list[Hashable], ledger: Ledger) -> Requests[Tensor]:
             order = np.concatenate([groups[key] for key in missing])

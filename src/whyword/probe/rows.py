@@ -47,7 +47,7 @@ class Rows:
 
     def without(self, coalitions: Coalitions, players: Indices, baseline: Tensor | None) -> Request:
         """Returns a request in which absent players take the baseline, or are deleted if it is None."""
-        always, count = self._always_kept(players, deleting=baseline is None), len(coalitions)
+        always, count = self.always_kept(players, deleting=baseline is None), len(coalitions)
 
         def kept(rows: Indices) -> Tensor:
             return torch.as_tensor(coalitions[rows][:, players] | always, device=self.embeddings.device)
@@ -68,7 +68,7 @@ class Rows:
         return 0 if (answer := self.encoded.answer) is None else int(answer.sum())
 
     def _tokens_left(self, coalitions: Coalitions, players: Indices) -> Indices:
-        always = self._always_kept(players, deleting=True)
+        always = self.always_kept(players, deleting=True)
         lengths: Indices = coalitions @ np.bincount(players[~always], minlength=coalitions.shape[1])
         return lengths + int(always.sum()) - self._answer_length
 
@@ -82,7 +82,7 @@ class Rows:
         positions = slice(int(shared.max(initial=0)))
         return Prefix(lambda: self.encoded.batch(positions, self.embeddings[None, positions]), shared)
 
-    def _always_kept(self, players: Indices, deleting: bool) -> NDArray[np.bool_]:
+    def always_kept(self, players: Indices, deleting: bool) -> NDArray[np.bool_]:
         """The template always stays. A marked token is never deleted, because the task reads it out."""
         marks = self.encoded.marks
         return (players < 0) | (marks.numpy() > 0 if deleting and marks is not None else False)

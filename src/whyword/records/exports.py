@@ -9,6 +9,7 @@ from typing import Any
 
 from whyword.errors import ExplanationWarning, InputError, first_line
 from whyword.records.explanation import Explanation
+from whyword.records.optional_keys import partners, target_name
 
 _COLUMNS = (
     *("id", "model", "method", "target", "probability", "label"),
@@ -26,8 +27,9 @@ def to_frame(explanations: Explanation | Iterable[Explanation]) -> Any:
 
     The columns are `id`, `model`, `method`, `target`, its `probability` and the true `label`; the unit's
     `segment`, `start`, `end`, `text` and `score`; `warnings` and `error`. Where some explanation has them,
-    `answer`, `focus_start`, `focus_end` and the other cells of its table's row follow. A cell whose name is
-    taken gets the prefix `columns.`.
+    `answer`, `focus_start`, `focus_end`, `against`, `pairs` and the other cells of its table's row follow.
+    `pairs` lists the later units that this one is paired with, each with the pair's score. A cell whose name
+    is taken gets the prefix `columns.`.
 
     Raises:
         InputError: pandas is not installed, or something else than explanations is given.
@@ -40,17 +42,19 @@ def to_frame(explanations: Explanation | Iterable[Explanation]) -> Any:
                 f"to_frame takes explanations, not a {type(each).__name__}. "
                 "Give the results of explain, explain_many or read."
             )
-    names = _names_of_cells(given)
+    further = ["against"] * any(e.against is not None for e in given)
+    further += ["pairs"] * any(e.interactions for e in given)
+    names = _names_of_cells(given, {*_COLUMNS, *_TASK_COLUMNS, *further})
     rows = [row for explanation in given for row in _rows(explanation, names)]
     tasks = [column for column in _TASK_COLUMNS if any(row[column] is not None for row in rows)]
-    frame = pandas.DataFrame(rows, columns=[*_COLUMNS, *tasks, *names.values()])
+    frame = pandas.DataFrame(rows, columns=[*_COLUMNS, *tasks, *further, *names.values()])
     return frame.astype({column: kind for column, kind in _TYPES.items() if column in frame})
 
 
-def _names_of_cells(explanations: list[Explanation]) -> dict[str, str]:
+def _names_of_cells(explanations: list[Explanation], taken: set[str]) -> dict[str, str]:
     """Returns the frame's name for each of the rows' other cells."""
     names = {name: name for explanation in explanations for name in explanation.columns}
-    for name in names.keys() & {*_COLUMNS, *_TASK_COLUMNS}:
+    for name in names.keys() & taken:
         free = f"columns.{name}"
         while free in names:
             free = f"columns.{free}"
@@ -72,10 +76,11 @@ def _rows(e: Explanation, names: dict[str, str]) -> Iterator[dict[str, Any]]:
         "answer": e.answer,
         "focus_start": focus_start,
         "focus_end": focus_end,
-        **{names[name]: cell for name, cell in e.columns.items()},
+        "against": e.against,
     }
-    for unit in [vars(unit) for unit in e.units] or [{}]:
-        yield shared | unit
+    cells, pairs = {names[name]: cell for name, cell in e.columns.items()}, partners(e)
+    for index, unit in enumerate([vars(unit) for unit in e.units] or [{}]):
+        yield shared | unit | {"pairs": pairs.get(index)} | cells
 
 
 def to_shap(explanation: Explanation) -> Any:
@@ -104,7 +109,7 @@ def to_shap(explanation: Explanation) -> Any:
         feature_names=[unit.text for unit in units],
     )
     # shap's constructor fails on a single name. Its plot escapes the text, but not this name.
-    values.output_names = html.escape(explanation.target, quote=False)
+    values.output_names = html.escape(target_name(explanation), quote=False)
     return values
 
 

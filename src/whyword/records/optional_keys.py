@@ -1,4 +1,4 @@
-"""Reads the optional keys `score` and `sentences` of an explanation.
+"""Reads the optional keys `score` and `sentences` of an explanation, and lays out others for tables.
 
 A user's own key may have the same name, so a value counts only if it agrees with the rest of the record.
 """
@@ -52,3 +52,17 @@ def answer_sentences(explanation: Explanation) -> list[Sentence]:
             case _:
                 return []
     return sentences
+
+
+def target_name(explanation: Explanation) -> str:
+    """Returns the target, or both labels of a contrast."""
+    against = explanation.against
+    return explanation.target if against is None else f"{explanation.target} rather than {against}"
+
+
+def partners(explanation: Explanation) -> dict[int, list[dict[str, Any]]]:
+    """Returns the second unit of each pair, with the pair's score, by the position of its first unit."""
+    found: dict[int, list[dict[str, Any]]] = {}
+    for (first, second), score in explanation.interactions:
+        found.setdefault(first, []).append(vars(explanation.units[second]) | {"score": score})
+    return found

@@ -43,7 +43,7 @@ def pairs_meaning(explanation: Explanation) -> str:
     if explanation.task == "sentence-similarity":
         return "A positive pair is a match, which makes the two texts more similar; a negative one, less."
     return (
-        f"Together, a positive pair speaks more for {title(explanation)} than its two parts do apart; "
+        f"A positive pair speaks more for {subject(explanation)} together than its parts do apart; "
         "a negative one, less."
     )
 

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from whyword.errors import UnsupportedError
 from whyword.model.autograd import total
 from whyword.model.head import Objective
 from whyword.model.requests import Batch, Network, Pass
@@ -22,7 +23,10 @@ _Rule = Callable[[Operation, Tensor], Sequence[Tensor]]  # the output's relevanc
 
 @dataclass(frozen=True)
 class RelevanceMaps(Pass):
-    """Computes `Maps` of the positive part of gradient times relevance. The objective must be one logit."""
+    """Computes `Maps` of the positive part of gradient times relevance.
+
+    The objective must be one logit, or a difference of logits.
+    """
 
     @property
     def backward(self) -> int:
@@ -34,8 +38,10 @@ class RelevanceMaps(Pass):
         # The rules divide by activations, and float32 is too imprecise for those near zero.
         logits = network(batch, partial(observer.scope, call=Widened()))
         logit = total(objective, logits)
-        gradients = torch.autograd.grad(logit, observer.maps, retain_graph=True)
-        rules.carries_relevance = True
+        weights, *gradients = torch.autograd.grad(logit, [logits, *observer.maps], retain_graph=True)
+        rules.carries_relevance, rules.is_difference = True, bool((weights < 0).any())
+        if rules.is_difference and rules.dense_widths[-1] != logits.shape[-1]:
+            raise UnsupportedError("a difference of two labels needs a dense layer that gives the logits")
         relevances = torch.autograd.grad(logit, observer.maps)
         maps = [(g * r).relu_().mean(dim=1) for g, r in zip(gradients, relevances, strict=True)]
         return logits, torch.stack(maps, dim=2), pooling_shares(gradients[-1])
@@ -49,6 +55,8 @@ class CheferRules:
 
     def __init__(self, dtype: torch.dtype) -> None:
         self.carries_relevance = False
+        self.is_difference = False  # whether the objective subtracts a logit
+        self.dense_widths: list[int] = []  # the outputs of each dense layer so far
         self._dtype = dtype
         self._scratch = Scratch(dtype)
 
@@ -59,11 +67,16 @@ class CheferRules:
             return with_backward(output, [output, *inputs], self._around, guarded=False)
         rule = None if kind == "dense" else _rule_for(operation)
         rounded = operation.cast(self._dtype)
+        if kind == "dense":
+            self.dense_widths.append(output.shape[-1])
+        depth = len(self.dense_widths)
 
         def backward(incoming: Tensor) -> Sequence[Tensor]:
             if kind == "add" and not self.carries_relevance:
                 return incoming, incoming
             incoming = incoming.to(self._dtype)
+            if rule is None and self.is_difference and depth == len(self.dense_widths):
+                return _as_one_logit(rounded, incoming)
             if rule is None:
                 return _dense(rounded, incoming, self._scratch if self.carries_relevance else None)
             if self.carries_relevance:
@@ -106,6 +119,16 @@ def _dense(operation: Operation, incoming: Tensor, scratch: Scratch | None) -> l
         return [through(...)]
     reached = incoming.abs().sum(dim=-1) != 0
     return [torch.zeros_like(x).index_put_((reached,), through(reached))]
+
+
+def _as_one_logit(operation: Operation, incoming: Tensor) -> list[Tensor]:
+    """Shares the relevance of a difference of logits as that of one logit with the weights' difference.
+
+    Relevance of +1 and -1 would add up to zero, and the rule for residuals scales everything by that sum.
+    """
+    (x,) = operation.inputs
+    shares = (x * (incoming @ operation.weight)).relu_()
+    return [shares * _divide(incoming.abs().amax(dim=-1, keepdim=True), shares.sum(dim=-1, keepdim=True))]
 
 
 def _positive_shares(

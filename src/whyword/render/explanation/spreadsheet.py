@@ -2,12 +2,13 @@
 
 import csv
 import io
+import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from whyword.defaults import TASK
 from whyword.records.explanation import Explanation
-from whyword.records.optional_keys import raw_score
+from whyword.records.optional_keys import partners, raw_score
 from whyword.records.text_names import text_name
 from whyword.render.formatting import csv_cell
 
@@ -15,12 +16,16 @@ from whyword.render.formatting import csv_cell
 HEAD = "\ufeffid,target,probability,method,segment,start,end,text,score,warnings,error\r\n"
 # A pair, a raw score and every task but text classification need more columns, which follow the others.
 WIDE_HEAD = HEAD.rstrip() + ",part,task,raw_score,focus,focus_start,focus_end,answer\r\n"
+# A contrast and pairs of units need two more.
+WIDEST_HEAD = WIDE_HEAD.rstrip() + ",against,pairs\r\n"
 
 
 def table(explanations: Sequence[Explanation]) -> str:
     """Returns a whole file, which is wide only if some explanation needs that."""
     wide = any(e.task != TASK or e.text_pair is not None or raw_score(e) is not None for e in explanations)
-    return (WIDE_HEAD if wide else HEAD) + lines(explanations, wide)
+    widest = any(e.against is not None or e.interactions for e in explanations)
+    head = WIDEST_HEAD if widest else WIDE_HEAD if wide else HEAD
+    return head + lines(explanations, head)
 
 
 def is_narrow(path: Path) -> bool:
@@ -29,22 +34,23 @@ def is_narrow(path: Path) -> bool:
         return file.read(len(HEAD.encode())) == HEAD.encode()
 
 
-def lines(explanations: Iterable[Explanation], wide: bool = False) -> str:
-    """Returns the lines that go under `HEAD`, or under `WIDE_HEAD` if `wide`."""
+def lines(explanations: Iterable[Explanation], head: str = HEAD) -> str:
+    """Returns the lines that go under one of the three heads."""
     file = io.StringIO()
     # Every text is quoted, because some spreadsheets also split at semicolons.
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-    columns = (WIDE_HEAD if wide else HEAD).count(",") + 1
+    columns = head.count(",") + 1
     for e in explanations:
         if e.error is not None:
             cells = [e.id, *[None] * (HEAD.count(",") - 1), e.error]
             writer.writerow(map(csv_cell, [*cells, *[None] * (columns - len(cells))]))
         shared, explained = (e.id, e.target, e.probabilities.get(e.target), e.method), _explained(e)
+        pairs = {index: json.dumps(own, ensure_ascii=False) for index, own in partners(e).items()}
         for index, unit in enumerate(e.units):
             warnings, answer = ("", None) if index else (" ".join(e.warnings), e.answer)
             own = unit.segment, unit.start, unit.end, unit.text, unit.score
-            further = [text_name(e, unit.segment), *explained, answer] if wide else []
-            writer.writerow(map(csv_cell, [*shared, *own, warnings, None, *further]))
+            further = [text_name(e, unit.segment), *explained, answer, e.against, pairs.get(index)]
+            writer.writerow(map(csv_cell, [*shared, *own, warnings, None, *further][:columns]))
     return file.getvalue()
 
 

@@ -53,6 +53,8 @@ def _group(views: list[View], console: Console, warnings: bool) -> Iterator[Rend
         for listings in view.listings:
             yield _strongest(view, listings, colours)
             yield ""
+        if view.links:
+            yield from _pairs(view, colours)
         if view.sentences:
             yield from _sources(view)
         yield Text(printable(view.explanation.method), "dim")
@@ -126,6 +128,19 @@ def _listing(view: View, listing: Listing, colours: str | None) -> RenderableTyp
             cell.append(f" ({name})", "dim")
         table.add_row(number(piece.score), cell)
     return table if table.rows else "none"
+
+
+def _pairs(view: View, colours: str | None) -> Iterator[RenderableType]:
+    yield Text(view.pairs_title, "bold")
+    table = _scores_table()
+    for link in view.links:
+        first, second = (view.quoted(piece) for piece in (link.first, link.second))
+        table.add_row(
+            number(link.score), Text.assemble((f"{first} <-> {second}", _style(link.strength, True, colours)))
+        )
+    yield table
+    yield Text(view.pairs_meaning, "dim")
+    yield ""
 
 
 def _sources(view: View) -> Iterator[RenderableType]:

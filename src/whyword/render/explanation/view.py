@@ -18,6 +18,7 @@ from whyword.render.formatting import MOST_LISTED, escaped, number, one_line, sh
 from whyword.render.marks import Cut, cut, text_focus
 
 _INVISIBLE = regex.compile(r"[\s\p{Cf}\p{Cc}]+")
+_LONGEST_IN_A_PAIR = 36  # characters
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,14 @@ class View:
     @property
     def pairs_meaning(self) -> str:
         return captions.pairs_meaning(self.explanation)
+
+    def quoted(self, piece: Piece) -> str:
+        """Quotes a piece of a pair, with its text's name where needed, and which one it is if it repeats."""
+        alike = [own.units for own in self.pieces if (own.segment, own.text) == (piece.segment, piece.text)]
+        notes = [f"{alike.index(piece.units) + 1} of {len(alike)}"] * (len(alike) > 1)
+        if self.explanation.task != "sentence-similarity" and (name := self.name(piece.segment)):
+            notes.append(name)
+        return shortened(piece.text, _LONGEST_IN_A_PAIR) + (f" ({', '.join(notes)})" if notes else "")
 
     def side(self, sign: int) -> str:
         return captions.side(self.explanation, sign)

@@ -1,0 +1,66 @@
+"""A contrast explains why one label rather than another, which is called `against`."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from whyword import methods
+from whyword.attribution.compatibility import incompatibility
+from whyword.errors import InputError
+from whyword.methods.base import Method
+from whyword.model.classifier import Classifier
+from whyword.model.encoding import Encoded
+from whyword.model.head import Head
+from whyword.probe.function import Probe
+
+
+def checked_against(
+    classifier: Classifier, method: Method, target: str | int | None, against: str | int
+) -> int:
+    """Returns the position of the label `against`, or raises InputError if there can be no such contrast."""
+    head = classifier.head
+    if head is None or not head.decides:
+        raise InputError(
+            f"This {classifier.task.model_kind} does not choose among labels, so against has none to name. "
+            "Drop it, or use a classifier of texts or tokens that has two labels or more."
+        )
+    index = head.index(against)
+    if target is not None and head.index(target) == index:
+        raise InputError(
+            f"The target and against are both {head.labels[index]!r}. Name two different labels, or leave "
+            "the target out to explain the predicted one."
+        )
+    if not method.has_target:
+        able = [
+            name
+            for name, cls in methods.METHODS.items()
+            if cls.has_target and incompatibility(classifier, cls()) is None
+        ]
+        raise InputError(
+            f"{methods.spec_of(method).partition(':')[0]} gives the same scores for every label, so it "
+            f"cannot contrast two. Drop against, or use {', '.join(able)}."
+        )
+    return index
+
+
+def contrasted(encoded: Encoded, against: int | None) -> Encoded:
+    return encoded if against is None else replace(encoded, head=replace(encoded.head, against=against))
+
+
+def default_target(probe: Probe, logits: Tensor) -> int:
+    """Returns the likeliest label. If that is `against` itself, warns and returns the next likeliest."""
+    head, likeliest = probe.head, int(logits.argmax())
+    if likeliest != head.against:
+        return likeliest
+    other = int(logits.index_fill(0, torch.tensor(likeliest), -torch.inf).argmax())
+    probe.warn(
+        f"The model predicts {head.labels[likeliest]!r} itself, so the next likeliest label, "
+        f"{head.labels[other]!r}, is explained against it."
+    )
+    return other
+
+
+def contrast_key(head: Head) -> dict[str, str]:
+    """Returns the record's key `against`, or nothing for a plain explanation."""
+    return {} if head.against is None else {"against": head.labels[head.against]}
