@@ -96,9 +96,9 @@ def report(name: str, cases: Iterable[Case]) -> None:
     error, signs, passes, every = np.mean(rows, axis=0)[3:]
     low, high = binomtest(hits, len(rows)).proportion_ci(method="wilson")
     print(
-        f"{name}: among the first three in {hits} of {len(rows)} ({low:.0%} to {high:.0%}), first in {first}; "
-        f"error {error:.1%} of the strongest index; right signs {signs:.0%}; {passes:.0f} of {every:.0f} passes; "
-        f"deleting every two units {rival}",
+        f"{name}: among the first three in {hits} of {len(rows)} ({low:.0%} to {high:.0%}), "
+        f"first in {first}; error {error:.1%} of the strongest index; right signs {signs:.0%}; "
+        f"{passes:.0f} of {every:.0f} passes; deleting every two units {rival}",
         flush=True,
     )
 
