@@ -83,6 +83,7 @@ def test_a_group_that_only_repeats_a_stronger_one_is_left_out():
     event, counts = (rows < 30) | ((rows >= 100) & (rows < 115)), np.ones(300, bool)
     assert [group.number for group in search(members, event, counts, 0.05, True).groups] == [0, 2]
     assert [group.number for group in search(members, event, counts, 0.05, False).groups] == [0, 1, 2]
+    assert {group.number for group in search(members, event, counts, 0.05, True, [1]).groups} == {1, 2}
 
 
 def test_a_columns_values_are_grouped_as_people_type_them():

@@ -1,5 +1,6 @@
 """Finds the groups of rows in which some event, such as an error, is more frequent than chance explains."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,14 @@ class Search(NamedTuple):
     groups: list[Group]  # strongest first
 
 
-def search(members: sparse.csr_array, event: Flags, counts: Flags, level: float, distinct: bool) -> Search:
+def search(
+    members: sparse.csr_array,
+    event: Flags,
+    counts: Flags,
+    level: float,
+    distinct: bool,
+    causes: Sequence[int] = (),
+) -> Search:
     """Tests each group against the other rows, so that any false finding has a chance of at most `level`.
 
     Args:
@@ -33,6 +41,8 @@ def search(members: sparse.csr_array, event: Flags, counts: Flags, level: float,
         event: (rows,), True where the event happened.
         counts: (rows,), True for the rows that take part.
         distinct: Whether to leave out a group that no longer passes without the rows of stronger ones.
+        causes: Groups that are proved to act on the model. They count as stronger than any other, so that
+            a shortcut is named, and not a word in it that has a few more rows.
     """
     event, total = event & counts, int(counts.sum())
     sizes, hits = (np.asarray(members @ flags.astype(float)).astype(int) for flags in (counts, event))
@@ -42,6 +52,7 @@ def search(members: sparse.csr_array, event: Flags, counts: Flags, level: float,
     numbers = np.flatnonzero(tested & stands_out & (hits > 0))
     p_values = excess_p_values(hits[numbers], sizes[numbers], int(event.sum()), total)
     order = np.lexsort((-hits[numbers], p_values))[: (p_values <= threshold).sum()]
+    order = order[np.argsort(~np.isin(numbers[order], causes), kind="stable")]
     groups: list[Group] = []
     free = counts.copy()
     for place in order[:_MOST_EXAMINED]:
@@ -55,4 +66,4 @@ def search(members: sparse.csr_array, event: Flags, counts: Flags, level: float,
             free[rows] = False
         if len(groups) == _MOST_GROUPS:
             break
-    return Search(int(tested.sum()), len(order), groups)
+    return Search(int(tested.sum()), len(order), sorted(groups, key=lambda group: group.p_value))

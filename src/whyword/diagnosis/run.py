@@ -47,12 +47,13 @@ def run(request: Request, calls: Calls, second_calls: Calls | None) -> Audit:
     later = iter(overrides_under(second, pairing.second, pulls) if second and pairing else ())
     proved = [evidence.shortcut(pull, next(later, None)) for pull in found.shortcuts]
     strong = [evidence.phrase(pull, next(later, None)) for pull in found.strong]
-    slices, tried = weak_slices(rows, phrases, request.columns) if has_labels else (None, {})
+    causes = [pull.candidate.phrase for pull in found.shortcuts]
+    slices, tried = weak_slices(rows, phrases, request.columns, causes) if has_labels else (None, {})
     doubted, doubted_ids = (
         suspects(rows, evidence.explained_by(found.shortcuts)) if has_labels else (None, None)
     )
     edits, cells = brittleness(rows, model, seed), errors.cells(rows) if has_labels else {}
-    versus = pairing.summary(second.name, phrases) if second and pairing else None
+    versus = pairing.summary(second.name, phrases, causes) if second and pairing else None
     wrong = details.show_samples(rows, cells.values(), pairing, seed)
     shown = details.details(rows, model, second, pairing)
 

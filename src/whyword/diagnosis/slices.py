@@ -18,7 +18,9 @@ _SHOWN_ERRORS = 20
 Name = tuple[str, str]  # a column and its value
 
 
-def weak_slices(rows: Rows, phrases: Phrases, names: Sequence[str]) -> tuple[list[Slice], dict[str, Tried]]:
+def weak_slices(
+    rows: Rows, phrases: Phrases, names: Sequence[str], shortcuts: Sequence[int]
+) -> tuple[list[Slice], dict[str, Tried]]:
     """Returns the slices that pass, strongest first. Each of the three kinds has a third of the 5% level."""
     by_column = {
         (name, value): members
@@ -34,7 +36,8 @@ def weak_slices(rows: Rows, phrases: Phrases, names: Sequence[str]) -> tuple[lis
     found: list[Slice] = []
     tried: dict[str, Tried] = {}
     for kind, (members, name_of) in kinds.items():
-        result = search(members, rows.wrong, rows.labelled, ALPHA / len(kinds), distinct=kind == "phrase")
+        distinct, causes = (True, shortcuts) if kind == "phrase" else (False, ())
+        result = search(members, rows.wrong, rows.labelled, ALPHA / len(kinds), distinct, causes)
         found += [_slice(rows, name_of(group.number), group) for group in result.groups]
         tried[kind] = {"tested": result.tested, "passed": result.passed}
     return sorted(found, key=lambda each: each["p_value"]), tried

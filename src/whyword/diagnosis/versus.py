@@ -1,5 +1,6 @@
 """Compares a second model with the audited one, row by row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,10 +44,12 @@ class Pairing:
         kinds = map(np.flatnonzero, (self.fixed, self.broke, self.changed & ~self.fixed & ~self.broke))
         return [own[np.argsort(-moved[own], kind="stable")] for own in kinds]
 
-    def summary(self, model: str, phrases: Phrases) -> Versus:
+    def summary(self, model: str, phrases: Phrases, shortcuts: Sequence[int]) -> Versus:
         known = self.rows.labelled & self.second.answered
         fixed, broke, count = int(self.fixed.sum()), int(self.broke.sum()), int(known.sum())
-        groups = search(phrases.holders, self.changed, self.second.answered, ALPHA, distinct=True).groups
+        groups = search(
+            phrases.holders, self.changed, self.second.answered, ALPHA, distinct=True, causes=shortcuts
+        ).groups
         return {
             "model": model,
             "rows": int(self.second.answered.sum()),
