@@ -32,14 +32,22 @@ def chromium():
 
 
 @contextmanager
-def opened(browser, path, width=1200):
-    """The page at `path`. Fails the test if it logs an error, opens a dialog or asks for anything else."""
+def opened(browser, path, width=1200, **options):
+    """The page at `path`. Fails the test if it logs an error, opens a dialog or asks for anything else.
+
+    The options are those of Playwright's `new_page`, such as `has_touch` and `color_scheme`.
+    """
     address, problems = path.resolve().as_uri(), []
-    page = browser.new_page(viewport={"width": width, "height": 900}, offline=True)
+    page = browser.new_page(viewport={"width": width, "height": 900}, offline=True, **options)
     page.on("console", lambda entry: entry.type in ("error", "warning") and problems.append(entry.text))
     page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("dialog", lambda dialog: (problems.append(f"dialog: {dialog.message}"), dialog.dismiss()))
-    page.on("request", lambda request: request.url != address and problems.append(f"request: {request.url}"))
+    page.on(
+        "request",
+        lambda request: (
+            request.url.partition("#")[0] != address and problems.append(f"request: {request.url}")
+        ),
+    )
     try:
         page.goto(address)
         yield page

@@ -27,6 +27,15 @@ def with_keys(explanation, **keys):
     return replace(explanation, extra={**explanation.extra, **keys})
 
 
+def with_pairs(explanation, *pairs):
+    """Each pair is the texts of two units and a score."""
+    texts = [unit.text for unit in explanation.units]
+    return with_keys(
+        explanation,
+        interactions=[{"units": [texts.index(a), texts.index(b)], "score": s} for a, b, s in pairs],
+    )
+
+
 def span(text, part):
     return [text.index(part), text.index(part) + len(part)]
 

@@ -123,7 +123,7 @@ def test_the_page_sets_methods_side_by_side_and_needs_no_other_file(tmp_path):
     assert [re.search(r"#\w+", unit["style"])[0] for unit in units[:3]] == ["#f59330", "#ffffff", "#4aa0e6"]
     assert [[tag for tag, _ in page.tags].count(tag) for tag in ("h1", "h2")] == [1, 2]
     assert "Mind this." in page.text
-    assert not re.search(r"src=|href=|url\(", html)
+    assert not re.search(r'src=|href="[^#]|url\(', html)
 
 
 def test_markup_stays_text_in_a_page_and_a_notebook(tmp_path):

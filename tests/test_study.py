@@ -321,7 +321,7 @@ def test_names_stay_text_in_every_format(run, tmp_path):
     assert "\"'=1|" in run("study", "report", tmp_path, "--format", "csv")[1]
     run("study", "report", tmp_path, "--output", tmp_path / "report.html")
     with chromium() as browser, opened(browser, tmp_path / "report.html") as page:
-        assert hostile in page.locator("td").all_inner_texts()
+        assert hostile in page.locator("th bdi").all_inner_texts()
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
 
 

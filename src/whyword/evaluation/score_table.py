@@ -66,7 +66,12 @@ class ScoreTable:
         if not means:
             return None
         costs, values = {method: passes[method] for method in means}, np.stack(list(means.values()), axis=1)
-        return judge(costs, values, documents, self.seed) | {"metrics": names}
+        rows = [
+            {"method": method, "metric": name} | {key: own[key] for key in ("mean", "low", "high", "n")}
+            for name in names
+            for method, own in self.estimates(name).items()
+        ]
+        return judge(costs, values, documents, self.seed) | {"metrics": names, "rows": rows}
 
     def _complete(self, metric: str) -> NDArray[np.bool_]:
         columns = list(self.values[metric].values()) or [np.full(len(self.documents), np.nan)]

@@ -44,7 +44,9 @@ def judge(
     like_random = [method for method in ranked if (method, RANDOM) not in wins]
     verdict["no_better_than_random"] = like_random
     if not (useful := [method for method in ranked if method not in like_random]):
-        return verdict | {"summary": "No method beats random on these examples. Trust none, and try more."}
+        return verdict | {
+            "summary": "No method is shown to beat random on these examples. Trust none, and try more."
+        }
     best = useful[0]
     tied = [method for method in ranked if method != best and (best, method) not in wins]
     priced = {m: cost for m in (best, *tied) if m in useful and (cost := passes[m]) is not None}

@@ -23,3 +23,4 @@ const marked = ([before, focus, after]) => (focus ? [before, element("mark", "fo
 const named = (name, node) => (name ? [element("div", "part", name), node] : [node]);
 
 {% include "words.js" %}
+{% include "pairs.js" %}

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 
+from whyword.records.method_specs import split_spec
+
 _DEFINITIONS = {
     "faithfulness": "whether a method's top words really drive the prediction",
+    "ground_truth": "the words that the data itself marks as important",
     "comprehensiveness": "how far the probability falls without the top words",
     "sufficiency": "how far the probability falls with only the top words",
     "deletion": "the mean probability as words are removed, best first",
@@ -24,8 +27,34 @@ _DEFINITIONS = {
     "seed_stability": "the rank correlation between the scores under two seeds",
     "weight_randomization": "how much the ranking changes when the model's weights are shuffled",
 }
+_KINDS = {"faithfulness", "ground_truth"}
+_LOWER_IS_BETTER = {"sufficiency", "deletion", "auc_tp", "decision_flip", "faithfulness_violation"}
+_BASELINES = {"mask": "the removed words are masked in place", "delete": "the removed words are deleted"}
+VERDICT_TERMS = (
+    "Faithfulness is whether a method's top words really drive the prediction. Ground truth is the words "
+    "that the data marks as important. Random is a control that ranks the words at random. Methods are tied "
+    "if these examples do not show one to be worse. A pass is one forward or backward run of the model."
+)
+
+
+def is_higher_better(spec: str) -> bool | None:
+    """Returns None for a metric that is not built in."""
+    name = spec.partition(":")[0]
+    return name not in _LOWER_IS_BETTER if name in _DEFINITIONS.keys() - _KINDS else None
+
+
+def direction(higher_is_better: bool | None) -> str:
+    return {True: "higher is better", False: "lower is better", None: ""}[higher_is_better]
 
 
 def definitions(specs: Iterable[str]) -> list[str]:
-    names = dict.fromkeys(spec.partition(":")[0] for spec in specs)
-    return [f"{name}: {_DEFINITIONS[name]}." for name in names if name in _DEFINITIONS]
+    parts = [split_spec(spec) for spec in specs]
+    names, baselines = dict.fromkeys(name for name, _ in parts), {own.get("baseline") for _, own in parts}
+    return [
+        *(
+            f"{name.replace('ground_', 'ground ')}: {_DEFINITIONS[name]}."
+            for name in names
+            if name in _DEFINITIONS
+        ),
+        *(f"baseline={name}: {meaning}." for name, meaning in _BASELINES.items() if name in baselines),
+    ]

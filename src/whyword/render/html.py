@@ -9,6 +9,7 @@ import regex
 
 from whyword.render import SIGNATURE
 from whyword.render.colours import THEMED, themed_tint
+from whyword.render.explanation import pairs
 from whyword.render.formatting import (
     LONGEST_LISTED,
     MOST_LISTED,
@@ -21,6 +22,8 @@ from whyword.render.formatting import (
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+
+LONG_TEXT = 40  # a text of more units has its strongest words above it
 
 
 def fill(template: str, **values: Any) -> str:
@@ -76,5 +79,6 @@ def _environment() -> "Environment":
     )
     environment.globals.update(tint=themed_tint, COLOURS=THEMED, SIGNATURE=SIGNATURE)
     environment.globals.update(MOST_LISTED=MOST_LISTED, LONGEST_LISTED=LONGEST_LISTED)
+    environment.globals.update(LONG_TEXT=LONG_TEXT, pairing=pairs)
     environment.globals["layout"] = environment.get_template("layout.html").module
     return environment

@@ -82,6 +82,7 @@
 
   document.body.append(tip);
   document.addEventListener("pointermove", hover);
+  document.documentElement.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && hide());
   document.addEventListener("click", click);
   document.addEventListener("keydown", step);
   document.addEventListener("focusin", ({ target }) => target.matches(`${WORD}:focus-visible`) && show(target));

@@ -1,36 +1,16 @@
 // Draws one row of an audit, with each model's prediction and its explanation.
 const isolated = (text) => element("bdi", "", text);
-const textOf = (piece) => (Array.isArray(piece) ? piece[0] : piece);
-
-// Cuts a text that starts at `offset` at the edges of the spans, and marks what lies inside them.
-function withMarks(text, offset, spans) {
-  const nodes = [];
-  let position = 0;
-  for (const [start, end] of spans) {
-    const [low, high] = [Math.max(0, start - offset), Math.min(text.length, end - offset)];
-    if (low >= high) continue;
-    nodes.push(text.slice(position, low), element("mark", "found", text.slice(low, high)));
-    position = high;
-  }
-  return [...nodes, text.slice(position)];
-}
 
 // A piece is plain text, or a unit and its score. What `pattern` matches is marked.
 function paragraph(pieces, pattern, tints) {
-  const matches = pattern ? [...pieces.map(textOf).join("").matchAll(new RegExp(pattern, "giu"))] : [];
-  const spans = matches.map((match) => [match.index, match.index + match[0].length]);
-  const line = Object.assign(element("p", tints ? "words explained" : "words"), { dir: "auto" });
-  let offset = 0;
-  for (const piece of pieces) {
-    const nodes = withMarks(textOf(piece), offset, spans);
-    offset += textOf(piece).length;
-    line.append(...(Array.isArray(piece) ? [unit(nodes, piece[1], tints)] : nodes));
-  }
+  const nodes = pieces.map((piece) => (Array.isArray(piece) ? unit(...piece, tints) : piece));
+  const line = Object.assign(element("p", tints ? "words explained" : "words", ...nodes), { dir: "auto" });
+  if (pattern) markMatches(line, pattern);
   return line;
 }
 
-function unit(nodes, score, tints) {
-  const node = element("span", score === null ? "unit unseen" : "unit", ...nodes);
+function unit(text, score, tints) {
+  const node = element("span", score === null ? "unit unseen" : "unit", text);
   node.dataset.score = score === null ? "not seen by the model" : (score > 0 ? "+" : "") + score;
   if (score !== null) node.style.background = tints(score);
   return node;
@@ -49,11 +29,15 @@ function paragraphs(example, pattern, verdict) {
   return example.texts.flatMap((text, index) => named(names[index], paragraph(pieces[index] ?? [text], pattern, tints)));
 }
 
-function strongest(verdict) {
+// A word that lies past the shown part of a text has no place to link to.
+function strongest(verdict, units) {
   return verdict.sides.filter(([, , words]) => words.length).map(([sign, side, words]) => {
-    const name = element("b", "unit", isolated(side));
+    const name = element("b", "unit top-name", isolated(side));
     name.style.background = tintsOf([2], verdict)(sign);
-    const listed = words.flatMap(([word, score]) => [" ", element("span", "listed", isolated(word), element("span", "small", `\u00a0${score}`))]);
+    const listed = words.flatMap(([word, score]) => {
+      const place = units.find((unit) => !unit.id && scoreOf(unit) === Number(score) && unit.textContent.startsWith(word.replace(/\u2026$/, "")));
+      return [" ", element("span", "listed", place ? linkTo(place) : isolated(word), element("span", "small", `\u00a0${score}`))];
+    });
     return element("div", "top", name, ...listed);
   });
 }
@@ -65,7 +49,10 @@ function outcome(verdict, who) {
 
 function explanation(example, verdict, pattern) {
   if (!verdict.pieces) return paragraphs(example, pattern, verdict);
-  return [element("div", "part question", isolated(verdict.question)), ...paragraphs(example, pattern, verdict), ...strongest(verdict)];
+  const texts = paragraphs(example, pattern, verdict);
+  const units = texts.flatMap((text) => all(text, ".unit"));
+  const lists = strongest(verdict, units);
+  return [element("div", "part question", isolated(verdict.question)), ...(units.length > LONG_TEXT ? [...lists, ...texts] : [...texts, ...lists])];
 }
 
 function article(example, pattern, models = 2) {
@@ -82,7 +69,7 @@ function article(example, pattern, models = 2) {
     node.append(...outcomes, ...explanation(example, verdicts[0], pattern));
   }
   const notes = [...(example.cells ?? []), ...(example.note ? [example.note] : [])];
-  node.append(element("div", "small", ...notes.flatMap((note, index) => [index ? " \u00b7 " : "", isolated(note)])));
+  node.append(element("div", "small cells", ...notes.flatMap((note, index) => [index ? " \u00b7 " : "", isolated(note)])));
   return node;
 }
 

@@ -8,7 +8,7 @@ examples.forEach((example, index) => {
   example.id ??= String(index + 1);
   example.units = pieces.filter(Array.isArray).length;
   example.words = example.units * methods.length;
-  example.searched = folded(`${text} ${example.id} ${example.title} ${example.answer?.join("") ?? ""}`);
+  example.searched = `${text} ${example.id} ${example.title} ${example.answer?.join("") ?? ""}`;
 });
 
 function truthTints(truth) {
@@ -44,6 +44,12 @@ function row(example, label, value, scores, tintsOf) {
   return element("div", "row", element("div", "method", name), element("div", "value small", value), words);
 }
 
+function addLists(row, signed) {
+  const lists = signed ? [topList("For", 1), topList("Against", -1)] : [topList("Strongest (no direction)", 1)];
+  row.lastChild.before(element("div", "lists", ...lists));
+  fillLists(row);
+}
+
 function article(example) {
   const facts = ["explaining ", element("bdi", "", example.title)];
   if (example.prediction) facts.push(`, ${example.prediction}`);
@@ -69,22 +75,9 @@ function article(example) {
     const tintsOf = (pieces) => scoreTints(example.answer ? own(pieces) : scores, method.signed);
     node.append(row(example, method.label, value, scores, tintsOf));
     node.lastChild.firstChild.title = method.spec;
+    if (example.units > LONG_TEXT) addLists(node.lastChild, method.signed);
   });
   return node;
-}
-
-function draw(page) {
-  showPage(page, article, "No example matches");
-}
-
-function turnTo(page) {
-  draw(page);
-  if (byId("examples").getBoundingClientRect().top < 0) byId("examples").scrollIntoView();
-}
-
-function search() {
-  const order = byId("order").value === "file" ? () => 0 : (a, b) => b.disagreement - a.disagreement;
-  paginate([...examples].sort(order), MOST_EXAMPLES);
 }
 
 function scrollTogether({ target }) {
@@ -96,8 +89,11 @@ function scrollTogether({ target }) {
   }
 }
 
-byId("search").addEventListener("input", search);
-byId("order").addEventListener("input", search);
-byId("metric").addEventListener("input", () => draw(current));
 byId("list").addEventListener("scroll", scrollTogether, true);
-search();
+browse({
+  items: () => (byId("order").value === "file" ? examples : [...examples].sort((a, b) => b.disagreement - a.disagreement)),
+  draw: article,
+  menus: ["order", "metric"],
+  mostItems: MOST_EXAMPLES,
+  searchedParts: ".words p, .answer, h3 bdi",
+});

@@ -8,12 +8,18 @@ from rich.text import Text
 
 from whyword.records.comparison import Comparison
 from whyword.render.comparison import view
+from whyword.render.comparison.advice import Advice, advice
 from whyword.render.comparison.view import BEST, CHANCE, CHEAPEST, TIED, Estimate, Report, Section, wrapped
 from whyword.render.console import capture, open_console
 from whyword.render.formatting import printable
 
 _SIGNS = {BEST: "*", TIED: "=", CHEAPEST: "$", CHANCE: "!"}
-_MEANINGS = {BEST: "best", TIED: "tied with the best", CHEAPEST: "cheapest of those", CHANCE: CHANCE}
+_MEANINGS = {
+    BEST: "best",
+    TIED: "tied with the best: these examples do not show it to be worse",
+    CHEAPEST: "cheapest of those",
+    CHANCE: f"{CHANCE}, a control that ranks the words at random",
+}
 _GAP = "  "
 _LABEL_WIDTH = 26
 
@@ -64,12 +70,26 @@ def _lines(report: Report, width: int, warnings: bool) -> Iterator[Text]:
         if section.summary:
             yield from _heading(f"Verdict on {section.title.lower()}")
             yield from _paragraph(section.summary, width)
+    if chosen := advice(report):
+        yield from _advice(chosen, width)
+
+
+def _advice(chosen: Advice, width: int) -> Iterator[Text]:
+    """The advice comes last, where it stays in view. The command is not wrapped, so that it can be copied."""
+    yield from _heading("What to do")
+    yield from _paragraph(chosen.headline, width, "bold")
+    for text in filter(None, [chosen.reason, chosen.cost]):
+        yield from _paragraph(text, width)
+    if chosen.command:
+        yield from [Text(), Text(f"  {chosen.command}", "bold cyan"), Text()]
+    for text in filter(None, [chosen.about_command, chosen.patent]):
+        yield from _paragraph(text, width)
 
 
 def _notes(report: Report) -> Iterator[str]:
     used = {mark for section in report.sections for row in section.rows for mark in row.marks}
     if used:
-        yield "   ".join(f"{sign} {_MEANINGS[mark]}" for mark, sign in _SIGNS.items() if mark in used)
+        yield from (f"{sign} {_MEANINGS[mark]}" for mark, sign in _SIGNS.items() if mark in used)
     if any(row["low"] is not None for row in report.comparison.rows):
         yield "Brackets hold 95% intervals." + (f" {view.TIES}" if used else "")
     if any(method.passes is not None for method in report.methods):

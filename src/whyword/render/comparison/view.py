@@ -12,6 +12,7 @@ from rich.cells import cell_len
 from whyword.defaults import ANSWERING_TASKS, TASK
 from whyword.records.comparison import Comparison
 from whyword.render import glossary
+from whyword.render.comparison.rows import all_rows
 from whyword.render.formatting import counted, printable
 
 TITLES = {
@@ -21,7 +22,7 @@ TITLES = {
     "other": "Other metrics (not ranked)",
 }
 RANKED = ("faithfulness", "ground_truth")
-BEST, TIED, CHEAPEST, CHANCE = "best", "tied", "cheapest", "no better than random"
+BEST, TIED, CHEAPEST, CHANCE = "best", "tied", "cheapest", "not shown to beat random"
 MISSING = "-"
 COSTS = "Passes (forward plus backward runs of the model) and seconds are means for one example."
 TIES = "Ties come from paired tests on the same examples, so overlapping intervals do not imply a tie."
@@ -66,12 +67,13 @@ class Method:
 class Metric:
     key: str
     label: str
+    spec: str
     kind: str
     higher_is_better: bool | None
 
     @property
     def direction(self) -> str:
-        return {True: "higher is better", False: "lower is better", None: ""}[self.higher_is_better]
+        return glossary.direction(self.higher_is_better)
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ class Section:
 
     @property
     def definitions(self) -> list[str]:
-        return glossary.definitions([self.kind, *(metric.key for metric in self.metrics)])
+        return glossary.definitions([self.kind, *(metric.label for metric in self.metrics)])
 
     @property
     def scoring(self) -> str:
@@ -165,23 +167,41 @@ class Report:
     @property
     def shortened(self) -> list[tuple[str, str]]:
         """Returns each label that leaves options out, with its full spec."""
-        pairs = [(m.label, m.spec) for m in self.methods] + [
-            (m.label, printable(m.key)) for m in self.metrics
-        ]
+        pairs = [(m.label, m.spec) for m in self.methods] + [(m.label, m.spec) for m in self.metrics]
         return [(label, spec) for label, spec in pairs if label != spec]
 
 
 def build_report(comparison: Comparison) -> Report:
     ranked = [entry for verdict in comparison.verdict.values() for entry in verdict.get("ranking", ())]
-    names = [*(entry["method"] for entry in [*comparison.rows, *ranked]), *comparison.cost]
+    rows = all_rows(comparison)
+    names = [*(entry["method"] for entry in [*rows, *ranked]), *comparison.cost]
     methods = [_method(key, label, comparison.cost.get(key, {})) for key, label in labels(names).items()]
-    metrics = []
-    for key, label in labels(row["metric"] for row in comparison.rows).items():
-        about = comparison.metrics.get(key, {})
-        kind = about["kind"] if about.get("kind") in TITLES else "other"
-        metrics.append(Metric(key, label, kind, about.get("higher_is_better")))
-    sections = [_section(comparison, kind, methods, metrics) for kind in TITLES]
+    metrics = _metrics(comparison, [row["metric"] for row in rows])
+    sections = [_section(comparison, rows, kind, methods, metrics) for kind in TITLES]
     return Report(comparison, methods, metrics, [s for s in sections if s.rows or s.summary])
+
+
+def _metrics(comparison: Comparison, keys: list[str]) -> list[Metric]:
+    """Labels the metrics by their full specs, so that each of a metric's two baselines is named."""
+    about = {key: comparison.metrics.get(key, {}) for key in keys}
+    specs = {key: own.get("spec") or key for key, own in about.items()}
+    short, families = labels(specs.values()), [key.partition(":")[0] for key in about]
+    return [
+        Metric(
+            key,
+            short[specs[key]],
+            printable(specs[key]),
+            kind if kind in TITLES else "other",
+            own.get("higher_is_better"),
+        )
+        for key, own in sorted(about.items(), key=lambda item: families.index(item[0].partition(":")[0]))
+        for kind in [own.get("kind", "")]
+    ]
+
+
+def verdict_in_words(verdict: Mapping[str, Any]) -> str:
+    """Returns the summary. Release 0.1.0 claimed more than a test can show when no method won."""
+    return printable(verdict.get("summary", "")).replace("No method beats", "No method is shown to beat")
 
 
 def _method(key: str, label: str, cost: Mapping[str, Any]) -> Method:
@@ -190,10 +210,16 @@ def _method(key: str, label: str, cost: Mapping[str, Any]) -> Method:
     return Method(key, label, spec, cost.get("signed", True), finite(passes), finite(cost.get("seconds")))
 
 
-def _section(comparison: Comparison, kind: str, methods: list[Method], all_metrics: list[Metric]) -> Section:
+def _section(
+    comparison: Comparison,
+    means: list[dict[str, Any]],
+    kind: str,
+    methods: list[Method],
+    all_metrics: list[Metric],
+) -> Section:
     verdict = comparison.verdict.get(kind, {}) if kind in RANKED else {}
     metrics = [metric for metric in all_metrics if metric.kind == kind]
-    cells = {(row["method"], row["metric"]): _estimate(row) for row in comparison.rows}
+    cells = {(row["method"], row["metric"]): _estimate(row) for row in means}
     scores = {entry["method"]: _estimate(entry) for entry in verdict.get("ranking", ())}
     places = {key: place for place, key in enumerate(scores)}
     marked = {
@@ -212,9 +238,11 @@ def _section(comparison: Comparison, kind: str, methods: list[Method], all_metri
         for method in sorted(methods, key=lambda method: places.get(method.key, len(places)))
     ]
     short = {metric.key: metric.label for metric in all_metrics}
-    averaged = [short.get(key, printable(key)) for key in verdict.get("metrics", ())]
+    judged = verdict.get("metrics", ())
+    averaged = [label for key, label in short.items() if key in judged]
+    averaged += [printable(key) for key in judged if key not in short]
     shown = [row for row in rows if row.score or any(row.cells)]
-    return Section(kind, printable(verdict.get("summary", "")), averaged, verdict.get("n"), metrics, shown)
+    return Section(kind, verdict_in_words(verdict), averaged, verdict.get("n"), metrics, shown)
 
 
 def _estimate(entry: Mapping[str, Any]) -> Estimate | None:

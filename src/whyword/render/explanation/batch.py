@@ -1,10 +1,12 @@
 """Draws many explanations as one searchable page, which can be read while it is still being written."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from whyword.records.explanation import Explanation
 from whyword.render.explanation.answer import answer
+from whyword.render.explanation.pairs import pairs
 from whyword.render.explanation.view import Piece, View, by_text
 from whyword.render.formatting import number, one_line, printable, script_json
 from whyword.render.html import fill
@@ -42,7 +44,18 @@ def _group(views: list[View]) -> dict[str, Any]:
         }
     if views[0].true_label:
         group["label"] = views[0].true_label
+    if len(first.probabilities) > 1:
+        group["predicted"] = list(map(printable, _predicted(first.probabilities)))
+    if first.against is not None:
+        group["sides"] = [views[0].subject, printable(first.against)]
     return group | ({"title": views[0].title} if first.focus else {})
+
+
+def _predicted(probabilities: Mapping[str, float]) -> list[str]:
+    """Returns the most probable label, or each label above a half if the labels do not exclude each other."""
+    if math.isclose(sum(probabilities.values()), 1, abs_tol=1e-3):
+        return [max(probabilities, key=probabilities.__getitem__)]
+    return [label for label, probability in probabilities.items() if probability > 0.5]
 
 
 def _method(view: View) -> dict[str, Any]:
@@ -56,6 +69,8 @@ def _method(view: View) -> dict[str, Any]:
         method["names"] = names
     if view.sentences:
         method["sentences"] = [list(map(view.sentence_scores, segment)) for segment in view.segments]
+    if view.links:
+        method["pairs"] = pairs(view)._asdict()
     return method
 
 

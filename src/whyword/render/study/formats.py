@@ -29,7 +29,7 @@ def as_text(record: Record) -> str:
         widths = [max(map(len, column)) for column in zip(*table.lines, strict=True)]
         header, *lines = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in table.lines)
         rule = "  ".join("-" * width for width in widths)
-        parts.append("\n".join([table.title, header, rule, *lines, *(fill(n, 100) for n in table.notes)]))
+        parts.append("\n".join([table.title, header, rule, *lines, *(fill(n, 100) for n in table.footer)]))
     return "\n\n".join(parts) + "\n"
 
 
@@ -41,7 +41,7 @@ def as_markdown(record: Record) -> str:
     for table in tables(record):
         header, *lines = (f"| {' | '.join(map(escaped, line))} |" for line in table.lines)
         grid = "\n".join([header, "|---" * len(table.lines[0]) + "|", *lines])
-        parts += [f"### {escaped(table.title)}", grid, *map(escaped, table.notes)]
+        parts += [f"### {escaped(table.title)}", grid, *map(escaped, table.footer)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -54,7 +54,7 @@ def as_latex(record: Record) -> str:
         header, *lines = (" & ".join(map(escaped, line)) + r" \\" for line in table.lines)
         begin = rf"\begin{{tabular}}{{{'l' * len(table.lines[0])}}}"
         body = [begin, r"\hline", header, r"\hline", *lines, r"\hline", r"\end{tabular}"]
-        caption = rf"\caption{{{escaped(' '.join([table.title + '.', *table.notes]))}}}"
+        caption = rf"\caption{{{escaped(' '.join([table.title + '.', *table.footer]))}}}"
         parts.append("\n".join([r"\begin{table}", r"\centering", *body, caption, r"\end{table}"]))
     return "\n\n".join(parts) + "\n"
 

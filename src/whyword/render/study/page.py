@@ -3,9 +3,10 @@
 import base64
 from collections import defaultdict
 
-from whyword.render.glossary import definitions
+from whyword.render.glossary import VERDICT_TERMS, definitions
 from whyword.render.html import fill
 from whyword.render.study.view import Record, tables
+from whyword.render.study.winners import ranked
 from whyword.render.training.figure import loss_curves, over_epochs
 
 
@@ -16,8 +17,10 @@ def as_html(record: Record) -> str:
         "Metrics over the epochs": metric_curves(record, "svg"),
     }
     images = {title: base64.b64encode(plot).decode() for title, plot in plots.items() if plot}
-    terms = definitions(row["metric"] for row in record["rows"])
-    return fill("study/page.html", record=record, terms=terms, tables=tables(record), images=images)
+    terms = {"terms": definitions(row["metric"] for row in record["rows"]), "verdict_terms": VERDICT_TERMS}
+    methods_first = sorted(tables(record), key=lambda table: not table.rows)
+    shown = [ranked(record, table) for table in methods_first]
+    return fill("study/page.html", record=record, tables=shown, images=images, **terms)
 
 
 def metric_curves(record: Record, image_format: str) -> bytes | None:

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from whyword.render.comparison.view import verdict_in_words
 from whyword.render.formatting import printable
 
 Record = Mapping[str, Any]
@@ -15,6 +16,12 @@ class Table:
     title: str
     lines: list[list[str]]  # the first is the header
     notes: list[str]
+    findings: Sequence[str] = ()  # the verdicts, which a page shows in its own way
+    rows: Sequence[Sequence[Record]] = ()  # for a table of methods, the record's row behind each figure
+
+    @property
+    def footer(self) -> list[str]:
+        return [*self.notes, *self.findings]
 
 
 def tables(record: Record) -> Iterator[Table]:
@@ -29,23 +36,29 @@ def tables(record: Record) -> Iterator[Table]:
     for row in record["rows"]:
         groups[row["experiment"], row["model"]].append(row)
     for key, rows in groups.items():
-        judged = (t for t in record["tables"] if (t["experiment"], t["model"]) == key and not t["epoch"])
-        yield _experiment(rows, [note for table in judged for note in _findings(table)])
+        judged = [t for t in record["tables"] if (t["experiment"], t["model"]) == key and not t["epoch"]]
+        yield _experiment(rows, judged)
 
 
-def _experiment(rows: Sequence[Record], findings: list[str]) -> Table:
-    by_method: dict[str, dict[str, str]] = defaultdict(dict)
+def _experiment(rows: Sequence[Record], judged: list[Record]) -> Table:
+    by_method: dict[str, dict[str, Record]] = defaultdict(dict)
     one_metric = len({row["metric"] for row in rows}) == 1
     for row in rows:
         epoch = f"epoch {row['epoch']}" + ("" if one_metric else f", {row['metric']}")
-        by_method[row["method"]][epoch if row["epoch"] else row["metric"]] = _cell(row)
+        by_method[row["method"]][epoch if row["epoch"] else row["metric"]] = row
     chosen = {row["method"] for row in rows if row["chosen"]}
-    lines = [[method + " *" * (method in chosen), *cells.values()] for method, cells in by_method.items()]
+    lines = [
+        [method + " *" * (method in chosen), *map(_cell, cells.values())]
+        for method, cells in by_method.items()
+    ]
     notes = _legend(rows) + ["* The setting with the best mean of the metrics."] * bool(chosen)
     notes += [f"- {reason}" for reason in dict.fromkeys(row["reason"] for row in rows if row["reason"])]
     title = "{experiment}: {model} on {data}" + (", {metric}" if rows[0]["epoch"] and one_metric else "")
-    return _table(
-        title.format_map(rows[0]), ["method", *by_method[rows[0]["method"]]], lines, notes + findings
+    notes += [f"Skipped: {_skipped(table)}." for table in judged if table["skipped"]]
+    return replace(
+        _table(title.format_map(rows[0]), ["method", *by_method[rows[0]["method"]]], lines, notes),
+        findings=[finding for table in judged for finding in _findings(table)],
+        rows=[list(cells.values()) for cells in by_method.values()],
     )
 
 
@@ -74,8 +87,10 @@ def _legend(rows: Sequence[Record]) -> list[str]:
     return [legend] if legend else []
 
 
+def _skipped(table: Record) -> str:
+    return ", ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in table["skipped"].items())
+
+
 def _findings(table: Record) -> Iterator[str]:
-    if skipped := ", ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in table["skipped"].items()):
-        yield f"Skipped: {skipped}."
     for kind, verdict in table["verdict"].items():
-        yield f"{kind.replace('_', ' ').capitalize()}. {verdict['summary']}"
+        yield f"{kind.replace('_', ' ').capitalize()}. {verdict_in_words(verdict)}"

@@ -1,0 +1,63 @@
+"""Prepares an explanation's pairs of units for HTML, and gives each drawn unit an id that links can name."""
+
+import zlib
+from collections import defaultdict
+from typing import NamedTuple
+
+from whyword.render.explanation.view import Piece, View
+from whyword.render.formatting import number, shortened
+
+_MOST_NOTED = 5  # pairs in one unit's tooltip
+
+
+class Pair(NamedTuple):
+    """A line of the list of pairs. The same rank stands in the text after both of its units."""
+
+    rank: int  # from 1
+    places: tuple[int, int]  # among the view's pieces
+    names: tuple[str, str]  # of the texts that the units are from, unless the list's headings say so
+    score: str
+    strength: float
+
+
+class Pairs(NamedTuple):
+    title: str
+    meaning: str
+    headings: list[str]  # the names of the two texts, if every pair has a unit in each
+    lines: list[Pair]
+    ranks: dict[int, list[int]]  # by a unit's place, the ranks of its pairs
+    notes: dict[int, str]  # by a unit's place, what its tooltip says about them
+
+
+def pairs(view: View) -> Pairs:
+    links, place = view.links, places(view)
+    crossing = all(link.first.segment != link.second.segment for link in links)
+    lines, ranks, notes = [], defaultdict(list), defaultdict(list)
+    for rank, (first, second, score, strength) in enumerate(links, 1):
+        names = ("", "") if crossing else (view.name(first.segment), view.name(second.segment))
+        lines.append(Pair(rank, (place[first], place[second]), names, number(score), round(strength, 3)))
+        for own, other in {first: second, second: first}.items():
+            ranks[place[own]].append(rank)
+            notes[place[own]].append(f'Pair {rank}, with "{shortened(other.text, 30)}": {number(score)}')
+    return Pairs(
+        view.pairs_title,
+        f"{view.pairs_meaning} In the text, a pair's number follows both of its parts.",
+        [view.name(segment).capitalize() for segment in (0, 1)] if crossing else [],
+        lines,
+        dict(ranks),
+        {
+            key: "\n".join(own[:_MOST_NOTED] + ["\u2026"] * (len(own) > _MOST_NOTED))
+            for key, own in notes.items()
+        },
+    )
+
+
+def places(view: View) -> dict[Piece, int]:
+    return {piece: place for place, piece in enumerate(view.pieces)}
+
+
+def prefix(view: View) -> str:
+    """Returns the start of the ids of the view's units, which differs between the explanations of a page."""
+    e = view.explanation
+    identity = e.id, e.model, e.method, e.target, e.against, e.answer, e.focus, e.units
+    return f"w{zlib.crc32(ascii(identity).encode()):x}-"

@@ -1,0 +1,100 @@
+"""The pages that list many texts: their search, their address, and the batch page's labels."""
+
+from dataclasses import replace
+
+import page_samples
+import pytest
+from page_samples import LISTS, batch_page, both_widths, review, reviews
+from playwright.sync_api import expect
+
+show = page_samples.show
+every_list = pytest.mark.parametrize("kind", LISTS)
+
+
+def ids(tab):
+    return tab.locator("#list .id")
+
+
+@both_widths
+@every_list
+def test_whole_words_come_first_and_matches_are_marked(show, kind, width):
+    texts = [
+        "A romantic woman",
+        "Nothing here",
+        "One MAN, many men",
+        "😍 a cafe\u0301 (c++)",
+        "The man's dull",
+    ]
+    with show(LISTS[kind](reviews(texts)), width) as tab:
+        marks = tab.locator("#list mark")
+        tab.fill("#search", "man")
+        expect(ids(tab)).to_have_text(["r2", "r4", "r0"])
+        assert marks.all_text_contents() == ["MAN", "man", "man", "man"]
+        expect(tab.locator(".divider + article .id")).to_have_text("r0")
+        for search, marked in [("CAFÉ  (c+", "cafe\u0301 (c+"), ("r1", "r1"), (".*", "")]:
+            tab.fill("#search", search)
+            assert "".join(marks.all_text_contents()) == marked
+        expect(tab.locator("#position")).to_have_text("Nothing matches")
+
+
+@both_widths
+@pytest.mark.parametrize(
+    ("kind", "menu", "value"),
+    [("batch", "#filter", "Predicted bad"), ("compare", "#order", "disagreement"), ("audit", "#show", "all")],
+)
+def test_the_address_holds_the_state(show, kind, menu, value, width):
+    rows = [
+        review(f"A {'dull' if n % 6 else 'superb'} film", n, good=0.2 if n % 7 else 0.8) for n in range(44)
+    ]
+    with show(LISTS[kind](rows), width) as tab:
+
+        def state():
+            controls = [tab.input_value(control) for control in (menu, "#search", "#page")]
+            return (*controls, tab.inner_text("#position"), *ids(tab).all_text_contents())
+
+        states = [state()]
+        for step in (
+            lambda: tab.select_option(menu, value),
+            lambda: tab.locator("#search").press_sequentially("dull"),
+            lambda: tab.click("#next"),
+        ):
+            step()
+            states.append(state())
+        assert states[-1][:3] == (value, "dull", "2")
+        assert len(set(states)) == 4
+        tab.reload()
+        assert state() == states[3]
+        for earlier in states[2::-1]:
+            tab.go_back()
+            assert state() == earlier
+        tab.go_forward()
+        assert state() == states[1]
+
+
+def test_a_link_to_a_section_keeps_the_search(show):
+    with show(LISTS["compare"](reviews(["A dull film", "A superb film"]))) as tab:
+        tab.fill("#search", "superb")
+        tab.get_by_role("link", name="Ranking").click()
+        tab.reload()
+        expect(tab.locator("#ranking h2")).to_be_in_viewport()
+        expect(ids(tab)).to_have_text(["r1"])
+
+
+def test_the_last_page_keeps_the_keyboards_place(show):
+    with show(batch_page(reviews(["A film"] * 30))) as tab:
+        for _ in range(2):
+            tab.locator("#next").press("Enter")
+        expect(tab.locator("#next")).to_be_focused()
+        tab.go_back()
+        expect(tab.locator("#position")).to_have_text("1 to 25 of 30")
+
+
+@both_widths
+def test_a_fixed_target_is_not_presented_as_the_prediction(show, width):
+    both = replace(review("Both", 2), probabilities={"good": 0.6, "bad": 0.7})
+    with show(batch_page([review("Fine", 0, good=0.9), review("Awful", 1, good=0.2), both]), width) as tab:
+        facts = tab.locator("article").nth(1).locator(".fact")
+        expect(facts).to_have_text(["prediction bad 0.8000, good 0.2000", "explaining good"])
+        for name, rows in {"Predicted bad": "12", "Predicted good": "02", "Explaining good": "012"}.items():
+            tab.select_option("#filter", name)
+            expect(ids(tab)).to_have_text([f"r{number}" for number in rows])
