@@ -48,6 +48,8 @@ def test_the_first_screen_says_what_to_use_at_what_cost_and_how(show, width):
     with show(page(sample()), width) as tab:
         expect(tab.locator(".advice")).to_be_in_viewport(ratio=1)
         expect(tab.locator(".terms")).to_be_in_viewport()
+        tab.click(".command")
+        assert tab.evaluate("String(getSelection())").strip() == expected[2]
         shown = tab.inner_text("body")
     for text in (" ".join(shown.split()), " ".join(str(sample()).split())):
         assert [part for part in expected if part not in text] == []

@@ -4,7 +4,7 @@
   const WORD = "[data-score]";
   const MARGIN = 8; // pixels between the tooltip and the window's edge
   const tip = Object.assign(element("div", ""), { id: "tip", role: "tooltip", hidden: true });
-  const wordsBeside = (word) => [...word.parentElement.querySelectorAll(`:scope > ${WORD}`)];
+  const wordsOf = (text) => [...text.children].filter((child) => child.matches(WORD));
   let shown, shownAt;
 
   const hide = () => {
@@ -39,7 +39,7 @@
   };
 
   const moveTo = (word) => {
-    for (const other of wordsBeside(word)) other.removeAttribute("tabindex");
+    for (const other of wordsOf(word.parentElement)) other.removeAttribute("tabindex");
     word.tabIndex = 0;
     word.focus({ preventScroll: true });
   };
@@ -47,7 +47,7 @@
   const step = (event) => {
     if (event.key === "Escape") hide();
     if (!event.target.matches(WORD) || event.altKey || event.ctrlKey || event.metaKey) return;
-    const words = wordsBeside(event.target);
+    const words = wordsOf(event.target.parentElement);
     const place = words.indexOf(event.target);
     const right = getComputedStyle(event.target).direction === "rtl" ? -1 : 1;
     const next = { ArrowRight: place + right, ArrowLeft: place - right, Home: 0, End: words.length - 1 }[event.key];
@@ -70,8 +70,9 @@
 
   const addTabStops = () => {
     if (shown && !shown.isConnected) hide();
-    for (const text of document.querySelectorAll(`:has(> ${WORD}):not(:has(> ${WORD}[tabindex="0"]))`)) {
-      text.querySelector(`:scope > ${WORD}`).tabIndex = 0;
+    const texts = new Set([...document.querySelectorAll(WORD)].map((word) => word.parentElement));
+    for (const words of [...texts].map(wordsOf)) {
+      if (!words.some((word) => word.tabIndex === 0)) words[0].tabIndex = 0;
     }
   };
 

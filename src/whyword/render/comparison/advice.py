@@ -30,8 +30,8 @@ def advice(report: Report) -> Advice | None:
         return None
     return Advice(
         "No method can be recommended yet.",
-        "These examples do not show that any method beats random. Run compare again on more of them, with a "
-        "larger --limit or more --data. A hundred is a good start.",
+        "These examples do not show that any method beats random. Run compare again on more of them. "
+        "A hundred is a good start.",
     )
 
 
