@@ -17,6 +17,7 @@ from whyword.cli.keywords import keywords
 from whyword.cli.listing import methods, metrics
 from whyword.cli.messages import tell, warnings_to_stderr
 from whyword.cli.repeats import SingleValueGroup
+from whyword.cli.serve import serve
 from whyword.cli.streams import standard_streams
 from whyword.cli.summarize import summarize
 from whyword.cli.train import train
@@ -35,6 +36,7 @@ for command in (
     summarize,
     compare,
     audit,
+    serve,
     keywords,
     train,
     methods,

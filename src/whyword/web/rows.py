@@ -1,0 +1,142 @@
+"""The rows of `--data` with the model's predictions, which are made while the model is otherwise idle."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import numpy as np
+
+from whyword.attribution.prediction import logits_of
+from whyword.attribution.tally import Tally
+from whyword.data.example import Example
+from whyword.errors import FUNCTION_FAILED, InputError
+from whyword.evaluation.labels import match_labels, restore_spellings
+from whyword.model.head import Head
+from whyword.web.bodies import RowQuery
+from whyword.web.limits import RefusalError
+from whyword.web.model import Model
+from whyword.web.table import Reading, Table
+
+_LOG = logging.getLogger("whyword")
+_CHARACTERS_IN_A_STEP = 2000  # an interrupted step is lost, and a larger batch is slower to interrupt
+_MOST_ROWS_IN_A_STEP = 64
+
+
+class Rows:
+    """The worker calls `advance`, and any thread may call `page`."""
+
+    def __init__(self, reading: Reading, model: Model, labels: Mapping[str, str]) -> None:
+        self._reading, self._model, self._given_labels = reading, model, labels
+        self._rows: _PredictedRows | None = None
+
+    def advance(self) -> bool:
+        """Does one step, and returns whether there was one. Raises InputError if the table is unreadable."""
+        if self._rows is not None:
+            return self._rows.predict_more()
+        if (table := self._reading.result()) is not None:
+            self._rows = _PredictedRows(table, self._model, self._given_labels)
+        return table is not None
+
+    def page(self, query: RowQuery) -> dict[str, Any]:
+        if self._rows is None:
+            raise RefusalError(
+                HTTPStatus.SERVICE_UNAVAILABLE, "The table is still being read. Try again shortly."
+            )
+        return self._rows.page(query)
+
+
+class _PredictedRows:
+    """Only a model that chooses among labels for a whole text predicts the rows."""
+
+    def __init__(self, table: Table, model: Model, given_labels: Mapping[str, str]) -> None:
+        self._table, self._model, self._head = table, model, model.deciding_head
+        tally = Tally(notes=list(table.notes))
+        self._truths, self._are_comparable = _true_labels(table, self._head, given_labels, tally)
+        self._notes = tally.warnings()
+        for note in self._notes:
+            _LOG.warning("%s", note)
+        self._done, self._wanted = 0, len(table) if self._head else 0
+        self._probabilities = np.zeros((self._wanted, len(self._head.labels) if self._head else 0))
+        self._chosen = np.zeros(self._probabilities.shape, dtype=bool)
+        self._is_compared, self._is_wrong = np.zeros((2, len(table)), dtype=bool)
+        self._failures: dict[int, str] = {}
+
+    def predict_more(self) -> bool:
+        examples: list[Example] = []
+        characters = 0
+        for position in range(self._done, min(self._done + _MOST_ROWS_IN_A_STEP, self._wanted)):
+            row = self._table.row(position)
+            examples.append(Example(row["text"], text_pair=row["text_pair"]))
+            characters += len(row["text"]) + len(row["text_pair"] or "")
+            if characters >= _CHARACTERS_IN_A_STEP:
+                break
+        if not examples:
+            return False
+        self._model.turn_to(None)
+        results = list(logits_of(self._model.classifier, examples, self._model.long))
+        for position, result in enumerate(results, self._done):
+            if isinstance(result, InputError):
+                self._failures[position] = str(result)
+                continue
+            chosen, truth = result.head.predicted(result.logits), self._truth(position)
+            self._probabilities[position] = result.head.probabilities(result.logits).numpy()
+            self._chosen[position, chosen] = True
+            # As in an audit, a model that gives exactly one label is judged only on rows with exactly one.
+            if self._are_comparable and (len(truth) == 1 or not result.head.is_exclusive(result.logits)):
+                self._is_compared[position] = True
+                self._is_wrong[position] = set(truth) != {result.head.labels[index] for index in chosen}
+        self._done += len(results)
+        if len(results) > 1 and all(FUNCTION_FAILED in str(each) for each in results):
+            self._wanted = self._done
+            self._notes.append(f"No further rows are predicted. {results[0]}")
+        return True
+
+    def page(self, query: RowQuery) -> dict[str, Any]:
+        done, is_finished = self._done, self._done == self._wanted
+        is_wrong = self._is_wrong & (np.arange(len(self._table)) < done)
+        found = self._table.matching(query.search)
+        positions = found[is_wrong[found]] if query.errors else found
+        shown = positions[min(query.offset, len(positions)) :][: query.limit]
+        return {
+            "name": self._table.name,
+            "total": len(self._table),
+            "predicted": done,
+            "finished": is_finished,
+            "errors": int(is_wrong.sum()) if self._are_comparable else None,
+            "matches": len(positions),
+            "rows": [self._row(position, position < done) for position in shown.tolist()],
+            "warnings": self._notes,
+        }
+
+    def _truth(self, position: int) -> list[str]:
+        return self._truths[self._table.labelling_of_row[position]]
+
+    def _row(self, position: int, is_done: bool) -> dict[str, Any]:
+        row = self._table.row(position) | {"labels": self._truth(position)}
+        row |= {
+            "probabilities": None,
+            "predictions": None,
+            "wrong": None,
+            "error": self._failures.get(position),
+        }
+        if self._head and is_done and row["error"] is None:
+            labels = self._head.labels
+            row["probabilities"] = dict(zip(labels, self._probabilities[position].tolist(), strict=True))
+            row["predictions"] = [labels[index] for index in np.flatnonzero(self._chosen[position])]
+            row["wrong"] = bool(self._is_wrong[position]) if self._is_compared[position] else None
+        return row
+
+
+def _true_labels(
+    table: Table, head: Head | None, given: Mapping[str, str], tally: Tally
+) -> tuple[list[list[str]], bool]:
+    """Returns the labels of each of the table's labellings, and whether these are the model's own."""
+    examples = restore_spellings(table.labellings, head, given, tally)
+    if head and (given or any(example.labels for example in examples)):
+        try:
+            outputs = match_labels(examples, head, given, tally)
+            return [[head.labels[outputs[label]] for label in each.labels] for each in examples], True
+        except InputError as error:
+            tally.notes.append(f"No errors are shown. {error}")
+    return [list(example.labels) for example in examples], False

@@ -1,0 +1,138 @@
+"""Reads the rows of `--data` in another process, and holds them as Arrow columns.
+
+Reading a large table in a thread would slow the model down many times over, since both need the interpreter.
+Columns are also searched without the interpreter, and give the garbage collector nothing to walk through.
+"""
+
+import json
+import multiprocessing
+import os
+import signal
+import sys
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from whyword.attribution.tally import Tally
+from whyword.data import sources
+from whyword.data.example import Dataset, Example
+from whyword.data.tables.layout import Layout
+from whyword.errors import InputError
+
+_GAP = r"[^\pL\pM\pN]"  # a character between words
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows that have the same true labels share one of the `labellings`, which is an example with them."""
+
+    name: str
+    records: Any  # each row as JSON
+    searched: Any  # each row's texts, id and cells, as `_folded` writes them
+    labellings: Sequence[Example]
+    labelling_of_row: NDArray[np.int64]
+    notes: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def row(self, position: int) -> dict[str, Any]:
+        record: dict[str, Any] = json.loads(self.records[position].as_py())
+        return record
+
+    def matching(self, search: str) -> NDArray[np.int64]:
+        """Returns the rows that hold the phrase in any letter case, first those with it as whole words."""
+        if not (phrase := _folded(search)):
+            return np.arange(len(self))
+        found = pc.indices_nonzero(pc.match_substring(self.searched, phrase))
+        literal = "".join(f"\\x{{{ord(character):x}}}" for character in phrase)
+        is_whole = pc.match_substring_regex(self.searched.take(found), f"(^|{_GAP}){literal}($|{_GAP})")
+        # Arrow's own conversion to NumPy would import pandas.
+        rows, whole = (np.from_dlpack(each.cast(pa.int64())) for each in (found, is_whole))
+        return np.asarray(rows[np.argsort(-whole, kind="stable")])
+
+
+class Reading:
+    """A table that another process is reading."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._table: Table | None = None
+
+    def result(self) -> Table | None:
+        """Returns the table, or None if it is not read yet. Raises InputError if it cannot be."""
+        if self._table is None and self._connection.poll():
+            try:
+                received = self._connection.recv()
+            except (EOFError, OSError) as error:
+                raise InputError(
+                    "Reading the data stopped early, perhaps for lack of memory. Use a smaller file."
+                ) from error
+            if isinstance(received, str):
+                raise InputError(received)
+            self._table = received
+        return self._table
+
+
+@contextmanager
+def reading(source: str, split: str | None, layout: Layout) -> Iterator[Reading]:
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=_send_table, args=(theirs, source, split, layout), daemon=True)
+    with theirs, ExitStack() as stack:
+        # The new process inherits this, and so stays quiet at Ctrl-C. This one ends it.
+        stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        process.start()
+    try:
+        yield Reading(ours)
+    finally:
+        process.terminate()
+        process.join()
+        ours.close()
+
+
+def table_of(dataset: Dataset) -> Table:
+    tally = Tally(notes=list(dataset.notes))
+    for failure in dataset.failures:
+        tally.warn("Skipped", failure)
+    labellings: dict[tuple[Sequence[str], Sequence[str]], int] = {}
+    records, searched, numbers = [], [], []
+    for position, each in enumerate(dataset.examples):
+        id_ = str(position) if each.id is None else each.id
+        record = {"id": id_, "text": each.text, "text_pair": each.text_pair, "answer": each.answer}
+        records.append(json.dumps(record | {"focus": each.focus, "columns": each.columns}))
+        parts = each.text, each.text_pair, each.answer, id_, *each.columns.values()
+        searched.append("\n".join(_folded(str(part)) for part in parts if part is not None))
+        numbers.append(labellings.setdefault((each.labels, each.written_labels), len(labellings)))
+    return Table(
+        dataset.name,
+        pa.array(records, pa.large_string()),
+        pa.array(searched, pa.large_string()),
+        [Example("", labels=labels, written_labels=written) for labels, written in labellings],
+        np.array(numbers, dtype=np.int64),
+        tally.warnings(),
+    )
+
+
+def _send_table(connection: Connection, source: str, split: str | None, layout: Layout) -> None:
+    if sys.platform != "win32":
+        os.nice(10)  # the model comes first
+    try:
+        result: Table | str = table_of(sources.read_texts(source, split, layout))
+    except InputError as error:
+        result = str(error)
+    with suppress(BrokenPipeError):  # the server was killed meanwhile
+        connection.send(result)
+
+
+def _folded(text: str) -> str:
+    folded = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return folded.encode(errors="replace").decode()  # Arrow refuses a lone surrogate
