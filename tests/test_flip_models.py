@@ -240,6 +240,22 @@ def test_replacements_flip_what_no_deletion_can(tmp_path):
     assert len(load_fill_model(tmp_path).suggestions("word " * 5000, 10_000, 10_004)) == SUGGESTIONS
 
 
+def test_a_flip_that_outgrows_the_model_says_so():
+    model, tokens = task_zoo.build("bert", "ForMaskedLM")
+    fill = load_fill_model((model, tokens))
+    assert all(new.isupper() or new.isdigit() for new in fill.suggestions("SO GOOD", 3, 7))
+    model, tokens = zoo.build("bert", num_labels=2)
+    tokens.model_max_length = 5
+    with torch.no_grad():  # puts the boundary between the text and what is read of "zzqzzq b c"
+        both = [zoo.stock_logits(model, tokens, text, truncation=True) for text in ("a b c", "zzqzzq b c")]
+        model.classifier.bias -= sum(both) / 2
+    longer = type("Longer", (type(fill),), {"suggestions": lambda *_: ["zzqzzq"]})(**vars(fill))
+    flips = whyword.flip(whyword.load(model, tokens), "a b c", fill_model=longer, top=9)
+    grown = [number for number, flip in enumerate(flips, 1) if "zzq" in flip.text]
+    assert [message.split(":")[0] for message in flips.warnings] == [f"Flip {n}" for n in grown] != []
+    assert all("truncated" in message for message in flips.warnings)
+
+
 def test_a_fill_model_without_its_head_is_refused(tiny):
     with pytest.raises(InputError, match="not a trained masked language model"):
         whyword.flip(tiny, TEXT, fill_model=zoo.TINY_BERT)

@@ -94,7 +94,7 @@ def test_the_terminal_marks_the_edits_and_says_how_far_the_search_looked():
     model = Counting(sentiment)
     assert said(model.flip("so good, so great")).startswith(
         "Now: yes 0.9890 so good, so great 2 edits: no 0.6225 so [-good-], so [-great-] "
-        "This is proved to be the shortest: every single deletion was tried."
+        "No flip is shorter: every single deletion was tried."
     )
     assert "There is no flip: every set of deletions" in said(model.flip("so so"))
     assert "No flip to yes was found. Not every single deletion" in said(

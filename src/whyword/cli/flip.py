@@ -43,7 +43,7 @@ def flip(
     if output is not None:
         check_destination(output, overwrite, FLIPS_ENDINGS)
 
-    from whyword.attribution.flips.api import Request
+    from whyword.attribution.flips.request import Request
     from whyword.data.example import Example
     from whyword.records.files import json_line
     from whyword.render.flips.terminal import as_text

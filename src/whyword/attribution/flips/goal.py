@@ -13,13 +13,14 @@ from whyword.model.head import Head, log_odds_of
 
 
 class Outcome(NamedTuple):
-    """The model's prediction for one text. The last three fields are those of a `Flip`."""
+    """The model's prediction for one text. Its label, probability and labels are as in a `Flip`."""
 
     flips: bool
     margin: float  # the log-odds that are left to a flip; it falls below zero past the boundary
     label: str
     probability: float
     labels: tuple[str, ...] | None = None
+    warnings: tuple[str, ...] = ()  # about that text, such as its truncation
 
 
 def require_a_decision(classifier: Classifier) -> None:

@@ -29,7 +29,6 @@ class Trials:
     Attributes:
         outcomes: For each choice, its outcome. The empty choice is the original text.
         calls: The calls so far. Whoever runs the model in another way adds to it.
-        truncated: Whether the model read only a part of some edited text.
         warnings: What the user must know about the edited texts.
     """
 
@@ -48,7 +47,6 @@ class Trials:
         self._by_text = {(edits.example.text, edits.example.text_pair): goal.original}
         self.outcomes: dict[Choice, Outcome] = {frozenset(): goal.original}
         self.calls = calls_for_a_text(classifier, edits.example)
-        self.truncated = False
         self.warnings: list[str] = []
 
     @property
@@ -92,7 +90,5 @@ class Trials:
         except InputError as error:
             self.warnings.append(f"Some edited texts have no prediction, and count as no flip. {error}")
             return self._goal.original
-        if encoded.truncated:
-            self.truncated = True
         logits = yield from probe_for(encoded, classifier.vocabulary()).predict()
-        return self._goal.outcome(encoded.head, logits)
+        return self._goal.outcome(encoded.head, logits)._replace(warnings=encoded.warnings)

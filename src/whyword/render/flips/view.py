@@ -48,6 +48,11 @@ def texts(record: Flips, flip: Flip | None = None) -> Iterator[tuple[str, list[P
             yield names[segment] if record.text_pair else "", pieces
 
 
+def headline(record: Flips) -> str:
+    """Returns the sentence that leads up to the verdict where that stands before the flips."""
+    return f"The first flip below has {size(record[0])}. " if record else ""
+
+
 def verdict(record: Flips) -> str:
     """Says whether the first flip is proved to be the shortest, or else how far the search looked."""
     search = record.search
@@ -64,9 +69,7 @@ def verdict(record: Flips) -> str:
     if record and record[0].shortest:
         fewer = len(record[0].edits) - 1
         reason = f"every set of up to {fewer} {edit}s" if fewer > 1 else f"every single {edit}"
-        return (
-            f"This is proved to be the shortest: {reason} was tried." if fewer else "No flip can be shorter."
-        )
+        return f"No flip is shorter: {reason} was tried." if fewer else "No flip can be shorter."
     if record:
         return f"A shorter flip may exist. {tried}.{unchecked} Raise --max-calls to look further."
     goal = f"flip to {one_line(record.target)}" if record.target else "flip"
