@@ -17,9 +17,9 @@ from whyword.methods.base import PATENT_NOTICE
 from whyword.metrics import METRICS
 from whyword.render import glossary, method_notes
 from whyword.render.comparison.advice import advice
+from whyword.render.comparison.building import build_report
 from whyword.render.comparison.page import page
 from whyword.render.comparison.rows import all_rows
-from whyword.render.comparison.view import build_report
 
 show = page_samples.show
 
@@ -98,6 +98,12 @@ def test_an_added_metric_has_the_figures_that_it_has_when_it_is_named(tiny):
 
     added, named = rows("sufficiency"), rows("sufficiency", "sufficiency:baseline=delete")
     assert (len(added), added) == (4, {key: pytest.approx(row) for key, row in named.items()})
+
+
+def test_a_stored_verdict_keeps_the_added_metrics_interval():
+    comparison = whyword.read(RELEASE.parent / "format-1" / "comparison-with-verdict-rows.json")
+    added = next(row for row in comparison.verdict["faithfulness"]["rows"] if "delete" in row["metric"])
+    assert "{mean:.3f} [{low:.3f}, {high:.3f}]".format_map(added) in str(comparison)
 
 
 @both_widths

@@ -9,6 +9,7 @@ from rich.text import Text
 from whyword.records.comparison import Comparison
 from whyword.render.comparison import view
 from whyword.render.comparison.advice import Advice, advice
+from whyword.render.comparison.building import build_report
 from whyword.render.comparison.view import BEST, CHANCE, CHEAPEST, TIED, Estimate, Report, Section, wrapped
 from whyword.render.console import capture, open_console
 from whyword.render.formatting import printable
@@ -41,7 +42,7 @@ class _Column:
 
 def as_text(comparison: Comparison, warnings: bool = True) -> str:
     console = open_console()
-    return capture(console, _lines(view.build_report(comparison), console.width, warnings), wrap=False)
+    return capture(console, _lines(build_report(comparison), console.width, warnings), wrap=False)
 
 
 def _lines(report: Report, width: int, warnings: bool) -> Iterator[Text]:
