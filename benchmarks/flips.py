@@ -1,6 +1,6 @@
 """Measures how often `flip` is as short as exhaustive search, on a random sample of SST's sentences.
 
-    python benchmarks/flips.py SST_FOLDER --split test --sentences 150 --cache flips-cache.db
+    python benchmarks/flips.py SST_FOLDER --split test --sentences 130 --most-words 30
 
 The cache keeps every result, so a run that was stopped goes on where it was. Delete it after a change to
 the search, or give --search-again to keep only the exhaustive search's predictions.
@@ -77,7 +77,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sst")
     parser.add_argument("--split", default="test")
-    parser.add_argument("--sentences", type=int, default=150)
+    parser.add_argument("--sentences", type=int, default=130)
     parser.add_argument("--most-words", type=int, default=1000, help="punctuation marks count as words")
     parser.add_argument("--max-calls", type=int, default=100)
     parser.add_argument("--cache", default="flips-cache.db")
