@@ -210,6 +210,10 @@ def test_a_task_has_the_fields_that_it_needs(browser, name, width):
             page.fill(f"#{field}", value)
         assert_shows(page, expected)
         assert (page.is_visible("#find-flips"), page.is_visible("#target")) == (name != "similarity", False)
+        page.locator(WORDS).first.press("End")
+        page.keyboard.press("Delete")
+        settled(page, task_zoo.TEXT.removesuffix(" all"))
+        assert page.evaluate("document.activeElement.textContent") == "at"  # and not a word of the other text
         assert (expected.answer or "cosine") in page.inner_text("#prediction")
         assert not set(page.locator("#method option").all_inner_texts()) & set(setup.refused)
 

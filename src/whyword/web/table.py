@@ -56,8 +56,8 @@ class Table:
         literal = "".join(f"\\x{{{ord(character):x}}}" for character in phrase)
         is_whole = pc.match_substring_regex(self.searched.take(found), f"(^|{_GAP}){literal}($|{_GAP})")
         # Arrow's own conversion to NumPy would import pandas.
-        rows, whole = (np.from_dlpack(each.cast(pa.int64())) for each in (found, is_whole))
-        return np.asarray(rows[np.argsort(-whole, kind="stable")])
+        rows, whole = (np.from_dlpack(each.cast(pa.int64())).astype(np.int64) for each in (found, is_whole))
+        return rows[np.argsort(-whole, kind="stable")]
 
 
 class Reading:

@@ -7,7 +7,7 @@ const ranked = ({ probabilities }) => Object.keys(probabilities).sort((a, b) => 
 // Says a prediction in a few words.
 function summary(prediction) {
   const [label] = ranked(prediction);
-  if ("answer" in prediction) return `"${prediction.answer.trim()}", log-probability ${prediction.score.toFixed(3)}`;
+  if ("answer" in prediction) return `"${label}", log-probability ${prediction.score.toFixed(3)}`;
   return `${label} ${prediction.probabilities[label].toFixed(4)}`;
 }
 
@@ -41,8 +41,9 @@ function answerParts(prediction, before, version) {
   const hasPhrase = focus && model.task === "text-generation";
   const parts = hasPhrase ? [slice(answer, 0, focus[0]).trimStart(), slice(answer, ...focus), slice(answer, focus[1])] : [answer.trim()];
   const isComparable = before && ranked(before)[0] === ranked(prediction)[0];
-  const numbers = element("div", "buttons", element("span", "small", `Log-probability ${score.toFixed(3)}, probability ${Math.exp(score).toPrecision(3)}`));
-  numbers.append(isComparable ? change(score, before.score) : before ? element("span", "small change", "The pinned version has another answer.") : "");
+  const caption = `${hasPhrase ? "The marked phrase has log" : "Log"}-probability ${score.toFixed(3)}, probability ${Math.exp(score).toPrecision(3)}`;
+  const numbers = element("div", "buttons", element("span", "small", caption));
+  numbers.append(isComparable ? change(score, before.score) : before ? element("span", "small change", "The pinned version explains another answer or phrase.") : "");
   if (!version.answer) {
     const keep = Object.assign(element("button", "", "Keep this answer"), { title: "Follow this answer's probability as you edit" });
     keep.addEventListener("click", () => edit(changed({ answer })));

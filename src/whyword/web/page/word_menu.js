@@ -4,7 +4,7 @@ const drawnWords = () => [...byId("explanation").querySelectorAll(".text .unit")
 const sliceOf = ({ field, start, end }) => ({ text: current()[field], start, end });
 const nextSuggestions = superseding();
 let chosen; // the word whose menu is open: its element, its number among the drawn words, and its place
-let numberToFocus; // of the word that takes the keyboard's focus once an edit is explained
+let edited; // the word whose place takes the keyboard's focus once the edit is explained
 
 function wordAt(target) {
   const node = target.closest(".unit");
@@ -50,7 +50,7 @@ function closeWordMenu() {
 
 function editAt(word, fields) {
   edit(changed(fields));
-  numberToFocus = word.number;
+  edited = word;
 }
 
 async function drop(word) {
@@ -71,11 +71,11 @@ function replace(word, replacement) {
 
 // Calls a function that draws the words anew, and gives the focus and the open menu back to their word.
 function keepingWordFocus(draw) {
-  const number = numberToFocus ?? drawnWords().indexOf(document.activeElement);
+  const { number, segment } = edited ?? wordAt(document.activeElement) ?? {};
   draw();
   const words = drawnWords();
-  const word = words[Math.min(number, words.length - 1)];
-  numberToFocus = undefined;
+  const word = words.findLast((_, n) => n <= number && shown.explained.places[n]?.segment === segment);
+  edited = undefined;
   if (chosen) (chosen.node = words[chosen.number]).classList.add("chosen");
   if (!word || document.activeElement !== document.body) return;
   word.tabIndex = 0;
