@@ -61,7 +61,7 @@ def run(
     with stage_progress("jobs") as progress:
         record, jobs = run_study(laid_out, out, workers, scheduler, progress)
     print(as_text(record), end="", flush=True)
-    _print_trouble(record)
+    tell_trouble(record)
     tell("Saved", f"{out}, after {jobs:,} jobs")
     if record["failures"]:
         tell("Failed", f"{len(record['failures']):,} jobs. The same command tries them again.")
@@ -85,6 +85,7 @@ def report(
 ) -> None:
     """Show a study's tables, with the published figures beside them."""
     from whyword.records.files import write
+    from whyword.records.folders import read_study
     from whyword.render import study as render
     from whyword.render.output import check_destination
 
@@ -93,10 +94,8 @@ def report(
         raise unknown("format", name, _FORMATS.values())
     if output is not None:
         check_destination(output, overwrite, [ending] if format_ else [*_FORMATS, ".png", ".svg"])
-    record = _results_in(folder)
-    if not record["finished"]:
-        tell("Warning", "A later run has not finished, so these are the results of the one before.")
-    _print_trouble(record)
+    record = read_study(folder)
+    tell_trouble(record)
     if ending in (".png", ".svg") and not format_:
         if (content := render.metric_curves(record, ending[1:])) is None:
             raise InputError("No experiment lists epochs, so there is no plot. Choose another ending.")
@@ -111,20 +110,9 @@ def report(
         tell("Saved", output)
 
 
-def _results_in(folder: Path) -> dict[str, Any]:
-    from whyword.records.files import STUDY_RECORD, read_json_unless_damaged
-    from whyword.study.damage import StudyRecord, fits
-
-    path = folder / STUDY_RECORD
-    record = read_json_unless_damaged(path) if path.exists() else {}
-    if record is not None and "rows" not in record:
-        raise InputError(f"{str(folder)!r} holds no finished study. Run whyword study run with it as --out.")
-    if record is None or not fits(StudyRecord, record):
-        raise InputError(f"{str(path)!r} is damaged. Run the study again, which makes it from the shards.")
-    return record
-
-
-def _print_trouble(record: dict[str, Any]) -> None:
+def tell_trouble(record: dict[str, Any]) -> None:
+    if not record["finished"]:
+        tell("Warning", "A later run has not finished, so these are the results of the one before.")
     for kind, key in [("Warning", "warnings"), ("Error", "failures")]:
         for message in record[key]:
             tell(kind, message)

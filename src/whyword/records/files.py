@@ -13,7 +13,7 @@ from whyword.defaults import FORMAT
 from whyword.errors import InputError, reporting_os_errors
 from whyword.records.explanation import Explanation
 
-STUDY_RECORD = "study.json"
+STUDY_RECORD, TRAINING_RECORD = "study.json", "training.json"
 
 
 class Record(Protocol):

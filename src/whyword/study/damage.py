@@ -6,31 +6,9 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from whyword.errors import InputError
 from whyword.records.explanation import Explanation
+from whyword.records.folders import TrainingRecord
 from whyword.records.schemas import Number
 from whyword.training.recipe import digest
-
-
-class _Scores(BaseModel):
-    accuracy: Number
-    micro_f1: Number
-
-
-class _Epoch(_Scores):
-    epoch: int
-    train_loss: Number
-    dev_loss: Number
-
-
-class TrainingRecord(BaseModel):
-    multi_label: bool
-    epochs: list[_Epoch]
-    examples: int
-    truncated: int
-    max_tokens: int | None
-    dev: _Scores
-    test: _Scores | None = None
-    cross_validation: _Scores | None = None
-    planted: _Scores | None = None
 
 
 class _TrainShard(TrainingRecord):
@@ -50,24 +28,6 @@ class _ExplainShard(BaseModel):
 class _ScoreShard(BaseModel):
     values: list[Number | None]
     errors: dict[NonNegativeInt, str] = {}
-
-
-class StudyRecord(BaseModel):
-    finished: bool
-    rows: list[dict[str, Any]]
-    tables: list[dict[str, Any]]
-    models: list[dict[str, Any]]
-    trainings: dict[str, Any]
-    failures: list[str]
-    warnings: list[str]
-
-
-def fits(schema: type[BaseModel], record: dict[str, Any]) -> bool:
-    try:
-        schema.model_validate(record)
-    except ValidationError:
-        return False
-    return True
 
 
 def checksum(key: str, shard: dict[str, Any]) -> str:

@@ -19,12 +19,12 @@ from whyword.model import scheduler
 from whyword.model.requests import Requests
 from whyword.probe.cache import Cache
 from whyword.records.explanation import Explanation
-from whyword.records.files import read_json_unless_damaged
-from whyword.study.damage import TrainingRecord, fits
+from whyword.records.files import TRAINING_RECORD, read_json_unless_damaged
+from whyword.records.folders import TrainingRecord, fits
 from whyword.study.settings import StudySettings
 from whyword.tasks.loading import load
 from whyword.training.folder import train
-from whyword.training.recipe import RECORD, TrainingJob
+from whyword.training.recipe import TrainingJob
 
 Shards = dict[str, dict[str, Any]]  # by key
 
@@ -43,9 +43,9 @@ class Train:
         return {self.key: record | {"digests": digests}}
 
     def _has_damaged_record(self) -> bool:
-        if not (self.out / RECORD).exists():
+        if not (self.out / TRAINING_RECORD).exists():
             return False
-        record = read_json_unless_damaged(self.out / RECORD) or {}
+        record = read_json_unless_damaged(self.out / TRAINING_RECORD) or {}
         return "task" not in record or (bool(record.get("finished")) and not fits(TrainingRecord, record))
 
 

@@ -11,8 +11,8 @@ from whyword.attribution.tally import Tally
 from whyword.defaults import FORMAT
 from whyword.evaluation.score_table import over_runs
 from whyword.records.files import STUDY_RECORD, read_json, read_json_unless_damaged, write
+from whyword.records.folders import StudyRecord, fits
 from whyword.records.locks import own_folder
-from whyword.study.damage import StudyRecord, fits
 from whyword.study.design import published
 from whyword.study.grid import Grid
 from whyword.study.model_table import ModelTable

@@ -14,10 +14,10 @@ from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.defaults import FORMAT
 from whyword.errors import InputError
-from whyword.records.files import read_json, write
+from whyword.records.files import TRAINING_RECORD, read_json, write
 from whyword.records.locks import own_folder
 from whyword.render.training.figure import loss_curves
-from whyword.training.recipe import RECORD, TrainingJob
+from whyword.training.recipe import TrainingJob
 from whyword.training.write_errors import reporting_write_errors
 
 Progress = Callable[[float, int], None]
@@ -33,8 +33,8 @@ def train(
 ) -> dict[str, Any]:
     """Returns the record. An unfinished training in `out` resumes, and a finished one is left as it is."""
     described = job.described()
-    with own_folder(out, RECORD):
-        record = read_json(out / RECORD) if (out / RECORD).exists() else {}
+    with own_folder(out, TRAINING_RECORD):
+        record = read_json(out / TRAINING_RECORD) if (out / TRAINING_RECORD).exists() else {}
         begun = record.get("finished") or any(out.glob("epoch-*")) or any(out.glob("work/*/*"))
         if begun and record.get("task") != described:
             with suppress(InputError):  # the labels as written may make no valid job
@@ -55,11 +55,11 @@ def train(
                 "labels": job.labels,
                 "multi_label": job.multi_label,
             }
-            write(out / RECORD, json.dumps(record, indent=1).encode())
+            write(out / TRAINING_RECORD, json.dumps(record, indent=1).encode())
             with reporting_write_errors(out):
                 record |= _trained(job, out, device, progress) | {"finished": True}
             write(out / "loss.png", loss_curves({Path(job.base).name: [record["epochs"]]}, "png"))
-            write(out / RECORD, json.dumps(record, indent=1).encode())
+            write(out / TRAINING_RECORD, json.dumps(record, indent=1).encode())
         shutil.rmtree(out / "work", ignore_errors=True)
         return record
 

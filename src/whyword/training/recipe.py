@@ -11,8 +11,6 @@ from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.errors import InputError, require_at_least
 
-RECORD = "training.json"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
