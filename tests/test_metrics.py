@@ -9,7 +9,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whyword import Example, InputError
+from whyword import Example, InputError, compare
 from whyword.data.corpora.tokens import runs
 from whyword.data.keywords.stems import Keywords
 from whyword.data.sources import read
@@ -86,6 +86,9 @@ ON_PAPER = {
     "log_probability_drop:k=2": np.log(0.85 / 0.25),
     "deletion:steps=5": (0.85 / 2 + 0.65 + 0.25 + 0.3 + 0.3 + 0.2 / 2) / 5,
     "insertion:steps=5": (0.2 / 2 + 0.4 + 0.8 + 0.75 + 0.75 + 0.85 / 2) / 5,
+    # From the other end, plot goes first: 0.85, 0.75, 0.75, 0.8, 0.4, 0.2. Put back: 0.2, 0.3, 0.3, 0.25, ...
+    "deletion:steps=5,order=lowest": (0.85 / 2 + 0.75 + 0.75 + 0.8 + 0.4 + 0.2 / 2) / 5,
+    "insertion:steps=5,order=lowest": (0.2 / 2 + 0.3 + 0.3 + 0.25 + 0.65 + 0.85 / 2) / 5,
     "auc_tp:steps=5": (1 / 2 + 1) / 5,
     "decision_flip": 2 / 5,
     "faithfulness_violation": 0,
@@ -107,6 +110,13 @@ def test_on_paper(spec, expected):
     if METRICS[spec.partition(":")[0]].kind == "faithfulness":
         deleting = f"{spec}{',' if ':' in spec else ':'}baseline=delete"
         assert Paper(**FIVE)(deleting, SCORES) == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_lowest_order_reverses_what_is_better(tiny):
+    specs = ["deletion", "deletion:order=lowest", "insertion", "insertion:order=lowest"]
+    metrics = compare(tiny, ["a good film"], methods=["gradient"], metrics=specs).metrics
+    assert [metrics[spec]["higher_is_better"] for spec in specs] == [False, True, True, False]
+    assert metrics["deletion"]["spec"] == "deletion:baseline=mask,steps=10"  # as stored runs have it
 
 
 def test_auprc_is_the_trapezoid_area():

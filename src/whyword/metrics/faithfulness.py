@@ -1,6 +1,7 @@
 """Faithfulness metrics: they remove the units that a method ranks first, and watch the model's output."""
 
 from collections.abc import Sequence
+from dataclasses import field
 from typing import Annotated, Literal
 
 import numpy as np
@@ -10,8 +11,8 @@ from whyword.errors import InputError
 from whyword.methods.coalitions import Floats
 from whyword.metrics.base import Attribution, Metric
 from whyword.metrics.case import Case, Mask
-from whyword.model.requests import Requests
-from whyword.specs import Between
+from whyword.model.requests import Indices, Requests
+from whyword.specs import ADDED_LATER, Between
 
 BINS = 0.01, 0.05, 0.1, 0.2, 0.5
 
@@ -93,23 +94,37 @@ class _Stepped(Faithfulness):
         return [step / self.steps for step in range(self.steps + 1)]
 
 
-class Deletion(_Stepped):
+class _Ordered(_Stepped):
+    """Takes the units from the highest score down, or from the lowest up, which reverses what is better."""
+
+    order: Literal["highest", "lowest"] = field(default="highest", metadata=ADDED_LATER)
+
+    def __post_init__(self) -> None:
+        vars(self)["higher_is_better"] = type(self).higher_is_better == (self.order == "highest")
+
+    def _taken(self, case: Case, scores: Floats) -> Mask:
+        """Marks the players that each step has reached, (steps + 1, players)."""
+        places = case.places(scores)
+        return _first(places if self.order == "highest" else case.players - 1 - places, self._even())
+
+
+class Deletion(_Ordered):
     """The area under the probability as units are removed, best first (Ancona et al. 2018)."""
 
     higher_is_better = False
 
     def fractions(self) -> Sequence[float]:
-        return self._even()
+        return self._even() if self.order == "highest" else ()
 
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        return _area((yield from self.curve(case, attribution.scores, self._even())))
+        return _area((yield from self._probabilities(case, ~self._taken(case, attribution.scores))))
 
 
-class Insertion(_Stepped):
+class Insertion(_Ordered):
     """The area under the probability as units are put back into an empty text, best first."""
 
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        return _area((yield from self._probabilities(case, _top(case, attribution.scores, self._even()))))
+        return _area((yield from self._probabilities(case, self._taken(case, attribution.scores))))
 
 
 class _OfDecisions(Faithfulness):
@@ -222,9 +237,14 @@ class NormalizedAopc(Faithfulness):
 
 
 def _top(case: Case, scores: Floats, fractions: Sequence[float]) -> Mask:
-    """Marks the top players (fractions, players). Any fraction above zero marks one, and halves round up."""
-    counts = [max(int(fraction * case.players + 0.5), fraction > 0) for fraction in fractions]
-    return case.places(scores) < np.array(counts)[:, None]
+    """Marks the top players (fractions, players)."""
+    return _first(case.places(scores), fractions)
+
+
+def _first(places: Indices, fractions: Sequence[float]) -> Mask:
+    """Marks the first places (fractions, players). Any fraction above zero marks one, and halves round up."""
+    counts = [max(int(fraction * len(places) + 0.5), fraction > 0) for fraction in fractions]
+    return places < np.array(counts)[:, None]
 
 
 def _area(values: Floats) -> float:
