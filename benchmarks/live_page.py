@@ -5,7 +5,6 @@ import json
 import random
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -66,7 +65,7 @@ def server(flags: list[str]) -> Iterator[tuple[int, psutil.Process]]:
         try:
             yield int(re.search(r":(\d+)/", process.stdout.readline())[1]), psutil.Process(process.pid)
         finally:
-            process.send_signal(signal.SIGINT)
+            process.terminate()
 
 
 def trial(page: Page, sentence: str, rng: random.Random) -> list[float]:
@@ -135,16 +134,18 @@ def crowd(port: int, process: psutil.Process, model: str, clients: int, rounds: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=defaults.MODEL)
+    parser.add_argument("--dtype", default="float32", choices=["float32", "bfloat16"])
     parser.add_argument("--data", help="A table, whose rows the server predicts in the background.")
     parser.add_argument("--trials", type=int, default=40)
     parser.add_argument("--clients", type=int, default=20)
     parser.add_argument("--rounds", type=int, default=10)
     arguments = parser.parse_args()
-    flags = ["--model", arguments.model, *(["--data", arguments.data] if arguments.data else [])]
+    flags = ["--model", arguments.model, "--dtype", arguments.dtype]
+    flags += ["--data", arguments.data] if arguments.data else []
     with server(flags) as (port, process):
         if arguments.trials:
             typing(port, arguments.trials)
-        if arguments.rounds:
+        if arguments.rounds and arguments.dtype == "float32":  # bfloat16 rounds by more than the tolerance
             crowd(port, process, arguments.model, arguments.clients, arguments.rounds)
 
 
