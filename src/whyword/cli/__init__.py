@@ -1,6 +1,8 @@
 """The `whyword` command. Slow imports are inside the commands, so that `--help` is quick."""
 
+import atexit
 import errno
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -18,6 +20,7 @@ from whyword.cli.listing import methods, metrics
 from whyword.cli.messages import tell, warnings_to_stderr
 from whyword.cli.repeats import SingleValueGroup
 from whyword.cli.serve import serve
+from whyword.cli.show import show
 from whyword.cli.streams import standard_streams
 from whyword.cli.summarize import summarize
 from whyword.cli.train import train
@@ -37,6 +40,7 @@ for command in (
     compare,
     audit,
     serve,
+    show,
     keywords,
     train,
     methods,
@@ -65,6 +69,7 @@ def _whyword(
 def main() -> None:
     # oneDNN keeps a kernel for each shape of batch, and many of them fragment the heap.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
+    atexit.register(gc.freeze)  # or else Python's last collections walk through all of torch, for seconds
     try:
         with standard_streams(), warnings_to_stderr():
             app(prog_name="whyword")

@@ -2,9 +2,10 @@
 
 import json
 import os
+from collections.abc import Callable
 from io import StringIO
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from whyword.errors import InputError, first_line
 from whyword.records.audit import Audit
@@ -12,6 +13,9 @@ from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.records.files import explanations_in, opened
 from whyword.records.flips import Flips
+
+Results = list[Explanation] | Comparison | Audit | Flips
+_Record = TypeVar("_Record")
 
 _REMEDY = "Give the .jsonl file of explanations, or the .json file of a comparison, an audit or flips."
 
@@ -26,7 +30,12 @@ def read(path: str | os.PathLike[str]) -> list[Explanation] | Comparison | Audit
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"read takes a file's path, not a {type(path).__name__}. {_REMEDY}")
-    path = Path(os.path.expanduser(path))  # noqa: PTH111  Path.expanduser raises for an unknown user
+    # Path.expanduser raises for an unknown user.
+    return read_with(Path(os.path.expanduser(path)), results_in)  # noqa: PTH111
+
+
+def read_with(path: Path, parse: Callable[[Any], _Record]) -> _Record | list[Explanation]:
+    """Gives a file's JSON document to `parse`. A file with a document on each line holds explanations."""
     with opened(path) as file:
         content = file.read()
     if not (start := content.lstrip()[:1]) or start not in "{[":
@@ -41,12 +50,12 @@ def read(path: str | os.PathLike[str]) -> list[Explanation] | Comparison | Audit
             ) from error
         return list(explanations_in(StringIO(content), path))
     try:
-        return _results(document)
+        return parse(document)
     except InputError as error:
         raise InputError(f"{str(path)!r}: {error}") from error
 
 
-def _results(document: Any) -> list[Explanation] | Comparison | Audit | Flips:
+def results_in(document: Any) -> Results:
     # An explanation may have keys of the user's own, so its own keys are looked for first.
     match document:
         case list():

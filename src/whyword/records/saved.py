@@ -76,7 +76,7 @@ def read_saved(path: Path) -> Saved:
 
 def _record_in(document: Any) -> Saved:
     match document:
-        case {"units": _} | {"error": str()} | {"examples": _, "rows": _} | {"confusion": _}:
+        case {"units": _} | {"error": str()} | {"examples": _, "rows": _} | {"confusion": _} | {"flips": _}:
             pass  # these records may have keys of the user's own, with any name
         case {"sections": _, "min_count": _}:
             summary = checked(_SummarySchema, document)

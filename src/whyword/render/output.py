@@ -12,6 +12,7 @@ from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.records.files import json_line, json_lines, write
 from whyword.records.flips import Flips
+from whyword.records.reading import Results
 from whyword.render import SIGNATURE
 from whyword.render.audit.page import page as audit_page
 from whyword.render.audit.spreadsheet import table as table_to_relabel
@@ -24,6 +25,11 @@ _ENDINGS = ".html", ".jsonl", ".csv", ".png", ".svg"
 COMPARISON_ENDINGS = ".html", ".json"
 FLIPS_ENDINGS = ".html", ".json"
 AUDIT_ENDINGS = ".html", ".json", ".csv"
+_RECORD_ENDINGS: dict[type, Sequence[str]] = {
+    Comparison: COMPARISON_ENDINGS,
+    Flips: FLIPS_ENDINGS,
+    Audit: AUDIT_ENDINGS,
+}
 
 
 def save(
@@ -44,25 +50,31 @@ def save(
         InputError: The path cannot be written.
     """
     path = Path(path)
-    if isinstance(explanations, Audit):
-        check_destination(path, overwrite, AUDIT_ENDINGS)
-        write(path, _audit_content(explanations, path.suffix.lower()).encode())
-        return
-    if isinstance(explanations, Comparison):
-        check_destination(path, overwrite, COMPARISON_ENDINGS)
-        as_page = path.suffix.lower() == ".html"
-        write(path, (report(explanations) if as_page else json_line(explanations) + "\n").encode())
-        return
-    if isinstance(explanations, Flips):
-        check_destination(path, overwrite, FLIPS_ENDINGS)
-        as_page = path.suffix.lower() == ".html"
-        write(path, (flips_page(explanations) if as_page else json_line(explanations) + "\n").encode())
-        return
-    check_destination(path, overwrite)
-    listed = [explanations] if isinstance(explanations, Explanation) else list(explanations)
-    if not listed or not all(isinstance(explanation, Explanation) for explanation in listed):
-        raise InputError("There is nothing to save. Give one or more results of explain or explain_many.")
-    write(path, _content(listed, path.suffix.lower()))
+    results: Results
+    if isinstance(explanations, Audit | Comparison | Flips):
+        results = explanations
+        check_destination(path, overwrite, _RECORD_ENDINGS[type(results)])
+    else:
+        check_destination(path, overwrite)
+        results = [explanations] if isinstance(explanations, Explanation) else list(explanations)
+        if not results or not all(isinstance(explanation, Explanation) for explanation in results):
+            raise InputError("There is nothing to save. Give one or more results of explain or explain_many.")
+    write(path, content(results, path.suffix.lower()))
+
+
+def content(results: Results, ending: str) -> bytes:
+    """Returns what a file with that ending holds. The ending must be one that the results can have."""
+    match results, ending:
+        case list() as explanations, _:
+            return _explanations_content(explanations, ending)
+        case Audit() as audit, _:
+            return _audit_content(audit, ending).encode()
+        case Comparison() as comparison, ".html":
+            return report(comparison).encode()
+        case Flips() as flips, ".html":
+            return flips_page(flips).encode()
+    assert isinstance(results, Comparison | Flips)
+    return (json_line(results) + "\n").encode()
 
 
 def check_destination(path: Path, overwrite: bool, endings: Sequence[str] = _ENDINGS) -> None:
@@ -93,7 +105,7 @@ def _audit_content(audit: Audit, ending: str) -> str:
     return audit_page(audit) if ending == ".html" else table_to_relabel(audit)
 
 
-def _content(explanations: list[Explanation], ending: str) -> bytes:
+def _explanations_content(explanations: list[Explanation], ending: str) -> bytes:
     if ending == ".jsonl":
         return json_lines(explanations).encode()
     if ending == ".csv":

@@ -19,6 +19,7 @@ from whyword.render.training.figure import loss_curves
 from whyword.render.training.terminal import as_text as training_as_text
 
 PAGE, FIGURES = (".html",), (".png", ".svg")
+_Draw = Callable[[str], bytes]  # from a file's ending to its content
 
 
 def passages(saved: Saved) -> Iterator[str]:
@@ -47,32 +48,31 @@ def picture(saved: Saved, ending: str) -> bytes:
     return drawings[ending](ending)
 
 
-def _drawings(saved: Saved) -> dict[str, Callable[[str], bytes]]:
-    def by_ending(
-        endings: tuple[str, ...], draw: Callable[[str], bytes]
-    ) -> dict[str, Callable[[str], bytes]]:
-        return dict.fromkeys(endings, draw)
-
+def _drawings(saved: Saved) -> dict[str, _Draw]:
     match saved:
         case list():
-            drawings = by_ending(PAGE + FIGURES, lambda ending: output.content(saved, ending))
+            drawings = _for_each(PAGE + FIGURES, lambda ending: output.content(saved, ending))
             if len(rows := _rows(saved)) > 1:
                 drawings[".html"] = lambda _: "".join([batch.head(), *map(batch.entry, rows)]).encode()
             return drawings
         case Summary():
-            return by_ending(PAGE, lambda _: summary_as_html(saved).encode())
+            return _for_each(PAGE, lambda _: summary_as_html(saved).encode())
         case KeywordReport():
-            return by_ending(FIGURES, lambda ending: keyword_figure.draw(saved, ending[1:]))
+            return _for_each(FIGURES, lambda ending: keyword_figure.draw(saved, ending[1:]))
         case Training(record):
             history = {Path(record["base"]).name: [record["epochs"]]}
-            return by_ending(FIGURES, lambda ending: loss_curves(history, ending[1:]))
+            return _for_each(FIGURES, lambda ending: loss_curves(history, ending[1:]))
         case Study(record):
             plots = FIGURES if any(row["epoch"] and row["mean"] is not None for row in record["rows"]) else ()
-            return by_ending(PAGE, lambda _: study.as_html(record).encode()) | by_ending(
+            return _for_each(PAGE, lambda _: study.as_html(record).encode()) | _for_each(
                 plots, lambda ending: study.metric_curves(record, ending[1:]) or b""
             )
         case _:
-            return by_ending(PAGE, lambda ending: output.content(saved, ending))
+            return _for_each(PAGE, lambda ending: output.content(saved, ending))
+
+
+def _for_each(endings: tuple[str, ...], draw: _Draw) -> dict[str, _Draw]:
+    return dict.fromkeys(endings, draw)
 
 
 def _rows(explanations: list[Explanation]) -> list[list[Explanation]]:
