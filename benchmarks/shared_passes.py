@@ -8,7 +8,8 @@ from timing import one_round, spread
 from workloads import Subject
 
 import whyword
-from whyword.attribution.explainer import Explainer, Settings, caches_for
+from whyword.attribution.explainer import Explainer, caches_for
+from whyword.attribution.settings import Settings
 from whyword.evaluation.protocols import PROTOCOLS
 
 SPECS = PROTOCOLS["thesis"].methods

@@ -211,3 +211,4 @@ def test_a_summary_keeps_contrasts_apart():
         ("good rather than bad", 1),
         ("good rather than neither", 1),
     ]
+    assert "For bad rather than good" in str(whyword.summarize(found[1:2], min_count=1))

@@ -15,7 +15,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 import whyword
-from whyword.attribution.explainer import Settings
+from whyword.attribution.settings import Settings
 from whyword.diagnosis import details, jobs
 
 pytestmark = pytest.mark.filterwarnings("ignore::whyword.ExplanationWarning")

@@ -15,7 +15,7 @@ from distributed import Scheduler, SpecCluster, Worker
 
 import whyword
 from whyword.attribution import checkpoint
-from whyword.attribution.explainer import Settings
+from whyword.attribution.settings import Settings
 from whyword.data.example import Dataset, Example
 from whyword.evaluation import work_file, workers
 from whyword.evaluation.comparison_run import ComparisonRun

@@ -13,13 +13,13 @@ from test_report import sample, undecided
 
 import whyword
 from whyword.methods import METHODS
-from whyword.methods.base import PATENT_NOTICE
 from whyword.metrics import METRICS
 from whyword.render import glossary, method_notes
 from whyword.render.comparison.advice import advice
 from whyword.render.comparison.building import build_report
 from whyword.render.comparison.page import page
 from whyword.render.comparison.rows import all_rows
+from whyword.render.method_notes import PATENT_NOTICE
 
 show = page_samples.show
 
@@ -31,10 +31,13 @@ def advised(comparison):
 def test_the_notes_agree_with_the_methods_and_the_metrics():
     assert method_notes.DESCRIPTIONS.keys() == METHODS.keys()
     assert {name for name, each in METHODS.items() if each.derives_from_lrp} == method_notes.DERIVED_FROM_LRP
-    assert method_notes.PATENT_NOTICE == PATENT_NOTICE
     assert {name: glossary.is_higher_better(name) for name in METRICS} == {
         name: each.higher_is_better for name, each in METRICS.items()
     }
+    for name in ("deletion", "insertion"):
+        reversed_order = METRICS[name](order="lowest")
+        assert glossary.is_higher_better(f"{name}:order=lowest") == reversed_order.higher_is_better
+        assert reversed_order.higher_is_better != METRICS[name]().higher_is_better
 
 
 @both_widths

@@ -11,7 +11,7 @@ from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
 from whyword.methods import METHODS
-from whyword.methods.base import PATENT_NOTICE
+from whyword.render.method_notes import PATENT_NOTICE
 
 DOCS = Path(__file__).parents[1] / "docs" / "methods.md"
 INSIDE = [name for name, cls in METHODS.items() if cls().compatibility_check()]

@@ -7,8 +7,9 @@ from itertools import tee
 from typing import Any, get_args
 
 from whyword.attribution.blocks import with_row
-from whyword.attribution.explainer import Explainer, Settings, require_classifier
+from whyword.attribution.explainer import Explainer, require_classifier
 from whyword.attribution.prediction import logits_of
+from whyword.attribution.settings import Settings
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.data.given_texts import Texts, examples_of

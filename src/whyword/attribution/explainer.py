@@ -3,9 +3,8 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from numbers import Integral
-from typing import Any, Self, get_args
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,9 +13,9 @@ from torch import Tensor
 from whyword import defaults, methods
 from whyword.attribution.compatibility import incompatibility, refusal, remedy
 from whyword.attribution.contrast import checked_against, contrast_key, contrasted, default_target
+from whyword.attribution.settings import Settings
 from whyword.data.example import Example
-from whyword.errors import InputError, require_at_least, unknown
-from whyword.methods import UserMethod
+from whyword.errors import InputError
 from whyword.methods.base import ACCEPTABLE_GAP, Method, Scores
 from whyword.methods.interactions import PASSES_PER_UNIT, PairSearch
 from whyword.model import scheduler
@@ -24,57 +23,11 @@ from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded
 from whyword.model.engine import Progress
 from whyword.model.requests import Requests
-from whyword.model.tokens import Long
 from whyword.probe.cache import Cache
 from whyword.probe.function import Probe
 from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Cost, Explanation, Unit
-from whyword.text.units import UnitKind, sentences
-
-
-@dataclass(frozen=True)
-class Settings:
-    """How to explain a text. `of` checks the values without a model, so that a mistake is found early."""
-
-    method: Method
-    target: str | int | None
-    unit: UnitKind
-    long: Long
-    seed: int
-    is_default: bool = False  # whether no method was named, so that another may stand in
-    by_sentence: bool = False  # whether each sentence of a generated answer is explained too
-    against: str | int | None = None  # the label that the target is contrasted with
-    interactions: int = 0  # how many pairs of units to find
-
-    @classmethod
-    def of(
-        cls,
-        method: str | UserMethod | None,
-        target: str | int | None,
-        unit: Any,
-        long: Any,
-        seed: int,
-        against: str | int | None = None,
-        interactions: int | None = None,
-    ) -> Self:
-        if unit not in get_args(UnitKind):
-            raise unknown("unit", unit, get_args(UnitKind))
-        if long not in get_args(Long):
-            raise unknown("value of long", long, get_args(Long))
-        if isinstance(seed, bool) or not isinstance(seed, Integral):
-            raise InputError(f"The seed must be a whole number, not {seed!r}.")
-        require_at_least(0, **{"number of interactions": interactions})
-        resolved = methods.resolve(defaults.METHOD if method is None else method)
-        return cls(
-            resolved,
-            target,
-            unit,
-            long,
-            int(seed),
-            is_default=method is None,
-            against=against,
-            interactions=int(interactions or 0),
-        )
+from whyword.text.units import sentences
 
 
 class Explainer:
@@ -177,7 +130,7 @@ class Explainer:
                 "output. Use more steps or another baseline."
             )
         probe.target = int(logits.argmax()) if target is None else target
-        extra = optional_keys(self.classifier, encoded, logits)
+        extra = {**optional_keys(self.classifier, encoded, logits), **scores.extra}
         if search:
             output, rng = vars(method).get("output", "log_odds"), _generator(seed, *texts, "interactions")
             pairs = yield from search.strongest(self._settings.interactions, output, rng)

@@ -12,7 +12,8 @@ from whyword import defaults
 from whyword.attribution import cluster
 from whyword.attribution.blocks import Block, Row, explain_block, explain_rows, until_an_outage
 from whyword.attribution.checkpoint import Checkpoint, load_in_job
-from whyword.attribution.explainer import Explainer, Settings
+from whyword.attribution.explainer import Explainer
+from whyword.attribution.settings import Settings
 from whyword.data.tables import Table, open_table
 from whyword.data.tables.kept_labels import label_column, with_labels
 from whyword.data.tables.layout import Layout

@@ -57,7 +57,7 @@ def audit(
 ) -> None:
     """Find where a model fails and what it leans on."""
     from whyword.attribution import cluster
-    from whyword.attribution.explainer import Settings
+    from whyword.attribution.settings import Settings
     from whyword.data import sources
     from whyword.diagnosis.command_run import CommandRun
     from whyword.diagnosis.request import Request, read_training

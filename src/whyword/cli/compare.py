@@ -61,7 +61,7 @@ def compare(
 ) -> None:
     """Measure which explanation method can be trusted for a model."""
     from whyword.attribution import cluster
-    from whyword.attribution.explainer import Settings
+    from whyword.attribution.settings import Settings
     from whyword.attribution.tally import FAILURES
     from whyword.data import shortcuts, sources
     from whyword.evaluation.api import texts_of

@@ -68,8 +68,8 @@ def explain(
         if input_ is not None and value is not None:
             raise InputError(f"{flag} goes with one text. For a file, use {flag}-column.")
 
-    from whyword.attribution.explainer import Settings
     from whyword.attribution.file_run import FileRun
+    from whyword.attribution.settings import Settings
     from whyword.cli.results import Destination, explain_file, explain_text
     from whyword.data.example import Example
 

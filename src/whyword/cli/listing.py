@@ -13,7 +13,7 @@ from whyword import defaults, specs
 def methods() -> None:
     """List the explanation methods with their options and cost."""
     from whyword.methods import METHODS
-    from whyword.methods.base import PATENT_NOTICE
+    from whyword.render.method_notes import PATENT_NOTICE
 
     console = Console(highlight=False, markup=False)
     for name, cls in METHODS.items():

@@ -9,8 +9,9 @@ import typer
 from whyword.attribution import cluster
 from whyword.attribution.blocks import Row, by_target
 from whyword.attribution.checkpoint import Checkpoint
-from whyword.attribution.explainer import Explainer, Settings, caches_for
+from whyword.attribution.explainer import Explainer, caches_for
 from whyword.attribution.file_run import OUTPUT_FORMATS, FileRun
+from whyword.attribution.settings import Settings
 from whyword.attribution.tally import Tally
 from whyword.cli.messages import progress_bar, tell
 from whyword.data.example import Example

@@ -52,8 +52,8 @@ def serve(
 
             table = stack.enter_context(reading(data, split, layout))
 
-        from whyword.attribution.explainer import Settings
         from whyword.attribution.flips.fill import load_fill_model
+        from whyword.attribution.settings import Settings
         from whyword.web.model import Model
         from whyword.web.rows import Rows
         from whyword.web.server import serving

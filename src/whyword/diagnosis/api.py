@@ -3,7 +3,8 @@
 import warnings
 from collections.abc import Iterable, Mapping
 
-from whyword.attribution.explainer import Settings, require_classifier
+from whyword.attribution.explainer import require_classifier
+from whyword.attribution.settings import Settings
 from whyword.data.given import Examples, dataset_of
 from whyword.data.tables.layout import Layout
 from whyword.diagnosis.calls import Calls

@@ -9,7 +9,7 @@ from functools import partial
 from whyword.attribution.blocks import MOST_FAILED_CALLS
 from whyword.attribution.checkpoint import Checkpoint, load_in_job
 from whyword.attribution.cluster import Failure, Pool
-from whyword.attribution.explainer import Settings
+from whyword.attribution.settings import Settings
 from whyword.diagnosis import jobs
 from whyword.diagnosis.jobs import Job, Question, Result
 from whyword.errors import FUNCTION_FAILED, InputError

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from whyword.attribution.explainer import Explainer, Settings
+from whyword.attribution.explainer import Explainer
 from whyword.attribution.prediction import logits_of
+from whyword.attribution.settings import Settings
 from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.model.classifier import Classifier

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from whyword.attribution.explainer import Settings
+from whyword.attribution.settings import Settings
 from whyword.data import sources
 from whyword.data.example import Dataset
 from whyword.data.given import Examples, dataset_of

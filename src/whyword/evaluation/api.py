@@ -4,7 +4,8 @@ import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from whyword.attribution.explainer import Settings, require_classifier
+from whyword.attribution.explainer import require_classifier
+from whyword.attribution.settings import Settings
 from whyword.data.example import Dataset, Example
 from whyword.data.given import Examples, dataset_of, require_no_split
 from whyword.errors import ExplanationWarning, InputError

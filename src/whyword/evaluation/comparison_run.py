@@ -9,7 +9,8 @@ import numpy as np
 
 from whyword import defaults
 from whyword.attribution.compatibility import incompatibility, refusal
-from whyword.attribution.explainer import Explainer, Settings
+from whyword.attribution.explainer import Explainer
+from whyword.attribution.settings import Settings
 from whyword.attribution.tally import Tally
 from whyword.data import shortcuts
 from whyword.data.example import Dataset

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from whyword.attribution.explainer import Explainer, Settings
+from whyword.attribution.explainer import Explainer
+from whyword.attribution.settings import Settings
 from whyword.errors import InputError
 from whyword.evaluation.result import Result
 from whyword.evaluation.saved_methods import SavedMethod

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from whyword import specs
-from whyword.attribution.explainer import Settings
+from whyword.attribution.settings import Settings
 from whyword.data.example import Example
 from whyword.errors import InputError, require_at_least, unknown
 from whyword.evaluation.protocols import PROTOCOLS

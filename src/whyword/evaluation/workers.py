@@ -8,7 +8,7 @@ from typing import Any
 
 from whyword.attribution.checkpoint import Checkpoint, load_in_job
 from whyword.attribution.cluster import Failure, Pool
-from whyword.attribution.explainer import Settings
+from whyword.attribution.settings import Settings
 from whyword.errors import InputError
 from whyword.evaluation.evaluator import Evaluator
 from whyword.evaluation.result import Result

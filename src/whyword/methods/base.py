@@ -1,6 +1,7 @@
 """The base class of the methods, their result, and the options that several of them have."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
@@ -14,10 +15,6 @@ from whyword.probe.function import Probe
 from whyword.specs import Between, Configurable
 
 ACCEPTABLE_GAP = 0.05
-PATENT_NOTICE = (
-    "According to the README of LXT, its authors' library, layer-wise relevance propagation is patented and "
-    "free only for personal and scientific use."
-)
 
 GRADIENTS: frozenset[Capability] = frozenset({"gradients"})
 ATTENTION: frozenset[Capability] = frozenset({"attention"})
@@ -29,11 +26,15 @@ Samples = Annotated[int, Between(1, MOST_SAMPLES)]
 
 @dataclass(frozen=True)
 class Scores:
-    """One score for each token, the template's included, or else for each unit."""
+    """One score for each token, the template's included, or else for each unit.
+
+    `extra` holds further keys for the explanation's record.
+    """
 
     values: Tensor | NDArray[np.float64]
     gap: float | None = None
     per: Literal["token", "unit"] = "token"
+    extra: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

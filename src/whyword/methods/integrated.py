@@ -1,6 +1,7 @@
 """Gradients integrated along a path."""
 
 from collections.abc import Hashable
+from dataclasses import field
 from typing import Annotated, Literal
 
 import numpy as np
@@ -16,13 +17,14 @@ from whyword.model.head import Output
 from whyword.model.requests import Indices, Requests
 from whyword.probe.cache import fingerprint
 from whyword.probe.function import Probe
-from whyword.specs import Between
+from whyword.specs import ADDED_LATER, Between
 
 Quadrature = Literal["gauss", "trapezoid"]
 Steps = Annotated[int, Between(1, 10_000)]
 
 _AUTO_STEPS = (16, 32, 64, 128, 256, 512)
 _USUAL_AUTO_STEPS = 60  # over all its rounds, for a sentence
+_TRACED_AT_ONCE = 16  # each point has a gradient of its own, which takes memory
 
 
 class IntegratedGradients(BaselineMethod):
@@ -33,12 +35,14 @@ class IntegratedGradients(BaselineMethod):
     baseline: Baseline | Auto = "auto"
     specials: Specials = "keep"
     output: Output = "log_odds"
+    trace: Annotated[int, Between(0, 1000)] = field(default=0, metadata=ADDED_LATER)
 
     requirements = GRADIENTS
-    cost = Passes(1, 1, "steps", 2, "auto doubles the steps from 16 to at most 512")
+    cost = Passes(1, 1, "steps", 2, "auto doubles the steps from 16 to at most 512, and `trace` adds its own")
 
     def _repeats(self, units: float) -> float:
-        return _USUAL_AUTO_STEPS if self.steps == "auto" else self.steps + (self.rule == "trapezoid")
+        points = _USUAL_AUTO_STEPS if self.steps == "auto" else self.steps + (self.rule == "trapezoid")
+        return points + self.trace + bool(self.trace)
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         start = yield from baseline_embeddings(probe, self.baseline, self.specials)
@@ -49,7 +53,21 @@ class IntegratedGradients(BaselineMethod):
             gap = completeness_gap(float(scores.sum()), at_text, at_start)
             if gap < ACCEPTABLE_GAP:
                 break
-        return Scores(scores, gap)
+        extra = {"trace": (yield from self._traced(probe, start))} if self.trace else {}
+        return Scores(scores, gap, extra=extra)
+
+    def _traced(self, probe: Probe, start: Tensor) -> Requests[dict[str, list[float]]]:
+        """Returns the output and the sum of the absolute gradients at even steps from baseline to text."""
+        objective, direction = probe.objective(self.output), probe.embeddings - start
+        outputs, sizes = list[float](), list[float]()
+        for positions in torch.linspace(0, 1, self.trace + 1, dtype=torch.float64).split(_TRACED_AT_ONCE):
+            points = start + positions.to(start)[:, None, None] * direction
+            logits, gradients = yield from probe.differentiate(
+                points.__getitem__, np.eye(len(points)), objective
+            )
+            outputs += objective(logits).tolist()
+            sizes += gradients.abs().sum(dim=(1, 2)).tolist()
+        return {"output": outputs, "gradient": sizes}
 
     def _integrate(self, probe: Probe, start: Tensor, steps: int) -> Requests[Tensor]:
         direction = probe.embeddings - start

@@ -1,4 +1,4 @@
-"""Reads the optional keys `score` and `sentences` of an explanation, and lays out others for tables.
+"""Reads the optional keys `score`, `sentences` and `trace` of an explanation, and lays out others for tables.
 
 A user's own key may have the same name, so a value counts only if it agrees with the rest of the record.
 """
@@ -17,6 +17,13 @@ class Sentence(NamedTuple):
     end: int
     score: float
     scores: list[float | None]
+
+
+class Trace(NamedTuple):
+    """The output, and the sum of its absolute gradients, at even steps from the baseline to the text."""
+
+    output: list[float]
+    gradient: list[float]
 
 
 def raw_score(explanation: Explanation) -> float | None:
@@ -52,6 +59,16 @@ def answer_sentences(explanation: Explanation) -> list[Sentence]:
             case _:
                 return []
     return sentences
+
+
+def path_trace(explanation: Explanation) -> Trace | None:
+    """Returns the trace of Integrated Gradients, if the record has a valid one."""
+    match explanation.extra.get("trace"):
+        case {"output": [*output], "gradient": [*gradient]} if (
+            len(output) == len(gradient) > 1 and all(map(is_number, output + gradient)) and min(gradient) >= 0
+        ):
+            return Trace(output, gradient)
+    return None
 
 
 def target_name(explanation: Explanation) -> str:

@@ -29,7 +29,11 @@ _DEFINITIONS = {
 }
 _KINDS = {"faithfulness", "ground_truth"}
 _LOWER_IS_BETTER = {"sufficiency", "deletion", "auc_tp", "decision_flip", "faithfulness_violation"}
-_BASELINES = {"mask": "the removed words are masked in place", "delete": "the removed words are deleted"}
+_OPTIONS = {
+    ("baseline", "mask"): "the removed words are masked in place",
+    ("baseline", "delete"): "the removed words are deleted",
+    ("order", "lowest"): "the words with the lowest scores go first, in place of the best",
+}
 VERDICT_TERMS = (
     "Faithfulness is whether a method's top words really drive the prediction. Ground truth is the words "
     "that the data marks as important. Random is a control that ranks the words at random. Methods are tied "
@@ -39,8 +43,10 @@ VERDICT_TERMS = (
 
 def is_higher_better(spec: str) -> bool | None:
     """Returns None for a metric that is not built in."""
-    name = spec.partition(":")[0]
-    return name not in _LOWER_IS_BETTER if name in _DEFINITIONS.keys() - _KINDS else None
+    name, options = split_spec(spec)
+    if name not in _DEFINITIONS.keys() - _KINDS:
+        return None
+    return (name in _LOWER_IS_BETTER) == (options.get("order") == "lowest")
 
 
 def direction(higher_is_better: bool | None) -> str:
@@ -49,12 +55,13 @@ def direction(higher_is_better: bool | None) -> str:
 
 def definitions(specs: Iterable[str]) -> list[str]:
     parts = [split_spec(spec) for spec in specs]
-    names, baselines = dict.fromkeys(name for name, _ in parts), {own.get("baseline") for _, own in parts}
+    names = dict.fromkeys(name for name, _ in parts)
+    used = {option for _, options in parts for option in options.items()}
     return [
         *(
             f"{name.replace('ground_', 'ground ')}: {_DEFINITIONS[name]}."
             for name in names
             if name in _DEFINITIONS
         ),
-        *(f"baseline={name}: {meaning}." for name, meaning in _BASELINES.items() if name in baselines),
+        *(f"{'='.join(option)}: {meaning}." for option, meaning in _OPTIONS.items() if option in used),
     ]

@@ -9,7 +9,7 @@ import regex
 
 from whyword.render import SIGNATURE
 from whyword.render.colours import THEMED, themed_tint
-from whyword.render.explanation import pairs
+from whyword.render.explanation import pairs, trace
 from whyword.render.formatting import (
     LONGEST_LISTED,
     MOST_LISTED,
@@ -79,6 +79,6 @@ def _environment() -> "Environment":
     )
     environment.globals.update(tint=themed_tint, COLOURS=THEMED, SIGNATURE=SIGNATURE)
     environment.globals.update(MOST_LISTED=MOST_LISTED, LONGEST_LISTED=LONGEST_LISTED)
-    environment.globals.update(LONG_TEXT=LONG_TEXT, pairing=pairs)
+    environment.globals.update(LONG_TEXT=LONG_TEXT, pairing=pairs, tracing=trace)
     environment.globals["layout"] = environment.get_template("layout.html").module
     return environment

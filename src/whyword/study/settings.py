@@ -10,7 +10,7 @@ from typing import Any
 import regex
 
 from whyword import methods, metrics
-from whyword.attribution.explainer import Settings
+from whyword.attribution.settings import Settings
 from whyword.errors import InputError, first_line
 from whyword.metrics.base import Metric
 

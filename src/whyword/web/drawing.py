@@ -6,7 +6,6 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from whyword import defaults, methods
-from whyword.methods.base import PATENT_NOTICE
 from whyword.records.explanation import Explanation
 from whyword.records.files import json_line
 from whyword.records.flips import Flips
@@ -14,6 +13,7 @@ from whyword.render import html
 from whyword.render.explanation.view import Piece, view
 from whyword.render.flips import view as flips_view
 from whyword.render.formatting import script_json
+from whyword.render.method_notes import PATENT_NOTICE
 from whyword.web import limits
 from whyword.web.model import Model
 

@@ -5,9 +5,10 @@ from typing import Any, get_args
 
 from whyword import defaults, methods
 from whyword.attribution.compatibility import incompatibility
-from whyword.attribution.explainer import Explainer, Settings, optional_keys
-from whyword.attribution.flips.api import Request as FlipRequest
+from whyword.attribution.explainer import Explainer, optional_keys
 from whyword.attribution.flips.fill import FillModel
+from whyword.attribution.flips.request import Request as FlipRequest
+from whyword.attribution.settings import Settings
 from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.methods.base import Method

@@ -9,6 +9,7 @@ from matplotlib.font_manager import fontManager, get_font
 from whyword.errors import ExplanationWarning, InputError
 from whyword.records.explanation import Explanation
 from whyword.render.colours import UNSEEN, tint
+from whyword.render.explanation import trace
 from whyword.render.explanation.answer import SOURCES, sources
 from whyword.render.explanation.arcs import draw_pairs
 from whyword.render.explanation.sheet import DPI, MARGIN, WIDTH, Box, Sheet
@@ -17,6 +18,7 @@ from whyword.render.marks import Cut, answer_cuts
 from whyword.render.plotting import image_bytes, new_figure
 
 _TALLEST_PNG = 2**15 * 72 / DPI
+_CURVE_HEIGHT = 60  # points
 _RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
 
 
@@ -67,6 +69,8 @@ def _draw_group(sheet: Sheet, views: list[View]) -> None:
             draw_pairs(sheet, view)
         if view.sentences:
             _draw_sources(sheet, view)
+        if plot := trace.plot(view.explanation):
+            _draw_path(sheet, plot)
         for message in view.explanation.warnings:
             sheet.note(f"Warning: {message}", 6.5)
     sheet.y += 6
@@ -90,6 +94,21 @@ def _draw_sources(sheet: Sheet, view: View) -> None:
     for index, (sentence, source) in enumerate(sources(view), 1):
         sheet.note(f"{index}. {sentence}", 8, ink="#111111")
         sheet.note(f"\u2190 {source}", 8)
+
+
+def _draw_path(sheet: Sheet, plot: trace.Plot) -> None:
+    sheet.y += 4
+    sheet.note(trace.TITLE, weight="bold")
+    for curve in plot.curves:
+        sheet.note(curve.caption)
+        top, bottom, ends = sheet.y, sheet.y + _CURVE_HEIGHT, (MARGIN, WIDTH - MARGIN)
+        xs = [MARGIN + share * (WIDTH - 2 * MARGIN) for share, _ in curve.points]
+        sheet.axes.plot(ends, (bottom, bottom), color=UNSEEN, linewidth=0.4)
+        sheet.axes.plot(xs, [top + depth * _CURVE_HEIGHT for _, depth in curve.points], color=tint(1))
+        for x, name, side in zip(ends, ("baseline", "text"), ("left", "right"), strict=True):
+            sheet.axes.text(x, bottom + 2, name, ha=side, va="top", color=UNSEEN, size=7)
+        sheet.y = bottom + 12
+    sheet.note(plot.reading)
 
 
 def _marked(cut: Cut) -> range:

@@ -10,6 +10,7 @@ from rich.text import Text
 from whyword.records.explanation import Explanation
 from whyword.render.colours import UNSEEN, tint
 from whyword.render.console import capture, open_console
+from whyword.render.explanation import trace
 from whyword.render.explanation.answer import SOURCES, sources
 from whyword.render.explanation.view import Listing, Piece, View, by_text
 from whyword.render.formatting import number, printable, shortened
@@ -57,6 +58,8 @@ def _group(views: list[View], console: Console, warnings: bool) -> Iterator[Rend
             yield from _pairs(view, colours)
         if view.sentences:
             yield from _sources(view)
+        if plot := trace.plot(view.explanation):
+            yield from _path(plot)
         yield Text(printable(view.explanation.method), "dim")
         yield Text(view.cost, "dim")
         for message in view.explanation.warnings if warnings else ():
@@ -150,6 +153,15 @@ def _sources(view: View) -> Iterator[RenderableType]:
         table.add_row(f"{index}.", sentence)
         table.add_row("", f"<- {source}")
     yield table
+    yield ""
+
+
+def _path(plot: trace.Plot) -> Iterator[RenderableType]:
+    yield Text(trace.TITLE, "bold")
+    for curve in plot.curves:
+        yield Text(curve.caption)
+        yield Text(curve.blocks)
+    yield Text(plot.reading)
     yield ""
 
 

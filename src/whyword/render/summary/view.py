@@ -71,9 +71,11 @@ def unit(section: Section, text: str) -> str:
 def tables(section: Section) -> Iterator[Table]:
     """Yields a table of words for each side, and before it one of phrases if the side has any."""
     target = printable(section.target)
+    label, is_contrast, other = target.partition(" rather than ")
+    against = f"For {other} rather than {label}" if is_contrast else f"Against {target}"
     sides = [
         (f"For {target}", section.supporting, section.supporting_phrases),
-        (f"Against {target}", section.opposing, section.opposing_phrases),
+        (against, section.opposing, section.opposing_phrases),
     ]
     if not section.signed:
         sides = [(f"Strongest in {target} (no direction)", section.supporting, section.supporting_phrases)]
