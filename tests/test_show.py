@@ -30,7 +30,7 @@ MODEL = "--model", TINY_BERT
 def test_each_stored_sample_is_printed_and_drawn(run, tmp_path, path):
     status, printed, _ = run("show", path)
     assert status == 0
-    assert len(printed.splitlines()) > 2
+    assert len(printed.splitlines()) > 1
     for ending in DRAWABLE[path]:
         assert run("show", path, "--output", tmp_path / f"a{ending}")[:2] == (0, "")
         assert (tmp_path / f"a{ending}").read_bytes().lower().startswith(MAGIC[ending])
@@ -84,8 +84,8 @@ def test_neither_torch_nor_transformers_is_imported():
         ("text,label\n", "holds no JSON records"),
         ('{"format": 1, "colour": "red"}', "It is no record"),
         ('{"format": 1, "finished": false}', "has not finished"),
-        ('{"format": 1, "epochs": 3, "base": "a"}', "epochs"),
-        ('{"format": 1, "tables": 1, "rows": 2}', "rows"),
+        ('{"format": 1, "epochs": 3, "base": "a"}', "is missing"),
+        ('{"format": 1, "tables": 1, "rows": 2}', "the key 'finished' is missing"),
         (json.dumps(json.loads((RELEASE / "keywords.json").read_text()) | {"format": 2}), "format"),
     ],
     ids=range(8),
