@@ -38,11 +38,14 @@ class Part:
     def read(self, excluded: Sequence[Example]) -> Dataset:
         keywords = None if self.keywords is None else Path(self.keywords)
         data = sources.read(self.source, split=self.split, layout=self.layout, keywords=keywords)
-        taken, kept = {texts_of(example) for example in excluded}, []
+        taken, seen, kept = {texts_of(example) for example in excluded}, set(), []
         for example in data.examples:
-            if texts_of(example) not in taken and len(example.text.split()) <= (self.max_words or np.inf):
+            identity = texts_of(example), example.answer, example.focus
+            is_repeat = self.distinct and identity in seen
+            is_short = len(example.text.split()) <= (self.max_words or np.inf)
+            if texts_of(example) not in taken and is_short and not is_repeat:
                 kept.append(example)
-                taken.update([texts_of(example)] if self.distinct else [])
+                seen.add(identity)
         if not kept:
             raise InputError(f"No example of {data.name} is left. Loosen exclude or max_words.")
         return replace(data, examples=sample(kept, self.limit))

@@ -55,9 +55,8 @@ def explained(explanation: Explanation) -> dict[str, Any]:
 
 def flipped(flips: Flips) -> dict[str, Any]:
     """Returns the HTML of a search for flips, which has a button for each, and its record."""
-    verdict, advice, _ = flips_view.verdict(flips).partition(" Raise --max-calls")  # the page has a button
-    can_go_on = bool(advice) and flips.search.max_calls < limits.MOST_CALLS
-    drawn = _fill("page/flips.html", view=flips_view, record=flips, verdict=verdict, can_go_on=can_go_on)
+    can_go_on = flips_view.can_go_on(flips) and flips.search.max_calls < limits.MOST_CALLS
+    drawn = _fill("page/flips.html", view=flips_view, record=flips, can_go_on=can_go_on)
     return {"html": drawn, "record": flips.to_dict()}
 
 

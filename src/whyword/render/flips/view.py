@@ -54,6 +54,20 @@ def headline(record: Flips) -> str:
 
 
 def verdict(record: Flips) -> str:
+    """Says what the search showed, and which flags would take it further."""
+    found, can_replace = finding(record), not record and not record.search.fill_model
+    if can_go_on(record):
+        other = ", or name a --fill-model to try replacements" * can_replace
+        return f"{found} Raise --max-calls to look further{other}."
+    return found + " Name a --fill-model to try replacements too." * can_replace
+
+
+def can_go_on(record: Flips) -> bool:
+    """Tells whether more calls could find a flip, or a shorter one."""
+    return not (record[0].shortest if record else record.search.exhausted)
+
+
+def finding(record: Flips) -> str:
     """Says whether the first flip is proved to be the shortest, or else how far the search looked."""
     search = record.search
     edit = "possible edit" if search.replacements else "deletion"
@@ -71,15 +85,12 @@ def verdict(record: Flips) -> str:
         reason = f"every set of up to {fewer} {edit}s" if fewer > 1 else f"every single {edit}"
         return f"No flip is shorter: {reason} was tried." if fewer else "No flip can be shorter."
     if record:
-        return f"A shorter flip may exist. {tried}.{unchecked} Raise --max-calls to look further."
+        return f"A shorter flip may exist. {tried}.{unchecked}"
     goal = f"flip to {one_line(record.target)}" if record.target else "flip"
-    other = "" if search.fill_model else " --fill-model"
     if search.exhausted:
-        hint = f" Name a{other} to try replacements too." if other else ""
-        return f"There is no {goal}: every set of {edit}s that leaves a word in the text was tried.{hint}"
+        return f"There is no {goal}: every set of {edit}s that leaves a word in the text was tried."
     larger = f", and some sets of up to {search.largest}" if search.largest > max(1, search.complete) else ""
-    hint = f", or name a{other} to try replacements" if other else ""
-    return f"No {goal} was found. {tried}{larger}.{unchecked} Raise --max-calls to look further{hint}."
+    return f"No {goal} was found. {tried}{larger}.{unchecked}"
 
 
 def cost(record: Flips) -> str:
