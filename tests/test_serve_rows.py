@@ -49,6 +49,14 @@ def test_rows_have_the_library_s_predictions_and_errors(tiny):
     assert not [key for key in [*table, *wrong[0]] if f"`{key}`" not in manual]
 
 
+def test_rows_carry_the_named_columns_of_answers_and_focuses(tiny, tmp_path):
+    data = tmp_path / "answers.csv"
+    data.write_text("text,reply,part\nIs it good?,Yes it is,Yes\nIs it bad?,,\n")
+    with served(tiny, data, answer_column="reply", focus_column="part") as client:
+        rows = client.finished_rows()["rows"]
+    assert [(row["answer"], row["focus"]) for row in rows] == [("Yes it is", "Yes"), (None, None)]
+
+
 def test_search_ignores_case_and_spacing_and_reads_every_cell():
     texts = ["Cafe\u0301  STRASSE", "a.c \ud800", "abc"]
     page = rows_of([Example(text, columns={"source": f"app{n}"}) for n, text in enumerate(texts)])

@@ -104,10 +104,10 @@ def test_a_table_whose_texts_are_clear_without_the_question_is_read_without_it(o
     assert (row.text, row.text_pair) == ("A fine film.", None)
 
 
-def test_only_explain_and_compare_have_the_flags():
+def test_only_the_commands_that_explain_rows_have_the_flags():
     commands = typer.main.get_command(app).commands
     for flag in ("answer_column", "focus_column"):
         having = {
             name for name, command in commands.items() if flag in (each.name for each in command.params)
         }
-        assert having == {"explain", "compare"}
+        assert having == {"explain", "compare", "serve"}
