@@ -213,7 +213,7 @@ def test_a_name_is_a_file_or_else_a_bundled_study(run, tmp_path, monkeypatch):
     assert "main, tiny" in run("study", "run", "thesis", "--dry-run")[1]
     for missing in ("smok", "studies/smoke.toml"):
         status, _, err = run("study", "run", missing, "--dry-run")
-        assert (status, "czech, english, smoke, thesis" in err) == (2, True)
+        assert (status, "bert-base, czech, english, smoke, thesis" in err) == (2, True)
 
 
 def test_the_wheel_is_laid_out_so_that_the_smoke_study_finds_its_model(tmp_path, monkeypatch):

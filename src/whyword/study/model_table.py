@@ -61,7 +61,7 @@ class ModelTable:
             self._reasons = dict.fromkeys(pairs, "A method or metric fails on each text.") | self._reasons
         seeds = [cell.seed for cell in cells for chunk in run.work[cell].chunks for _ in chunk.choices]
         documents = np.array([choice.document for choice in self._choices])
-        self._table = ScoreTable(metrics, values, documents, np.array(seeds), 0)
+        self.scores = ScoreTable(metrics, values, documents, np.array(seeds), 0)
 
     def _read_explanations(self, label: str) -> str | None:
         """Notes a method's cost, warnings and failures. If it has no explanations, returns why."""
@@ -98,9 +98,9 @@ class ModelTable:
 
     def rows(self) -> list[dict[str, Any]]:
         rows, chosen = [], self._best_settings() if self._experiment.sweep else set()
-        estimates = {name: self._table.estimates(name) for name in self._table.metrics}
+        estimates = {name: self.scores.estimates(name) for name in self.scores.metrics}
         for label, spec in self._specs.items():
-            for name, metric in self._table.metrics.items():
+            for name, metric in self.scores.metrics.items():
                 reason = self._reasons.get((label, name), f"No text has what {name} needs: {metric.needs}.")
                 row = {"method": label, "spec": spec, "metric": name, "chosen": label in chosen}
                 estimate = estimates[name].get(label)
@@ -110,12 +110,12 @@ class ModelTable:
     def _best_settings(self) -> set[str]:
         """Returns, for each method that a sweep lists several times, its label with the best mean metric."""
         by_name: dict[str, dict[str, float]] = defaultdict(dict)
-        for label, values in self._table.combined(["faithfulness", "ground_truth"])[1].items():
+        for label, values in self.scores.combined(["faithfulness", "ground_truth"])[1].items():
             by_name[self._specs[label].partition(":")[0]][label] = float(values.mean())
         return {max(means, key=means.__getitem__) for means in by_name.values() if len(means) > 1}
 
     def summary(self) -> dict[str, Any]:
         # A verdict on faithfulness needs each of its metrics under both baselines.
-        kinds = ["ground_truth"] if counterparts(self._table.metrics) else ["faithfulness", "ground_truth"]
-        verdicts = {kind: verdict for kind in kinds if (verdict := self._table.verdict(kind, self._passes))}
+        kinds = ["ground_truth"] if counterparts(self.scores.metrics) else ["faithfulness", "ground_truth"]
+        verdicts = {kind: verdict for kind in kinds if (verdict := self.scores.verdict(kind, self._passes))}
         return {"skipped": dict(self._skipped), "passes": self._passes, "verdict": verdicts}
