@@ -5,6 +5,7 @@ from math import comb
 
 import numpy as np
 import pytest
+import scipy.linalg
 import torch
 import zoo
 from hypothesis import given
@@ -132,6 +133,19 @@ def test_kernel_samples_follow_the_shapley_kernel():
 def test_an_underdetermined_fit_is_the_nearest_to_an_equal_split():
     values, determined = regress(np.array([[True, False, False]]), np.ones(1), np.array([4.0]), total=6)
     np.testing.assert_allclose(values, [4, 1, 1])
+    assert not determined
+
+
+# On some CPUs, NumPy's least squares does not converge on the samples of these seeds.
+@pytest.mark.parametrize("seed", [4, 25, 358])
+def test_fewer_samples_than_players_give_the_fit_of_smallest_norm(seed):
+    rng = np.random.default_rng(seed)
+    coalitions, weights = kernel_sample(269, 198, rng)
+    worth = rng.normal(size=269)
+    values, determined = regress(coalitions, weights, coalitions @ worth, worth.sum())
+    # The sample of an additive game reveals only the part of the worths that lies in the span of its rows.
+    span = scipy.linalg.orth(np.vstack([coalitions, np.ones(269)]).T)
+    np.testing.assert_allclose(values, span @ (span.T @ worth), atol=1e-9)
     assert not determined
 
 

@@ -10,6 +10,7 @@ from math import comb
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.linalg import lstsq
 
 Coalitions = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -105,7 +106,8 @@ def regress(coalitions: Coalitions, weights: Floats, gains: Floats, total: float
         weighted = centred.T * weights[rows]
         gram += weighted @ centred
         moments += weighted @ (gains[rows] - fraction * total)
-    deviations, _, rank, _ = np.linalg.lstsq(gram, moments, rcond=1e-11)
+    # Pivoted QR has no iteration. The default driver's SVD can fail to converge on a small sample's matrix.
+    deviations, _, rank, _ = lstsq(gram, moments, cond=1e-11, lapack_driver="gelsy")
     return deviations + total / n, bool(rank >= n - 1)
 
 
