@@ -47,7 +47,7 @@ def _dense_layers(subject: Subject, least_widening: float) -> list[str]:
 
 def _converted(subject: Subject, convert: Callable[[torch.nn.Module], torch.nn.Module]) -> Subject:
     model = convert(copy.deepcopy(subject.model))
-    return replace(subject, model=model, classifier=whyword.load(model, subject.tokenizer))
+    return replace(subject, model=model, classifier=whyword.load(model, subject.tokenizer, dtype="auto"))
 
 
 def _bfloat16_over_float32(subject: Subject) -> float:

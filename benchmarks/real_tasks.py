@@ -46,6 +46,9 @@ def language_models() -> Checks:
         yield f"{name}, the answer's log-probability", explanation.extra["score"], of_kept(whole)
         ablation = FeatureAblation(of_kept).attribute(whole)[0]
         yield f"{name}, Captum's ablation", [unit.score for unit in explanation.units[:-1]], ablation
+        own = whyword.explain(ours, CONTEXT, text_pair=QUESTION, method="random")
+        answer, total = generated(name, f"Context: {CONTEXT}\n\nQuestion: {QUESTION}")
+        yield f"{name}, its own answer", [own.answer == answer, own.extra["score"]], [1.0, total]
         prompt = "Review: {text}\nThe review is"
         logits = torch.tensor([log_probability(prompt.format(text=REVIEW), label) for label in CLASSES])
         ours = whyword.load(name, prompt=prompt, classes=CLASSES)
@@ -56,11 +59,32 @@ def language_models() -> Checks:
         )
 
 
+def stock(name: str) -> tuple[Any, Any]:
+    auto_class = transformers.AutoModelForSeq2SeqLM if "t5" in name else transformers.AutoModelForCausalLM
+    return auto_class.from_pretrained(name, dtype="float32"), transformers.AutoTokenizer.from_pretrained(name)
+
+
+def generated(name: str, prompt: str) -> tuple[str, float]:
+    """Returns the answer of `generate`, and its log-probability without the end token."""
+    model, tokenizer = stock(name)
+    if tokenizer.chat_template:
+        message = [{"role": "user", "content": prompt}]
+        prompt = tokenizer.apply_chat_template(message, tokenize=False, add_generation_prompt=True)
+    settings = {
+        "do_sample": False,
+        "max_new_tokens": 64,
+        "output_logits": True,
+        "return_dict_in_generate": True,
+    }
+    output = model.generate(**tokenizer(prompt, return_tensors="pt"), **settings)
+    ids = output.sequences[0, -len(output.logits) :]
+    each = torch.cat(output.logits).double().log_softmax(-1).gather(1, ids[:, None])[:, 0]
+    return tokenizer.decode(ids, skip_special_tokens=True), each[ids != tokenizer.eos_token_id].sum().item()
+
+
 def plain_pass(name: str) -> Callable[[str, str], float]:
     """Returns the function from a prompt and an answer to its log-probability, by the model's own loss."""
-    tokenizer, is_t5 = transformers.AutoTokenizer.from_pretrained(name), "t5" in name
-    auto_class = transformers.AutoModelForSeq2SeqLM if is_t5 else transformers.AutoModelForCausalLM
-    model = auto_class.from_pretrained(name, dtype="float32")
+    (model, tokenizer), is_t5 = stock(name), "t5" in name
 
     def log_probability(prompt: str, answer: str) -> float:
         if tokenizer.chat_template:
@@ -77,6 +101,9 @@ def plain_pass(name: str) -> Callable[[str, str], float]:
 
 
 def pipelines() -> Checks:
+    name = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+    (best,) = transformers.pipeline("text-classification", name, device="cpu")(REVIEW)
+    yield f"{name}, the pipeline's score", max(probabilities(whyword.load(name), REVIEW)), best["score"]
     name, labels = "facebook/bart-large-mnli", ["film", "food", "travel"]
     pipeline = transformers.pipeline("zero-shot-classification", name, device="cpu")
     found = pipeline(REVIEW, labels)
@@ -126,7 +153,7 @@ def similarity() -> Checks:
 
     theirs = SentenceTransformer(name := "sentence-transformers/all-MiniLM-L6-v2")
     pairs, ours = [(CONTEXT, QUESTION), (CONTEXT * 20, REVIEW)], whyword.load(name)
-    expected = [theirs.similarity(*theirs.encode(list(pair))).item() for pair in pairs]
+    expected = [theirs.similarity(theirs.encode_query(a), theirs.encode_document(b)).item() for a, b in pairs]
     yield f"{name}, the cosine", [probabilities(ours, a, text_pair=b)[0] for a, b in pairs], expected
     theirs = CrossEncoder(name := "cross-encoder/ms-marco-MiniLM-L6-v2")
     scores = [

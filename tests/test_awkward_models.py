@@ -230,7 +230,7 @@ def test_every_devices_lack_of_memory_halves_the_batch(tiny, message):
 def test_a_half_precision_checkpoint_loads_in_float32(tmp_path):
     for part in (Bert.from_pretrained(TINY_BERT, dtype=torch.bfloat16), TOKENS):
         part.save_pretrained(tmp_path)
-    assert [whyword.load(tmp_path, dtype=d).backend for d in (None, "float32", torch.float32)] == [
+    assert [whyword.load(tmp_path, device="cpu", dtype=d).backend for d in ("auto", None, torch.float32)] == [
         "stock",
         "fast",
         "fast",

@@ -62,7 +62,7 @@ def test_an_onnx_session_gives_its_own_outputs():
     ours = whyword.explain(
         whyword.load(function, classes=CLASSES), "bad bad good", method="occlusion", target="no"
     )
-    assert_close(scores(ours)[:2], [0, 0], 0)  # below a probability of 1e-12 no difference shows
+    assert_close(scores(ours)[:2], [1, 1], 1e-6)  # at a probability below 1e-12
     ours = whyword.explain(whyword.load(function, classes=CLASSES), "bad " * 10 + "good", method="occlusion")
     assert_close(scores(ours), [-1] * 10 + [30], 1e-6)  # although float32 rounds the likelier class to 1
 

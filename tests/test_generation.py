@@ -33,9 +33,9 @@ def encoded(model, text=TEXT, **keywords):
 
 
 @pytest.mark.parametrize(("architecture", "auto_class"), [("gpt2", "ForCausalLM"), ("t5", "ForSeq2SeqLM")])
-def test_the_own_answer_is_the_greedy_one_whatever_the_checkpoint_says(architecture, auto_class):
+def test_the_own_answer_is_the_greedy_one_though_the_checkpoint_samples(architecture, auto_class):
     model, tokens = build(architecture, auto_class, num_decoder_layers=2)
-    model.generation_config.update(do_sample=True, repetition_penalty=9.0, no_repeat_ngram_size=1)
+    model.generation_config.update(do_sample=True, temperature=9.0, num_return_sequences=2)
     prompt, made, total = tokens(PROMPT)["input_ids"], [], 0.0
     for _ in range(5):
         inputs = {"decoder_input_ids": torch.tensor([[1, *made]])} if architecture == "t5" else {}
@@ -49,7 +49,7 @@ def test_the_own_answer_is_the_greedy_one_whatever_the_checkpoint_says(architect
     assert "stopped after 5 tokens" in ours.warnings[0]
 
 
-def test_an_answer_ends_before_the_end_token_and_may_not_be_empty():
+def test_an_answer_ends_at_an_end_token_and_may_not_be_empty():
     model, tokens = build("gpt2", "ForCausalLM")
     model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.flip(0))  # if tied, it only repeats
     classifier = whyword.load(model, tokens, max_new_tokens=20)
@@ -58,8 +58,8 @@ def test_an_answer_ends_before_the_end_token_and_may_not_be_empty():
     end = next(id_ for id_ in made if id_ != made[0])
     model.generation_config.eos_token_id = [tokens.eos_token_id, end]
     ended = whyword.explain(classifier, TEXT)
-    assert (ended.answer, ended.warnings) == (tokens.decode(made[: made.index(end)]), ())
-    model.generation_config.eos_token_id = made[0]
+    assert (ended.answer, ended.warnings) == (tokens.decode(made[: made.index(end) + 1]), ())
+    model.generation_config.sequence_bias = {(tokens.eos_token_id,): 99.0}
     assert "own answer is empty" in refusal(whyword.explain, classifier, TEXT)
 
 
@@ -149,13 +149,13 @@ def test_a_masked_language_model_cannot_answer():
 
 def test_a_long_context_is_cut_and_the_question_and_the_answer_are_not():
     setup, text = setups()["generation"], "the plot is thin " * 40
-    ours = setup.explain(text, method="random")
+    ours = setup.explain(text, method="random", long="truncate")
     seen = " ".join(unit.text for unit in ours.units if unit.score is not None and not unit.segment)
     assert ours.extra["score"] == pytest.approx(setup.logits(seen).item())
     assert ("truncated" in ours.warnings[0], ours.units[-1].score is None) == (True, False)
-    for long in ("window", "error"):
+    for long in (None, "window", "error"):
         assert "set long to truncate" in refusal(setup.explain, text, long=long)
-    assert "leaves the text no room" in refusal(setup.explain, answer=text)
+    assert "leaves the text no room" in refusal(setup.explain, answer=text, long="truncate")
 
 
 def test_deleting_the_whole_of_a_bare_prompt_leaves_the_start_token():

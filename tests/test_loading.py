@@ -149,11 +149,12 @@ def test_the_device_is_the_fastest_there_is(monkeypatch, cuda, mps, expected):
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_half_precision_stays_and_is_reduced_in_float32(tiny, folder, dtype):
+def test_half_precision_stays_if_asked_and_is_reduced_in_float32(tiny, folder, dtype):
     transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype=dtype).save_pretrained(
         folder
     )
-    classifier, spec = whyword.load(folder, device="cpu", token_budget=20), "integrated_gradients:steps=400"
+    classifier = whyword.load(folder, device="cpu", dtype="auto", token_budget=20)
+    spec = "integrated_gradients:steps=400"
     assert classifier._model.dtype == dtype
     # Summed in bfloat16, the later of 400 terms would be too small to count.
     assert_close(

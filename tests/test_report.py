@@ -351,7 +351,7 @@ def test_deletion_curves_of_a_cosine_reach_below_zero_and_need_no_mask(show):
     with show(replace(sample(metrics={"deletion": "faithfulness"}), curves=curves, details=details)) as tab:
         assert tab.locator(".curve").get_attribute("points") == "0.0,0.0 100.0,75.0"
         assert tab.locator("figure text").all_text_contents()[::2] == ["1", "0", "-1"]
-        assert "mean cosine similarity" in tab.inner_text("#curves")
+        assert "mean similarity" in tab.inner_text("#curves")
         assert "mask" not in tab.inner_text("body")
 
 

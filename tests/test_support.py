@@ -44,9 +44,9 @@ def never_read():
     yield
 
 
-def refusal(model, tokens, spec):
+def refusal(model, tokens, spec, **options):
     with pytest.raises(whyword.InputError, match=f"{spec.partition(':')[0]} cannot explain this") as caught:
-        whyword.explain_many(whyword.load(model, tokens), never_read(), method=spec)
+        whyword.explain_many(whyword.load(model, tokens, **options), never_read(), method=spec)
     return str(caught.value)
 
 
@@ -71,7 +71,7 @@ def test_a_model_without_attention_is_refused(spec):
 @pytest.mark.parametrize("spec", ["chefer", "deeplift"])
 def test_half_precision_is_refused_where_rules_divide(spec):
     model, tokens = zoo.build("bert")
-    assert "float32" in refusal(model.bfloat16(), tokens, spec)
+    assert "float32" in refusal(model.bfloat16(), tokens, spec, dtype="auto")
 
 
 @pytest.mark.parametrize("spec", ["attention:layer=2", "chefer:start_layer=2"])

@@ -97,8 +97,8 @@ def test_a_given_answer_is_read_where_the_model_likes_it_best():
 @pytest.mark.parametrize("name", ["question answering", "tagging"])
 def test_an_answer_and_a_tag_are_read_from_one_window(name):
     setup, text = setups()[name], f"{LONG} the plot is thin"
-    assert "long to window" in refusal(setup.explain, text)
-    ours = setup.explain(text, long="window", method="random")
+    assert "long to window" in refusal(setup.explain, text, long="truncate")
+    ours = setup.explain(text, method="random")
     window = " ".join(unit.text for unit in ours.units if unit.score is not None and not unit.segment)
     assert (50 < len(window.split()) < 96, text.endswith(window)) == (True, True)
     assert ours.probabilities == pytest.approx(setup.explain(window, method="random").probabilities)
@@ -178,12 +178,7 @@ def test_similarity_is_that_of_sentence_transformers(pooling, dense, tmp_path):
         assert ["truncated" in "".join(each.warnings) for each in ours] == [False, True, False]
 
 
-def test_a_sentence_encoder_that_whyword_cannot_follow_is_refused(tmp_path):
-    folder = saved(tmp_path, build("bert", ""))
-    (folder / "modules.json").write_text(
-        json.dumps([{"type": "Transformer", "path": ""}, {"type": "a.LSTM", "path": "1"}])
-    )
-    assert "module of the kind LSTM" in refusal(whyword.load, folder)
+def test_a_sentence_encoder_needs_two_texts():
     assert "compares two texts" in refusal(setups()["similarity"].explain, text_pair=None)
 
 

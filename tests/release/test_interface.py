@@ -36,16 +36,16 @@ def test_public_names_remain(current):
 @pytest.mark.parametrize("name", RELEASED["callables"])
 def test_functions_and_classes_keep_their_parameters(current, name):
     # The default method is whichever is best. A call without one keeps working, and its record names it.
-    released = [
-        p | {"default": "None"} if p["name"] == "method" and name.startswith("explain") else p
-        for p in RELEASED["callables"][name]
-    ]
+    # The default of `long` is the task's, which for that release's classifiers is still "truncate".
+    chosen = {"long", "method"} if name.startswith("explain") else {"long"}
+    released = [p | {"default": "None"} if p["name"] in chosen else p for p in RELEASED["callables"][name]]
     assert_accepts_every_released_call(current["callables"][name], released)
 
 
 @pytest.mark.parametrize("command", RELEASED["commands"])
 def test_commands_keep_their_flags(current, command):
     now, released = current["commands"][command], RELEASED["commands"][command]
+    released = {flag: own | {"default": None} if flag == "--long" else own for flag, own in released.items()}
     assert {flag: now.get(flag) for flag in released} == released
     assert [flag for flag in now if flag not in released and now[flag]["required"]] == []
 

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import tee
-from typing import Any, get_args
+from typing import Any
 
 from whyword.attribution.blocks import with_row
 from whyword.attribution.explainer import Explainer, require_classifier
@@ -13,10 +13,10 @@ from whyword.attribution.settings import Settings
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.data.given_texts import Texts, examples_of
-from whyword.errors import ExplanationWarning, InputError, unknown
+from whyword.errors import ExplanationWarning, InputError
 from whyword.methods import UserMethod
 from whyword.model.classifier import Classifier
-from whyword.model.tokens import Long
+from whyword.model.tokens import Long, check_long
 from whyword.records.explanation import Explanation
 from whyword.text.units import UnitKind
 
@@ -34,7 +34,7 @@ def explain(
     against: str | int | None = None,
     interactions: int = 0,
     unit: UnitKind = "word",
-    long: Long = "truncate",
+    long: Long = None,
     seed: int = 0,
 ) -> Explanation:
     """Scores each word of a text by its effect on the model's output.
@@ -56,7 +56,8 @@ def explain(
             forward passes for each unit, whatever the number of pairs.
         unit: What gets a score: `"word"`, `"token"`, `"sentence"` or `"paragraph"`.
         long: For a text past the model's limit: `"truncate"` it with a warning, read it in overlapping
-            `"window"`s and explain the mean of their logits, or raise an `"error"`.
+            `"window"`s, or raise an `"error"`. By default question answering and tagging use windows,
+            generation raises an error, and the other tasks truncate as their libraries do.
         seed: The same seed, text, target and method give the same scores.
 
     Raises:
@@ -82,7 +83,7 @@ def explain_many(
     against: str | int | None = None,
     interactions: int = 0,
     unit: UnitKind = "word",
-    long: Long = "truncate",
+    long: Long = None,
     seed: int = 0,
 ) -> Iterator[Explanation]:
     """Explains texts or (text, text_pair) tuples in shared batches, lazily and in order.
@@ -101,7 +102,7 @@ def explain_many(
     return _explained(_explainer(classifier, settings), examples)
 
 
-def predict(classifier: Classifier, texts: Texts, *, long: Long = "truncate") -> list[dict[str, float]]:
+def predict(classifier: Classifier, texts: Texts, *, long: Long = None) -> list[dict[str, float]]:
     """Returns each label's probability for each text, as an explanation's `probabilities` has them.
 
     Args:
@@ -113,8 +114,7 @@ def predict(classifier: Classifier, texts: Texts, *, long: Long = "truncate") ->
         InputError: A setting or one of the texts cannot be used. The message gives the text's position.
     """
     require_classifier(classifier)
-    if long not in get_args(Long):
-        raise unknown("value of long", long, get_args(Long))
+    check_long(long)
     classifier.forget()
     predictions, tally = [], Tally()
     for position, result in enumerate(logits_of(classifier, examples_of(texts, None, "predict"), long)):

@@ -35,7 +35,10 @@ class Explainer:
 
     def __init__(self, classifier: Classifier, settings: Settings) -> None:
         require_classifier(classifier)
-        settings = replace(settings, method=settings.method.for_task(classifier.task.name))
+        task = classifier.task
+        settings = replace(
+            settings, method=settings.method.for_task(task.name), long=settings.long or task.long
+        )
         self.classifier, self._settings = classifier, settings
         self._target, head = settings.target, classifier.head
         if head and self._target is not None:

@@ -8,7 +8,7 @@ from whyword import defaults, methods
 from whyword.errors import InputError, require_at_least, unknown
 from whyword.methods import UserMethod
 from whyword.methods.base import Method
-from whyword.model.tokens import Long
+from whyword.model.tokens import Long, check_long
 from whyword.text.units import UnitKind
 
 
@@ -39,8 +39,7 @@ class Settings:
     ) -> Self:
         if unit not in get_args(UnitKind):
             raise unknown("unit", unit, get_args(UnitKind))
-        if long not in get_args(Long):
-            raise unknown("value of long", long, get_args(Long))
+        check_long(long)
         if isinstance(seed, bool) or not isinstance(seed, Integral):
             raise InputError(f"The seed must be a whole number, not {seed!r}.")
         require_at_least(0, **{"number of interactions": interactions})

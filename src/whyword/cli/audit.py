@@ -37,7 +37,7 @@ def audit(
     limit: Annotated[int | None, option("N", "Audit this many rows, drawn at random.")] = None,
     labels: shared.Labels = None,
     split: shared.Split = None,
-    long: shared.Long = "truncate",
+    long: shared.Long = None,
     seed: shared.Seed = 0,
     format_: shared.Format = "text",
     output: Annotated[

@@ -45,7 +45,7 @@ def compare(
     shortcut: shared.Shortcut = None,
     min_words: Annotated[int, option("N", "Skip texts with fewer words.")] = 0,
     unit: shared.Unit = "word",
-    long: shared.Long = "truncate",
+    long: shared.Long = None,
     seed: shared.Seed = 0,
     format_: shared.Format = "text",
     output: Annotated[

@@ -43,7 +43,7 @@ def explain(
         int, option("N", "Also find the N pairs of words that matter most together.", show_default=False)
     ] = 0,
     unit: shared.Unit = "word",
-    long: shared.Long = "truncate",
+    long: shared.Long = None,
     seed: shared.Seed = 0,
     format_: shared.Format = "text",
     output: Annotated[

@@ -28,7 +28,7 @@ def flip(
         int | None, option("N", "The most times that the model runs.", show_default=str(MAX_CALLS))
     ] = None,
     top: Annotated[int, option("N", "The most flips to show.")] = TOP,
-    long: shared.Long = "truncate",
+    long: shared.Long = None,
     format_: shared.Format = "text",
     output: Annotated[Path | None, option("FILE", "Also write a .html page or a .json record.")] = None,
     overwrite: shared.Overwrite = False,

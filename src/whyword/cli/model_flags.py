@@ -17,6 +17,14 @@ _FLAGS: dict[str, Any] = {
         list[str] | None,
         option("NAME", "A label to choose from, or an output's name. Repeat it for each.", "--class"),
     ],
+    "problem_type": Annotated[
+        str | None,
+        option(
+            "NAME",
+            "single_label_classification, multi_label_classification or regression.",
+            show_default="the config's",
+        ),
+    ],
     "prompt": Annotated[
         str | None, option("TEXT", "A language model's prompt with {text}, or a zero-shot one with {label}.")
     ],

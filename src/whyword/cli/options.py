@@ -35,7 +35,14 @@ def label_pairs(flags: list[str] | None) -> dict[str, str]:
 
 Device = Annotated[str | None, option("NAME", "cpu, cuda or mps.", show_default="the fastest")]
 Unit = Annotated[str, option("word|token|sentence|paragraph", "What gets a score.")]
-Long = Annotated[str, option("truncate|window|error", "What to do with a text past the model's limit.")]
+Long = Annotated[
+    str | None,
+    option(
+        "truncate|window|error",
+        "What to do with a text past the model's limit.",
+        show_default="window for question answering and tagging, error for generation, else truncate",
+    ),
+]
 Seed = Annotated[int, option("N", "The seed of the random numbers.")]
 Format = Annotated[str, option("text|json", "What to print.", "--format")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file, whatever it holds.")]

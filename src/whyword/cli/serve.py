@@ -29,7 +29,7 @@ def serve(
     ] = None,
     labels: shared.Labels = None,
     split: shared.Split = None,
-    long: shared.Long = "truncate",
+    long: shared.Long = None,
     *,
     checkpoint: "Checkpoint",
     layout: "Layout",

@@ -30,7 +30,7 @@ def audit(
     label_column: str | None = None,
     id_column: str | None = None,
     split: str | None = None,
-    long: Long = "truncate",
+    long: Long = None,
     seed: int = 0,
 ) -> Audit:
     """Finds where a model fails and what it leans on: errors, shortcuts, weak slices and brittleness.

@@ -85,7 +85,7 @@ class Calls:
             model.digest,
             job.__name__,
             repr(settings.method),
-            settings.long,
+            settings.long or self.classifier.task.long,
             settings.seed,
         )
         return hashlib.sha256(json.dumps([described, block]).encode()).hexdigest()

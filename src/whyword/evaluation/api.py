@@ -34,7 +34,7 @@ def compare(
     labels: Mapping[str, str] | None = None,
     min_words: int = 0,
     unit: UnitKind = "word",
-    long: Long = "truncate",
+    long: Long = None,
     seed: int = 0,
 ) -> Comparison:
     """Scores explanation methods on the same examples, and says which to trust for this classifier.

@@ -17,6 +17,7 @@ from whyword.evaluation.comparison_run import ComparisonRun
 from whyword.evaluation.plan import Plan
 from whyword.evaluation.result import Result
 from whyword.evaluation.workers import WorkerError, evaluate_on
+from whyword.model.tokens import Long
 from whyword.records.audit import Audit
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
@@ -52,7 +53,7 @@ class CommandRun:
                 data = replace(data, examples=planted)
             digest = classifier.digest() if work or self._on_cluster else ""
             if work:
-                work.start(self._described(digest), overwrite)
+                work.start(self._described(digest, classifier.task.long), overwrite)
             run = ComparisonRun(classifier, data, self.plan, self.records)
             if work:
                 run.results |= work.results(run.instances, run.specs)
@@ -86,7 +87,7 @@ class CommandRun:
         pool = stack.enter_context(cluster.pool(self.workers, self.scheduler))
         return evaluate_on(pool, replace(self.model, digest=digest), run.evaluator, groups)
 
-    def _described(self, model_digest: str) -> dict[str, str]:
+    def _described(self, model_digest: str, default_long: Long) -> dict[str, str]:
         """Returns what decides the results, under the names that an error gives to whatever differs.
 
         Journals store this, so a change to a name or a value would keep older runs from resuming.
@@ -104,7 +105,7 @@ class CommandRun:
             "--labels": sorted(plan.labels.items()),
             "--shortcut": self.shortcut,
             "--unit": settings.unit,
-            "--long": settings.long,
+            "--long": settings.long or default_long,
             "--seed": settings.seed,
         }
         return {key: v if isinstance(v, str) else json.dumps(v) for key, v in described.items()}

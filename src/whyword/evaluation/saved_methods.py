@@ -14,7 +14,7 @@ from whyword.errors import InputError
 from whyword.methods.perturbation import Shapley
 from whyword.metrics.case import Case
 from whyword.model.classifier import Classifier
-from whyword.model.tokens import Long
+from whyword.model.tokens import LONG_VALUES
 from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Explanation
 from whyword.text.units import UnitKind
@@ -83,7 +83,7 @@ def group(explanations: Iterable[Explanation], classifier: Classifier, tally: Ta
 def _has_automatic_samples(record: Explanation, classifier: Classifier) -> bool:
     """Returns whether the record has the number of samples that `samples=auto` gives for its text."""
     spans = tuple((unit.segment, unit.start, unit.end) for unit in record.units)
-    for unit, long in product(get_args(UnitKind), get_args(Long)):
+    for unit, long in product(get_args(UnitKind), LONG_VALUES):
         with suppress(InputError):  # another tool's spec, or a text that cannot be read in this way
             if not isinstance(method := methods.resolve(record.method), Shapley):
                 return False

@@ -31,7 +31,7 @@ def plain_torch() -> Iterator[None]:
 @contextmanager
 def frozen(model: nn.Module) -> Iterator[None]:
     """Puts the model in evaluation mode, and turns off the gradients of its weights."""
-    with _BORROWING, torch.random.fork_rng(devices=[]), _keeping_sparse_attention(model):
+    with _BORROWING, torch.random.fork_rng(devices=[]), _keeping_state(model):
         training = [module for module in model.modules() if module.training]
         trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
         try:
@@ -55,10 +55,13 @@ def sparse_attention(model: nn.Module) -> list[nn.Module]:
 
 
 @contextmanager
-def _keeping_sparse_attention(model: nn.Module) -> Iterator[None]:
-    """Undoes that switch. Sparse attention also seeds numpy's global generator, so its state is restored."""
+def _keeping_state(model: nn.Module) -> Iterator[None]:
+    """Undoes that switch, and hides the positions that a multimodal model keeps from its last `generate`."""
     with ExitStack() as stack:
-        if modules := sparse_attention(model):
+        for module in (each for each in model.modules() if "rope_deltas" in vars(each)):
+            stack.callback(setattr, module, "rope_deltas", module.rope_deltas)
+            vars(module)["rope_deltas"] = None
+        if modules := sparse_attention(model):  # it also seeds numpy's global generator
             stack.callback(np.random.set_state, np.random.get_state())
         for module in modules:
             stack.callback(module._modules.update, dict(module._modules))
@@ -118,7 +121,9 @@ def keeping_precision(function: object, args: tuple[Any, ...], kwargs: dict[str,
 def text_embeddings(model: Any) -> Any:
     """Returns the module that embeds the user's text. An encoder-decoder has one for each of its halves."""
     has_two_stacks = getattr(model.config, "is_encoder_decoder", False)
-    return (model.base_model.get_encoder() if has_two_stacks else model).get_input_embeddings()
+    if has_two_stacks or "shared" in model._modules:  # T5's encoder alone never calls that table either
+        return model.base_model.get_encoder().get_input_embeddings()
+    return model.get_input_embeddings()
 
 
 @contextmanager

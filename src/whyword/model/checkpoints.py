@@ -1,6 +1,7 @@
 """Reads a model and a tokenizer from the hub or a folder, and refuses what would load wrongly."""
 
 import copy
+import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -86,6 +87,17 @@ def quiet() -> Iterator[None]:
         logging.set_verbosity(verbosity)
 
 
+def read_json(source: Source, name: str) -> dict[str, Any]:
+    """Returns the settings in one of the model's files, or none if it lacks that file."""
+    path = source.file(name)
+    try:
+        return {} if path is None else dict(json.loads(Path(path).read_bytes()))
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"Cannot read the {name} of {source.name!r} ({first_line(error)}). Check it."
+        ) from error
+
+
 def read_model(source: Source, config: Any, task: type[Task], dtype: str) -> tuple[Any, list[str]]:
     """Returns a trained model for a task, and warnings. Refuses one that would have random weights."""
     model, missing, mismatched, unused = read_weights(
@@ -155,7 +167,7 @@ def read_weights(
                 **settings,
             )
     except Exception as error:  # each weight format has errors of its own
-        raise _refused_access(source, error) or _unreadable_weights(source, kind, error) from error
+        raise refused_access(source, error) or _unreadable_weights(source, kind, error) from error
     unused = sorted(key for key in report["unexpected_keys"] if not _NEEDLESS.search(key))
     return model, sorted(report["missing_keys"]), sorted(key for key, *_ in report["mismatched_keys"]), unused
 
@@ -195,7 +207,7 @@ def _read_tokenizer(source: Source) -> Any:
                 source.location, config=config, trust_remote_code=False, **source.keywords
             )
         except Exception as error:  # the tokenizers library raises a bare Exception
-            raise _refused_access(source, error) or InputError(
+            raise refused_access(source, error) or InputError(
                 f"Cannot read the tokenizer of {source.name!r} ({first_line(error):.200}). "
                 "Save it beside the model with tokenizer.save_pretrained(folder), or name another tokenizer."
             ) from error
@@ -227,7 +239,7 @@ def read_config(source: Source) -> Any:
         raise
     except Exception as error:  # the hub client's errors have no common base
         if isinstance(error, OSError) and not path.is_dir():
-            raise _refused_access(source, error) or InputError(
+            raise refused_access(source, error) or InputError(
                 f"Cannot find the model {name!r}: it is no folder here, and the Hugging Face hub did not "
                 "give it. Check the name and the connection, and run `hf auth login` if it is private."
             ) from error
@@ -237,7 +249,7 @@ def read_config(source: Source) -> Any:
         ) from error
 
 
-def _refused_access(source: Source, error: BaseException | None) -> InputError | None:
+def refused_access(source: Source, error: BaseException | None) -> InputError | None:
     """Returns the error for a gated repository or an unknown revision, if that is among the causes."""
     if isinstance(error, GatedRepoError):
         return InputError(
@@ -245,7 +257,7 @@ def _refused_access(source: Source, error: BaseException | None) -> InputError |
         )
     if isinstance(error, RevisionNotFoundError):
         return InputError(f"{source.name!r} has no revision {source.revision!r}. Check its spelling.")
-    return None if error is None else _refused_access(source, error.__cause__)
+    return None if error is None else refused_access(source, error.__cause__)
 
 
 def _unreadable_weights(source: Source, kind: str, error: Exception) -> InputError:

@@ -14,6 +14,7 @@ from whyword.data.example import Example
 from whyword.errors import InputError, first_line
 from whyword.model.borrowing import frozen, sparse_attention
 from whyword.model.fast import Fast
+from whyword.model.gating import replacing_states
 from whyword.model.requests import Batch, Prefix, join
 from whyword.model.stock import Stock, model_inputs
 from whyword.model.task import Task
@@ -54,19 +55,34 @@ class Checks:
             )
         return expected.shape[1]
 
+    def reads_one_token(self) -> bool:
+        """Returns whether the head takes the state of one token after the first, as most decoders' do."""
+        states: list[Tensor] = []
+
+        def watched(own: Tensor) -> Tensor:
+            states.append(own.detach().requires_grad_())
+            return states[-1].clone()
+
+        with suppress(Exception), replacing_states(self._model, watched):  # without gradients, no gate acts
+            output = self._stock(self._long)[0, 0]
+            slopes = torch.autograd.grad(output, states, materialize_grads=True)
+            read = torch.cat(slopes).any(dim=-1).any(dim=0)
+            return int(read.sum()) == 1 and not read[0]
+        return False
+
     @torch.no_grad()
     def ignores_padding(self) -> bool:
         """Returns whether padding leaves the outputs as they are. It changes those of XLNet and FNet."""
         if self._model.dtype not in (torch.float32, torch.float64):
             return False  # rounding would hide the difference
-        if sparse_attention(self._model):
-            return False  # a batch's length decides which attention runs
+        if sparse_attention(self._model) or _positions_follow_the_length(self._model):
+            return False  # a batch's length decides what is computed
         return self._close(self._stock(join([self._long, self._short]))[1:], self._stock(self._short))
 
     @torch.no_grad()
     def reuses_prefixes(self) -> bool:
         """Returns whether the model is causal, and gives the same outputs after stored keys and values."""
-        if not self._stock.task.is_causal:
+        if not self._stock.task.is_causal or _positions_follow_the_length(self._model):
             return False
         prefix = Prefix(lambda: self._long, np.array([2]))
         with suppress(Exception):  # models with other kinds of cache, such as Mamba, fail in many ways
@@ -124,6 +140,13 @@ def exact_products() -> Iterator[None]:
                 stack.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
             torch.set_float32_matmul_precision("highest")
         yield
+
+
+def _positions_follow_the_length(model: Any) -> bool:
+    """Returns whether rotary positions change past some length, as in LongRoPE. No short text shows it."""
+    config = model.config.get_text_config()
+    rope = str(getattr(config, "rope_parameters", None))
+    return any(sign in rope for sign in ("long_factor", "long_mscale", "dynamic"))
 
 
 def _logits_and_gradient(network: Fast | Stock, batch: Batch) -> tuple[Tensor, Tensor]:

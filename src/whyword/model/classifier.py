@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import json
+from collections.abc import Callable
 from typing import Any, Literal
 
 import torch
@@ -36,7 +37,8 @@ class Classifier:
 
     def __init__(self, task: Task, name: str, fast: bool, token_budget: int | None) -> None:
         self.name, self.task, self._model, self._is_fast = name, task, task.model, fast
-        self.warnings: list[str] = []  # about the model, for each of its explanations
+        self.refresh: Callable[[], object] | None = None  # updates a copy of a live model from the original
+        self.warnings = list(task.warnings)  # about the model, for each of its explanations
         self.trials: dict[
             object, UnsupportedError | None
         ] = {}  # for each method that was tried, why it failed
@@ -44,12 +46,14 @@ class Classifier:
         self._fast = None
         if self.is_function:
             self.architecture = "function"
-            self.engine = FunctionCalls(self._model, len(self.labels), token_budget or _TEXTS_IN_A_CALL)
+            assert task.head is not None
+            self.engine = FunctionCalls(self._model, task.head, token_budget or _TEXTS_IN_A_CALL)
             return
         self.architecture = type(getattr(self._model, "wrapped", self._model)).__name__
         with exact_products(), reporting_failures_of(self._model):
             checks = Checks(task, self.vocabulary())
             outputs, pads = checks.count_outputs(), checks.ignores_padding()
+            task.reads_one_token = task.pools and checks.reads_one_token()
             self._fast, reuses = checks.fast_encoder() if fast else None, fast and checks.reuses_prefixes()
         self._stock = Stock(task, uses_onednn=fast and task.uses_onednn)
         if is_quantised(self._model):
@@ -90,6 +94,8 @@ class Classifier:
     def forget(self) -> None:
         """Drops the outputs that are remembered. Each call of the library does, as the model may change."""
         self.task.forget()
+        if self.refresh:
+            self.refresh()
         if isinstance(self.engine, FunctionCalls):
             self.engine.known = {}
 
@@ -111,8 +117,9 @@ class Classifier:
             ]
         if (options := self.task.options.given()) or self.task.name != defaults.TASK:
             settings += [self.task.name, options, None if self.is_function else tokenizer.chat_template]
+        settings += self.task.identity()
         digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
-        state = [] if self.is_function else tree_leaves(list(self._model.state_dict().values()))
+        state = tree_leaves(list(getattr(self._model, "state_dict", dict)().values()))
         for tensor in filter(torch.is_tensor, state):
             plain = tensor.dequantize() if tensor.is_quantized else tensor.detach()
             digest.update(plain.cpu().contiguous().flatten().view(torch.uint8).numpy().data)

@@ -69,11 +69,7 @@ class Encoded:
         if not alignment.seen.any():
             raise InputError("The tokenizer drops every character of the text. Give one with visible words.")
         ids, spans, types, marks, _ = zip(*read, strict=True)
-        if (largest := max(ids)) >= encoder.vocabulary_size:
-            token = encoder.tokenizer.convert_ids_to_tokens(largest)
-            raise InputError(
-                f"The model has no embedding for the token {token!r}. Use the tokenizer it was trained with."
-            )
+        encoder.require_embeddings(ids)
         unknown = _unknown_token_warnings(encoder.tokenizer, example, read, alignment)
         has_parts = len(reading.rows) > 1 or "combine" in others
         return cls(

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from whyword.errors import FUNCTION_FAILED, InputError, first_line
 from whyword.model.engine import Progress
-from whyword.model.head import log_odds_of
+from whyword.model.head import Head, bounded, log_odds_of
 from whyword.model.requests import Answer, Request
 
 Text = str | tuple[str, str]
@@ -26,7 +26,7 @@ class FunctionCalls:
     """Takes the engine's place. A request's `build` gives texts, and each row counts as one token."""
 
     function: Callable[[list[Text]], Any]
-    outputs: int
+    head: Head  # of the kind "given" if the function returns probabilities, and otherwise it returns logits
     token_budget: int  # the most texts in one call
     known: dict[bytes, NDArray[np.float64]] = field(default_factory=dict)  # logits, by the text's digest
 
@@ -43,7 +43,7 @@ class FunctionCalls:
             return [error] if len(requests) == 1 else [self.answer([request])[0] for request in requests]
         seconds = (perf_counter() - began) / max(total, 1)
         parts = logits.split([len(request.lengths) for request in requests])
-        return [Answer(part, seconds=seconds * len(part)) for part in parts]
+        return [Answer(bounded(part), seconds=seconds * len(part)) for part in parts]
 
     def _logits(self, texts: Iterable[Text], total: int, progress: Progress | None) -> torch.Tensor:
         known = self.known  # another thread's call may put an empty one in its place
@@ -58,7 +58,11 @@ class FunctionCalls:
                 new = {}
                 if progress:
                     progress(len(keys), total)
-        return torch.from_numpy(np.array([known[key] for key in keys]).reshape(total, self.outputs))
+        return torch.from_numpy(np.array([known[key] for key in keys]).reshape(total, self._outputs))
+
+    @property
+    def _outputs(self) -> int:
+        return len(self.head.labels)
 
     def _call(self, texts: list[Text]) -> NDArray[np.float64]:
         try:
@@ -68,18 +72,20 @@ class FunctionCalls:
                 f"{FUNCTION_FAILED}: it raised {type(error).__name__} ({first_line(error):.200}). It must "
                 "accept a list of any texts, the empty one included."
             ) from error
-        wanted = f"It must return a row of {self.outputs} probabilities for each text, one for each class."
+        wanted = f"It must return a row of {self._outputs} probabilities for each text, one for each class."
         try:
             rows = np.array(result.tolist() if torch.is_tensor(result) else result, dtype=np.float64)
         except (TypeError, ValueError) as error:
             shown = " ".join(f"{result!r:.80}".split())
             raise InputError(f"{FUNCTION_FAILED}: it returned {shown}. {wanted}") from error
-        if self.outputs == 1 and rows.ndim == 1:
+        if self._outputs == 1 and rows.ndim == 1:
             rows = rows[:, None]
-        if rows.shape != (len(texts), self.outputs):
+        if rows.shape != (len(texts), self._outputs):
             raise InputError(
                 f"{FUNCTION_FAILED}: it returned the shape {rows.shape} for a list of {len(texts)}. {wanted}"
             )
+        if self.head.kind != "given" and np.isfinite(rows).all():
+            return rows
         if len(wrong := np.argwhere(~((rows >= -1e-6) & (rows <= 1 + 1e-6)))):
             value, text = rows[tuple(wrong[0])], texts[wrong[0, 0]]
             shown = "NaN" if np.isnan(value) else f"{value:.4g}"

@@ -16,6 +16,10 @@ from whyword.model.requests import Batch
 # Stands for the logarithm of 0. It is finite, so that a token that sees only shut ones gives no NaN.
 SHUT = -1e4
 TOKENS_WORTH_FUSED_GATES = 128  # in a row
+# In the outputs of transformers, and in the features of sentence-transformers.
+_KEYS_OF_STATES = frozenset(
+    {"last_hidden_state", "hidden_states", "token_embeddings", "all_layer_embeddings"}
+)
 
 
 class _GatedAttention(TorchFunctionMode):
@@ -82,25 +86,36 @@ def gated(model: Any, log_gates: Tensor) -> Iterator[None]:
         )
 
 
-def pooling_gated(model: Any, batch: Batch) -> AbstractContextManager[object]:
-    """Applies the batch's gates to the last hidden states, which a head may pool without any attention."""
+def pooling_gated(model: Any, batch: Batch, reads_one_token: bool) -> AbstractContextManager[object]:
+    """Applies the batch's gates to the hidden states, which a head may pool without any attention."""
     if batch.log_gates is None:
         return nullcontext()
     log_gates, has_two_stacks = batch.log_gates[..., 1], getattr(model.config, "is_encoder_decoder", False)
     gates = (shifted_right(log_gates) if has_two_stacks else log_gates).exp()
     gates = gates if batch.mask is None else gates * batch.mask
-    is_causal = has_two_stacks or any(getattr(each, "is_causal", False) is True for each in model.modules())
 
-    def gate_output(output: Any) -> Any:
-        if output[0].shape[:-1] != gates.shape:
+    def gate(states: Tensor) -> Tensor:
+        if states.shape[:-1] != gates.shape:
             raise UnsupportedError("it needs a hidden state for each token")
-        hidden = (from_last_open if is_causal else _from_mean)(output[0], gates.to(output[0].device))
+        return (from_last_open if reads_one_token else _from_mean)(states, gates.to(states.device))
+
+    return replacing_states(model, gate)
+
+
+def replacing_states(model: Any, change: Callable[[Tensor], Tensor]) -> AbstractContextManager[object]:
+    """Changes the hidden states that the model's body hands to its head, of the last layer or of all."""
+
+    def changed(output: Any) -> Any:
         if isinstance(output, tuple):
-            return hidden, *output[1:]
-        output.last_hidden_state = hidden
+            return change(output[0]), *output[1:]
+        if not isinstance(output, dict):
+            raise UnsupportedError("it needs a hidden state for each token")
+        for key in _KEYS_OF_STATES & output.keys():
+            own = output[key]
+            output[key] = change(own) if isinstance(own, Tensor) else tuple(map(change, own))
         return output
 
-    return replacing_output(model.base_model, gate_output)
+    return replacing_output(model.base_model, changed)
 
 
 def shifted_right(log_gates: Tensor) -> Tensor:

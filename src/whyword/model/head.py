@@ -1,6 +1,7 @@
 """What a model's logits mean: its labels, its probabilities and the number that is explained."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, Self
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from whyword.data.spellings import label_key
-from whyword.errors import InputError, unknown
+from whyword.errors import InputError, listed, unknown
 
 Output = Literal["log_odds", "logit", "probability"]
 Objective = Callable[[Tensor], Tensor]  # logits (..., rows, labels) -> (..., rows)
@@ -19,7 +20,7 @@ Objective = Callable[[Tensor], Tensor]  # logits (..., rows, labels) -> (..., ro
 # are their log-odds.
 Kind = Literal["softmax", "sigmoid", "regression", "answer", "given"]
 
-_LEAST_PROBABILITY = 1e-12  # stands for a function's zero, whose logarithm is not finite
+_STANDS_FOR_ZERO = 1e-12  # a function's probability of zero has no finite logarithm
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Head:
     against: int | None = None  # a label that the explained one is contrasted with
 
     @classmethod
-    def of(cls, config: Any, classes: tuple[str, ...] | None = None) -> Self:
+    def of(cls, config: Any, classes: tuple[str, ...] | None = None, problem_type: str | None = None) -> Self:
         """Reads a config as the text-classification pipeline of transformers does, or with other labels."""
         own = enumerate(classes) if classes else config.id2label.items()
         names = {int(index): str(label) for index, label in own}
@@ -40,9 +41,9 @@ class Head:
                 f"The config's id2label must give each output a name of its own, counting from 0, but it is "
                 f"{names!r:.200}. Correct it."
             )
-        if config.problem_type == "regression":
+        if (problem_type := problem_type or config.problem_type) == "regression":
             return cls(labels, "regression")
-        independent = config.problem_type == "multi_label_classification" or len(labels) == 1
+        independent = problem_type == "multi_label_classification" or len(labels) == 1
         return cls(labels, "sigmoid" if independent else "softmax")
 
     def index(self, label: str | int) -> int:
@@ -119,10 +120,34 @@ class Head:
         return objective
 
 
+def in_own_order(classes: Sequence[str], own: Sequence[str]) -> tuple[str, ...]:
+    """Returns the user's names for a model's outputs. A name that the model has itself keeps its output."""
+    keys, own_keys = ([label_key(str(name)) for name in names] for names in (classes, own))
+    if len(keys) != len(own_keys) or tuple(classes) == tuple(own):
+        return tuple(classes)
+    if sorted(keys) == sorted(own_keys) and len(set(keys)) == len(keys):
+        return tuple(classes[keys.index(key)] for key in own_keys)
+    for name, key, own_key in zip(classes, keys, own_keys, strict=True):
+        if key != own_key and key in own_keys:
+            raise InputError(
+                f"The model's own labels are in the order {listed(map(str, own))}, so {name!r} would name "
+                "another label's output. Give the classes in that order."
+            )
+    return tuple(classes)
+
+
 def log_odds_of(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Returns the logits of the "given" kind for a function's rows of probabilities."""
+    """Returns the logits of the "given" kind for rows of probabilities. Those of 0 and 1 are infinite."""
     own = probabilities.clip(0, 1)
     # Where a row adds up to 1, the other labels' sum keeps the digits that 1 - p has lost to rounding.
     adds_up = (np.abs(own.sum(axis=1, keepdims=True) - 1) < 1e-6) & (own.shape[1] > 1)
     others = np.where(adds_up, own @ (1 - np.eye(own.shape[1])), 1 - own)
-    return np.asarray(np.log(own.clip(min=_LEAST_PROBABILITY)) - np.log(others.clip(min=_LEAST_PROBABILITY)))
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(own) - np.log(others))
+
+
+def bounded(log_odds: Tensor) -> Tensor:
+    """Replaces infinite log-odds by those of a tiny probability, further out than all the finite ones."""
+    finite = log_odds.nan_to_num(posinf=0, neginf=0).abs()
+    bound = max(-math.log(_STANDS_FOR_ZERO), float(finite.max()) + 1 if finite.numel() else 0)
+    return log_odds.clamp(-bound, bound)

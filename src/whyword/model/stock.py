@@ -58,13 +58,13 @@ class Stock:
 
     @contextmanager
     def _pad_id(self, batch: Batch) -> Iterator[int]:
-        """Gives the id to pad with. A model without one is lent an id that the batch does not use.
+        """Gives the id to pad with. A model without a valid one is lent an id that the batch does not use.
 
         A decoder pools its last token that is not padding, and refuses a batch if it has no pad id.
         """
         config = self.task.model.config.get_text_config()
         own = getattr(config, "pad_token_id", None)
-        if own is not None and own >= 0:
+        if own is not None and 0 <= own < self.task.encoder.vocabulary_size:
             yield own
             return
         used = set(batch.ids.unique().tolist())
@@ -82,12 +82,21 @@ def _cache_keyword(model: Any) -> str:
 
 def inputs_of(model: Any, encoder: Encoder, tokens: Sequence[Token]) -> dict[str, Any]:
     """Returns the model's keyword arguments for one row of tokens."""
+    encoder.require_embeddings(token.id for token in tokens)
     device = Vocabulary.of(model, encoder).device
     ids = torch.tensor([[token.id for token in tokens]], device=device)
     types = (
         None if tokens[0].type is None else torch.tensor([[token.type for token in tokens]], device=device)
     )
     return model_inputs(Batch(ids, types, embeddings=torch.empty(0)))
+
+
+def owners_inputs(model: Any, encoder: Encoder, *texts: str) -> dict[str, Any]:
+    """Returns the model's keyword arguments as its tokenizer makes them, without whyword's own steps."""
+    cut = {"truncation": True, "max_length": encoder.max_tokens} if encoder.max_tokens else {}
+    found = encoder.tokenizer(*texts, return_tensors="pt", return_attention_mask=True, **cut)
+    device = Vocabulary.of(model, encoder).device
+    return {k: v.to(device) for k, v in found.items() if k != "token_type_ids" or encoder.takes_types}
 
 
 def model_inputs(batch: Batch) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """The contract between one kind of model and the rest of whyword."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from torch import Tensor
 
@@ -27,12 +27,29 @@ class Options:
     system: str | None = None
     max_new_tokens: int | None = None
     max_calls: int | None = None
-    kind: Kind | None = None  # how a pipeline turns logits into probabilities
+    problem_type: str | None = None
+    kind: Kind | None = None  # how a pipeline or a CrossEncoder turns logits into probabilities
     truncation: str | None = None  # which text of a pair a pipeline cuts
-    pooling: tuple[str, ...] | None = None  # how a sentence encoder turns its states into an embedding
+    pipeline: Mapping[str, Any] | None = None  # a pipeline's other settings, which the task follows
 
     def given(self) -> dict[str, Any]:
         return {f.name: value for f in fields(self) if (value := getattr(self, f.name)) is not None}
+
+
+class Owner(NamedTuple):
+    """What the user runs: the model inside any wrapper of PEFT or sentence-transformers, and any pipeline."""
+
+    model: Any
+    pipeline: Any = None
+
+
+class Results(NamedTuple):
+    """One result for a probe text, from whyword and from the owner. Each is numbers, or a list of tokens."""
+
+    subject: str  # such as "the log-probabilities"
+    ours: Any
+    theirs: Any
+    source: str  # the owner's call, such as "generate"
 
 
 class Task:
@@ -43,6 +60,10 @@ class Task:
         model_kind: What messages call such a model.
         takes: The fields of `Options`, and which of an example's `answer` and `focus`, it has a use for.
         samples: A longer and a shorter example, on which the model and the methods are tried.
+        long: What happens to a text past the model's limit, unless the user says otherwise.
+        warnings: What the user must know about how the model is asked, whatever the text.
+        pools: Whether a head turns all of a row's hidden states into one output.
+        reads_one_token: Whether it does so by taking one state, such as the last. A test at load tells.
         is_causal: Whether each token's state depends only on the tokens before it.
         uses_onednn: Whether the model's dense layers may run on oneDNN, which rounds differently.
         head: The labels of every example, or None if they differ from one example to the next.
@@ -52,6 +73,10 @@ class Task:
     model_kind: ClassVar[str]
     takes: ClassVar[frozenset[str]] = frozenset()
     samples: Sequence[Example] = Example("It is a good day."), Example("Too bad.")
+    long: Long = "truncate"
+    warnings: Sequence[str] = ()
+    pools = False
+    reads_one_token = False
     is_causal = False
     uses_onednn = True
     head: Head | None = None
@@ -74,11 +99,22 @@ class Task:
         """Returns an example for each thing that a command explains in this one, such as each entity."""
         return [example]
 
+    def identity(self) -> list[object]:
+        """Returns what else decides the outputs, beside the weights, config, tokenizer and options."""
+        return []
+
+    def beside_owner(self, owner: Owner) -> Iterator[Results]:
+        """Runs a probe text through whyword and then through the model's own library."""
+        raise NotImplementedError
+
     def forget(self) -> None:
         """Drops what the task remembers of the model's outputs, because the model may have changed."""
 
     def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         """Returns the example's tokens, units and labels."""
+        return self._encode(example, unit, long or self.long)
+
+    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         raise NotImplementedError
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:

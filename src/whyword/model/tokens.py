@@ -3,7 +3,7 @@
 import inspect
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
@@ -11,14 +11,15 @@ import numpy as np
 import regex
 
 from whyword.defaults import MOST_CHARACTERS
-from whyword.errors import InputError
+from whyword.errors import InputError, unknown
 from whyword.text.units import Span, trimmed
 from whyword.text.windows import Positions, split_into_windows
 
-Long = Literal["truncate", "window", "error"]
+Long = Literal["truncate", "window", "error"] | None  # None stands for the task's default
+LONG_VALUES: tuple[Long, ...] = "truncate", "window", "error"
 
 _NO_LIMIT = 10**9  # a tokenizer without a limit claims 1e30
-_TOKENIZING = threading.Lock()  # each call sets the tokenizer's truncation before it encodes
+TOKENIZING = threading.Lock()  # each call sets the tokenizer's truncation before it encodes
 
 
 class Token(NamedTuple):
@@ -65,9 +66,17 @@ class Encoder:
         takes_pairs = not 0 < (getattr(model.config, "type_vocab_size", 0) or 0) <= max(pair_types)
         return cls(tokenizer, max_tokens(model, tokenizer), size, takes_types, takes_pairs)
 
+    def require_embeddings(self, ids: Iterable[int]) -> None:
+        """Refuses an id past the embedding table. On a GPU, looking one up breaks every later call."""
+        if (largest := max(ids, default=0)) >= self.vocabulary_size:
+            token = self.tokenizer.convert_ids_to_tokens(largest) or largest
+            raise InputError(
+                f"The model has no embedding for the token {token!r}. Use the tokenizer it was trained with."
+            )
+
     def raw(self, *texts: str, **options: Any) -> Any:
         """Returns the tokenizer's own result, with offsets."""
-        with _TOKENIZING:
+        with TOKENIZING:
             return self.tokenizer(*texts, return_offsets_mapping=True, verbose=False, **options)
 
     def tokenize(self, texts: Sequence[str], segments: Sequence[int] = (0, 1), **options: Any) -> list[Token]:
@@ -84,7 +93,12 @@ class Encoder:
         return list(map(Token, ids, spans, types or [None] * len(ids), [0] * len(ids), found.word_ids()))
 
     def read(
-        self, tokens: Sequence[Token], long: Long, kept: Counter[int] | None = None, has_windows: bool = True
+        self,
+        tokens: Sequence[Token],
+        long: Long,
+        kept: Counter[int] | None = None,
+        has_windows: bool = True,
+        cuts_the_start: bool = False,
     ) -> Reading:
         """Returns the tokens whole if they fit in the model, and otherwise as `long` says.
 
@@ -109,7 +123,8 @@ class Encoder:
                 f"The prompt, the question or the answer leaves the text no room in the {self.max_tokens:,} "
                 "tokens that the model reads. Shorten them."
             )
-        owners, side = np.array(segments, dtype=float), -1 if self.tokenizer.truncation_side == "left" else 1
+        owners = np.array(segments, dtype=float)
+        side = -1 if cuts_the_start or self.tokenizer.truncation_side == "left" else 1
         positions = [np.flatnonzero(owners == segment)[::side][:count] for segment, count in kept.items()]
         return Reading(
             [np.sort(np.concatenate([np.flatnonzero(np.isnan(owners)), *positions]))],
@@ -120,13 +135,19 @@ class Encoder:
         )
 
 
-def max_tokens(model: Any, tokenizer: Any) -> int | None:
-    """Returns the most tokens that the model reads, or None if it has no limit."""
+def max_tokens(model: Any, tokenizer: Any = None) -> int | None:
+    """Returns the most tokens that the model and any tokenizer allow, or None if they have no limit."""
     positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 0
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     if (padding_index := getattr(table, "padding_idx", None)) is not None:
         positions -= padding_index + 1  # RoBERTa and its relatives count positions from there
-    return min((int(n) for n in (positions, tokenizer.model_max_length) if 0 < n < _NO_LIMIT), default=None)
+    limits = positions, getattr(tokenizer, "model_max_length", 0)
+    return min((int(n) for n in limits if 0 < n < _NO_LIMIT), default=None)
+
+
+def check_long(long: object) -> None:
+    if long is not None and long not in LONG_VALUES:
+        raise unknown("value of long", long, map(str, LONG_VALUES))
 
 
 def checked_texts(text: object, text_pair: object) -> list[str]:

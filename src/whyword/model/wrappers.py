@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedConfig, PreTrainedModel
 
 from whyword.errors import InputError
+from whyword.model.borrowing import text_embeddings
 
 
 class Wrapped(nn.Module):
@@ -40,24 +41,17 @@ def inner_model(module: nn.Module) -> PreTrainedModel | None:
 def word_embeddings(module: nn.Module, vocabulary_size: int) -> nn.Module | None:
     """Returns the module's table of word embeddings, or None if it has none."""
     if (inner := inner_model(module)) is not None:
-        return inner.get_input_embeddings()
+        table: nn.Module = text_embeddings(inner)
+        return table
     tables = (each for each in module.modules() if isinstance(each, nn.Embedding))
     return next((table for table in tables if table.num_embeddings >= vocabulary_size), None)
 
 
 def unwrapped(model: Any) -> Any:
-    """Returns the model inside the wrappers of `torch.compile`, data parallelism and PEFT."""
-    while True:
-        if isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel):
-            model = model.module
-        elif hasattr(model, "_orig_mod"):
-            model = model._orig_mod
-        elif type(model).__module__.startswith("peft.") and hasattr(model, "get_base_model"):
-            if model.active_peft_config.is_prompt_learning:
-                raise InputError("This adapter adds tokens of its own. Pass a function that calls the model.")
-            model = model.get_base_model()
-        else:
-            return model
+    """Returns the model inside the wrappers of `torch.compile` and data parallelism."""
+    if isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        return unwrapped(model.module)
+    return unwrapped(model._orig_mod) if "_orig_mod" in getattr(model, "_modules", ()) else model
 
 
 def called(model: nn.Module, inputs: Mapping[str, Any]) -> Any:

@@ -6,6 +6,13 @@ from whyword.records.optional_keys import raw_score
 from whyword.render.formatting import one_line, printable, shortened
 
 SEPARATE_SCALES = "The context and the question each have their own colour scale."
+SIMILARITIES = {
+    "cosine": "cosine similarity",
+    "dot": "dot product",
+    "euclidean": "negative Euclidean distance",
+    "manhattan": "negative Manhattan distance",
+    "maxsim": "MaxSim",
+}
 
 
 def subject(explanation: Explanation) -> str:
@@ -54,11 +61,16 @@ def prediction(explanation: Explanation) -> str:
     if explanation.task in ANSWERING_TASKS and target in values:
         return f"probability {values[target]:.3g}" if score is None else log_probability(score)
     if explanation.task == "sentence-similarity" and target in values:
-        return f"cosine similarity {values[target]:z.4f}"
+        return f"{similarity_name(explanation.extra.get('similarity'))} {values[target]:z.4f}"
     ranked = sorted(values, key=values.__getitem__, reverse=True)
     shown = [label for rank, label in enumerate(ranked) if rank < 3 or label in (target, explanation.against)]
     labels = ", ".join(f"{printable(label)} {values[label]:.4f}" for label in shown) or "not recorded"
     return labels if score is None else f"raw score {score:z.4f} ({labels})"
+
+
+def similarity_name(measure: object) -> str:
+    """Names a record's measure of similarity, which is the cosine unless the record says otherwise."""
+    return SIMILARITIES.get(str(measure or "cosine"), "similarity")
 
 
 def log_probability(score: float) -> str:

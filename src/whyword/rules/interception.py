@@ -56,6 +56,9 @@ class _Mode(TorchFunctionMode):
         inputs = [] if self._depth else list(dependent([*args, *kwargs.values()]))
         if not inputs:
             return func(*args, **kwargs)
+        if func is nn.functional.normalize and kwargs.get("p") == 2:
+            with self:  # written as an RMS norm is, which has rules
+                return args[0] * args[0].square().sum(dim=kwargs["dim"], keepdim=True).rsqrt()
         name = getattr(func, "__name__", repr(func))
         _require_marked(inputs)
         if kwargs.get("inplace") or name == "__setitem__" or (name.endswith("_") and not name.endswith("__")):

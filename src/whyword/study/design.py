@@ -84,7 +84,7 @@ class Study:
     seeds: list[int] = field(default_factory=lambda: [0])
     protocol: str = "default"
     unit: str = "word"
-    long: str = "truncate"
+    long: str | None = None
     published: str | None = None  # a CSV file of figures to show beside the study's own
     data: dict[str, Part]
     models: dict[str, Model]

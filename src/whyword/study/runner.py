@@ -15,6 +15,8 @@ from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.evaluation.selection import Choice
+from whyword.model.task import Task
+from whyword.model.tokens import Long
 from whyword.study import jobs
 from whyword.study.grid import Cell, Grid
 from whyword.study.shards import Job, Store
@@ -39,6 +41,7 @@ class Work:
     """Where one cell's results are, or why it has none."""
 
     model: Checkpoint | None = None
+    settings: list[object] = field(default_factory=list)  # the protocol, the unit and `long`
     selected: str = ""  # the key of the shard that lists its instances
     examples: list[Example] = field(default_factory=list)
     metrics: dict[str, str] = field(default_factory=dict)  # each one's full spec
@@ -51,8 +54,7 @@ class Run:
         self.grid, self.store = grid, store
         self.trained = {pair: f"train/{digest(job.described())}" for pair, job in grid.trainings.items()}
         self.work = {cell: Work() for cell in grid.cells}
-        self._untrained: dict[str, tuple[Checkpoint, bool]] = {}
-        self._settings = [grid.settings.as_thesis, grid.settings.unit, grid.settings.long]
+        self._untrained: dict[str, tuple[Checkpoint, bool, Long]] = {}
 
     def complete(self) -> None:
         self.store.complete("Training", self._training_jobs())
@@ -75,16 +77,18 @@ class Run:
             experiment = self.grid.study.experiments[cell.experiment]
             model = self.grid.study.models[cell.model]
             try:
-                work.model, decides = self._checkpoint(cell)
+                work.model, decides, long = self._checkpoint(cell)
             except InputError as error:
                 work.failure = str(error)
                 continue
+            settings = self.grid.settings
+            work.settings = [settings.as_thesis, settings.unit, settings.long or long]
             work.examples = list(self.grid.data[experiment.data].examples)
             if kind := model.recipe.shortcut:
                 labels = self.grid.trainings[cell.model, cell.seed].labels
                 work.examples = shortcuts.planted(work.examples, labels, kind, 0)
             choice = model.labels, experiment.limit, cell.seed if experiment.texts_by_seed else 0
-            inputs = [work.model.digest, self._settings, _digest_of(work.examples), *choice]
+            inputs = [work.model.digest, work.settings, _digest_of(work.examples), *choice]
             by_keywords = any(e.keywords for e in work.examples) and not any(e.labels for e in work.examples)
             if (model.labels and not decides) or by_keywords:
                 inputs.append("matched")  # release 0.1.0 stored these without matching the labels
@@ -93,17 +97,18 @@ class Run:
             make = partial(jobs.Select, work.selected, work.model, self.grid.settings, work.examples, *choice)
             yield Job(f"Predicting with {cell},", [work.selected], make)
 
-    def _checkpoint(self, cell: Cell) -> tuple[Checkpoint, bool]:
-        """Returns the cell's model, and whether it decides between labels or only gives a score."""
+    def _checkpoint(self, cell: Cell) -> tuple[Checkpoint, bool, Long]:
+        """Returns the cell's model, whether it decides between labels, and its task's default for `long`."""
         if key := self.trained.get((cell.model, cell.seed)):
             if (record := self.store.get(key)) is None:
                 raise InputError(self.store.failures[key])
             epoch = cell.epoch or len(record["digests"])
             folder = self.store.folder.absolute() / self.folder_of(key) / f"epoch-{epoch}"
-            return Checkpoint(str(folder), record["digests"][epoch - 1]), True
+            return Checkpoint(str(folder), record["digests"][epoch - 1]), True, Task.long
         if (base := self.grid.study.models[cell.model].base) not in self._untrained:
             model = load(base, device="cpu")
-            self._untrained[base] = Checkpoint(base, model.digest()), bool(model.head and model.head.decides)
+            decides = bool(model.head and model.head.decides)
+            self._untrained[base] = Checkpoint(base, model.digest()), decides, model.task.long
         return self._untrained[base]
 
     def _explanation_jobs(self) -> Iterator[Job]:
@@ -139,8 +144,8 @@ class Run:
     def _chunk(self, work: Work, seed: int, choices: list[Choice], specs: dict[str, str]) -> Chunk:
         assert work.model is not None
         texts = [(e.id, e.text, e.text_pair, e.words, c.target) for c in choices for e in [c.example]]
-        inputs = [work.model.digest, self._settings[1:], seed, texts]
-        truth = [self._settings, _digest_of([c.example for c in choices]), [c.label for c in choices]]
+        inputs = [work.model.digest, work.settings[1:], seed, texts]
+        truth = [work.settings, _digest_of([c.example for c in choices]), [c.label for c in choices]]
         explained = {label: f"explain/{digest([inputs, spec])}" for label, spec in specs.items()}
         # Release 0.1.0 scored a query's words, and joined the spans of a rationale that touch.
         queried = any(isinstance(choice.example, ExampleWithQuery) for choice in choices)

@@ -1,6 +1,7 @@
 """Text classification: one logit for each label of the model's config, or for each of `classes`."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,23 +13,27 @@ from whyword.errors import InputError, first_line
 from whyword.model.encoding import Encoded
 from whyword.model.gating import pooling_gated
 from whyword.model.head import Head
+from whyword.model.owner import logits_for, probabilities_compared
 from whyword.model.requests import Batch
-from whyword.model.task import Options, Task
+from whyword.model.stock import owners_inputs
+from whyword.model.task import Options, Owner, Results, Task
 from whyword.model.tokens import Encoder, Long, checked_texts
-from whyword.model.wrappers import called, logits_of
+from whyword.model.wrappers import Wrapped, called, logits_of
+from whyword.tasks.pipelines import pipeline_for
 from whyword.text.units import UnitKind
 
 
 class TextClassification(Task):
     name = defaults.TASK
     model_kind = "sequence classifier"
-    takes = frozenset({"classes", "kind", "truncation"})
+    takes = frozenset({"classes", "problem_type", "kind", "truncation"})
+    pools = True
     uses_onednn = False
     head: Head
 
     def __init__(self, model: Any, encoder: Encoder, options: Options) -> None:
         super().__init__(model, encoder, options)
-        self.head = Head.of(model.config, options.classes)
+        self.head = Head.of(model.config, options.classes, options.problem_type)
         if options.kind == "softmax" and len(self.head.labels) == 1:
             raise InputError("The softmax of a single output is always 1. Drop function_to_apply.")
         self.head = replace(self.head, kind=options.kind or self.head.kind)
@@ -41,7 +46,26 @@ class TextClassification(Task):
     def auto_class(cls, config: Any) -> str:
         return "AutoModelForSequenceClassification"
 
-    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def identity(self) -> list[object]:
+        return [self.reads_one_token] if isinstance(self.model, Wrapped) else []
+
+    def beside_owner(self, owner: Owner) -> Iterator[Results]:
+        example = self.samples[0]
+        logits, texts = logits_for(self, example), checked_texts(example.text, example.text_pair)
+        if (pipeline := pipeline_for(self, owner, "TextClassificationPipeline")) is None:
+            output = called(owner.model, owners_inputs(self.model, self.encoder, *texts))
+            yield Results("a logit", logits, logits_of(output), "its forward pass")
+            return
+        named: dict[str, Any] = {"function_to_apply": self.head.kind.replace("regression", "none")}
+        settings = named if self.options.problem_type else {}  # the user has overruled the config
+        if self.encode(example, "token", "truncate").truncated:
+            settings |= {"truncation": self.options.truncation or True, "max_length": self.encoder.max_tokens}
+        asked = dict(zip(("text", "text_pair"), texts, strict=False))
+        scores = {each["label"]: each["score"] for each in pipeline(asked, top_k=None, **settings)}
+        theirs = [scores[label] for _, label in sorted(self.model.config.id2label.items())]
+        yield probabilities_compared(self.head, logits, theirs, "the pipeline")
+
+    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         texts = checked_texts(example.text, example.text_pair)
         tokens, limit, kept = self.encoder.tokenize(texts), self.encoder.max_tokens, None
         if long == "truncate" and len(texts) > 1 and limit is not None and len(tokens) > limit:
@@ -57,7 +81,7 @@ class TextClassification(Task):
         )
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
-        logits = pooled_logits(self.model, inputs, batch)
+        logits = pooled_logits(self, inputs, batch)
         if logits.shape[1:] != (len(self.head.labels),):
             raise InputError(
                 f"The model gives {logits[0].numel()} outputs, but there are {len(self.head.labels)} names "
@@ -66,8 +90,8 @@ class TextClassification(Task):
         return logits
 
 
-def pooled_logits(model: Any, inputs: dict[str, Any], batch: Batch) -> Tensor:
+def pooled_logits(task: Task, inputs: dict[str, Any], batch: Batch) -> Tensor:
     """Returns a sequence classifier's logits, (rows, outputs)."""
-    with pooling_gated(model, batch):
-        logits = logits_of(called(model, inputs))
+    with pooling_gated(task.model, batch, task.reads_one_token):
+        logits = logits_of(called(task.model, inputs))
     return logits[:, None] if logits.ndim == 1 else logits

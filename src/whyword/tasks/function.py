@@ -28,7 +28,7 @@ class Function(Task):
             )
         self.model, self.options, self.head = function, options, Head(options.classes, "given")
 
-    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         texts = checked_texts(example.text, example.text_pair)
         if unit == "token":
             raise InputError("A function shows no tokens. Use words, sentences or paragraphs as units.")

@@ -7,67 +7,53 @@ from operator import eq
 from typing import Any
 
 import numpy as np
-import torch
 
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.checkpoints import quiet
 from whyword.model.encoding import Encoded
-from whyword.model.engine import own_pass
 from whyword.model.head import Head
 from whyword.model.task import Options
-from whyword.model.tokens import Encoder, Long, Reading, Token, checked_text, checked_texts
-from whyword.model.vocabulary import Vocabulary
+from whyword.model.tokens import Encoder, Long, Reading, Token, checked_text, checked_texts, max_tokens
 from whyword.tasks.focus import locate
 from whyword.tasks.language_model import SCORED, LanguageModel, answer_tokens
 from whyword.tasks.prompts import Piece
 from whyword.text.units import UnitKind
 
-_MAX_NEW_TOKENS = 64
-# Each step takes the likeliest token, whatever the checkpoint's own settings for generation say.
-_GREEDY = {
-    "do_sample": False,
-    "num_beams": 1,
-    "num_return_sequences": 1,
-    "repetition_penalty": 1.0,
-    "no_repeat_ngram_size": 0,
-    "min_length": 0,
-    "forced_eos_token_id": None,
-    "return_dict_in_generate": False,
-}
-
 
 class Generation(LanguageModel):
     name = "text-generation"
     model_kind = "language model"
-    takes = frozenset({"prompt", "system", "max_new_tokens", "answer", "focus"})
+    takes = frozenset({"prompt", "system", "max_new_tokens", "pipeline", "answer", "focus"})
+    long = "error"
 
     def __init__(self, model: Any, encoder: Encoder, options: Options) -> None:
         super().__init__(model, encoder, options)
-        self.samples = [replace(sample, answer="It is.") for sample in self.samples]
-        self._max_new_tokens = options.max_new_tokens or _MAX_NEW_TOKENS
-        self._greedy = lru_cache(maxsize=1024)(self._generate)  # each method asks for the same answer
+        self._own_answer = lru_cache(maxsize=1024)(self._generate)  # each method asks for the same answer
+        needs_an_end = self.prompt.chat is not None and self.prompt.chat.leaves_reasoning_open
+        self.samples = [
+            replace(sample, answer="</think>" * needs_an_end + "It is.") for sample in self.samples
+        ]
 
     def forget(self) -> None:
-        self._greedy.cache_clear()
+        self._own_answer.cache_clear()
 
-    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         texts, warnings = checked_texts(example.text, example.text_pair), []
         if example.answer is None:
             prompt, _ = self.prompt.tokenize(texts)
-            reading = self._read(prompt, self._max_new_tokens, long)
-            answer, pieces, is_whole = self._greedy(
-                tuple(prompt[position].id for position in reading.rows[0])
-            )
+            most = wanted = self.decoding.most_tokens(len(prompt))
+            if long != "truncate" and self._shares_the_limit and self.encoder.max_tokens:
+                most = max(1, min(most, self.encoder.max_tokens - len(prompt)))
+            reading = self._read(prompt, most, long)
+            ids = tuple(prompt[position].id for position in reading.rows[0])
+            answer, pieces, is_whole = self._own_answer(ids, most)
             if not is_whole:
-                warnings = [
-                    f"The answer was stopped after {self._max_new_tokens} tokens. Raise max_new_tokens for "
-                    "more."
-                ]
+                remedy = "Raise max_new_tokens" if most == wanted else "Shorten the text"
+                warnings = [f"The answer was stopped after {most} tokens. {remedy} for more."]
         else:
             if not (answer := checked_text("answer", example.answer)).strip():
                 raise InputError("The answer is empty. Give one, or leave it out to explain the model's own.")
-            prompt, pieces = self.prompt.tokenize(texts, answer)
+            prompt, pieces = self.tokenize(texts, answer, is_a_sample=example in self.samples)
             reading = self._read(prompt, len(pieces), long)
         focus, subject = None, dict[str, Any](answer=answer)
         if example.focus is not None:
@@ -80,21 +66,23 @@ class Generation(LanguageModel):
         head = Head(((answer[slice(*focus)] if focus else answer).strip(),), "answer", len(scored))
         return Encoded.of(self.encoder, example, tokens, reading, unit, head, subject=subject)
 
+    @property
+    def _shares_the_limit(self) -> bool:
+        """Whether an answer takes up the prompt's room. It does not in T5, which has no position table."""
+        return self.is_causal or max_tokens(self.model) is not None
+
     def _read(self, prompt: list[Token], room: int, long: Long) -> Reading:
         """Returns the prompt's tokens that fit beside an answer of `room` tokens."""
-        rows, warnings = self.encoder.read(prompt + [Token(0)] * room, long, has_windows=False)
+        room *= self._shares_the_limit
+        # A text that the model is to continue keeps its end.
+        continues = self.is_causal and (last := prompt[-1].span) is not None and last.segment == 0
+        padded = prompt + [Token(0)] * room
+        rows, warnings = self.encoder.read(padded, long, has_windows=False, cuts_the_start=continues)
         return Reading([rows[0][: len(rows[0]) - room]], warnings)
 
-    def _generate(self, prompt: tuple[int, ...]) -> tuple[str, list[Piece], bool]:
-        """Returns the model's greedy answer, its tokens as they were generated, and whether it ended."""
-        tokenizer, own = self.encoder.tokenizer, self.model.generation_config.eos_token_id
-        ends = {tokenizer.eos_token_id, *(own if isinstance(own, list) else [own])} - {None}
-        ids = torch.tensor([prompt], device=Vocabulary.of(self.model, self.encoder).device)
-        with own_pass(self.model, len(prompt)), quiet():
-            stops = {"max_new_tokens": self._max_new_tokens, "eos_token_id": sorted(ends) or None}
-            rows = self.model.generate(input_ids=ids, attention_mask=torch.ones_like(ids), **stops, **_GREEDY)
-        *made, last = rows[0, len(prompt) if self.is_causal else 1 :].tolist()
-        made += [] if last in ends else [last]
+    def _generate(self, prompt: tuple[int, ...], most: int) -> tuple[str, list[Piece], bool]:
+        """Returns the model's answer, its tokens as they were generated, and whether it ended."""
+        tokenizer, (made, is_whole) = self.encoder.tokenizer, self.decoding.generate(prompt, most)
 
         def decoded(count: int) -> str:
             return str(
@@ -108,9 +96,9 @@ class Generation(LanguageModel):
         edges = [sum(takewhile(bool, map(eq, decoded(count), answer))) for count in range(len(made) + 1)]
         # A token with only the first bytes of a character adds nothing to the text, but covers it.
         places = [(start, max(end, start + 1)) for start, end in pairwise(edges)]
-        special = set(tokenizer.all_special_ids)
+        special = {id_ for id_, token in tokenizer.added_tokens_decoder.items() if token.special}
         return (
             answer,
             [Piece(id_, None if id_ in special else p) for id_, p in zip(made, places, strict=True)],
-            last in ends,
+            is_whole,
         )

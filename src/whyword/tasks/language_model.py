@@ -3,7 +3,7 @@
 A row holds the prompt and then the answer. An encoder-decoder gets the two as separate inputs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,20 +15,40 @@ from whyword.errors import InputError
 from whyword.model.borrowing import frozen, precise, replacing_input
 from whyword.model.gating import from_last_open
 from whyword.model.requests import Batch
-from whyword.model.task import Options, Task
-from whyword.model.tokens import Encoder, Token
+from whyword.model.stock import inputs_of
+from whyword.model.task import Options, Owner, Results, Task
+from whyword.model.tokens import Encoder, Token, checked_texts
 from whyword.model.vocabulary import Vocabulary
+from whyword.tasks.chat import Chat
+from whyword.tasks.decoding import REPEATABLE, Decoding
 from whyword.tasks.prompts import Piece, Prompt
 
 # The marks of an answer's tokens: those whose log-probabilities count, and those that only come before.
 SCORED, GIVEN = 1, 2
+_TOKENS_OF_A_PROBE = 3
+_WITHOUT_A_SYSTEM_ROLE = (
+    "The chat template has no place for a system prompt, so it stands at the start of the user's message."
+)
 
 
 class LanguageModel(Task):
     def __init__(self, model: Any, encoder: Encoder, options: Options) -> None:
         super().__init__(model, encoder, options)
         self.is_causal = not model.config.is_encoder_decoder
-        self.prompt = Prompt(encoder, options.prompt, options.system, self.is_causal)
+        settings, chat = options.pipeline or {}, None
+        length = {"max_new_tokens": options.max_new_tokens} if options.max_new_tokens else {}
+        self.decoding = Decoding(model, encoder, settings.get("generate", {}) | length)
+        # A pipeline puts its prefix only before a plain string, to which it applies no chat template.
+        if encoder.tokenizer.chat_template and not settings.get("prefix"):
+            chat = Chat(encoder.tokenizer, options.system, settings.get("chat", {}))
+            self.warnings = [_WITHOUT_A_SYSTEM_ROLE] * (
+                options.system is not None and not chat.has_system_role
+            )
+        opening = settings.get("prefix", "") + ("" if options.system is None else f"{options.system}\n\n")
+        adds_tokens = chat is None and settings.get("add_special_tokens", True)  # a template holds its own
+        self.prompt = Prompt(encoder, options.prompt, chat, opening, adds_tokens, self.is_causal)
+        # Read now, because a tokenizer without a target language takes the source's when it needs one.
+        self._has_no_language = getattr(encoder.tokenizer, "tgt_lang", "") is None
         if options.prompt is not None and self.prompt.takes_a_pair:
             self.samples = [replace(sample, text_pair="Is it?") for sample in self.samples]
         if self.is_causal:
@@ -36,7 +56,58 @@ class LanguageModel(Task):
 
     @classmethod
     def auto_class(cls, config: Any) -> str:
+        from transformers.models.auto import modeling_auto as known
+
+        if set(config.architectures or ()) & set(known.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES.values()):
+            return "AutoModelForImageTextToText"
         return "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
+
+    def identity(self) -> list[object]:
+        settings = self.model.generation_config.to_diff_dict()
+        own = {key: value for key, value in settings.items() if not key.startswith(("_", "transformers_"))}
+        return [own, self._has_no_language or getattr(self.encoder.tokenizer, "tgt_lang", None)]
+
+    def beside_owner(self, owner: Owner) -> Iterator[Results]:
+        """Compares the prompt and the first step's log-probabilities, and also a pipeline's short answer."""
+        texts = checked_texts(self.samples[0].text, self.samples[0].text_pair)
+        prompt, (message, _) = self.prompt.tokenize(texts)[0], self.prompt.message(texts)
+        ids, names = [token.id for token in prompt], self.encoder.tokenizer.convert_ids_to_tokens
+        inputs = inputs_of(self.model, self.encoder, [*prompt, Token(ids[0])])
+        marks = torch.tensor([[0] * len(ids) + [SCORED]], device=inputs["input_ids"].device)
+        ours = self.log_probabilities(inputs, Batch(inputs["input_ids"], None, torch.empty(0), marks=marks))
+        one_step = {
+            "max_new_tokens": 1,
+            "num_beams": 1,
+            "use_cache": False,
+            "output_logits": True,
+            "return_dict_in_generate": True,
+        }
+        logits = owner.model.generate(**self.decoding.keywords(ids) | one_step).logits[0]
+        yield Results("a log-probability", ours[0], precise(logits[0]).log_softmax(dim=-1), "generate")
+        if owner.pipeline is None:
+            return
+        chat, opening = self.prompt.chat, self.prompt.opening
+        asked = (
+            chat.messages(message)
+            if chat
+            else opening.removeprefix((self.options.pipeline or {}).get("prefix", "")) + message
+        )
+        (found,) = owner.pipeline(asked, max_new_tokens=_TOKENS_OF_A_PROBE, return_tensors=True, **REPEATABLE)
+        made, _ = self.decoding.generate(ids, _TOKENS_OF_A_PROBE)
+        yield Results("the tokens", names(ids + made), names(found["generated_token_ids"]), "the pipeline")
+
+    def tokenize(
+        self, texts: Sequence[str], answer: str, is_a_sample: bool = False
+    ) -> tuple[list[Token], list[Piece]]:
+        """Returns the tokens of the prompt, and those of an answer as the model would write it."""
+        prompt, pieces = self.prompt.tokenize(texts, answer)
+        needs_a_language = self._has_no_language and pieces and pieces[0].place is None and not is_a_sample
+        if needs_a_language and self.decoding.setting("forced_bos_token_id") is None:
+            raise InputError(
+                "This model has no target language, so a given answer cannot be scored. Set the tokenizer's "
+                "tgt_lang, or forced_bos_token_id in the generation config."
+            )
+        return prompt, self.decoding.as_generated(pieces)
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
         """Returns the sum of the scored tokens' log-probabilities, (rows, 1)."""
@@ -71,10 +142,8 @@ class LanguageModel(Task):
         offsets = torch.arange(int(in_answer.sum(dim=1).max()), device=ids.device)
         positions = in_answer.int().argmax(dim=1, keepdim=True) + offsets
         answer, own_marks = (pad(each, (0, len(offsets))).gather(1, positions) for each in (ids, marks))
-        start = self.model.generation_config.decoder_start_token_id
-        decoder_ids = pad(
-            answer[:, :-1], (1, 0), value=self.model.config.decoder_start_token_id if start is None else start
-        )
+        self.encoder.require_embeddings([start := self.decoding.start_token()])
+        decoder_ids = pad(answer[:, :-1], (1, 0), value=start)
         split = {"input_ids": ids, "attention_mask": mask * ~in_answer, "decoder_input_ids": decoder_ids}
         return split, own_marks == SCORED
 

@@ -11,6 +11,7 @@ from whyword.errors import ExplanationWarning, InputError, require_at_least, unk
 from whyword.model.borrowing import plain_torch
 from whyword.model.checkpoints import Source
 from whyword.model.classifier import Classifier
+from whyword.model.owner import require_same_as_owner
 from whyword.model.task import Options
 from whyword.model.tokens import checked_text
 from whyword.tasks.choice import check_name
@@ -18,6 +19,7 @@ from whyword.tasks.live_models import from_memory
 from whyword.tasks.saved_models import from_checkpoint
 
 _DTYPES = "auto", "float32", "float64", "bfloat16", "float16"
+_PROBLEM_TYPES = "single_label_classification", "multi_label_classification", "regression"
 
 
 def load(
@@ -26,6 +28,7 @@ def load(
     *,
     task: str | None = None,
     classes: Iterable[str] | None = None,
+    problem_type: str | None = None,
     prompt: str | None = None,
     system: str | None = None,
     max_new_tokens: int | None = None,
@@ -46,13 +49,15 @@ def load(
         task: The task's Hugging Face name, such as `"sentence-similarity"`. By default the model's own.
         classes: The labels that a language model or a zero-shot classifier chooses from, or the names of a
             module's or a function's outputs.
+        problem_type: What a classifier's outputs mean, in place of its config's value:
+            `"single_label_classification"`, `"multi_label_classification"` or `"regression"`.
         prompt: A language model's prompt, with `{text}` and perhaps `{text_pair}`. For a zero-shot
             classifier, the hypothesis, with `{label}`.
         system: A language model's system prompt.
         max_new_tokens: The most tokens in a language model's own answer. By default 64.
         max_calls: The most texts that one explanation may send to a function.
         dtype: The precision of a model loaded by name or folder, such as `"float32"`. By default the
-            checkpoint's, which is also `"auto"`, but float32 for a language model on a CPU.
+            checkpoint's, but at least float32 on a CPU. `"auto"` keeps any model's own, a live one's too.
         revision: A branch, tag or commit on the hub.
         subfolder: Where the model's files lie within the repository or the folder.
         device: Where to run a model loaded by name or folder. By default CUDA, else MPS, else the CPU.
@@ -61,25 +66,31 @@ def load(
         token_budget: The most tokens in one batch, or the most texts in one call of a function.
 
     Raises:
-        InputError: The model cannot be found, read or explained.
+        InputError: The model cannot be found, read or explained, or its output in whyword differs from that
+            in its own library.
     """
     check_name(task)
+    if problem_type not in (None, *_PROBLEM_TYPES):
+        raise unknown("problem_type", problem_type, _PROBLEM_TYPES)
     counts = {"token budget": token_budget, "max_new_tokens": max_new_tokens, "max_calls": max_calls}
     require_at_least(1, required=False, **counts)
     for name, text in {"prompt": prompt, "system prompt": system}.items():
         checked_text(name, "" if text is None else text)
-    options = Options(_checked_classes(classes), prompt, system, max_new_tokens, max_calls)
+    options = Options(_checked_classes(classes), prompt, system, max_new_tokens, max_calls, problem_type)
     with plain_torch(), torch.random.fork_rng(devices=[]):
         if isinstance(model, str | os.PathLike):
             source = Source(os.fspath(model), revision, subfolder)
             loaded = from_checkpoint(source, tokenizer, task, options, _checked_dtype(dtype), device)
-        elif (dtype, revision, subfolder) != (None, None, None):
+        elif dtype not in (None, "auto") or (revision, subfolder) != (None, None):
             raise InputError("dtype, revision and subfolder go with a model's name or folder. Drop them.")
         else:
-            loaded = from_memory(model, tokenizer, task, options, device)
+            loaded = from_memory(model, tokenizer, task, options, device, keeps_dtype=dtype == "auto")
         classifier = Classifier(loaded.task, loaded.name, fast, token_budget)
-    for message in loaded.warnings:
-        classifier.warnings.append(message)
+        if not classifier.is_function:  # a function is its own owner
+            require_same_as_owner(loaded.task, loaded.owner)
+    classifier.refresh = loaded.refresh
+    classifier.warnings += loaded.warnings
+    for message in classifier.warnings:
         warnings.warn(message, ExplanationWarning, stacklevel=2)
     return classifier
 

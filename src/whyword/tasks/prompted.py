@@ -1,5 +1,6 @@
 """A prompted language model as a classifier: a class's logit is its log-probability as the answer."""
 
+from itertools import takewhile
 from typing import Any
 
 from torch import Tensor
@@ -14,13 +15,14 @@ from whyword.model.task import Options
 from whyword.model.tokens import Encoder, Long, checked_texts
 from whyword.tasks.class_rows import class_rows
 from whyword.tasks.language_model import SCORED, LanguageModel, answer_tokens
+from whyword.tasks.prompts import Piece
 from whyword.text.units import UnitKind
 
 
 class Prompted(LanguageModel):
     name = defaults.TASK
     model_kind = "prompted classifier"
-    takes = frozenset({"classes", "prompt", "system"})
+    takes = frozenset({"classes", "prompt", "system", "pipeline"})
     head: Head
 
     def __init__(self, model: Any, encoder: Encoder, options: Options) -> None:
@@ -30,11 +32,16 @@ class Prompted(LanguageModel):
                 "A language model needs two classes or more to choose from. Give classes=[...], or --class "
                 "NAME for each. To explain a single answer, give it as the answer."
             )
-        self.head, texts = (
-            Head(classes, "softmax"),
-            checked_texts(self.samples[1].text, self.samples[1].text_pair),
-        )
-        self._answers = [answer_tokens(self.prompt.tokenize(texts, label)[1]) for label in classes]
+        self.head, sample = Head(classes, "softmax"), self.samples[1]
+        rows = [self.tokenize(checked_texts(sample.text, sample.text_pair), label) for label in classes]
+        # A tokenizer may join the prompt's end to one class and not to another. That end counts for all.
+        columns = zip(*(prompt for prompt, _ in rows), strict=False)
+        shared = len(list(takewhile(lambda tokens: len({token.id for token in tokens}) == 1, columns)))
+        self._surplus = len(rows[0][0]) - shared
+        self._answers = [
+            answer_tokens([*(Piece(token.id, (0, 0)) for token in prompt[shared:]), *pieces])
+            for prompt, pieces in rows
+        ]
         for label, answer in zip(classes, self._answers, strict=True):
             if self._answers.count(answer) > 1 or any(t.id == encoder.tokenizer.unk_token_id for t in answer):
                 raise InputError(f"The tokenizer cannot tell the class {label!r} from others. Reword it.")
@@ -42,8 +49,9 @@ class Prompted(LanguageModel):
         self._share_a_row = all(answer[:-1] == self._answers[0][:-1] for answer in self._answers)
         self._share_a_row &= sum(token.mark == SCORED for token in self._answers[0]) == 1
 
-    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         prompt, _ = self.prompt.tokenize(checked_texts(example.text, example.text_pair), self.head.labels[0])
+        prompt = prompt[: len(prompt) - self._surplus]
         if self._share_a_row:
             tokens = prompt + self._answers[0]
             return Encoded.of(self.encoder, example, tokens, self.encoder.read(tokens, long), unit, self.head)

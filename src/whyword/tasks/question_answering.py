@@ -1,6 +1,7 @@
 """Extractive question answering: the log-probability of the answer's span in the context."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +15,10 @@ from whyword.model.encoding import Encoded
 from whyword.model.engine import own_pass
 from whyword.model.gating import SHUT
 from whyword.model.head import Head
+from whyword.model.owner import logits_for
 from whyword.model.requests import Batch
-from whyword.model.stock import inputs_of
-from whyword.model.task import Task
+from whyword.model.stock import inputs_of, owners_inputs
+from whyword.model.task import Owner, Results, Task
 from whyword.model.tokens import Long, Reading, Token, checked_text, checked_texts
 from whyword.model.wrappers import called
 from whyword.tasks.focus import Place, locate, occurrences
@@ -24,7 +26,7 @@ from whyword.text.units import UnitKind
 from whyword.text.windows import Positions
 
 # The marks. The positive ones are bits, and keep the span's tokens from being deleted.
-_OUTSIDE_THE_CONTEXT, _IN_THE_SPAN, _START, _END = -1, 1, 2, 4
+_NO_ANSWER, _OUTSIDE_THE_CONTEXT, _IN_THE_SPAN, _START, _END = -2, -1, 1, 2, 4
 
 
 class _Choice(NamedTuple):
@@ -40,37 +42,65 @@ class QuestionAnswering(Task):
     name = "question-answering"
     model_kind = "question-answering model"
     takes = frozenset({"answer", "focus"})
+    long = "window"
     samples = Example("It is a good day.", text_pair="What is it?"), Example("Too bad.", text_pair="Is it?")
 
     @classmethod
     def auto_class(cls, config: Any) -> str:
         return "AutoModelForQuestionAnswering"
 
-    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def identity(self) -> list[object]:
+        return ["may find no answer"]
+
+    def beside_owner(self, owner: Owner) -> Iterator[Results]:
+        """transformers has no pipeline for this task, so the model is called on its tokenizer's output."""
+        example = replace(self.samples[0], answer="good day")
+        texts = [checked_texts(example.text, example.text_pair)[segment] for segment in self._order]
+        ours, inputs = logits_for(self, example), owners_inputs(self.model, self.encoder, *texts)
+        found, context = self.encoder.raw(*texts), self._order.index(0)
+        pairs = zip(found["input_ids"], found.sequence_ids(), strict=True)
+        competes = [own == context or id_ == self.encoder.tokenizer.cls_token_id for id_, own in pairs]
+        start, theirs = example.text.index("good day"), torch.zeros(())
+        for logits, character in zip(called(owner.model, inputs)[:2], (start, start + 7), strict=True):
+            own = precise(logits[0]).cpu()
+            theirs += own[found.char_to_token(character, sequence_index=context)] - own[competes].logsumexp(0)
+        yield Results("a log-probability", ours, theirs, "its forward pass")
+
+    @property
+    def _order(self) -> tuple[int, int]:
+        """The segments in the order in which the model reads them."""
+        return (1, 0) if self.encoder.tokenizer.padding_side == "right" else (0, 1)
+
+    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         if len(texts := checked_texts(example.text, example.text_pair)) < 2:
             raise InputError("A question-answering model needs a question. Give it as text_pair, or --pair.")
-        order = (1, 0) if self.encoder.tokenizer.padding_side == "right" else (0, 1)
         tokens = [
             token if self._competes(token) else token._replace(mark=_OUTSIDE_THE_CONTEXT)
-            for token in self.encoder.tokenize([texts[segment] for segment in order], order)
+            for token in self.encoder.tokenize([texts[segment] for segment in self._order], self._order)
         ]
         (places, warnings), reading = _places(example), self.encoder.read(tokens, long)
         choices = [choice for row in reading.rows for choice in self._choices(tokens, row, places)]
-        if not choices:
+        answers = [choice for choice in choices if tokens[choice.first].span]
+        if not answers:
             raise InputError(
                 "The answer is in no part of the context that the model reads. Set long to window."
             )
-        _, first, last, row = max(choices, key=lambda choice: choice.log_probability)
-        for position in range(first, last + 1):
-            mark = _IN_THE_SPAN | _START * (position == first) | _END * (position == last)
-            tokens[position] = tokens[position]._replace(mark=mark)
-        spans = [token.span for token in tokens[first : last + 1] if token.span]
-        start, end = spans[0].start, spans[-1].end
+        # Most windows of a long context hold no answer, so "no answer" counts where it is least likely.
+        refusals = sorted((c for c in choices if not tokens[c.first].span), key=lambda c: c.log_probability)
+        _, first, last, row = max(answers + refusals[:1], key=lambda choice: choice.log_probability)
         if len(reading.rows) > 1:
             warnings.append(
                 "The answer is read from its best window, and the words outside that have no score."
             )
-        answer, reading = example.text[start:end], Reading([row], [*reading.warnings, *warnings])
+        reading = Reading([row], [*reading.warnings, *warnings])
+        if not (spans := [token.span for token in tokens[first : last + 1] if token.span]):
+            tokens[first] = tokens[first]._replace(mark=_NO_ANSWER)
+            return Encoded.of(self.encoder, example, tokens, reading, unit, Head(("no answer",), "answer"))
+        for position in range(first, last + 1):
+            mark = _IN_THE_SPAN | _START * (position == first) | _END * (position == last)
+            tokens[position] = tokens[position]._replace(mark=mark)
+        start, end = spans[0].start, spans[-1].end
+        answer = example.text[start:end]
         head, subject = Head((answer,), "answer", len(spans)), {"answer": answer, "focus": [start, end]}
         return Encoded.of(self.encoder, example, tokens, reading, unit, head, subject=subject)
 
@@ -79,6 +109,7 @@ class QuestionAnswering(Task):
         gates = None if batch.log_gates is None else batch.log_gates[..., 1]
         both = self._log_probabilities(inputs, batch.marks, gates)
         chosen = torch.stack([batch.marks.clamp(min=0) & bit > 0 for bit in (_START, _END)], dim=1)
+        chosen |= (batch.marks == _NO_ANSWER)[:, None]
         return (both * chosen).sum(dim=(1, 2))[:, None]
 
     def _competes(self, token: Token) -> bool:
@@ -97,7 +128,7 @@ class QuestionAnswering(Task):
     def _choices(
         self, tokens: Sequence[Token], row: Positions, places: Sequence[Place] | None
     ) -> list[_Choice]:
-        """Returns the spans in one row that cover the given places, or else its best span of any length."""
+        """Returns the spans in one row that cover the given places, or else its best span and its [CLS]."""
         own = [tokens[position] for position in row]
         inputs = inputs_of(self.model, self.encoder, own)
         with own_pass(self.model, len(own)):
@@ -112,6 +143,7 @@ class QuestionAnswering(Task):
         if places is None and spans:
             last = int((np.maximum.accumulate(starts[context]) + ends[context]).argmax())
             pairs.append((context[starts[context[: last + 1]].argmax()], context[last]))
+            pairs += [(i, i) for i, token in enumerate(own) if not token.span and not token.mark][:1]
         for start, end in places or ():
             covering = [i for i, span in spans.items() if span.start < end and start < span.end]
             if covering and spans[covering[0]].start <= start and end <= spans[covering[-1]].end:

@@ -1,5 +1,6 @@
-"""Sentence similarity: the cosine of two texts' embeddings."""
+"""Sentence similarity: how alike the embeddings of two texts are."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -11,52 +12,84 @@ from whyword.model.borrowing import precise
 from whyword.model.encoding import Encoded
 from whyword.model.gating import pooling_gated
 from whyword.model.head import Head
+from whyword.model.owner import logits_for
 from whyword.model.requests import Batch
-from whyword.model.sentence_encoders import POOLINGS, SentenceEncoder
-from whyword.model.task import Task
-from whyword.model.tokens import Long, Reading, checked_texts
+from whyword.model.stock import owners_inputs
+from whyword.model.task import Owner, Results, Task
+from whyword.model.tokens import Long, Reading, Token, checked_texts
 from whyword.model.wrappers import called
 from whyword.text.units import UnitKind
 
 
 class Similarity(Task):
-    """Each text is a row, whose outputs are its embedding at length 1. Their dot product is the cosine."""
+    """Each text is a row, whose outputs are its embedding. For a bare encoder, that is its mean state."""
 
     name = "sentence-similarity"
     model_kind = "sentence encoder"
-    takes = frozenset({"pooling"})
     samples = Example("It is a good day.", text_pair="Is it?"), Example("Too bad.", text_pair="Is it?")
+    pools = True
     head: Head = Head(("similarity",), "regression")
+    measure = "cosine"
 
     @classmethod
     def auto_class(cls, config: Any) -> str:
         return "AutoModelForTextEncoding" if config.is_encoder_decoder else "AutoModel"
 
-    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        if len(texts := checked_texts(example.text, example.text_pair)) < 2 or not texts[1].strip():
-            raise InputError(
-                "A sentence encoder compares two texts. Give the second as text_pair, or --pair."
-            )
-        first, second = (self.encoder.tokenize([text], [segment]) for segment, text in enumerate(texts))
-        ours, theirs = (self.encoder.read(tokens, long) for tokens in (first, second))
+    def beside_owner(self, owner: Owner) -> Iterator[Results]:
+        ours = logits_for(self, self.samples[0])
+        inputs = (owners_inputs(self.model, self.encoder, text) for text in two_texts(self.samples[0]))
+        left, right = (precise(called(owner.model, each)[0]).mean(dim=1) for each in inputs)
+        yield Results("a cosine", ours, torch.cosine_similarity(left, right), "its forward pass")
+
+    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+        (first, ours), (second, theirs) = (
+            self._read(text, segment, long) for segment, text in enumerate(two_texts(example))
+        )
         rows = [*ours.rows, *(row + len(first) for row in theirs.rows)]
 
-        def cosine(outputs: Tensor) -> Tensor:
-            """With windows, returns the mean cosine over all pairs of them."""
-            left, right = outputs.tensor_split([len(ours.rows)], dim=-2)
-            return (left.mean(dim=-2) * right.mean(dim=-2)).sum(dim=-1, keepdim=True)
+        def similarity(outputs: Tensor) -> Tensor:
+            return self._mean_similarity(*outputs.tensor_split([len(ours.rows)], dim=-2))[..., None]
 
-        reading = Reading(rows, [*ours.warnings, *theirs.warnings])
-        return Encoded.of(self.encoder, example, first + second, reading, unit, self.head, combine=cosine)
+        reading, subject = Reading(rows, [*ours.warnings, *theirs.warnings]), measure_key(self.measure)
+        return Encoded.of(
+            self.encoder,
+            example,
+            first + second,
+            reading,
+            unit,
+            self.head,
+            combine=similarity,
+            subject=subject,
+        )
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
-        with pooling_gated(self.model, batch):
-            hidden = called(self.model, inputs)[0]
-        mask = inputs["attention_mask"].to(hidden)
-        pooled = torch.cat(
-            [POOLINGS[name](hidden, mask) for name in self.options.pooling or ["mean"]], dim=-1
-        )
-        embedding = precise(
-            self.model.projection(pooled) if isinstance(self.model, SentenceEncoder) else pooled
-        )
+        with pooling_gated(self.model, batch, self.reads_one_token):
+            embedding = precise(self._embedding(inputs, batch))
+        if self.measure != "cosine":
+            return embedding
         return embedding * embedding.square().sum(dim=-1, keepdim=True).rsqrt()
+
+    def _read(self, text: str, segment: int, long: Long) -> tuple[list[Token], Reading]:
+        tokens = self.encoder.tokenize([text], [segment])
+        return tokens, self.encoder.read(tokens, long)
+
+    def _embedding(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
+        hidden = precise(called(self.model, inputs)[0])
+        mask = inputs["attention_mask"].to(hidden)
+        means: Tensor = (mask / mask.sum(dim=1, keepdim=True))[:, None] @ hidden
+        return means[:, 0]
+
+    def _mean_similarity(self, left: Tensor, right: Tensor) -> Tensor:
+        """Returns the mean similarity over all pairs of two texts' embeddings, each (..., windows, width)."""
+        return (left.mean(dim=-2) * right.mean(dim=-2)).sum(dim=-1)
+
+
+def two_texts(example: Example) -> list[str]:
+    if len(texts := checked_texts(example.text, example.text_pair)) < 2 or not texts[1].strip():
+        raise InputError("This model compares two texts. Give the second as text_pair, or --pair.")
+    return texts
+
+
+def measure_key(measure: str) -> dict[str, str]:
+    """Returns the record's key for a measure of similarity other than the cosine."""
+    return {} if measure == "cosine" else {"similarity": measure}

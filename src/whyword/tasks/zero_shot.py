@@ -1,5 +1,7 @@
 """Zero-shot classification: a model of entailment judges one hypothesis for each class."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from torch import Tensor
@@ -8,11 +10,15 @@ from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.model.encoding import Encoded
 from whyword.model.head import Head
+from whyword.model.owner import logits_for, probabilities_compared
 from whyword.model.requests import Batch
-from whyword.model.task import Options, Task
+from whyword.model.stock import owners_inputs
+from whyword.model.task import Options, Owner, Results, Task
 from whyword.model.tokens import Encoder, Long, checked_texts
+from whyword.model.wrappers import called, logits_of
 from whyword.tasks.class_rows import class_rows
 from whyword.tasks.classification import pooled_logits
+from whyword.tasks.pipelines import pipeline_for
 from whyword.text.units import UnitKind
 
 _PROMPT = "This example is {label}."
@@ -24,6 +30,7 @@ class ZeroShot(Task):
     name = "zero-shot-classification"
     model_kind = "zero-shot classifier"
     takes = frozenset({"classes", "prompt", "kind"})
+    pools = True
     head: Head
 
     def __init__(self, model: Any, encoder: Encoder, options: Options) -> None:
@@ -50,7 +57,19 @@ class ZeroShot(Task):
     def auto_class(cls, config: Any) -> str:
         return "AutoModelForSequenceClassification"
 
-    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def beside_owner(self, owner: Owner) -> Iterator[Results]:
+        """Each class costs a pass, so only the first two are compared."""
+        few = ZeroShot(self.model, self.encoder, replace(self.options, classes=self.head.labels[:2]))
+        logits, text = logits_for(few, self.samples[0]), self.samples[0].text
+        if (pipeline := pipeline_for(self, owner, "ZeroShotClassificationPipeline")) is None:
+            output = called(owner.model, owners_inputs(self.model, self.encoder, text, self._hypotheses[0]))
+            yield Results("a logit", logits[0], self._logit(logits_of(output)), "its forward pass")
+            return
+        found = pipeline(text, candidate_labels=few._hypotheses, hypothesis_template="{}")
+        theirs = [found["scores"][found["labels"].index(each)] for each in few._hypotheses]
+        yield probabilities_compared(few.head, logits, theirs, "the pipeline")
+
+    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         text, *pair = checked_texts(example.text, example.text_pair)
         if pair:
             raise InputError("A zero-shot classifier reads one text. Drop the second, or join the two.")
@@ -68,7 +87,7 @@ class ZeroShot(Task):
         )
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
-        return pooled_logits(self.model, inputs, batch)
+        return pooled_logits(self, inputs, batch)
 
     def _logit(self, outputs: Tensor) -> Tensor:
         """Classes compete by their entailment. One that is judged by itself competes with contradiction."""

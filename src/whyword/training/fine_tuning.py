@@ -15,7 +15,7 @@ from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.model.checkpoints import own_tokenizer, quiet, read_encoder
-from whyword.model.tokens import max_tokens
+from whyword.model.tokens import Encoder
 from whyword.training.recipe import TrainingJob
 
 Progress = Callable[[float, int], None]  # steps done, steps in all
@@ -44,9 +44,8 @@ class Fit:
             # New embeddings around the mean would be too alike to tell apart.
             self.model.resize_token_embeddings(size, mean_resizing=False)
         self.model.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
-        self.limit = min(
-            filter(None, [recipe.max_tokens, max_tokens(self.model, self.tokenizer)]), default=None
-        )
+        self._encoder = Encoder.of(self.model, self.tokenizer)
+        self.limit = min(filter(None, [recipe.max_tokens, self._encoder.max_tokens]), default=None)
         self.truncated = 0
         self._on_cpu = device == "cpu"
 
@@ -128,6 +127,7 @@ class Fit:
         for example in examples:
             texts = filter(None, [example.text, example.text_pair])
             encoding = self.tokenizer(*texts, truncation=self.limit is not None, max_length=self.limit)
+            self._encoder.require_embeddings(encoding["input_ids"])
             present = [float(label in example.labels) for label in self._labels]
             labels = present if self._multi_label else present.index(1)
             rows.append({**encoding, "labels": labels, "cut": bool(encoding.encodings[0].overflowing)})

@@ -28,7 +28,7 @@ class Model:
     """Making one tries each method on the model. `description` is the reply of `/api/model`."""
 
     def __init__(
-        self, classifier: Classifier, long: Long = "truncate", fill_model: FillModel | None = None
+        self, classifier: Classifier, long: Long = None, fill_model: FillModel | None = None
     ) -> None:
         self.classifier, self.long, self.fill_model = classifier, long, fill_model
         self._texts: object = None

@@ -21,7 +21,7 @@ def flip(
     max_calls: int | None = None,
     focus: str | tuple[int, int] | None = None,
     top: int = TOP,
-    long: Long = "truncate",
+    long: Long = None,
 ) -> Flips:
     """Finds the fewest edits of single words that change the model's label, tag or answer.
 

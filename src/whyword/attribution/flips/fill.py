@@ -35,6 +35,7 @@ class FillModel:
         """Returns the likeliest whole words for the place `[start:end]`, other than the one that is there."""
         tokenizer, word = self.encoder.tokenizer, text[start:end]
         ids, position = self._masked(text, start, end)
+        self.encoder.require_embeddings(ids)
         with plain_torch(), own_pass(self.model, len(ids)):
             inputs = torch.tensor([ids], device=next(self.model.parameters()).device)
             logits = self.model(input_ids=inputs, attention_mask=torch.ones_like(inputs))[0][0, position]

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from whyword.errors import InputError
 from whyword.model.classifier import Classifier
-from whyword.model.head import Head, log_odds_of
+from whyword.model.head import Head
 
 
 class Outcome(NamedTuple):
@@ -57,7 +57,7 @@ class Goal:
         if head.kind == "answer":
             flips = head.labels != self._head.labels
             # The answer's own log-odds fall as it nears a change. They are shifted, to stay above zero.
-            odds = float(log_odds_of(probabilities.numpy()[None])[0, 0])
+            odds = float(probabilities.logit(eps=1e-12))
             margin = 0.0 if flips else float(np.logaddexp(0, odds))
         elif self._is_multi_label:
             watched = range(len(logits)) if self.target is None else [self.target]

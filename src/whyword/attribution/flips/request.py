@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import regex
 
@@ -14,13 +14,13 @@ from whyword.attribution.flips.guide import guide
 from whyword.attribution.flips.search import Searcher
 from whyword.attribution.flips.trials import Trials, calls_for_a_text
 from whyword.data.example import Example
-from whyword.errors import InputError, require_at_least, unknown
+from whyword.errors import InputError, require_at_least
 from whyword.methods.coalitions import Floats
 from whyword.model import scheduler
 from whyword.model.borrowing import plain_torch
 from whyword.model.classifier import Classifier
 from whyword.model.engine import Progress
-from whyword.model.tokens import Long, checked_texts
+from whyword.model.tokens import check_long, checked_texts
 from whyword.probe.cache import Cache
 from whyword.probe.multipart import probe_for
 from whyword.records.flips import MAX_CALLS, Flip, Flips, Search
@@ -40,8 +40,7 @@ class Request:
         checked_texts(self.example.text, self.example.text_pair)
         require_at_least(1, max_calls=self.max_calls)
         require_at_least(1, required=True, top=self.top)
-        if self.long not in get_args(Long):
-            raise unknown("value of long", self.long, get_args(Long))
+        check_long(self.long)
 
     def run(self, classifier: Classifier, fill_model: Any = None, progress: Progress | None = None) -> Flips:
         target = self._checked_target(classifier)

@@ -151,7 +151,7 @@ def deletion(report: Report) -> Curves | None:
     low, high = math.floor(min([0, *values]) + 0.01), math.ceil(max([1, *values]) - 0.01)
     quantity = f"the {'answer' if report.answers else 'explained label'}'s mean probability"
     if report.task == "sentence-similarity":
-        quantity = "the mean cosine similarity"
+        quantity = "the mean similarity"
 
     def line(baseline: str, method: str) -> str:
         pairs = zip(curves[baseline]["fractions"], curves[baseline]["methods"].get(method, ()), strict=False)

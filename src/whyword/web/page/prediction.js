@@ -4,10 +4,13 @@ const MOST_BARS = 5;
 const signed = (number) => `${number < 0 ? "\u2212" : "+"}${Math.abs(number).toFixed(4)}`;
 const ranked = ({ probabilities }) => Object.keys(probabilities).sort((a, b) => probabilities[b] - probabilities[a]);
 
+// A model that finds no answer has none in its reply, but it still has the log-probability of that.
+const answers = (prediction) => "answer" in prediction || model.task === "question-answering";
+
 // Says a prediction in a few words.
 function summary(prediction) {
   const [label] = ranked(prediction);
-  if ("answer" in prediction) return `"${label}", log-probability ${prediction.score.toFixed(3)}`;
+  if (answers(prediction)) return `"${label}", log-probability ${prediction.score.toFixed(3)}`;
   return `${label} ${prediction.probabilities[label].toFixed(4)}`;
 }
 
@@ -18,12 +21,12 @@ function change(now, before) {
 function bar(label, value, before, isFirst) {
   const track = element("span", "track");
   const percent = (number) => `${100 * Math.max(0, Math.min(1, number))}%`;
-  if (!isScore || model.task === "sentence-similarity") {
+  if (!isScore || label === "cosine similarity") {
     track.append(element("span", "fill"));
     track.firstChild.style.width = percent(value);
     if (before !== undefined) track.append(Object.assign(element("span", "pin"), { style: `left:${percent(before)}` }));
   }
-  const name = element("bdi", "label", model.task === "sentence-similarity" ? "cosine similarity" : label);
+  const name = element("bdi", "label", label);
   return element("div", isFirst ? "bar first" : "bar", name, track, element("span", "value", value.toFixed(4)), change(value, before));
 }
 
@@ -31,20 +34,21 @@ function bars(prediction, before) {
   const wanted = [byId("target").value, byId("against").value, before && ranked(before)[0]];
   const order = ranked(prediction);
   const labels = order.length <= MOST_BARS ? model.labels : order.filter((l, rank) => rank < MOST_BARS || wanted.includes(l));
-  const drawn = labels.map((l) => bar(l, prediction.probabilities[l], before?.probabilities[l], l === order[0]));
+  const name = (l) => (model.task === "sentence-similarity" ? `${prediction.similarity ?? "cosine"} similarity` : l);
+  const drawn = labels.map((l) => bar(name(l), prediction.probabilities[l], before?.probabilities[l], l === order[0]));
   const rest = order.length - labels.length;
   return [element("div", "bars", ...drawn), rest ? element("p", "small", `and ${counted(rest, "less likely label")}`) : ""];
 }
 
 function answerParts(prediction, before, version) {
-  const { answer, focus, score } = prediction;
+  const { answer = ranked(prediction)[0], focus, score } = prediction;
   const hasPhrase = focus && model.task === "text-generation";
   const parts = hasPhrase ? [slice(answer, 0, focus[0]).trimStart(), slice(answer, ...focus), slice(answer, focus[1])] : [answer.trim()];
   const isComparable = before && ranked(before)[0] === ranked(prediction)[0];
   const caption = `${hasPhrase ? "The marked phrase has log" : "Log"}-probability ${score.toFixed(3)}, probability ${Math.exp(score).toPrecision(3)}`;
   const numbers = element("div", "buttons", element("span", "small", caption));
   numbers.append(isComparable ? change(score, before.score) : before ? element("span", "small change", "The pinned version explains another answer or phrase.") : "");
-  if (!version.answer) {
+  if (!version.answer && "answer" in prediction) {
     const keep = Object.assign(element("button", "", "Keep this answer"), { title: "Follow this answer's probability as you edit" });
     keep.addEventListener("click", () => edit(changed({ answer })));
     numbers.append(keep);
@@ -65,9 +69,9 @@ function entityButtons({ entities, focus }, { text }) {
 
 function drawPrediction({ prediction, version }) {
   const before = pinned?.prediction;
-  const parts = "answer" in prediction ? answerParts(prediction, before, version) : bars(prediction, before);
+  const parts = answers(prediction) ? answerParts(prediction, before, version) : bars(prediction, before);
   if (tags) parts.unshift(...entityButtons(prediction, version));
-  if ("score" in prediction && !("answer" in prediction)) parts.push(element("p", "small", `Raw score ${prediction.score.toFixed(4)}`));
+  if ("score" in prediction && !answers(prediction)) parts.push(element("p", "small", `Raw score ${prediction.score.toFixed(4)}`));
   byId("prediction").replaceChildren(...parts);
 }
 

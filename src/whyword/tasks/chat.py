@@ -1,0 +1,105 @@
+"""Asks a tokenizer's chat template how it writes a question, and what it writes before an answer."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import regex
+
+from whyword.errors import InputError, first_line
+from whyword.tasks.templates import STAND_INS
+
+_QUESTION, _ANSWER = STAND_INS
+_THINKING_OFF = {"enable_thinking": False, "thinking": False}  # templates differ in the name
+# A mark that begins or ends a model's reasoning, such as <think> or [/THINK].
+_MARK = regex.compile(r"(?i)[<\[◁][\w/|:]*(?:think|thought|reasoning)[\w|]*[>\]▷]")
+_ENDS_REASONING = regex.compile(r"(?i)/|end")
+
+
+@dataclass(frozen=True)
+class Chat:
+    tokenizer: Any
+    system: str | None
+    keywords: Mapping[str, Any]  # for the template, such as a pipeline's tools
+
+    @cached_property
+    def has_system_role(self) -> bool:
+        """Whether the template shows a system message. Some skip it, and some raise an error."""
+        with suppress(InputError):
+            return _ANSWER in self._rendered([_turn("system", _ANSWER), _turn("user", _QUESTION)])
+        return False
+
+    @cached_property
+    def trims_answers(self) -> bool:
+        with suppress(InputError):
+            return f" {_ANSWER} " not in self._finished(_QUESTION, f" {_ANSWER} ")
+        return False
+
+    @property
+    def leaves_reasoning_open(self) -> bool:
+        return self._before_a_plain_answer is None
+
+    def messages(self, question: str) -> list[dict[str, str]]:
+        if self.system is None:
+            return [_turn("user", question)]
+        if self.has_system_role:
+            return [_turn("system", self.system), _turn("user", question)]
+        return [_turn("user", f"{self.system}\n\n{question}")]
+
+    def asking(self, question: str, **keywords: Any) -> str:
+        """Returns the prompt that `generate` gets."""
+        return self._rendered(self.messages(question), add_generation_prompt=True, **keywords)
+
+    def before(self, answer: str) -> Callable[[str], str]:
+        """Returns the function from a question to all that the template writes before this answer."""
+        if (mark := _MARK.search(answer)) and self._reasons:  # the answer brings its own reasoning
+            opens = self.asking(_QUESTION).rstrip().endswith(mark[0])
+            is_repeated = opens and answer.lstrip().startswith(mark[0])
+            return lambda q: self.asking(q).rpartition(mark[0])[0] if is_repeated else self.asking(q)
+        if self._before_a_plain_answer is None:
+            raise InputError(
+                "The chat template opens the model's reasoning and has no way to close it, so an answer or a "
+                "class would be scored as reasoning. Begin each with the mark that ends it, such as </think>."
+            )
+        return self._before_a_plain_answer
+
+    @cached_property
+    def _before_a_plain_answer(self) -> Callable[[str], str] | None:
+        """A finished turn may add to the prompt: a space, say, or an empty block of reasoning."""
+        renderings: list[Callable[[str], str]] = [partial(self.asking, **{**_THINKING_OFF, **self.keywords})]
+        with suppress(InputError):  # the template cannot write an assistant's turn
+            asked, finished = self.asking(_QUESTION), self._before_the_turns_text(_QUESTION)
+            if finished.startswith(asked) and finished != asked:
+                renderings.insert(0, self._before_the_turns_text)
+        return next((each for each in renderings if not self._is_in_reasoning(each)), None)
+
+    @cached_property
+    def _reasons(self) -> bool:
+        renderings = filter(None, [self.asking, self._before_a_plain_answer])
+        return any(_MARK.search(each(_QUESTION).rpartition(_QUESTION)[2]) for each in renderings)
+
+    def _is_in_reasoning(self, rendering: Callable[[str], str]) -> bool:
+        marks = _MARK.findall(rendering(_QUESTION).rpartition(_QUESTION)[2])
+        return bool(marks) and not _ENDS_REASONING.search(marks[-1])
+
+    def _before_the_turns_text(self, question: str) -> str:
+        return self._finished(question, _ANSWER).rpartition(_ANSWER)[0]
+
+    def _finished(self, question: str, answer: str) -> str:
+        return self._rendered([*self.messages(question), _turn("assistant", answer)])
+
+    def _rendered(self, messages: list[dict[str, str]], **keywords: Any) -> str:
+        try:
+            return str(
+                self.tokenizer.apply_chat_template(messages, tokenize=False, **{**self.keywords, **keywords})
+            )
+        except Exception as error:  # a template raises whatever its author chose
+            raise InputError(
+                f"The chat template fails ({first_line(error):.200}). Check the tokenizer."
+            ) from error
+
+
+def _turn(role: str, content: str) -> dict[str, str]:
+    return {"role": role, "content": content}

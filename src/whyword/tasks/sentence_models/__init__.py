@@ -1,0 +1,1 @@
+"""Models of sentence-transformers, which run on that library's own modules."""
