@@ -166,6 +166,7 @@ def test_the_similarity_is_that_of_a_query_and_a_document(name, tmp_path):
         assert ours.probabilities == {"similarity": pytest.approx(similarity(model), rel=1e-5, abs=1e-5)}
         assert ours.method.startswith("gates" if name in WITH_GRADIENTS else "shapley")
         assert ours.extra.get("similarity", "cosine") == model.similarity_fn_name
+    assert whyword.load(tmp_path / "saved").digest() == whyword.load(tmp_path / "saved").digest()
     short = "The story is", "A film"  # within every limit
     deleted = whyword.explain(classifier, short[0], text_pair=short[1], method="occlusion:baseline=delete")
     effects = [
@@ -189,6 +190,16 @@ def test_the_backward_rules_pass_through_the_librarys_modules(measure, tmp_path)
     assert scores(explain(model, text_pair=OTHER, method="attnlrp")).any()
     assert {"cosine": "cosine", "dot": "dot product", "euclidean": "Euclidean"}[measure] in str(
         explain(model, text_pair=OTHER)
+    )
+
+
+def test_a_config_that_only_another_library_reads_is_no_obstacle(tmp_path):
+    (model := AS_FUNCTIONS["static"](tmp_path)).save(str(tmp_path), create_model_card=False)
+    (tmp_path / "config.json").write_text(
+        json.dumps({"model_type": "model2vec", "architectures": ["StaticModel"]})
+    )
+    assert explain(tmp_path, text_pair=OTHER).probabilities["similarity"] == pytest.approx(
+        similarity(model), abs=1e-5
     )
 
 

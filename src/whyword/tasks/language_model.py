@@ -26,6 +26,13 @@ from whyword.tasks.prompts import Piece, Prompt
 # The marks of an answer's tokens: those whose log-probabilities count, and those that only come before.
 SCORED, GIVEN = 1, 2
 _TOKENS_OF_A_PROBE = 3
+_ONE_STEP = {
+    "max_new_tokens": 1,
+    "num_beams": 1,
+    "use_cache": False,
+    "output_logits": True,
+    "return_dict_in_generate": True,
+}
 _WITHOUT_A_SYSTEM_ROLE = (
     "The chat template has no place for a system prompt, so it stands at the start of the user's message."
 )
@@ -39,12 +46,12 @@ class LanguageModel(Task):
         length = {"max_new_tokens": options.max_new_tokens} if options.max_new_tokens else {}
         self.decoding = Decoding(model, encoder, settings.get("generate", {}) | length)
         # A pipeline puts its prefix only before a plain string, to which it applies no chat template.
-        if encoder.tokenizer.chat_template and not settings.get("prefix"):
+        self._prefix = settings.get("prefix", "")
+        if encoder.tokenizer.chat_template and not self._prefix:
             chat = Chat(encoder.tokenizer, options.system, settings.get("chat", {}))
-            self.warnings = [_WITHOUT_A_SYSTEM_ROLE] * (
-                options.system is not None and not chat.has_system_role
-            )
-        opening = settings.get("prefix", "") + ("" if options.system is None else f"{options.system}\n\n")
+            if options.system is not None and not chat.has_system_role:
+                self.warnings = [_WITHOUT_A_SYSTEM_ROLE]
+        opening = self._prefix + ("" if options.system is None else f"{options.system}\n\n")
         adds_tokens = chat is None and settings.get("add_special_tokens", True)  # a template holds its own
         self.prompt = Prompt(encoder, options.prompt, chat, opening, adds_tokens, self.is_causal)
         # Read now, because a tokenizer without a target language takes the source's when it needs one.
@@ -68,33 +75,32 @@ class LanguageModel(Task):
         return [own, self._has_no_language or getattr(self.encoder.tokenizer, "tgt_lang", None)]
 
     def beside_owner(self, owner: Owner) -> Iterator[Results]:
-        """Compares the prompt and the first step's log-probabilities, and also a pipeline's short answer."""
+        """Compares the first step's log-probabilities, the prompt's tokens, and a pipeline's short answer."""
         texts = checked_texts(self.samples[0].text, self.samples[0].text_pair)
         prompt, (message, _) = self.prompt.tokenize(texts)[0], self.prompt.message(texts)
-        ids, names = [token.id for token in prompt], self.encoder.tokenizer.convert_ids_to_tokens
+        ids, tokenizer, chat = [token.id for token in prompt], self.encoder.tokenizer, self.prompt.chat
         inputs = inputs_of(self.model, self.encoder, [*prompt, Token(ids[0])])
         marks = torch.tensor([[0] * len(ids) + [SCORED]], device=inputs["input_ids"].device)
         ours = self.log_probabilities(inputs, Batch(inputs["input_ids"], None, torch.empty(0), marks=marks))
-        one_step = {
-            "max_new_tokens": 1,
-            "num_beams": 1,
-            "use_cache": False,
-            "output_logits": True,
-            "return_dict_in_generate": True,
-        }
-        logits = owner.model.generate(**self.decoding.keywords(ids) | one_step).logits[0]
+        logits = owner.model.generate(**self.decoding.keywords(ids) | _ONE_STEP).logits[0]
         yield Results("a log-probability", ours[0], precise(logits[0]).log_softmax(dim=-1), "generate")
-        if owner.pipeline is None:
+        text, names = self.prompt.opening + message, tokenizer.convert_ids_to_tokens
+        if owner.pipeline is not None:
+            asked = chat.messages(message) if chat else text.removeprefix(self._prefix)
+            (found,) = owner.pipeline(
+                asked, max_new_tokens=_TOKENS_OF_A_PROBE, return_tensors=True, **REPEATABLE
+            )
+            made, _ = self.decoding.generate(ids, _TOKENS_OF_A_PROBE)
+            yield Results(
+                "the tokens", names(ids + made), names(found["generated_token_ids"]), "the pipeline"
+            )
             return
-        chat, opening = self.prompt.chat, self.prompt.opening
-        asked = (
-            chat.messages(message)
+        found = (
+            tokenizer.apply_chat_template(chat.messages(message), add_generation_prompt=True)
             if chat
-            else opening.removeprefix((self.options.pipeline or {}).get("prefix", "")) + message
+            else tokenizer(text)
         )
-        (found,) = owner.pipeline(asked, max_new_tokens=_TOKENS_OF_A_PROBE, return_tensors=True, **REPEATABLE)
-        made, _ = self.decoding.generate(ids, _TOKENS_OF_A_PROBE)
-        yield Results("the tokens", names(ids + made), names(found["generated_token_ids"]), "the pipeline")
+        yield Results("the prompt's tokens", names(ids), names(found["input_ids"]), "the tokenizer")
 
     def tokenize(
         self, texts: Sequence[str], answer: str, is_a_sample: bool = False

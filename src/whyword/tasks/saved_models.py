@@ -1,6 +1,7 @@
 """Sets up the task of a model that is saved in a folder or on the hub."""
 
 from collections.abc import Callable, Iterable
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from whyword import defaults
@@ -66,9 +67,8 @@ def from_checkpoint(
             f"The model cannot be put on {place} ({first_line(error):.120}). Set the device to cpu."
         ) from error
     if own is Generation and not tokenizer.chat_template:
-        tokenizer.chat_template = read_json(source, "chat_template.json").get(
-            "chat_template"
-        )  # a processor's
+        processors_file = read_json(source, "chat_template.json")
+        tokenizer.chat_template = processors_file.get("chat_template")
     with reporting_failures_of(model):
         ready = task(model, Encoder.of(model, tokenizer), options)
     if (
@@ -90,10 +90,8 @@ def _at_least_float32(source: Source) -> str:
 
 def _is_asked_as_a_plain_model(source: Source, kind: str, name: str | None, options: Options) -> bool:
     """Returns whether a folder of sentence-transformers is used for a task that only transformers has."""
-    if source.file("config.json") is None:
-        return False
-    config, _ = read_config_and_adapter(source)
-    own = task_of_class(config.architectures or ())
+    settings = read_json(source, "config.json")  # transformers cannot read every such folder's config
+    own, config = task_of_class(settings.get("architectures") or ()), SimpleNamespace(**settings)
     if kind == folders.CROSS_ENCODER:
         return name not in (None, defaults.TASK) or choose(own, config, name, options) is ZeroShot
     # A classifier that was trained from an encoder may have kept its files.
