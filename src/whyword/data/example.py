@@ -26,6 +26,8 @@ class Example:
             are equal whatever these are.
         keywords: Each label's keywords. The readers of data sets set this.
         written_labels: The labels as a table has them, if reading it split them or changed their spelling.
+        label_columns: The columns of a table that the labels were read from. Empty for a row whose labels
+            are withheld, such as a rejected annotation.
     """
 
     text: str
@@ -42,6 +44,7 @@ class Example:
     columns: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
     keywords: Keywords | None = field(default=None, repr=False)
     written_labels: Sequence[str] = field(default=(), repr=False, compare=False)
+    label_columns: Sequence[str] = field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         labels = [self.labels] if isinstance(self.labels, str | int) else self.labels
@@ -59,6 +62,11 @@ class Example:
                 f"An example has {len(self.word_values)} word_values for {len(self.words)} words. "
                 "Give one for each."
             )
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the true labels are known. With a column for each label, a row of zeros has none."""
+        return bool(self.labels) or len(self.label_columns) > 1
 
     def as_written(self) -> Self:
         """Returns the example with its labels as its table has them."""

@@ -4,14 +4,47 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.data.spellings import label_key
+from whyword.data.tables import names as column_names
+from whyword.data.tables.label_columns import marked_labels
 from whyword.errors import InputError, listed, unknown
 from whyword.model.head import Head
 
 _IN_PYTHON = "or with labels={...} in Python or in a study"
+
+
+def with_label_columns(examples: Sequence[Example], head: Head | None) -> Sequence[Example]:
+    """Takes the true labels from a table's 0/1 columns, if each of the model's labels has one of its name.
+
+    Otherwise, or if another column gave the labels, it returns `examples` itself. `Example.is_labelled` tells
+    a row of zeros, to which no label applies, from a row with an empty cell, whose labels are not known.
+    """
+    if head is None or not head.decides:
+        return examples
+    keys = {column_names.key(label): label for label in head.labels}
+    changed = []
+    for example in examples:
+        cells = dict(example.columns)
+        if len(example.label_columns) == 1 and column_names.key(example.label_columns[0]) in keys:
+            cells[example.label_columns[0]] = ",".join(example.labels)  # one of them was read on its own
+        elif example.is_labelled:
+            return examples
+        columns = {keys[key]: name for name in cells if (key := column_names.key(name)) in keys}
+        if len(columns) < len(head.labels):
+            return examples
+        try:
+            labels = marked_labels({label: cells.pop(columns[label]) for label in head.labels})
+        except InputError:  # the columns hold something else, such as a model's probabilities
+            return examples
+        read = () if labels is None else tuple(columns.values())
+        changed.append(
+            replace(example, labels=labels or (), written_labels=(), label_columns=read, columns=cells)
+        )
+    return changed if any(example.is_labelled for example in changed) else examples
 
 
 def restore_spellings(
