@@ -4,6 +4,7 @@ A coalition is a set of players that stay in the text. A sample is a boolean mat
 weight for each row. A sample for Shapley values never holds the empty or the full coalition.
 """
 
+from collections.abc import Callable
 from itertools import combinations
 from math import comb
 
@@ -97,29 +98,40 @@ def regress(coalitions: Coalitions, weights: Floats, gains: Floats, total: float
 
     Also returns whether the sample determines them. If not, they are the nearest to an equal split.
     """
-    n = coalitions.shape[1]
-    gram, moments = np.zeros((n, n)), np.zeros(n)
-    for start in range(0, len(coalitions), _CHUNK):
-        rows = slice(start, start + _CHUNK)
-        fraction = coalitions[rows].mean(axis=1)
-        centred = coalitions[rows] - fraction[:, None]
-        weighted = centred.T * weights[rows]
-        gram += weighted @ centred
-        moments += weighted @ (gains[rows] - fraction * total)
+    n, fractions = coalitions.shape[1], coalitions.mean(axis=1)
+    gram, right, slopes = _normal_equations(
+        lambda rows: coalitions[rows] - fractions[rows, None], n, weights, gains - fractions * total
+    )
     # Pivoted QR has no iteration. The default driver's SVD can fail to converge on a small sample's matrix.
-    deviations, _, rank, _ = lstsq(gram, moments, cond=1e-11, lapack_driver="gelsy")
-    return deviations + total / n, bool(rank >= n - 1)
+    solution, _, rank, _ = lstsq(gram, right, cond=1e-11, lapack_driver="gelsy")
+    return slopes(solution) + total / n, bool(rank >= n - 1)
 
 
 def ridge(coalitions: Coalitions, weights: Floats, values: Floats) -> Floats:
     """Returns the slopes of a weighted linear fit with a free intercept and a ridge penalty of 1."""
-    n = coalitions.shape[1]
     mean = np.einsum("r,rp->p", weights, coalitions) / weights.sum()
-    gram, moments = np.eye(n), np.zeros(n)
-    for start in range(0, len(coalitions), _CHUNK):
+    gram, right, slopes = _normal_equations(lambda rows: coalitions[rows] - mean, len(mean), weights, values)
+    gram[np.diag_indices_from(gram)] += 1
+    return slopes(np.asarray(np.linalg.solve(gram, right), dtype=np.float64))
+
+
+def _normal_equations(
+    design: Callable[[slice], Floats], n: int, weights: Floats, targets: Floats
+) -> tuple[Floats, Floats, Callable[[Floats], Floats]]:
+    """Returns a weighted fit's matrix and right side, and the function from their solution to its slopes.
+
+    There is one equation for each of the n players. If the design has fewer rows, there is one for each row.
+    """
+    if 0 < len(targets) < n:
+        roots = np.sqrt(weights)
+        scaled = design(slice(None))
+        scaled *= roots[:, None]
+        return scaled @ scaled.T, roots * targets, lambda solution: solution @ scaled
+    gram, moments = np.zeros((n, n)), np.zeros(n)
+    for start in range(0, len(targets), _CHUNK):
         rows = slice(start, start + _CHUNK)
-        centred = coalitions[rows] - mean
-        weighted = centred.T * weights[rows]
-        gram += weighted @ centred
-        moments += weighted @ values[rows]
-    return np.asarray(np.linalg.solve(gram, moments), dtype=np.float64)
+        block = design(rows)
+        weighted = block.T * weights[rows]
+        gram += weighted @ block
+        moments += weighted @ targets[rows]
+    return gram, moments, lambda solution: solution

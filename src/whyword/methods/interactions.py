@@ -8,6 +8,7 @@ from whyword.methods.coalitions import Coalitions, Floats
 from whyword.methods.pair_indices import interaction_indices
 from whyword.model.head import Output
 from whyword.model.requests import Indices, Requests
+from whyword.probe.coalition_table import CoalitionTable
 from whyword.probe.function import Probe
 from whyword.records.explanation import Interaction
 
@@ -42,7 +43,8 @@ class PairSearch:
     def strongest(self, count: int, output: Output, rng: Generator) -> Requests[list[Interaction]]:
         """Returns the `count` pairs whose Shapley interaction indices are largest in size, largest first."""
         probe, players = self._probe, self._players
-        if not self._is_wanted(players).any():
+        sides = probe.in_second_text[players] if self._between_texts else players
+        if len(np.unique(sides)) < 2:
             probe.warn("The text has no two units that can be deleted, so it has no pairs.")
             return []
         budget = self._affordable_budget()
@@ -50,7 +52,11 @@ class PairSearch:
             players = yield from self._shortlist(output)
         wanted = self._is_wanted(players)
         indices = yield from interaction_indices(
-            lambda kept: self._values(players, kept, output), wanted, len(players), budget, rng
+            lambda kept: self._values(players, CoalitionTable.of(kept), output),
+            wanted,
+            len(players),
+            budget,
+            rng,
         )
         pairs = np.sort(probe.first_units[players][np.transpose(np.triu_indices(len(players), 1))[wanted]])
         order = np.argsort(-np.abs(indices[wanted]), kind="stable")[:count]
@@ -63,10 +69,15 @@ class PairSearch:
         first, second = self._probe.in_second_text[players][np.array(np.triu_indices(len(players), 1))]
         return np.asarray((first != second) | (not self._between_texts))
 
-    def _values(self, players: Indices, kept: Coalitions, output: Output) -> Requests[Floats]:
+    def _values(self, players: Indices, kept: CoalitionTable, output: Output) -> Requests[Floats]:
         """Returns the output for each coalition of these players. All others stay in the text."""
-        coalitions = np.ones((len(kept), self._owners.max() + 1), dtype=bool)
-        coalitions[:, players] = kept
+        columns = np.full(self._owners.max() + 1, -1)
+        columns[players] = np.arange(len(players))
+        coalitions = CoalitionTable(
+            kept.rows,
+            len(columns),
+            lambda row, player: kept.keeps(row, columns[player]) | (columns[player] < 0),
+        )
         return self._probe.values(coalitions, self._owners, None, output)
 
     def _affordable_budget(self) -> int:
@@ -92,8 +103,9 @@ class PairSearch:
     def _shortlist(self, output: Output) -> Requests[Indices]:
         """Returns the players that change the output most, by turns when deleted and when left alone."""
         players, n = self._players, len(self._players)
-        alone = np.eye(n + 1, n, dtype=bool)  # the last row is empty
-        values = (yield from self._values(players, np.vstack([~alone, alone]), output)).reshape(2, -1)
+        # The first half deletes each player and then none. The second keeps each alone and then none.
+        kept = CoalitionTable(2 * n + 2, n, lambda row, player: (row % (n + 1) == player) == (row > n))
+        values = (yield from self._values(players, kept, output)).reshape(2, -1)
         effects, places = np.abs(values[:, :-1] - values[:, -1:]), np.zeros((2, n))
         sides = self._probe.in_second_text[players] & self._between_texts
         for own in sides, ~sides:  # each text gets half of the list, if pairs join the two

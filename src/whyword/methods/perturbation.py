@@ -21,6 +21,7 @@ from whyword.methods.coalitions import (
 from whyword.methods.gaussian_process import nonlinear_fit
 from whyword.model.head import Output
 from whyword.model.requests import Requests
+from whyword.probe.coalition_table import CoalitionTable, leaving_one_out
 from whyword.probe.function import Players, Probe
 from whyword.specs import ADDED_LATER, Between
 
@@ -54,7 +55,7 @@ class Game:
                 f"samples={_MOST_SAMPLES_TIMES_PLAYERS // self.n}, or sentences as units."
             )
 
-    def values(self, coalitions: Coalitions) -> Requests[Floats]:
+    def values(self, coalitions: Coalitions | CoalitionTable) -> Requests[Floats]:
         filler = None
         if self._baseline != "delete":
             filler = yield from baseline_embeddings(self._probe, self._baseline)
@@ -84,7 +85,7 @@ class Occlusion(RemovalMethod):
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         game = Game(probe, "unit", self.baseline, self.output)
-        values = yield from game.values(~np.eye(game.n + 1, game.n, dtype=bool))  # the last row is whole
+        values = yield from game.values(leaving_one_out(game.n, and_whole=True))
         return Scores(game.token_scores(values[-1] - values[:-1]))
 
 

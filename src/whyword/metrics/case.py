@@ -16,6 +16,7 @@ from whyword.methods.coalitions import Floats
 from whyword.methods.perturbation import Removal
 from whyword.model.encoding import Encoded
 from whyword.model.requests import Indices, Requests
+from whyword.probe.coalition_table import Coalitions
 from whyword.probe.function import Probe
 from whyword.text.alignment import align
 from whyword.text.units import Span
@@ -85,7 +86,7 @@ class Case:
         """Returns for each player how many rank above it."""
         return np.argsort(ranking(self.by_player(scores)))
 
-    def logits(self, kept: Mask, baseline: Removal) -> Requests[Tensor]:
+    def logits(self, kept: Coalitions, baseline: Removal) -> Requests[Tensor]:
         """Returns the logits (rows, labels) for each row of kept players."""
         if baseline == "auto" and self.probe.deletes_only:
             self.probe.warn(

@@ -12,6 +12,7 @@ from whyword.methods.coalitions import Floats
 from whyword.metrics.base import Attribution, Metric
 from whyword.metrics.case import Case, Mask
 from whyword.model.requests import Indices, Requests
+from whyword.probe.coalition_table import CoalitionTable, leaving_one_out
 from whyword.specs import ADDED_LATER, Between
 
 BINS = 0.01, 0.05, 0.1, 0.2, 0.5
@@ -129,14 +130,17 @@ class Insertion(_Ordered):
 
 class _OfDecisions(Faithfulness):
     higher_is_better = False
+    is_share = True
     needs = "a model that decides between labels"
 
     def applies(self, case: Case) -> bool:
         return case.probe.head.kind not in ("regression", "answer")
 
-    def _decision_holds(self, case: Case, kept: Mask) -> Requests[Mask]:
-        """Returns for each row whether the decision about the target is the same as for the whole text."""
-        logits = yield from case.logits(np.vstack([np.ones(case.players, dtype=bool), kept]), self._removal)
+    def _decision_holds(self, case: Case, places: Indices, counts: Indices) -> Requests[Mask]:
+        """Returns for each count whether the decision about the target stands without that many players."""
+        removed = np.r_[0, counts]
+        kept = CoalitionTable(len(removed), case.players, lambda row, player: places[player] >= removed[row])
+        logits = yield from case.logits(kept, self._removal)
         target, softmax = case.target, case.probe.head.is_exclusive(logits[0])
         chosen = logits.argmax(dim=-1) == target if softmax else logits[:, target] >= 0
         holds: Mask = (chosen[1:] == chosen[0]).numpy()
@@ -147,7 +151,8 @@ class AucTp(_Stepped, _OfDecisions):
     """The area under the share of decisions that stand as the top units are removed (Liu et al. 2022)."""
 
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        holds = yield from self._decision_holds(case, ~_top(case, attribution.scores, self._even()))
+        counts = _counts(case.players, self._even())
+        holds = yield from self._decision_holds(case, case.places(attribution.scores), counts)
         return _area(holds.astype(np.float64))
 
 
@@ -160,7 +165,7 @@ class DecisionFlip(_OfDecisions):
         places, first = case.places(attribution.scores), 1
         while first <= case.players:
             counts = np.arange(first, min(2 * first + 2, case.players + 1))
-            holds = yield from self._decision_holds(case, places >= counts[:, None])
+            holds = yield from self._decision_holds(case, places, counts)
             if not holds.all():
                 return float(counts[holds.argmin()] / case.players)
             first += len(counts)
@@ -171,6 +176,7 @@ class FaithfulnessViolation(Faithfulness):
     """How often removing the strongest unit moves the probability against its sign (Liu et al. 2022)."""
 
     higher_is_better = False
+    is_share = True
     cost = "1 forward pass for each method"
 
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
@@ -191,7 +197,7 @@ class LooCorrelation(Faithfulness):
         return case.players > 1
 
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        logits = yield from case.logits(~np.eye(case.players, dtype=bool), self._removal)
+        logits = yield from case.logits(leaving_one_out(case.players), self._removal)
         falls = -case.probe.objective("log_odds")(logits).numpy()
         return float(np.nan_to_num(kendalltau(case.by_player(attribution.scores), falls).statistic))
 
@@ -242,9 +248,13 @@ def _top(case: Case, scores: Floats, fractions: Sequence[float]) -> Mask:
 
 
 def _first(places: Indices, fractions: Sequence[float]) -> Mask:
-    """Marks the first places (fractions, players). Any fraction above zero marks one, and halves round up."""
-    counts = [max(int(fraction * len(places) + 0.5), fraction > 0) for fraction in fractions]
-    return places < np.array(counts)[:, None]
+    """Marks the first places (fractions, players)."""
+    return places < _counts(len(places), fractions)[:, None]
+
+
+def _counts(players: int, fractions: Sequence[float]) -> Indices:
+    """Returns how many players each fraction is. Any fraction above zero is one, and halves round up."""
+    return np.array([max(int(fraction * players + 0.5), fraction > 0) for fraction in fractions])
 
 
 def _area(values: Floats) -> float:

@@ -20,8 +20,9 @@ from whyword.model.head import Objective, Output
 from whyword.model.requests import Answer, Indices, Inquiry, Pass, Request, Requests
 from whyword.model.vocabulary import Vocabulary
 from whyword.probe.cache import Cache, fingerprint
+from whyword.probe.coalition_table import Coalitions, CoalitionTable, digest
 from whyword.probe.ledger import Ledger
-from whyword.probe.rows import Coalitions, Points, Rows
+from whyword.probe.rows import Points, Rows
 
 Players = Literal["unit", "token"]  # what a coalition keeps or removes as one
 
@@ -175,19 +176,20 @@ class Probe:
 
         The tokens of absent players take the baseline's embeddings, or are deleted if it is None.
         """
-        distinct, inverse = np.unique(np.asarray(coalitions, dtype=bool), axis=0, return_inverse=True)
+        distinct, inverse = CoalitionTable.of(coalitions).distinct()
         if baseline is None and self._rows.leaves_nothing(distinct, players):
             self._allow_empty_text()
         if not self._shares:
             answer = yield from send(self._rows.without(distinct, players, baseline), self._ledger)
-            return answer.logits[inverse.ravel()]
+            return answer.logits[inverse]
         filler = None if baseline is None else fingerprint(baseline)
 
         def key(kept_tokens: NDArray[np.bool_]) -> Hashable:
-            return filler, np.packbits(kept_tokens).tobytes()
+            return filler, digest(kept_tokens)
 
         def compute(missing: list[Hashable], ledger: Ledger) -> Requests[Iterable[list[float]]]:
-            request = self._rows.without(distinct[[row_of[each] for each in missing]], players, baseline)
+            unknown = distinct.with_rows(np.array([row_of[each] for each in missing]))
+            request = self._rows.without(unknown, players, baseline)
             return list((yield from send(request, ledger)).logits.tolist())
 
         if self._cache.prediction is not None:
@@ -197,7 +199,7 @@ class Probe:
         row_of = {each: row for row, each in enumerate(keys)}
         found = yield from self._cache.fetch(dict.fromkeys(keys, 1), compute, self._ledger)
         by_key = dict(zip(row_of, found, strict=True))
-        return torch.tensor([by_key[each] for each in keys], dtype=torch.float64)[inverse.ravel()]
+        return torch.tensor([by_key[each] for each in keys], dtype=torch.float64)[inverse]
 
     def gradient(self, output: Output) -> Requests[Tensor]:
         """Returns the output's gradient at the text's own embeddings, (tokens, width)."""

@@ -14,9 +14,10 @@ from whyword.model.requests import Indices, Pass, Requests
 from whyword.model.vocabulary import Vocabulary
 from whyword.probe.black_box import BlackBoxProbe
 from whyword.probe.cache import Cache
+from whyword.probe.coalition_table import ROWS_AT_ONCE, Coalitions, CoalitionTable
 from whyword.probe.function import Probe, send
 from whyword.probe.ledger import Ledger
-from whyword.probe.rows import Coalitions, Points
+from whyword.probe.rows import Points
 
 
 def probe_for(
@@ -51,14 +52,23 @@ class MultipartProbe(Probe):
     def logits(self, coalitions: Coalitions, players: Indices, baseline: Tensor | None) -> Requests[Tensor]:
         """A part that a coalition leaves whole does not run again. A deletion moves no part's edges."""
         yield from self.predict()
-        outputs = []
+        table, changes = CoalitionTable.of(coalitions), []
         for index, positions in enumerate(self._encoded.parts):
             owners = players[positions]
             present = np.unique(owners[owners >= 0])
             renumbered = np.where(owners < 0, -1, np.searchsorted(present, owners))
             filler = None if baseline is None else baseline[positions]
-            outputs.append((yield from self._part(index).logits(coalitions[:, present], renumbered, filler)))
-        return self._encoded.combine(torch.stack(outputs, dim=-2))
+            outputs = yield from self._part(index).logits(table.with_players(present), renumbered, filler)
+            # Most rows leave a part's outputs as in the row before, so only those that differ are held.
+            firsts = np.flatnonzero(np.r_[True, (outputs[1:] != outputs[:-1]).any(dim=1).numpy()])
+            changes.append((firsts, outputs[firsts]))
+
+        def combined(rows: Indices) -> Tensor:
+            by_part = [outputs[firsts.searchsorted(rows, "right") - 1] for firsts, outputs in changes]
+            return self._encoded.combine(torch.stack(by_part, dim=-2))
+
+        blocks = np.split(np.arange(table.rows), range(ROWS_AT_ONCE, table.rows, ROWS_AT_ONCE))
+        return torch.cat([combined(rows) for rows in blocks])
 
     def run(
         self,

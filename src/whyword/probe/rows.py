@@ -12,9 +12,9 @@ from torch import Tensor
 from whyword.model.encoding import Encoded
 from whyword.model.requests import Batch, Indices, Prefix, Request
 from whyword.model.vocabulary import Vocabulary
+from whyword.probe.coalition_table import CoalitionTable
 
 Points = Callable[[Indices], Tensor]  # the indices of some rows -> their embeddings (rows, tokens, width)
-Coalitions = NDArray[np.bool_]  # (rows, players), True where the player is present
 
 
 @dataclass
@@ -45,12 +45,12 @@ class Rows:
 
         return Request(np.array([len(part) for part in parts]), build)
 
-    def without(self, coalitions: Coalitions, players: Indices, baseline: Tensor | None) -> Request:
+    def without(self, coalitions: CoalitionTable, players: Indices, baseline: Tensor | None) -> Request:
         """Returns a request in which absent players take the baseline, or are deleted if it is None."""
-        always, count = self.always_kept(players, deleting=baseline is None), len(coalitions)
+        always, count = self.always_kept(players, deleting=baseline is None), coalitions.rows
 
         def kept(rows: Indices) -> Tensor:
-            return torch.as_tensor(coalitions[rows][:, players] | always, device=self.embeddings.device)
+            return torch.as_tensor(coalitions.cells(rows)[:, players] | always, device=self.embeddings.device)
 
         if baseline is not None:
             request = self.at(lambda rows: self.embeddings.where(kept(rows)[..., None], baseline), count)
@@ -59,7 +59,7 @@ class Rows:
             request = Request(lengths, lambda rows: self._shortened(kept(rows)))
         return replace(request, prefix=self._prefix(coalitions, players) if self._answer_length else None)
 
-    def leaves_nothing(self, coalitions: Coalitions, players: Indices) -> bool:
+    def leaves_nothing(self, coalitions: CoalitionTable, players: Indices) -> bool:
         """Returns whether deleting the absent players leaves some row no token, apart from the answer's."""
         return not self._tokens_left(coalitions, players).all()
 
@@ -67,15 +67,16 @@ class Rows:
     def _answer_length(self) -> int:
         return 0 if (answer := self.encoded.answer) is None else int(answer.sum())
 
-    def _tokens_left(self, coalitions: Coalitions, players: Indices) -> Indices:
+    def _tokens_left(self, coalitions: CoalitionTable, players: Indices) -> Indices:
         always = self.always_kept(players, deleting=True)
-        lengths: Indices = coalitions @ np.bincount(players[~always], minlength=coalitions.shape[1])
+        sizes = np.bincount(players[~always], minlength=coalitions.players)
+        lengths = np.array([kept @ sizes for kept in coalitions], dtype=np.int64)
         return lengths + int(always.sum()) - self._answer_length
 
-    def _prefix(self, coalitions: Coalitions, players: Indices) -> Prefix:
+    def _prefix(self, coalitions: CoalitionTable, players: Indices) -> Prefix:
         """Returns the start of the text that the rows share, each up to the first token that it changes."""
         last = len(players) - self._answer_length - 1  # it predicts the answer, so it always has to run
-        starts = np.full(coalitions.shape[1], last)
+        starts = np.full(coalitions.players, last)
         np.minimum.at(starts, players[players >= 0], np.flatnonzero(players >= 0))
         # A row that loses the last token predicts the answer from the one before its first change.
         shared = np.array([starts[~kept].min(initial=last + 1) - 1 for kept in coalitions]).clip(min=0)
