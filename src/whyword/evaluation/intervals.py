@@ -15,10 +15,11 @@ _TEST_LEVEL = 0.035  # at 0.05, simulations of 20 examples gave up to 6% false d
 _BLOCKS, _RESAMPLES_IN_A_BLOCK = 16, 250
 
 
-def intervals(values: Floats, documents: Documents, seed: int) -> Floats | None:
+def intervals(values: Floats, documents: Documents, seed: int, shares: bool = False) -> Floats | None:
     """Returns the 95% interval of each column's mean, (2, methods), or None for a single document.
 
     The percentile interval is too narrow in small samples, so it is widened by the ratio of t to normal.
+    `shares` says that the values lie from 0 to 1 by their definition, which their sample cannot show.
     """
     sums, sizes = _by_document(values, documents)
     if (count := len(sizes)) < 2:
@@ -27,11 +28,12 @@ def intervals(values: Floats, documents: Documents, seed: int) -> Floats | None:
     means = np.concatenate([w @ sums / (w @ sizes)[:, None] for w in _weights(count, seed)])
     stretch = stats.t.isf(ALPHA / 2, count - 1) / stats.norm.isf(ALPHA / 2) * sqrt(count / (count - 1))
     bounds: Floats = mean + stretch * (np.quantile(means, [ALPHA / 2, 1 - ALPHA / 2], axis=0) - mean)
-    # Resamples of rare hits or misses often hold none, so proportions get Wilson's interval.
-    for column in np.flatnonzero(np.isin(values, (0, 1)).all(axis=0)) if count == len(values) else ():
-        bounds[:, column] = stats.binomtest(int(values[:, column].sum()), count).proportion_ci(
-            1 - ALPHA, "wilson"
-        )
+    if shares:
+        bounds, hits = bounds.clip(0, 1), sums / sizes[:, None]
+        # Resamples of rare hits or misses often hold none, so a count of documents gets Wilson's interval.
+        for column in np.flatnonzero(np.isin(hits, (0, 1)).all(axis=0) & np.isclose(hits.mean(axis=0), mean)):
+            test = stats.binomtest(int(hits[:, column].sum()), count)
+            bounds[:, column] = test.proportion_ci(1 - ALPHA, "wilson")
     return np.stack([np.minimum(bounds[0], mean), np.maximum(bounds[1], mean)])
 
 

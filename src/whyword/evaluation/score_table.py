@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyword.evaluation.intervals import Documents, Floats, intervals
-from whyword.evaluation.verdict import judge
+from whyword.evaluation.verdict import Shares, judge
 from whyword.metrics.base import Metric
 
 
@@ -35,11 +35,13 @@ class ScoreTable:
         if not (kept := self._complete(metric)).any():
             return {}
         values, runs = np.stack(list(self.values[metric].values()), axis=1)[kept], self.runs[kept]
-        bounds, found = intervals(values, self.documents[kept], self.seed), {}
+        is_share = self.metrics[metric].is_share
+        bounds, found = intervals(values, self.documents[kept], self.seed, is_share), {}
+        limits = (0, 1) if is_share else (-np.inf, np.inf)
         for index, (method, column) in enumerate(zip(self.values[metric], values.T, strict=True)):
             summary = over_runs([float(column[runs == run].mean()) for run in np.unique(runs)])
             shift = summary["mean"] - column.mean()
-            low, high = [None] * 2 if bounds is None else (bounds[:, index] + shift).tolist()
+            low, high = [None] * 2 if bounds is None else (bounds[:, index] + shift).clip(*limits).tolist()
             found[method] = summary | {"low": low, "high": high, "n": len(column)}
         return found
 
@@ -71,7 +73,15 @@ class ScoreTable:
             for name in names
             for method, own in self.estimates(name).items()
         ]
-        return judge(costs, values, documents, self.seed) | {"metrics": names, "rows": rows}
+        verdict = judge(costs, values, documents, self.seed, self._shares(names))
+        return verdict | {"metrics": names, "rows": rows}
+
+    def _shares(self, names: Collection[str]) -> Shares:
+        """A mean of shares is a share, unless only some of them are negated: then it is a difference."""
+        directions = {self.metrics[name].higher_is_better for name in names}
+        if len(directions) > 1 or not all(self.metrics[name].is_share for name in names):
+            return None
+        return "plain" if directions.pop() else "negated"
 
     def _complete(self, metric: str) -> NDArray[np.bool_]:
         columns = list(self.values[metric].values()) or [np.full(len(self.documents), np.nan)]

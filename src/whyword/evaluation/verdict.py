@@ -1,7 +1,7 @@
 """Decides which method to trust, from one score for each example and method."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,11 +10,16 @@ from whyword.evaluation.intervals import Documents, Floats, beats, intervals
 RANDOM = "random"
 FEWEST_TEXTS = 20
 
+Shares = Literal["plain", "negated"] | None  # whether some values are shares, or the negations of shares
+
 
 def _estimates(
-    methods: Sequence[str], values: Floats, documents: Documents, seed: int
+    methods: Sequence[str], values: Floats, documents: Documents, seed: int, shares: Shares
 ) -> list[dict[str, Any]]:
-    bounds = intervals(values, documents, seed)
+    sign = -1 if shares == "negated" else 1
+    bounds = intervals(sign * values, documents, seed, shares is not None)
+    if bounds is not None:
+        bounds = np.sort(sign * bounds, axis=0) + 0.0  # adding zero turns -0.0 into 0.0
     lows, highs = [[None] * len(methods)] * 2 if bounds is None else bounds.tolist()
     return [
         {"method": method, "mean": mean, "low": low, "high": high}
@@ -28,11 +33,11 @@ def unmeasured(summary: str) -> dict[str, Any]:
 
 
 def judge(
-    passes: Mapping[str, float | None], values: Floats, documents: Documents, seed: int
+    passes: Mapping[str, float | None], values: Floats, documents: Documents, seed: int, shares: Shares = None
 ) -> dict[str, Any]:
     """Returns the verdict for `values` (examples, methods), where higher is better and `passes` is cost."""
     methods = list(passes)
-    ranking = sorted(_estimates(methods, values, documents, seed), key=lambda row: -row["mean"])
+    ranking = sorted(_estimates(methods, values, documents, seed, shares), key=lambda row: -row["mean"])
     verdict = unmeasured("") | {"n": len(values), "ranking": ranking}
     if (texts := len(np.unique(documents))) < FEWEST_TEXTS:
         return verdict | {

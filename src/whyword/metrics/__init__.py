@@ -46,15 +46,19 @@ class _Custom(Metric):
         if (kind := getattr(self.function, "kind", "other")) not in get_args(Kind):
             raise unknown("kind of metric", kind, get_args(Kind))
         vars(self).update(kind=kind, higher_is_better=bool(getattr(self.function, "higher_is_better", True)))
+        vars(self).update(is_share=bool(getattr(self.function, "is_share", False)))
 
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
         result = self.function(case, attribution.scores.copy())
         if isgenerator(result):
             result = yield from result
         try:
-            return float(result)
+            value = float(result)
         except (TypeError, ValueError) as error:
             raise InputError(f"A metric must return a number, not {result!r:.60}.") from error
+        if self.is_share and not 0 <= value <= 1:
+            raise InputError(f"A metric with is_share gave {value}. Return 0 to 1, or remove is_share.")
+        return value
 
 
 resolve = partial(specs.resolve, registry=METRICS, kind="metric", wrap=_Custom)

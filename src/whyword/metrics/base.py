@@ -27,6 +27,7 @@ class Metric(Configurable):
 
     kind: ClassVar[Kind]
     higher_is_better: ClassVar[bool] = True
+    is_share: ClassVar[bool] = False  # whether each value is a part of a whole, and so lies from 0 to 1
     cost: ClassVar[str] = "no pass"
     needs: ClassVar[str] = ""  # what `applies` asks for, in words
     variation: ClassVar[Variation | None] = None

@@ -20,12 +20,16 @@ from whyword.text.units import Span, sentences, words
 Count = Annotated[int, Between(1, 100_000)]
 
 
-class TopKOverlap(Direct):
+class _GroundTruth(Direct):
+    kind = "ground_truth"
+    is_share = True
+
+
+class TopKOverlap(_GroundTruth):
     """The share of the k highest-scored words that are among the k with the highest word values."""
 
     k: Count = 3
 
-    kind = "ground_truth"
     needs = "word values, as SST has, and words as units"
 
     def applies(self, case: Case) -> bool:
@@ -36,12 +40,11 @@ class TopKOverlap(Direct):
         return float(np.sum(_top(attribution.scores, self.k) & _top(case.graded, self.k)) / self.k)
 
 
-class KeywordRecall(Direct):
+class KeywordRecall(_GroundTruth):
     """The share of the label's keywords in the text that are among the k highest-scored stems."""
 
     k: Count = 5
 
-    kind = "ground_truth"
     needs = "keywords of the label in the text"
 
     def applies(self, case: Case) -> bool:
@@ -53,10 +56,9 @@ class KeywordRecall(Direct):
         return float(_top(sums, self.k)[is_keyword].mean())
 
 
-class ShortcutPrecision(Direct):
+class ShortcutPrecision(_GroundTruth):
     """The share of the top units that are planted, among as many as were (Bastings et al. 2022)."""
 
-    kind = "ground_truth"
     needs = "a planted shortcut"
 
     def applies(self, case: Case) -> bool:
@@ -67,8 +69,7 @@ class ShortcutPrecision(Direct):
         return float(_top(attribution.scores, int(planted.sum()))[planted].mean())
 
 
-class _AgainstRationale(Direct):
-    kind = "ground_truth"
+class _AgainstRationale(_GroundTruth):
     needs = "rationales"
 
     def applies(self, case: Case) -> bool:

@@ -28,6 +28,7 @@ class TargetSensitivity(_Sanity):
     """From 0 if the ranking is the same for the likeliest other label, to 1 if it is reversed."""
 
     variation = "target"
+    is_share = True
     needs = "a model with two labels or more, and texts of two units or more"
 
     def applies(self, case: Case) -> bool:
