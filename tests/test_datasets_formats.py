@@ -88,6 +88,7 @@ def test_squad_gives_each_question_its_first_answer_and_its_sentences(saved, nam
         "When did it open?",
         "1998",
     )
+    assert first.answer_span == (23, 27)
     assert (first.query_segment, marked(first)) == (1, ["Zoë opened the café in 1998."])
     assert marked(second) == ["It sells crème brûlée.", "The café closes at six."]
     assert (dataset.skipped, dataset.failures, dataset.notes) == ({"unanswerable": 1}, [], [])
@@ -159,7 +160,8 @@ def test_conll_finds_the_same_entities_in_every_scheme(saved, tags):
     lines = "".join(f"{word} {tag}\n" for word, tag in zip("abcdef", tags.split(), strict=True))
     examples = read(f"conll:{saved('a.conll', lines)}").examples
     assert [marked(example) for example in examples] == [["a b"], ["c"], ["d"], ["f"]]
-    assert examples[0].labels == (tags.split()[0],)
+    assert examples[0].labels[0].upper() == "B-PER"
+    assert examples[-1].labels[0].upper() in ("B-LOC", "S-LOC", "U-LOC")
 
 
 @pytest.mark.parametrize(
@@ -176,14 +178,10 @@ def test_conll_reads_every_layout(saved, text):
     assert read(f"conll:{saved('a.conll', text)}") == read(f"conll:{saved('a.conll', TAGGED)}")
 
 
-def test_conll_keeps_odd_words_and_mentions_a_spreadsheets_quotes(saved):
-    text = '#\tO\n#id\tO\n10\u00a0000\tO\n""""\tO\nNew York\tB-LOC\n'
-    dataset = read(f"conll:{saved('a.tsv', text)}")
-    assert (dataset.examples[0].text, len(dataset.examples[0].words)) == (
-        '# #id 10\u00a0000 """" New York',
-        5,
-    )
-    assert "spreadsheet" in dataset.notes[0]
+def test_conll_keeps_odd_words(saved):
+    text = '#\tO\n#id\tO\n10\u00a0000\tO\n"\tO\nNew York\tB-LOC\n'
+    (example,) = read(f"conll:{saved('a.tsv', text)}").examples
+    assert (example.text, len(example.words)) == ('# #id 10\u00a0000 " New York', 5)
 
 
 @pytest.mark.parametrize(
@@ -191,13 +189,17 @@ def test_conll_keeps_odd_words_and_mentions_a_spreadsheets_quotes(saved):
     [
         ("Bo B-PER\nleft\n", "Line 2 lacks a word or a tag"),
         ("Bo B-PER\n\tO\n", "Line 2 lacks a word or a tag"),
-        ("Bo PER\n", "Line 1 ends with 'PER', which is no tag"),
-        ("in O\nNew York B-LOC\n", "Line 2 has 3 columns, and line 1 has 2"),
-        ("1 Bo B-PER\n2 left O\n", "the first column numbers the words"),
+        ("Bo PER\n", "Line 1 has 'PER' in column 2, which is no tag"),
+        ("Bo B-ORG|B-PER\n", "which is no tag"),
+        ("#bo\nleft O\n", "Line 1 lacks a word or a tag"),
+        ("Bo B-PER\n# left\n", "Line 2 has 'left' in column 2"),
+        ('""""\tO\nBo\tB-PER\n', "a spreadsheet's quotation marks"),
+        ("in O\nNew York B-LOC\n", "Line 2 has 3 columns, and most lines have 2"),
+        ("1 Bo B-PER\n2 left O\n", "Line 1 has 3 columns, and most lines have 2"),
         ("Bo B-PER\n" * 100_000, "over 2,000 words"),
         ("o" * 1_000_001 + " B-PER\n", "1,000,000 characters"),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_conll_names_a_bad_sentence_and_reads_the_others(saved, sentence, message):
     dataset = read("conll:" + str(saved("a.conll", f"{sentence}\n{TAGGED}")))

@@ -1,12 +1,11 @@
 """Reads the entities of a CoNLL file, which has a word and its tag on each line."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from pathlib import Path
-from typing import NamedTuple
 
+from whyword.data.corpora.conll_columns import TAG, WHOLE_NUMBER, Line, TagColumns
 from whyword.data.corpora.file_formats import FileFormat, chosen_file
 from whyword.data.corpora.tokens import joined
 from whyword.data.example import Dataset, Example
@@ -15,21 +14,19 @@ from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError
 
 _MOST_WORDS = 2_000  # every entity's example holds all of its sentence's words
-_TAG = re.compile(r"O|[BIESLU]([-_].+)?", re.IGNORECASE)  # BILOU writes L for E, and U for S
-
-
-class _Line(NamedTuple):
-    number: int
-    columns: list[str]
+_MOST_LINES = 2 * _MOST_WORDS  # of a sentence, with its comments and its other lines that are no words
+_SENTENCES_THAT_SHOW_THE_COLUMNS = 2_000
 
 
 def _fits(start: str) -> bool:
-    """Tells whether most lines with several columns end with a tag, and both O and entities occur."""
-    tags = [
-        line.columns[-1] for lines in _sentences(start.splitlines()) for line in lines if line.columns[1:]
+    """Tells whether most lines with several columns have a tag, and both O and entities occur."""
+    sentences = list(_sentences(start.splitlines()))
+    columns = TagColumns.of(sentences)
+    words = [line for lines in sentences for line in columns.words(lines) if line.cells[1:]]
+    valid = [
+        tag for line in words if len(line.cells) == columns.width and TAG.fullmatch(tag := columns.tag(line))
     ]
-    valid = [tag for tag in tags if _TAG.fullmatch(tag)]
-    return len(valid) > 0.8 * len(tags) and any(tag[1:] for tag in valid) and "O" in map(str.upper, valid)
+    return len(valid) > 0.8 * len(words) and any(tag[1:] for tag in valid) and "O" in map(str.upper, valid)
 
 
 FORMAT = FileFormat("CoNLL", r"conll.*|iob.?|bio(es)?|txt|tsv|annotated|train|dev|valid|test[ab]?|", _fits)
@@ -40,89 +37,109 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
     skipped: Counter[str] = Counter()
     with chosen_file(FORMAT, path, split, encoding) as (name, unpacked, notes):
         file = InputFile(unpacked, encoding)
-        for number, lines in enumerate(_sentences(file.lines()), 1):
+        columns = TagColumns.of(list(islice(_sentences(file.lines()), _SENTENCES_THAT_SHOW_THE_COLUMNS)))
+        sentences = (
+            lines if len(lines) > _MOST_LINES else columns.words(lines) for lines in _sentences(file.lines())
+        )
+        for number, words in enumerate(filter(None, sentences), 1):
             try:
-                found = _examples(lines, number)
+                _check(words, columns)
             except InputError as error:
                 failures.append(f"Sentence {number} of {name!r}: {error}")
-            else:
-                examples += found
-                skipped.update([] if found else ["no_entity"])
-    if any(' """" ' in f" {example.text} " for example in examples):
-        notes.append(
-            'The word """" was kept as written. If a spreadsheet wrote it for ", replace it in the file.'
-        )
-    return Dataset(examples, name, skipped=skipped, failures=failures, notes=[*notes, *file.notes])
+                continue
+            examples += (found := _examples(words, columns, number))
+            skipped.update(no_entity=int(not found), nested_entity=_nested_entities(words, columns))
+    return Dataset(examples, name, skipped=+skipped, failures=failures, notes=[*notes, *file.notes])
 
 
-def _sentences(lines: Iterable[str]) -> Iterator[list[_Line]]:
+def _sentences(lines: Iterable[str]) -> Iterator[list[Line]]:
     """Yields each sentence's lines. A sentence past the limit is cut one line after it."""
     for is_break, group in groupby(enumerate(lines, 1), key=lambda pair: _is_break(pair[1])):
-        words = (_Line(number, _columns(line)) for number, line in group if not _is_comment(line))
-        if not is_break and (sentence := list(islice(words, _MOST_WORDS + 1))):
-            yield sentence
+        if not is_break:
+            yield [Line(number, _cells(line)) for number, line in islice(group, _MOST_LINES + 1)]
 
 
 def _is_break(line: str) -> bool:
     return not line.strip() or line.lstrip().upper().startswith("-DOCSTART-")
 
 
-def _is_comment(line: str) -> bool:
-    """Tells a comment such as `# id = 7` or `# id 7` from the word `#` with its tag."""
-    return bool(re.match(r"# (\w+ = |id\s)", line))
-
-
-def _columns(line: str) -> list[str]:
+def _cells(line: str) -> list[str]:
     """Splits a line at its tabs or, if it has none, at its spaces. Other white space may be in a word."""
-    line = line.rstrip()
-    return [cell.strip(" ") for cell in line.split("\t" if "\t" in line else " ") if cell.strip(" ")]
+    if "\t" in (line := line.rstrip()):
+        return [cell.strip(" ") for cell in line.split("\t")]
+    return [cell for cell in line.split(" ") if cell]
 
 
-def _examples(lines: Sequence[_Line], number: int) -> list[Example]:
-    _check(lines)
-    tags = [line.columns[-1] for line in lines]
-    text, words = joined([line.columns[0] for line in lines])
+def _examples(lines: Sequence[Line], columns: TagColumns, number: int) -> list[Example]:
+    tags = [columns.tag(line) for line in lines]
+    text, words = joined([line.cells[columns.word] for line in lines])
     examples = []
     for count, (first, last) in enumerate(_entities(tags), 1):
         span = words[first].start, words[last].end
+        # IOB1 and IOE begin an entity with I or E, where every other scheme has B.
+        label = "B" + tags[first][1:] if tags[first][0].upper() in "IEL" else tags[first]
         examples.append(
             Example(
-                text,
-                focus=span,
-                id=f"{number}-{count}",
-                labels=[tags[first]],
-                rationale=[(0, *span)],
-                words=words,
+                text, focus=span, id=f"{number}-{count}", labels=[label], rationale=[(0, *span)], words=words
             )
         )
     return examples
 
 
-def _check(lines: Sequence[_Line]) -> None:
-    first = lines[0]
-    for number, columns in lines:
-        if len(columns) < 2 or not columns[0].strip():
-            raise InputError(
-                f"Line {number} lacks a word or a tag. Write both, with a tab or a space between."
-            )
-        if not _TAG.fullmatch(columns[-1]):
-            raise InputError(
-                f"Line {number} ends with {columns[-1][:40]!r}, which is no tag. "
-                "End it with O, or with a tag such as B-PER or I-PER."
-            )
-        if len(columns) != len(first.columns):
-            raise InputError(
-                f"Line {number} has {len(columns)} columns, and line {first.number} has "
-                f"{len(first.columns)}. Give each word the same columns."
-            )
-    if len(lines) > _MOST_WORDS or sum(len(line.columns[0]) + 1 for line in lines) - 1 > MOST_CHARACTERS:
+def _nested_entities(lines: Sequence[Line], columns: TagColumns) -> int:
+    """Counts the entities in the further columns of tags. Raises InputError if one is not nested."""
+    count = 0
+    for column in columns.tags[1:]:
+        entities = _entities([cell if TAG.fullmatch(cell := line.cells[column]) else "O" for line in lines])
+        for line in (line for first, last in entities for line in lines[first : last + 1]):
+            if columns.tag(line).upper() == "O":
+                raise InputError(
+                    f"Columns {columns.tags[0] + 1} and {column + 1} both hold tags, and on line "
+                    f"{line.number} the second is not nested in the first. Remove one of the two columns."
+                )
+        count += len(entities)
+    return count
+
+
+def _check(lines: Sequence[Line], columns: TagColumns) -> None:
+    characters = sum(len(line.cells[columns.word]) + 1 for line in lines if line.cells[columns.word :]) - 1
+    if len(lines) > _MOST_WORDS or characters > MOST_CHARACTERS:
         raise InputError(
-            f"It starts on line {first.number}, and has over {_MOST_WORDS:,} words or {MOST_CHARACTERS:,} "
-            "characters. Put a blank line after each sentence."
+            f"It starts on line {lines[0].number}, and has over {_MOST_WORDS:,} words or "
+            f"{MOST_CHARACTERS:,} characters. Put a blank line after each sentence."
         )
-    is_numbered = all(line.columns[0] == str(position) for position, line in enumerate(lines, 1))
-    if is_numbered and first.columns[2:] and _entities([line.columns[-1] for line in lines]):
-        raise InputError(f"From line {first.number}, the first column numbers the words. Remove that column.")
+    for line in lines:
+        _check_line(line, columns)
+    if (expected := columns.first_number) is not None:
+        for line in lines:
+            first, *rest = (written := line.cells[columns.word - 1]).split("-")
+            if first != str(expected) or not all(map(WHOLE_NUMBER.fullmatch, rest)):
+                raise InputError(
+                    f"Line {line.number} has the number {written[:40]!r} in place of {expected}. Number each "
+                    f"sentence's words from {columns.first_number}, with a blank line only at its end."
+                )
+            expected = int([first, *rest][-1]) + 1
+
+
+def _check_line(line: Line, columns: TagColumns) -> None:
+    number, cells = line
+    if len(cells) < 2 or (len(cells) == columns.width and not cells[columns.word].strip()):
+        raise InputError(f"Line {number} lacks a word or a tag. Write both, with a tab or a space between.")
+    if len(cells) != columns.width:
+        raise InputError(
+            f"Line {number} has {len(cells)} columns, and most lines have {columns.width}. "
+            "Give each word the same columns."
+        )
+    if cells[columns.word] in ('""""', '","'):
+        raise InputError(
+            f"Line {number} has the word {cells[columns.word]}, in a spreadsheet's quotation marks. "
+            "Save the file without quoting."
+        )
+    if not TAG.fullmatch(tag := columns.tag(line)):
+        raise InputError(
+            f"Line {number} has {tag[:40]!r} in column {columns.tags[0] + 1}, which is no tag. "
+            "Write O or one tag such as B-PER there, or NE=B-PER in CoNLL-U."
+        )
 
 
 def _entities(tags: Sequence[str]) -> list[tuple[int, int]]:

@@ -92,7 +92,13 @@ def _example(item: Mapping[str, object], id_: str | int) -> Example | None:
         (0, *sentence) for sentence in _sentences(context) if sentence[0] < end and start < sentence[1]
     ]
     return ExampleWithQuery(
-        context, text_pair=question, answer=answer, id=id_, rationale=rationale, query_segment=1
+        context,
+        text_pair=question,
+        answer=answer,
+        id=id_,
+        rationale=rationale,
+        query_segment=1,
+        answer_span=(start, end),
     )
 
 
