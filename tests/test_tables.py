@@ -202,7 +202,7 @@ def test_pairs_of_columns_are_found_by_name(names):
         ("a.parquet", "text\nGood\n", "not readable Parquet"),
         ("a.xlsx", "text\nGood\n", "not a readable workbook"),
         ("a.xlsx", as_xlsx(A=[["text"], ["a"]], B=[["text"], ["b"]]), "--sheet"),
-        ("a.xlsx", as_xlsx(A=[["text"], *[[]] * 9999, {"XFD": "far"}]), "spans over"),
+        ("a.xlsx", as_xlsx(A=[["text"], *[[]] * 9999, {"XFD": "far"}]), "XFD10001 lies far"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )

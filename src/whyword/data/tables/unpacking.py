@@ -53,7 +53,7 @@ def _unpack(file: IO[bytes], path: Path, cleanup: ExitStack) -> tuple[Path | Non
             ending = path.suffix if by_ending(path.suffix) else Path(path.stem).suffix
             with open_stream(file) as stream:
                 return _copy(stream, file.tell, temporary_file(ending, cleanup)), []
-    if not re.match(_ZIP, start) or by_ending(path.suffix) in ("xlsx", "ods"):
+    if not re.match(_ZIP, start) or by_ending(path.suffix) in ("xlsx", "xlsb", "ods"):
         return None, []
     with ZipFile(file) as archive:
         if _OFFICE_MEMBERS.intersection(archive.namelist()):
