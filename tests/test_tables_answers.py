@@ -96,11 +96,10 @@ def test_contexts_and_questions_need_no_flag(opened, layout, delimiter):
     assert (row.text, row.text_pair) == (CONTEXT, QUESTION)
 
 
-def test_a_table_whose_texts_are_clear_without_the_question_is_read_without_it(opened):
-    (row,), table = opened([{"context": CONTEXT, "question": "When?"}], Layout())
-    assert (row.text, row.text_pair) == (CONTEXT, None)
-    assert "--pair-column question" in table.notes[-1]
-    (row,), _ = opened([{"context": CONTEXT, "question": QUESTION, "review": "A fine film."}], Layout())
+def test_a_context_is_read_with_its_question_unless_another_column_holds_the_texts(opened):
+    (row,), _ = opened([{"context": CONTEXT, "question": "When?"}], Layout())
+    assert (row.text, row.text_pair) == (CONTEXT, "When?")
+    (row,), _ = opened([{"context": "In the shop", "question": "When?", "review": "A fine film."}], Layout())
     assert (row.text, row.text_pair) == ("A fine film.", None)
 
 

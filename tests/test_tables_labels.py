@@ -99,8 +99,10 @@ def test_the_hint_for_numbered_labels_is_the_whole_mapping(labels, model, given,
         outputs(labels, model, given)
 
 
-def test_labels_that_may_count_from_one_get_a_note():
-    assert "pass --labels 1=LABEL_0,2=LABEL_1." in outputs("12", NUMBERED)[1]
+def test_labels_that_may_count_from_zero_or_one_are_asked_about():
+    with pytest.raises(InputError, match="--labels 1=LABEL_1; if from 1, pass --labels 1=LABEL_0,2=LABEL_1,"):
+        outputs("12", NUMBERED)
+    assert outputs("12", NUMBERED, {"1": "LABEL_1"}) == ([1, 2], "")
     assert outputs("02", NUMBERED) == ([0, 2], "")
 
 

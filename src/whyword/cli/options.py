@@ -61,7 +61,9 @@ _TABLE_FLAGS = {
     ),
     "pair_column": option("NAME", "The table's column of second texts."),
     "id_column": option("NAME", "The table's column of ids."),
-    "label_column": option("NAME", "The table's column of labels."),
+    "label_column": option(
+        "NAME", "The table's column of labels. Or a 0/1 column for each label, as rude,spam."
+    ),
     "rationale_column": option("NAME", "The table's column of rationales."),
     "answer_column": option("NAME", "The table's column of answers to explain."),
     "focus_column": option("NAME", "The table's column of the words or phrases to explain."),

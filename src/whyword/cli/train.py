@@ -69,7 +69,7 @@ def train(
         folds=folds,
         shortcut=shortcut,
     )
-    own, dev = for_training(data, dev_data, layout, limit)
+    own, dev = for_training(data, dev_data, layout, limit, multi_label)
     for message in dict.fromkeys([*own.notes, *dev.notes]):
         tell("Note", message)
     for message in (failures := [*own.failures, *dev.failures]):

@@ -25,7 +25,7 @@ class Example:
         columns: The other cells of the example's row, by column, as values that JSON can hold. Two examples
             are equal whatever these are.
         keywords: Each label's keywords. The readers of data sets set this.
-        written_labels: The labels as a table has them, if reading it split them or changed their spelling.
+        written_labels: The labels as a table has them, if reading may split them or changed their spelling.
         label_columns: The columns of a table that the labels were read from. Empty for a row whose labels
             are withheld, such as a rejected annotation.
     """

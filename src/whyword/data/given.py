@@ -8,6 +8,7 @@ from typing import Any
 from whyword.data import sources
 from whyword.data.example import Dataset, as_example
 from whyword.data.tables import example_from, in_memory
+from whyword.data.tables.label_cells import read_together
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.reading import Reading
 from whyword.data.tables.row_reader import RowReader, as_dataset
@@ -82,4 +83,5 @@ def _listed(items: Iterable[Any]) -> Dataset:
         except InputError as error:
             raise InputError(f"Example {position}: {error}") from error
         examples.append(example if example.id is not None else replace(example, id=str(position)))
-    return as_dataset(examples, "the given examples", ())
+    (examples,), notes = read_together([examples])
+    return as_dataset(examples, "the given examples", notes)

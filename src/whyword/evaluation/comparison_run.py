@@ -18,7 +18,7 @@ from whyword.errors import InputError
 from whyword.evaluation import details
 from whyword.evaluation.evaluator import Evaluator
 from whyword.evaluation.groups import groups
-from whyword.evaluation.labels import match_labels, restore_spellings
+from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
 from whyword.evaluation.plan import Plan, counterparts
 from whyword.evaluation.protocols import PROTOCOLS
 from whyword.evaluation.result import Result
@@ -63,7 +63,8 @@ class ComparisonRun:
                 return "wrong_prediction" if case.label is None else "no_metric_applies"
             return None if all(each.of(case) for each in saved.values()) else "no_saved_explanation"
 
-        examples = restore_spellings(data.examples, classifier.head, plan.labels, tally)
+        examples = with_label_columns(data.examples, classifier.head)
+        examples = restore_spellings(examples, classifier.head, plan.labels, tally)
         labels = match_labels(examples, classifier.head, plan.labels, tally)
         selector = Selector(
             classifier, plan.settings, as_thesis, labels, tally, plan.min_words, reason_to_skip

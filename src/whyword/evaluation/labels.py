@@ -4,13 +4,14 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.data.spellings import label_key
-from whyword.data.tables import names as column_names
-from whyword.data.tables.label_columns import marked_labels
+from whyword.data.tables import names as usual
+from whyword.data.tables.columns import matching
+from whyword.data.tables.label_cells import SEPARATORS
+from whyword.data.tables.label_columns import APPLIES, are_marks, from_named_columns
 from whyword.errors import InputError, listed, unknown
 from whyword.model.head import Head
 
@@ -25,25 +26,11 @@ def with_label_columns(examples: Sequence[Example], head: Head | None) -> Sequen
     """
     if head is None or not head.decides:
         return examples
-    keys = {column_names.key(label): label for label in head.labels}
     changed = []
     for example in examples:
-        cells = dict(example.columns)
-        if len(example.label_columns) == 1 and column_names.key(example.label_columns[0]) in keys:
-            cells[example.label_columns[0]] = ",".join(example.labels)  # one of them was read on its own
-        elif example.is_labelled:
+        if (marked := from_named_columns(example, head.labels)) is None:
             return examples
-        columns = {keys[key]: name for name in cells if (key := column_names.key(name)) in keys}
-        if len(columns) < len(head.labels):
-            return examples
-        try:
-            labels = marked_labels({label: cells.pop(columns[label]) for label in head.labels})
-        except InputError:  # the columns hold something else, such as a model's probabilities
-            return examples
-        read = () if labels is None else tuple(columns.values())
-        changed.append(
-            replace(example, labels=labels or (), written_labels=(), label_columns=read, columns=cells)
-        )
+        changed.append(marked)
     return changed if any(example.is_labelled for example in changed) else examples
 
 
@@ -57,8 +44,10 @@ def restore_spellings(
     kept = set()
     for names in (head.labels if head else (), [str(name) for name in given]):
         spellings = Counter(map(label_key, names))
-        kept |= {name for name in names if "#" in name or spellings[label_key(name)] > 1}
-    restored = {label for example in examples for label in example.written_labels if label in kept}
+        kept |= {name for name in names if set(name) & set(SEPARATORS) or spellings[label_key(name)] > 1}
+    restored = {
+        label for e in examples for label in e.written_labels if label in kept and label not in e.labels
+    }
     if not restored:
         return examples
     tally.notes.append(f"The model or --labels has {_shown(sorted(restored))}, which stay as written.")
@@ -84,7 +73,8 @@ def match_labels(
         raise InputError("The data has no labels to match. Name them with --label-column, or drop --labels.")
     matched = _as_given(names, head, given)
     if unmatched := names - set(matched):
-        _check_counting(names, unmatched, head, tally)
+        _refuse_a_column_of_one_label(examples, names, head)
+        _check_counting(names, matched, head, tally)
     for name in sorted(unmatched):
         spellings = label_key(name), f"label_{label_key(name)}"
         found = [i for i, label in enumerate(head.labels) if label == name]
@@ -97,10 +87,16 @@ def match_labels(
         free = [label for index, label in enumerate(head.labels) if index not in matched.values()]
         example = _by_position(names, head, 0) or _by_position(names, head, 1)
         example = example or shlex.quote(f"{missing[0]:.40}={(free or head.labels)[0]}")
+        remedy = f"Match them with --labels DATA=MODEL, as in --labels {example}, {_IN_PYTHON}"
+        if len(columns := matching(list(examples[0].columns), head.labels)) > 1:
+            remedy = (
+                f"To read a 0/1 column for each label, pass --label-column {shlex.quote(','.join(columns))}"
+            )
+        elif head.may_be_multi_label and len(head.labels) > 2 and are_marks(list(names)):
+            remedy = f"Match them with --labels DATA=MODEL, {_IN_PYTHON}"
         raise InputError(
             f"The model has no label for {_shown(missing)}. The data's labels are {_shown(sorted(names))}; "
-            f"the model's are {_shown(head.labels)}. Match them with --labels DATA=MODEL, as in --labels "
-            f"{example}, {_IN_PYTHON}."
+            f"the model's are {_shown(head.labels)}. {remedy}."
         )
     return matched
 
@@ -116,8 +112,34 @@ def _as_given(names: Collection[str], head: Head, given: Mapping[str, str]) -> d
     return matched
 
 
-def _check_counting(names: Collection[str], unmatched: Collection[str], head: Head, tally: Tally) -> None:
-    """Refuses or reports numbers that may count from 1, if the model's labels are numbers from 0."""
+def _refuse_a_column_of_one_label(examples: Sequence[Example], names: Collection[str], head: Head) -> None:
+    """Refuses to take 0 and 1 for the numbers of outputs where they say whether one label applies."""
+    example = next((each for each in examples if len(each.label_columns) == 1), None)
+    if example is None or not are_marks(list(names)):
+        return
+    column = example.label_columns[0]
+    own = matching(head.labels, [column])
+    if own and len(head.labels) == 2 and not matching(list(example.columns), head.labels):
+        other = head.labels[1 - head.labels.index(own[0])]
+        pairs = [f"{name}={own[0] if APPLIES[label_key(name)] else other}" for name in sorted(names)]
+        raise InputError(
+            f"The column {column!r} says whether the model's label {own[0]!r} applies. If the other rows are "
+            f"{other!r}, pass --labels {shlex.quote(','.join(pairs))}, {_IN_PYTHON}."
+        )
+    has_siblings = len(head.labels) > 2 and any(
+        are_marks([each.columns.get(name) for each in examples]) for name in example.columns
+    )
+    is_matched = {*map(label_key, names)} <= {*map(label_key, head.labels)}
+    if own or (has_siblings and not is_matched and not matching([column], usual.LABEL)):
+        raise InputError(
+            f"The column {column!r} holds 0 or 1 for one label, but the model has {_shown(head.labels)}. "
+            "Name a column for each, as in --label-column A,B,C. If their names are not the model's, match "
+            f"them with --labels COLUMN=MODEL, {_IN_PYTHON}."
+        )
+
+
+def _check_counting(names: Collection[str], matched: Mapping[str, int], head: Head, tally: Tally) -> None:
+    """Refuses numbers that may count from 1, if the model's labels are numbers from 0."""
     keys = [label_key(label).removeprefix("label_") for label in head.labels]
     mapping = _by_position(names, head, 1)
     if not mapping or keys != [str(index) for index in range(len(keys))]:
@@ -127,7 +149,14 @@ def _check_counting(names: Collection[str], unmatched: Collection[str], head: He
             f"The data's labels count from 1, but the model's ({_shown(head.labels)}) count from 0. "
             f"Match them all with --labels {mapping}, {_IN_PYTHON}."
         )
-    first = min(int(label_key(name)) for name in unmatched)
+    if any(label_key(name) == str(index) for name, index in matched.items()):
+        return  # --labels says that they count from 0
+    first = min(int(label_key(name)) for name in names if name not in matched)
+    if len(names) > 1:
+        raise InputError(
+            f"The data has no label 0, so its labels may count from 0 or from 1. If from 0, pass --labels "
+            f"{first}={head.labels[first]}; if from 1, pass --labels {mapping}, {_IN_PYTHON}."
+        )
     tally.notes.append(
         f"The data has no label 0, and its label {first} was matched to {head.labels[first]}. "
         f"If its labels count from 1, pass --labels {mapping}."

@@ -110,7 +110,7 @@ class Selector:
         """Yields each label to explain with the data's name for it, or None if the prediction is wrong."""
         probabilities, predicted = head.probabilities(logits), head.predicted(logits)
         true = {self.labels[name]: name for name in example.labels if name in self.labels}
-        if not true:  # without a true label, the prediction is taken as right
+        if not true and (example.labels or not example.is_labelled):  # the prediction is then taken as right
             names = {index: name for name, index in self.labels.items()}
             true = {target: names.get(target, head.labels[target]) for target in predicted}
         if not self.as_thesis:

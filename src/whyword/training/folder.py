@@ -17,6 +17,7 @@ from whyword.errors import InputError
 from whyword.records.files import TRAINING_RECORD, read_json, write
 from whyword.records.locks import own_folder
 from whyword.render.training.figure import loss_curves
+from whyword.training.datasets import folds_by_text
 from whyword.training.recipe import TrainingJob
 from whyword.training.write_errors import reporting_write_errors
 
@@ -79,8 +80,8 @@ def _trained(job: TrainingJob, out: Path, device: str | None, progress: Progress
     found: dict[str, Any] = {}
     if job.recipe.folds:
         # As in Bartička 2023, section 5.2.2: one score over the held-out predictions of all folds.
-        order, held = np.random.default_rng(job.seed).permutation(len(job.train)), []
-        for index, fold in enumerate(np.array_split(order, job.recipe.folds)):
+        order, held = np.arange(len(job.train)), []
+        for index, fold in enumerate(folds_by_text(job.train, job.recipe.folds, job.seed)):
             work = out / "work" / f"fold-{index}"
             if not (kept := work / "held-out.json").exists():
                 fit = Fit(job, work, device)

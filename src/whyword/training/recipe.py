@@ -10,6 +10,7 @@ from typing import Any
 from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.errors import InputError, require_at_least
+from whyword.training.datasets import NAME_THE_LABELS, has_several_or_no_labels, texts_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,13 +53,12 @@ class TrainingJob:
             raise InputError(f"The seed of a training must be from 0 to {2**32 - 1}, not {self.seed}.")
         if len(self.labels) < 2:
             raise InputError(
-                f"The training data has the labels {self.labels}, and needs two or more. "
-                "Name their column with --label-column."
+                f"The training data has the labels {self.labels}, and needs two or more. {NAME_THE_LABELS}"
             )
         for example in [*self.train, *self.dev, *self.test]:
             if not example.labels and not self.multi_label:
                 raise InputError(f"The example {example.id!r} has no label. Give it one, or remove it.")
-        if not self.dev or (self.recipe.folds or 0) > len(self.train):
+        if not self.dev or (self.recipe.folds or 0) > len({*map(texts_of, self.train)}):
             raise InputError("There are too few examples to hold some out. Give more.")
         absent = sorted(set(self.labels) - {label for e in self.train for label in e.labels})
         if absent and not self.multi_label:
@@ -66,11 +66,14 @@ class TrainingJob:
 
     @property
     def labels(self) -> list[str]:
-        return sorted({label for example in [*self.train, *self.dev, *self.test] for label in example.labels})
+        """The labels that some example has, and any other that has a 0/1 column of its own."""
+        examples = [*self.train, *self.dev, *self.test]
+        own = (e.label_columns if len(e.label_columns) > 1 else e.labels for e in examples)
+        return sorted({label for labels in own for label in labels})
 
     @property
     def multi_label(self) -> bool:
-        return self.recipe.multi_label or any(len(e.labels) > 1 for e in [*self.train, *self.dev, *self.test])
+        return self.recipe.multi_label or has_several_or_no_labels([*self.train, *self.dev, *self.test])
 
     def as_written(self) -> "TrainingJob":
         """Returns the job with the labels as the table has them, which is how release 0.1.0 read them."""
@@ -80,12 +83,15 @@ class TrainingJob:
     def described(self) -> dict[str, Any]:
         """Returns everything that decides the weights and the scores."""
         parts = [[(e.text, e.text_pair, e.labels) for e in own] for own in (self.train, self.dev, self.test)]
-        return {
+        described = {
             "model": _identity(self.base),
             "recipe": asdict(self.recipe),
             "seed": self.seed,
             "data": digest(parts),
         }
+        # Folds that were drawn by row had copies of their texts trained on, so their scores are not reused.
+        has_copies = len({*map(texts_of, self.train)}) < len(self.train)
+        return described | ({"division into folds": "by text"} if self.recipe.folds and has_copies else {})
 
 
 def digest(value: object) -> str:

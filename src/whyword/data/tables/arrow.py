@@ -31,8 +31,7 @@ def read_parquet(file: InputFile, _: Layout) -> Source:
 
 def read_arrow(file: InputFile, _: Layout) -> Source:
     with _reading("Arrow"), file.path.open("rb") as stream:
-        info = _metadata(_open_arrow(stream)[0], b"huggingface").get("info", {})
-        classes = class_names(info)
+        classes = _stored_classes(_open_arrow(stream)[0])
     return _source([file.path], "Arrow", _open_arrow, classes)
 
 
@@ -120,6 +119,10 @@ def _pandas_index(schema: Any) -> tuple[str | None, range | None]:
     return names.index_among(schema.names), None
 
 
+def _stored_classes(schema: Any) -> dict[str, Sequence[str]]:
+    return class_names(_metadata(schema, b"huggingface").get("info", {}))
+
+
 def class_names(info: Any) -> dict[str, Sequence[str]]:
     """Returns the names of the classes, for each column that holds a ClassLabel or a list of them."""
     found: dict[str, Sequence[str]] = {}
@@ -131,23 +134,28 @@ def class_names(info: Any) -> dict[str, Sequence[str]]:
 
 
 def batch_cells(batch: Any, classes: Mapping[str, Sequence[str]]) -> Iterator[dict[str, object]]:
-    """Yields the cells of each row of an Arrow batch or table, with classes by name."""
+    """Yields the cells of each row of an Arrow batch or table, with `classes` by name.
+
+    Any other Hugging Face ClassLabel stays a number, except that -1 is no label there either.
+    """
     from pyarrow import types
 
-    columns = {}
+    columns, numbered = {}, _stored_classes(batch.schema)
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
         if types.is_timestamp(column.type):
             values = [text and _Timestamp(text) for text in column.cast("string").to_pylist()]
         else:
             values = column.to_pylist()
-        columns[name] = _named(values, classes[name]) if name in classes else values
+        columns[name] = _named(values, classes.get(name)) if name in classes or name in numbered else values
     return (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
 
 
-def _named(value: Any, classes: Sequence[str]) -> Any:
-    """Replaces the numbers of classes by their names. The number -1 means that there is no label."""
+def _named(value: Any, classes: Sequence[str] | None) -> Any:
+    """Replaces the numbers of classes by their names, if given. The number -1 means no label."""
     if isinstance(value, list):
         return [_named(item, classes) for item in value]
+    if classes is None:
+        return None if value == -1 else value
     return None if value is None or value < 0 else classes[value]
 
 

@@ -1,11 +1,13 @@
 """Decides which columns hold the text, the second text, the id and each annotation."""
 
+import shlex
 from collections.abc import Collection, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import cache, partial
 
 from whyword.data.tables import names
 from whyword.data.tables.content import Content, Sample
+from whyword.data.tables.label_columns import are_marks
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.lookup import cell, nested_texts
 from whyword.data.tables.rows import Source
@@ -25,6 +27,15 @@ class Columns:
     rationale: str | None
     answer: str | None = None
     focus: str | None = None
+    marks: tuple[str, ...] | None = None  # a 0/1 column for each label, in place of `label`
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.marks or (() if self.label is None else (self.label,))
+
+    @property
+    def used(self) -> list[str]:
+        return [name for name in (*vars(self).values(), *(self.marks or ())) if isinstance(name, str)]
 
 
 def choose_columns(source: Source, layout: Layout, *, annotations: bool) -> tuple[Columns, list[str]]:
@@ -33,13 +44,14 @@ def choose_columns(source: Source, layout: Layout, *, annotations: bool) -> tupl
     text = by_flag(source, layout.text_column, "--text-column")
     pair = by_flag(source, layout.pair_column, "--pair-column")
     id_ = by_flag(source, layout.id_column, "--id-column")
-    label = by_flag(source, layout.label_column, "--label-column") if annotations else None
+    labels = label_columns_by_flag(source, layout.label_column) if annotations else ()
+    label, marks = (labels[0], None) if len(labels) == 1 else (None, labels or None)
     rationale = by_flag(source, layout.rationale_column, "--rationale-column") if annotations else None
     answer = by_flag(source, layout.answer_column, "--answer-column")
     focus = by_flag(source, layout.focus_column, "--focus-column")
     if text is not None and text == pair:
         raise InputError(f"--text-column and --pair-column both name {text!r}. Name two columns.")
-    flagged = text, pair, id_, label, rationale, answer, focus
+    flagged = text, pair, id_, *labels, rationale, answer, focus
     free = [column for column in columns if column not in flagged]
     nested = [path for path in nested_texts(source.sample) if path not in (*columns, *flagged)]
 
@@ -51,9 +63,12 @@ def choose_columns(source: Source, layout: Layout, *, annotations: bool) -> tupl
             text, is_obvious = _text_column(free, nested, source.sample, source.index)
         except InputError:
             text, pair = _pair_by_name(free, pair, [names.CONTEXT_AND_QUESTION])
-            if text is None or not names.has_context_and_question([*free, pair or ""]):
+            is_pair = text is not None and Content.of(source.sample, text).words
+            if text is None or not is_pair or not names.has_context_and_question([*free, pair or ""]):
                 raise
             is_obvious = True
+        if pair is None and matching([text], ["context"]) and names.has_context_and_question(free):
+            pair = _by_usual_name(free, ["question"], "second texts", "--pair-column")
         if not is_obvious and len(columns) + len(nested) > 1:
             notes.append(f"The column {text!r} was read as the texts. Name another with --text-column.")
     free = [column for column in free if column not in (text, pair)]
@@ -72,16 +87,34 @@ def choose_columns(source: Source, layout: Layout, *, annotations: bool) -> tupl
         if not source.is_frame:
             notes.append(f"The table's index, {where}, gives the ids. Name another with --id-column.")
     if annotations:
-        label = label or _by_usual_name(free, names.LABEL, "labels", "--label-column")
+        label = label if labels else _by_usual_name(free, names.LABEL, "labels", "--label-column")
         rationale = rationale or _by_usual_name(free, names.RATIONALE, "rationales", "--rationale-column")
         unread = [column for column in free + nested if column not in (text, pair, id_, rationale)]
-        if label is None and unread:
-            notes.append(f"No labels were read. If one of {_listed(unread)} has them, pass --label-column.")
-    chosen = Columns(text, pair, id_, label, rationale, answer, focus)
-    for column in astuple(chosen):
-        if column is not None and columns.count(column) > 1:
+        if label is None and marks is None and unread:
+            notes.append(_about_unread_labels(unread, source.sample))
+    chosen = Columns(text, pair, id_, label, rationale, answer, focus, marks)
+    for column in chosen.used:
+        if columns.count(column) > 1 or any(own.startswith(column + names.REPEATED) for own in columns):
             raise InputError(f"Several columns are named {column!r}. Rename all but one.")
     return chosen, notes
+
+
+def _about_unread_labels(unread: Sequence[str], sample: Sample) -> str:
+    marks = [column for column in unread if are_marks([cell(row, column) for row in sample])]
+    if len(marks) < 2:
+        return f"No labels were read. If one of {_listed(unread)} has them, pass --label-column."
+    return (
+        f"The columns {_listed(marks)} hold 0 or 1. They are the labels of a model whose labels have these "
+        f"names. To train on them, pass --label-column {shlex.quote(','.join(marks)):.400}."
+    )
+
+
+def label_columns_by_flag(source: Source, value: str | None) -> tuple[str, ...]:
+    """Returns the column that --label-column gives, or the columns if it gives several between commas."""
+    if value is None:
+        return ()
+    given = [value] if matching(source.columns, [value]) else map(str.strip, value.split(","))
+    return tuple(dict.fromkeys(by_flag(source, name, "--label-column") or name for name in given))
 
 
 def by_flag(source: Source, name: str | None, flag: str) -> str | None:
@@ -155,13 +188,33 @@ def _text_column(
     prose = [c for c in own if content(c).is_prose] + [c for c in usual_nested if content(c).has_words]
     prose = prose or [path for path in nested if content(path).is_prose]
     named = exact or [c for c in usual if content(c).has_words]
-    if named:  # if such a column holds no prose and another does, either could be meant
-        found = named if content(named[0]).is_prose else list(dict.fromkeys(named + prose))
+    if named:  # if such a column holds less prose than another, either could be meant
+        own_words = content(named[0]).words if content(named[0]).is_prose else 0
+        found = list(dict.fromkeys(named + [c for c in prose if content(c).words > own_words]))
     else:  # with no prose anywhere, the texts may be single words or URLs
         found = prose or [c for c in usual if content(c).words]
         found = found or [c for c in own + nested if content(c).words] or usual
+    # Texts in a list cannot be read, and only a usual name shows that another column is meant.
+    lists = [c for c in own if content(c).words_in_lists > (2 if prose else 0)]
+    by_name = [c for c in usual if content(c).is_prose] + _ending_in(nested, ["text"])
+    if lists and not any(column in by_name for column in found):
+        raise _texts_in_lists(lists, [column for column in found if column not in lists])
     text = _at_most_one(found, "texts", "--text-column")
     if text is None:
         raise InputError(f"None of {_listed(columns)} holds texts. Name the column with --text-column.")
     is_rivalled = any(content(c).words >= content(text).words for c in prose if c != text)
     return text, usual == [text] and not is_rivalled and not content(text).are_references
+
+
+def _texts_in_lists(lists: Sequence[str], others: Sequence[str]) -> InputError:
+    if matching(lists, ["paragraphs", "qas"]):
+        return InputError(
+            f"{_listed(lists)} holds nested questions, as in SQuAD. Give the file as --data squad:PATH to "
+            "compare, or save a row for each question, with the columns context and question."
+        )
+    beside = f", beside {_listed(others)}" if others else ""
+    return InputError(
+        f"The texts may be in the lists of {_listed(lists)}{beside}, and a conversation or a list is not "
+        f"read as one text. Name one text with --text-column, or with a path such as {lists[0]}.0 or "
+        "messages.0.content."
+    )

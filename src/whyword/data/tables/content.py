@@ -1,6 +1,6 @@
 """Tells what a column holds, from a sample of rows: prose, single words, references or numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,6 +12,7 @@ from whyword.data.tables.lookup import cell
 Sample = Sequence[Mapping[str, object]]
 
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{4}")
+_WRITTEN_LIST = regex.compile(r"""\[\s*[\[{"'].*["'\]}]\s*\]""", regex.DOTALL)  # as a CSV's cell holds one
 _REFERENCE = regex.compile(
     r"""
     \w+://\S+                                  # a URL
@@ -26,17 +27,17 @@ _REFERENCE = regex.compile(
 
 @dataclass(frozen=True)
 class Content:
-    words: float  # the mean number in a cell. A cell counts 10 at most, and a number 0
+    words: float  # the mean number in a cell. A cell counts 10 at most, and numbers do not count
     are_references: bool  # most cells are file names, paths, URLs or ids
+    words_in_lists: int  # the most in any text that is inside a list, such as a message of a conversation
 
     @classmethod
     def of(cls, sample: Sample, column: str) -> Self:
-        cells = [value.strip() for row in sample if isinstance(value := cell(row, column), str)]
-        words = sum(
-            10 if _UNSPACED.search(c) else len(c.split(maxsplit=9)) for c in cells if not is_number(c)
-        )
+        values = [_unwritten(cell(row, column)) for row in sample]
+        cells = [value.strip() for value in values if isinstance(value, str)]
         references = sum(len(c) < 2000 and bool(_REFERENCE.fullmatch(c)) for c in cells)
-        return cls(words / max(len(cells), 1), references > len(cells) / 2)
+        in_lists = max((_words(text) for value in values for text in _listed_texts(value, False)), default=0)
+        return cls(sum(map(_words, cells)) / max(len(cells), 1), references > len(cells) / 2, in_lists)
 
     @property
     def has_words(self) -> bool:
@@ -45,3 +46,23 @@ class Content:
     @property
     def is_prose(self) -> bool:
         return self.words > 2 and not self.are_references
+
+
+def _words(text: str) -> int:
+    if is_number(text):
+        return 0
+    return 10 if _UNSPACED.search(text) else sum(not is_number(word) for word in text.split(maxsplit=9))
+
+
+def _unwritten(value: object) -> object:
+    """Returns the quoted strings of a list that is written as text, and any other cell as it is."""
+    is_list = isinstance(value, str) and _WRITTEN_LIST.fullmatch(value.strip())
+    return regex.findall(r"""["'](\w[^"']*)""", str(value)) if is_list else value
+
+
+def _listed_texts(value: object, in_list: bool) -> Iterator[str]:
+    if isinstance(value, list | Mapping):
+        for item in value if isinstance(value, list) else value.values():
+            yield from _listed_texts(item, in_list or isinstance(value, list))
+    elif in_list and isinstance(value, str):
+        yield value

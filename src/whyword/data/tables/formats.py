@@ -29,6 +29,7 @@ FORMATS = {
     "parquet": Format(arrow.read_parquet, ("pq",), (b"PAR1\x15",)),
     "arrow": Format(arrow.read_arrow, ("feather", "arrows"), (b"ARROW1\0", b"\xff\xff\xff\xff")),
     "xlsx": Format(workbook.read, ("xlsm",), (b"PK\x03\x04",)),
+    "xlsb": Format(workbook.read),
     "xls": Format(workbook.read, (), (b"\xd0\xcf\x11\xe0",)),
     "ods": Format(workbook.read),
     "txt": Format(plain.read_lines, ("text",)),
@@ -46,13 +47,7 @@ _REFUSED = {
 
 
 def read_source(path: Path, layout: Layout) -> Source:
-    """Returns the columns and rows of a file in any format, or of a folder."""
-    if path.is_dir():
-        return (
-            arrow.read_saved_dataset(path)
-            if arrow.is_saved_dataset(path)
-            else plain.read_folder(path, layout)
-        )
+    """Returns the columns and rows of a file in any format."""
     file = InputFile(path, layout.encoding)
     if not file.first_bytes:
         raise InputError("The file is empty. Give a file with at least one text.")

@@ -139,7 +139,11 @@ def grid_source(
             notes = [*notes, f"The header is {unit.lower()} {header.number}; the title above it was skipped."]
     if len(titles) > MAX_COLUMNS:
         raise InputError(f"The table has over {MAX_COLUMNS:,} columns. Keep only those that are needed.")
-    columns = [title or str(number) for number, title in enumerate(titles, 1)]
+    numbers: dict[str, int] = {}
+    columns = [
+        title if numbers.setdefault(title, number) == number else f"{title}{names.REPEATED}{number}"
+        for number, title in enumerate((title or str(at) for at, title in enumerate(titles, 1)), 1)
+    ]
 
     def rows() -> Iterator[Row]:
         for line in lines():

@@ -26,6 +26,7 @@ CONTEXT_AND_QUESTION = ("context", "question")
 ID = ("id", "idx", "uid", "guid", "uuid", "row_id", "doc_id", "example_id", "pair_id")
 LABEL = ("label", "labels", "gold_label", "class", "category", "categories", "sentiment", "target")
 RATIONALE = ("rationale", "rationales", "spans", "evidence", "highlights")
+REPEATED = ", column "  # between a name that an earlier column has too, and the column's number
 PANDAS_INDEX = ("__index_level_0__", "Unnamed: 0")
 
 

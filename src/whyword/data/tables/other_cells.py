@@ -1,7 +1,6 @@
 """Picks the cells of a row that are neither its texts, its id nor one of its annotations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple
 
 from whyword.data.tables import names
 from whyword.data.tables.columns import Columns
@@ -10,7 +9,7 @@ from whyword.data.tables.lookup import cell
 
 class OtherCells:
     def __init__(self, columns: Sequence[str], used: Columns) -> None:
-        chosen = [name for name in astuple(used) if name is not None]
+        chosen = used.used
         # A name that is no column's is another spelling of one, or a dotted path into one.
         self._paths = {names.key(name) for name in chosen if name not in columns}
         self._names = [name for name in columns if name not in chosen and names.key(name) not in self._paths]

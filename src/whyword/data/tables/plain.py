@@ -13,6 +13,7 @@ from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError
 
 _ENDINGS = (".txt", ".text", ".md", "")
+_ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|citation|changelog)(\.\w+)?", re.IGNORECASE)
 _PREFIX = "__label__"
 _LEADING_LABELS = re.compile(rf"\s*(?:{_PREFIX}\S+\s*)+")
 _KEPT = f"Lines whose text keeps a {_PREFIX} word (only --input-format fasttext takes leading ones as labels)"
@@ -57,11 +58,15 @@ def list_folder(folder: Path) -> tuple[list[str], list[str]]:
     """Returns the relative names of the text files (2 before 10), and those of the other files."""
     files = set(list_files(folder))
     texts = [name for name in files if Path(name).suffix.lower() in _ENDINGS and (folder / name).is_file()]
-    texts.sort(key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name))
+    texts = sorted((name for name in texts if not _ABOUT_THE_DATA.fullmatch(name)), key=natural_order)
     return texts, sorted(files.difference(texts))
 
 
-def read_folder(folder: Path, layout: Layout, legacy_encoding: str | None = None) -> Source:
+def natural_order(name: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
+
+
+def read_text_files(folder: Path, layout: Layout, legacy_encoding: str | None = None) -> Source:
     files, others = list_folder(folder)
     if not files:
         raise InputError("The folder holds no .txt files. To read a table, give the path of its file.")

@@ -36,7 +36,7 @@ class Reading:
         columns = {
             role: name
             for role, name in asdict(self.columns).items()
-            if name is not None or role not in ("answer", "focus")
+            if name is not None or role not in ("answer", "focus", "marks")
         }
         settings = json.dumps({**self.source.settings, **columns}, sort_keys=True)
         return hashlib.sha256(settings.encode() + content).hexdigest()

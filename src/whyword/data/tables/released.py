@@ -41,7 +41,7 @@ def _sources(path: Path, layout: Layout) -> Iterator[Source]:
     for encoding, format_ in product(encodings, formats):
         with suppress(InputError):
             if path.is_dir():
-                yield plain.read_folder(path, layout, legacy_encoding=encoding)
+                yield plain.read_text_files(path, layout, legacy_encoding=encoding)
             else:
                 source = read_source(path, replace(layout, encoding=encoding, input_format=format_))
                 yield replace(source, index=None)

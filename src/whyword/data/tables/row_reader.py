@@ -2,13 +2,15 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 
 from whyword.data.example import Dataset, Example
 from whyword.data.tables.cells import as_answer, as_focus, as_id, as_labels, as_text
 from whyword.data.tables.columns import Columns
-from whyword.data.tables.label_cells import labels_in, survey_labels
+from whyword.data.tables.decisions import Decisions
+from whyword.data.tables.label_cells import LabelCells, may_be_joined
+from whyword.data.tables.label_columns import marked_labels
 from whyword.data.tables.lookup import cell
 from whyword.data.tables.other_cells import OtherCells
 from whyword.data.tables.rationales import as_rationale
@@ -30,12 +32,10 @@ class RowReader:
     def __init__(self, reading: Reading) -> None:
         self._source, self._columns = source, columns = reading.source, reading.columns
         positions = source.index if source.index is not None and counts_rows(source) else None
-        self._others = OtherCells([name for name in source.columns if name != positions], columns)
         self._length, row_notes = self._check_rows()
-        label = columns.label
-        cells = () if label is None else (cell(row.cells or {}, label) for row in source.rows())
-        self._spellings, label_notes = survey_labels(cells)
-        self.notes = [*reading.notes, *row_notes, *label_notes]
+        names = [name for name in source.columns if name != positions]
+        self._maker = ExampleMaker(names, columns, lambda: (row.cells for row in source.rows() if row.cells))
+        self.notes = [*reading.notes, *row_notes, *self._maker.notes]
 
     def __len__(self) -> int:
         return self._length
@@ -48,7 +48,7 @@ class RowReader:
         try:
             if row.error:
                 raise InputError(row.error)
-            return example_of(row.cells or {}, self._columns, self._others, position, self._spellings)
+            return self._maker.example(row.cells or {}, position)
         except InputError as error:
             own = self._own_id(row)
             return BadRow(position if own is None else own, f"{row.place}: {error}")
@@ -85,31 +85,43 @@ class RowReader:
         return length, notes
 
 
-def example_of(
-    cells: Mapping[str, object],
-    columns: Columns,
-    others: OtherCells,
-    position: str | None,
-    spellings: Mapping[str, str],
-) -> Example:
-    """Returns one row's example. `position` is its id if it has none, and `spellings` renames labels."""
-    texts = [as_text(cell(cells, columns.text), columns.text)]
-    if columns.pair is not None and (pair := cell(cells, columns.pair)) is not None:
-        texts.append(as_text(pair, columns.pair))
-    own = as_id(cell(cells, columns.id))
-    written = as_labels(value := cell(cells, columns.label))
-    labels = list(dict.fromkeys(spellings.get(label, label) for label in labels_in(value)))
-    return Example(
-        texts[0],
-        text_pair=texts[1] if len(texts) > 1 else None,
-        answer=as_answer(cell(cells, columns.answer)),
-        focus=as_focus(cell(cells, columns.focus)),
-        id=position if own is None else own,
-        labels=labels,
-        written_labels=() if written == labels else tuple(written),
-        rationale=as_rationale(cell(cells, columns.rationale), texts),
-        columns=others.of(cells),
-    )
+class ExampleMaker:
+    """Makes an example of a row's cells. It first surveys `rows`, since labels are read by the column."""
+
+    def __init__(
+        self, names: Sequence[str], columns: Columns, rows: Callable[[], Iterable[Mapping[str, object]]]
+    ) -> None:
+        self._columns, self._others = columns, OtherCells(names, columns)
+        self._decisions = Decisions(rows() if columns.labels or columns.rationale else (), columns.used)
+        accepted = () if columns.label is None else filter(self._decisions.accept, rows())
+        self._labels = LabelCells(cell(cells, columns.label) for cells in accepted)
+        self.notes = [*self._labels.notes, *self._decisions.notes]
+
+    def example(self, cells: Mapping[str, object], position: str | None) -> Example:
+        """`position` is the example's id if the row has none."""
+        columns = self._columns
+        texts = [as_text(cell(cells, columns.text), columns.text)]
+        if columns.pair is not None and (pair := cell(cells, columns.pair)) is not None:
+            texts.append(as_text(pair, columns.pair))
+        own = as_id(cell(cells, columns.id))
+        is_accepted = self._decisions.accept(cells)
+        annotated = cells if is_accepted else {}
+        written = as_labels(value := cell(annotated, columns.label))
+        labels: list[str] | None = self._labels.labels(value) if is_accepted else None
+        if columns.marks:
+            labels = marked_labels({name: cell(annotated, name) for name in columns.marks})
+        return Example(
+            texts[0],
+            text_pair=texts[1] if len(texts) > 1 else None,
+            answer=as_answer(cell(cells, columns.answer)),
+            focus=as_focus(cell(cells, columns.focus)),
+            id=position if own is None else own,
+            labels=labels or (),
+            written_labels=tuple(written) if written != labels or may_be_joined(value) else (),
+            label_columns=() if labels is None else columns.labels,
+            rationale=as_rationale(cell(annotated, columns.rationale), texts),
+            columns=self._others.of(cells),
+        )
 
 
 def as_dataset(read: Iterable[Example | BadRow], name: str, notes: Sequence[str]) -> Dataset:

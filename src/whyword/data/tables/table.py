@@ -13,14 +13,15 @@ from whyword.data.tables import names
 from whyword.data.tables.cells import as_answer, as_focus
 from whyword.data.tables.columns import choose_columns, matching
 from whyword.data.tables.content import Content
+from whyword.data.tables.decisions import DECISIONS
+from whyword.data.tables.folders import read_folder
 from whyword.data.tables.formats import read_source
 from whyword.data.tables.in_memory import frame_cells
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.lookup import cell
-from whyword.data.tables.other_cells import OtherCells
 from whyword.data.tables.reading import Reading, content_of
 from whyword.data.tables.released import released_reading
-from whyword.data.tables.row_reader import RowReader, as_dataset, example_of
+from whyword.data.tables.row_reader import ExampleMaker, RowReader, as_dataset
 from whyword.data.tables.rows import BadRow, Row, Source
 from whyword.data.tables.unpacking import temporary_file, unpacked
 from whyword.errors import InputError, first_line
@@ -47,7 +48,7 @@ class Table:
         self.name = name
         self._path, archive_notes = unpacked(path, cleanup)
         self._when_opened = self._size_and_time()
-        reading, self.digest = _reading(self._path, layout, annotations, resumes)
+        reading, self.digest = _reading(self._path, layout, annotations, resumes, cleanup)
         self.source, self.columns = reading.source, reading.columns
         self._rows = RowReader(reading)
         self.notes: list[str] = [*archive_notes, *self._rows.notes]
@@ -106,10 +107,13 @@ def open_table(path: Path | str, layout: Layout, *, annotations: bool, resumes: 
         return Table(path.absolute(), name, layout, annotations, resumes, stack)
 
 
-def _reading(path: Path, layout: Layout, annotations: bool, resumes: str | None) -> tuple[Reading, str]:
+def _reading(
+    path: Path, layout: Layout, annotations: bool, resumes: str | None, cleanup: ExitStack
+) -> tuple[Reading, str]:
     """Returns the way to read a file, and its digest."""
     try:
-        reading = Reading.of(read_source(path, layout), layout, annotations)
+        source = read_folder(path, layout, cleanup) if path.is_dir() else read_source(path, layout)
+        reading = Reading.of(source, layout, annotations)
     except InputError:
         if resumes and (released := released_reading(path, layout, annotations, resumes)):
             return released, resumes
@@ -145,10 +149,11 @@ def example_from(record: Mapping[str, Any]) -> Example:
             f"The keys {list(cells)!r:.100} are ambiguous. Use text, text_pair, id, label and rationale."
         ) from None
     with suppress(ValueError, TypeError):
-        columns = replace(columns, answer="answer") if as_answer(cell(cells, "answer")) else columns
+        if (answer := as_answer(cell(cells, "answer"))) and not (answer in DECISIONS and columns.label):
+            columns = replace(columns, answer="answer")
     with suppress(ValueError, TypeError):
         columns = replace(columns, focus="focus") if as_focus(cell(cells, "focus")) else columns
-    return example_of(cells, columns, OtherCells(list(cells), columns), None, {})
+    return ExampleMaker(list(cells), columns, lambda: [cells]).example(cells, None)
 
 
 @contextmanager
