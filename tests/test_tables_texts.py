@@ -129,3 +129,17 @@ def test_the_format_chooses_among_a_folder_s_files_and_a_run_s_output_is_no_tabl
     assert folder_texts(tmp_path, files, input_format="csv") == ["Good"]
     assert folder_texts(tmp_path, files, input_format="txt") == ["Fine"]
     assert folder_texts(tmp_path, {".a.csv.whyword": "{}"}) == ["Fine"]
+
+
+def test_a_fence_and_a_title_without_a_header_are_no_texts():
+    (row, fence), _ = read("a.csv", "```csv\ntext,label\nGood,a\n```\n")
+    assert (row.text, "code fence" in fence.error) == ("Good", True)
+    (title, *rows), _ = read("a.tsv", "Spring report\nGood\t1\nBad\t0\n", text_column="1")
+    assert ("may be a title" in title.error, [row.text for row in rows]) == (True, ["Good", "Bad"])
+
+
+def test_results_may_be_written_into_a_folder_of_texts(tmp_path, run):
+    (tmp_path / "a.txt").write_text("A fine film.")
+    model = FIXTURES.parent / "reference" / "tiny-bert"
+    command = "explain", "--model", model, "--method", "random", "--input", tmp_path, "--overwrite"
+    assert [run(*command, "--output", tmp_path / "out.jsonl")[0] for _ in range(2)] == [0, 0]

@@ -131,7 +131,7 @@ def test_columns_that_are_named_as_the_model_s_labels_are_those_labels(named):
 
 
 def test_label_columns_may_have_another_spelling_and_unknown_rows():
-    cells = [(True, 0.0), ("FALSE", "1"), (-1, -1), (None, None)]
+    cells = [(True, "0E+00"), ("FALSE", "１"), (-1, -1), (None, None)]
     examples = [Example("a", columns={"Hate Speech": a, "spam": b, "age": 3}) for a, b in cells]
     examples = with_label_columns(examples, Head(("hate_speech", "spam"), "sigmoid"))
     assert [(e.labels, e.is_labelled, e.columns) for e in examples] == [

@@ -14,6 +14,7 @@ from whyword.data.tables.label_cells import SEPARATORS
 from whyword.data.tables.label_columns import APPLIES, are_marks, from_named_columns
 from whyword.errors import InputError, listed, unknown
 from whyword.model.head import Head
+from whyword.tasks.entities import entity_type
 
 _IN_PYTHON = "or with labels={...} in Python or in a study"
 
@@ -79,6 +80,9 @@ def match_labels(
         spellings = label_key(name), f"label_{label_key(name)}"
         found = [i for i, label in enumerate(head.labels) if label == name]
         found = found or [i for i, label in enumerate(head.labels) if label_key(label) in spellings]
+        if not found and any(example.focus for example in examples):  # a tagger may have another scheme
+            kinds = [label_key(entity_type(label)) for label in head.labels]
+            found = [i for i, kind in enumerate(kinds) if kind == label_key(entity_type(name))][:1]
         if len(found) == 1:
             matched[name] = found[0]
     if (missing := sorted(names - set(matched))) and matched and not own:

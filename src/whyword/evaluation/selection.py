@@ -19,6 +19,7 @@ from whyword.model.requests import Requests
 from whyword.model.vocabulary import Vocabulary
 from whyword.probe.cache import Cache
 from whyword.probe.multipart import probe_for
+from whyword.tasks.entities import entity_type
 from whyword.text.units import words
 
 _SURE = 0.6  # the least probability that counts under the thesis's protocol
@@ -110,6 +111,9 @@ class Selector:
         """Yields each label to explain with the data's name for it, or None if the prediction is wrong."""
         probabilities, predicted = head.probabilities(logits), head.predicted(logits)
         true = {self.labels[name]: name for name in example.labels if name in self.labels}
+        if self.classifier.task.name == "token-classification":  # a tag of the right type is right
+            by_type = {entity_type(head.labels[target]): target for target in predicted}
+            true = {by_type.get(entity_type(head.labels[own]), own): name for own, name in true.items()}
         if not true and (example.labels or not example.is_labelled):  # the prediction is then taken as right
             names = {index: name for name, index in self.labels.items()}
             true = {target: names.get(target, head.labels[target]) for target in predicted}

@@ -214,7 +214,6 @@ def _texts_in_lists(lists: Sequence[str], others: Sequence[str]) -> InputError:
         )
     beside = f", beside {_listed(others)}" if others else ""
     return InputError(
-        f"The texts may be in the lists of {_listed(lists)}{beside}, and a conversation or a list is not "
-        f"read as one text. Name one text with --text-column, or with a path such as {lists[0]}.0 or "
-        "messages.0.content."
+        f"The texts may be in the lists of {_listed(lists)}{beside}, and a list is not read as one text. "
+        "Name one text with --text-column, which may be a path such as messages.0.content."
     )

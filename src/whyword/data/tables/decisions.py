@@ -1,19 +1,20 @@
 """Finds the rows whose annotations a person did not accept, which Prodigy records in the column `answer`."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
+from whyword.data.tables.columns import matching
 from whyword.data.tables.lookup import cell
 
 DECISIONS = "accept", "reject", "ignore"
 
 
 class Decisions:
-    """`named` are the columns that are read. If `answer` is among them, it holds no decisions."""
+    """`unread` are the columns that have no other use. Only one of those can hold the decisions."""
 
-    def __init__(self, rows: Iterable[Mapping[str, object]], named: Iterable[object]) -> None:
+    def __init__(self, rows: Iterable[Mapping[str, object]], unread: Sequence[str]) -> None:
         counts = Counter[object]()
-        for cells in () if "answer" in named else rows:
+        for cells in rows if matching(unread, ["answer"]) else ():
             if (answer := cell(cells, "answer")) not in (*DECISIONS, None):
                 counts.clear()
                 break

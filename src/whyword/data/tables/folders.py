@@ -41,10 +41,11 @@ def read_folder(folder: Path, layout: Layout, cleanup: ExitStack) -> Source:
 
 
 def _table_format(path: Path) -> str | None:
-    """Returns a file's format by its ending, or None for a run's output, which has a journal."""
+    """Returns a file's format by its ending, or None for a run's output, which is empty or has a journal."""
     name = by_ending(PurePosixPath(re.sub(r"\.(gz|bz2|xz)$", "", path.name)).suffix)
-    is_output = path.with_name(f".{path.name}.whyword").exists()
-    return None if is_output or name == "txt" or path.name in _DESCRIPTIONS else name
+    if name in (None, "txt") or path.name in _DESCRIPTIONS:
+        return None
+    return name if path.stat().st_size and not path.with_name(f".{path.name}.whyword").exists() else None
 
 
 def _require_one_table(files: Sequence[str]) -> None:

@@ -14,6 +14,10 @@ from whyword.errors import InputError
 _MAX_TITLE_ROWS = 20
 _SENTENCE_END = re.compile(r"[.!?\u3002\u2026]\W*$")
 _SHORT = "Rows with fewer cells than the header, whose last cells were taken as empty"
+_FENCE = "It is a code fence of Markdown. Remove it."
+_TITLE = (
+    "It has one cell and is above the table, so it may be a title. Remove it, or fill in its other cells."
+)
 _REPEAT = "Repeats of the header skipped"
 
 
@@ -145,9 +149,18 @@ def grid_source(
         for number, title in enumerate((title or str(at) for at, title in enumerate(titles, 1)), 1)
     ]
 
+    full = [line.number for line in sample if line.filled > 1]
+    first_row = full[0] if header is None and len(full) > len(sample) / 2 else 0
+
     def rows() -> Iterator[Row]:
         for line in lines():
-            if header is None or line.number > header.number:
+            if header and line.number <= header.number:
+                continue
+            if len(line.cells) == 1 and re.fullmatch(r"```\w*", line.cells[0]):
+                yield Row(f"{unit} {line.number}", error=_FENCE)
+            elif line.number < first_row and line.filled and line.cells[0]:
+                yield Row(f"{unit} {line.number}", error=_TITLE)
+            else:
                 yield _row(f"{unit} {line.number}", line, header, columns, width)
 
     # A data frame's index is the one unnamed column that has cells, just left of the first name.

@@ -37,7 +37,8 @@ def label_column(table: Table, named: str | None) -> tuple[KeptLabels | None, li
         if not columns:
             return None, notes
         cells = LabelCells(cell(own, columns[0]) for own in rows())
-        decisions = Decisions(rows(), [*table.columns.used, *columns])
+        used = {*table.columns.used, *columns}
+        decisions = Decisions(rows(), [name for name in table.source.columns if name not in used])
     if cells.separator:
         notes.append(f"In the column {columns[0]!r}, {cells.separator!r} separates a row's labels.")
     return KeptLabels(columns, cells, decisions), notes + decisions.notes

@@ -92,7 +92,8 @@ class ExampleMaker:
         self, names: Sequence[str], columns: Columns, rows: Callable[[], Iterable[Mapping[str, object]]]
     ) -> None:
         self._columns, self._others = columns, OtherCells(names, columns)
-        self._decisions = Decisions(rows() if columns.labels or columns.rationale else (), columns.used)
+        unread = [name for name in names if name not in columns.used]
+        self._decisions = Decisions(rows(), unread if columns.labels or columns.rationale else ())
         accepted = () if columns.label is None else filter(self._decisions.accept, rows())
         self._labels = LabelCells(cell(cells, columns.label) for cells in accepted)
         self.notes = [*self._labels.notes, *self._decisions.notes]
