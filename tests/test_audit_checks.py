@@ -12,6 +12,7 @@ from scipy import sparse, special, stats
 
 from whyword import Example
 from whyword.diagnosis import columns, statistics
+from whyword.diagnosis.copies import Copies
 from whyword.diagnosis.edits import EDITS
 from whyword.diagnosis.groups import search
 from whyword.diagnosis.insertion import Place, inserted
@@ -69,11 +70,17 @@ def test_a_phrase_never_spans_two_texts_or_ends_in_a_full_stop():
     assert {ours.written(n) for n in range(len(ours))} == {"Good", ".", "Bad", "Good. Bad", "cast"}
 
 
+NO_COPIES = Copies(np.arange(300))
+
+
 def test_random_groups_pass_no_more_often_than_the_level_allows():
     rng, passes = np.random.default_rng(0), 0
     for _ in range(400):
         members = sparse.csr_array((rng.integers(8, size=300) == np.arange(8)[:, None]).astype(float))
-        passes += search(members, rng.random(300) < 0.3, np.ones(300, bool), 0.05, distinct=False).passed > 0
+        passes += (
+            search(members, rng.random(300) < 0.3, np.ones(300, bool), NO_COPIES, 0.05, distinct=False).passed
+            > 0
+        )
     assert 0 < passes <= stats.binom.ppf(0.99, 400, 0.05)
 
 
@@ -81,9 +88,16 @@ def test_a_group_that_only_repeats_a_stronger_one_is_left_out():
     rows = np.arange(300)
     members = sparse.csr_array(np.array([rows < 30, rows < 45, (rows >= 100) & (rows < 120)], dtype=float))
     event, counts = (rows < 30) | ((rows >= 100) & (rows < 115)), np.ones(300, bool)
-    assert [group.number for group in search(members, event, counts, 0.05, True).groups] == [0, 2]
-    assert [group.number for group in search(members, event, counts, 0.05, False).groups] == [0, 1, 2]
-    assert {group.number for group in search(members, event, counts, 0.05, True, [1]).groups} == {1, 2}
+    assert [group.number for group in search(members, event, counts, NO_COPIES, 0.05, True).groups] == [0, 2]
+    assert [group.number for group in search(members, event, counts, NO_COPIES, 0.05, False).groups] == [
+        0,
+        1,
+        2,
+    ]
+    assert {group.number for group in search(members, event, counts, NO_COPIES, 0.05, True, [1]).groups} == {
+        1,
+        2,
+    }
 
 
 def test_a_columns_values_are_grouped_as_people_type_them():

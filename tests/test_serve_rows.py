@@ -107,3 +107,11 @@ def test_a_request_interrupts_the_rows_which_are_then_all_predicted(tmp_path):
         assert reply_of(typed)[0] == 200
         assert [row["predictions"] for row in client.finished_rows()["rows"]] == [["good"], ["good"], ["bad"]]
     assert function.texts[-5:] == ["hold on", "typed", "hold on", "A good film", "A dull film"]
+
+
+def test_columns_that_are_named_as_the_models_labels_are_the_true_labels():
+    marks = [{"bad": "0", "Good": "1"}, {"bad": "1", "Good": "0"}]
+    page = rows_of(
+        [Example("good", columns=each) for each in marks], lambda texts: [[0.1, 0.9]] * len(texts)
+    )()
+    assert ([row["labels"] for row in page["rows"]], page["errors"]) == ([["good"], ["bad"]], 1)

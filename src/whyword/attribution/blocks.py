@@ -92,7 +92,7 @@ def with_row(explanation: Explanation, row: Example | BadRow) -> Explanation:
     """Gives an explanation its row's id and, unless it is an error, the row's true label and other cells."""
     extra = dict(explanation.extra)
     if isinstance(row, Example) and explanation.error is None:
-        if row.labels:
+        if row.is_labelled:
             extra["label"] = row.labels[0] if len(row.labels) == 1 else list(row.labels)
         if row.columns:
             extra["columns"] = dict(row.columns)

@@ -22,14 +22,18 @@ class Checkpoint:
     digest: str = ""
     keywords: tuple[tuple[str, Any], ...] = ()
 
+    @property
+    def is_object(self) -> bool:
+        """Whether the name is that of a Python object, whose code may change while its digest does not."""
+        return ":" in self.name and not Path(self.name).exists() and self.name[1:3] not in (":\\", ":/")
+
     def load(self) -> "Classifier":
         """Loads a hub name or a folder, or the Python object that `module:name` or `file.py:name` names."""
         # A command makes its Checkpoint before it needs torch.
         from whyword.model.classifier import Classifier
         from whyword.tasks.loading import load
 
-        is_object = ":" in self.name and not Path(self.name).exists() and self.name[1:3] not in (":\\", ":/")
-        model = _imported(self.name) if is_object else self.name
+        model = _imported(self.name) if self.is_object else self.name
         if isinstance(model, Classifier) and self.keywords:
             raise InputError(
                 f"{self.name} is loaded already, so {self.keywords[0][0]} has no effect. Drop it."

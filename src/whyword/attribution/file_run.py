@@ -5,23 +5,27 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from whyword import defaults
-from whyword.attribution import cluster
+from whyword.attribution import cluster, rechecks
 from whyword.attribution.blocks import Block, Row, explain_block, explain_rows, until_an_outage
 from whyword.attribution.checkpoint import Checkpoint, load_in_job
 from whyword.attribution.explainer import Explainer
+from whyword.attribution.prediction import logits_of
 from whyword.attribution.settings import Settings
+from whyword.data.example import Example
 from whyword.data.tables import Table, open_table
 from whyword.data.tables.kept_labels import label_column, with_labels
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 from whyword.methods import resolve
 from whyword.model.classifier import Classifier
+from whyword.model.tokens import Long
 from whyword.records.files import json_lines
-from whyword.records.journal import Counts, Frame, Piece, locked
+from whyword.records.journal import Counts, Frame, Piece, Sketches, locked
 from whyword.render.explanation import batch, spreadsheet
 
 # By the output's ending: how the file and each of its rows begin, and the function that writes a row.
@@ -75,10 +79,22 @@ class FileRun:
                     "--label-column": layout.label_column,
                 }
 
+            def is_current(sketches: Sketches) -> bool:
+                try:
+                    if model.is_object:
+                        _ask_again(classifier, table, self.settings[0].long, sketches)
+                except rechecks.ChangedModelError:
+                    if not overwrite:
+                        raise
+                    return False
+                return True
+
             if settings[0].is_default and _EARLIER_DEFAULT in str(begun.get(_CHOICE)):
                 settings = [replace(settings[0], method=resolve(_EARLIER_DEFAULT), is_default=False)]
                 notes = [f"This run began with the method {_EARLIER_DEFAULT}, so it goes on with that."]
-            if output and not output.resume(described(table, settings), frame, len(table), overwrite):
+            if output and not output.resume(
+                described(table, settings), frame, len(table), overwrite, is_current
+            ):
                 if begun and (Path(source).is_file() or Path(source).is_dir()):  # a pipe cannot be read again
                     table = stack.enter_context(opened())
                     labels, label_notes = label_column(table, layout.label_column)
@@ -94,10 +110,12 @@ class FileRun:
                 return (explain_block(block, explainers) for block in blocks)
 
             def finished() -> Iterator[list[Row]]:
-                rows = (with_labels(row, labels) for row in table)
+                rows = (with_labels(row, labels, classifier.labels) for row in table)
                 for block in until_an_outage(explain_rows(rows, explain, explainers, counts.rows)):
                     if output:
-                        output.add([Piece(write_row(row).encode(), *_trouble(row)) for row in block])
+                        output.add(
+                            [Piece(write_row(row).encode(), *_trouble(row), _sketch(row)) for row in block]
+                        )
                     else:
                         for row in block:
                             counts.add(*_trouble(row))
@@ -129,6 +147,26 @@ def _explain_on(
 
 def _job(model: Checkpoint, settings: Sequence[Settings], block: Block) -> list[Row]:
     return explain_block(block, [Explainer(load_in_job(model), each) for each in settings])
+
+
+def _sketch(row: Row) -> float | None:
+    return next((rechecks.sketch(each.probabilities.values()) for each in row if each.error is None), None)
+
+
+def _ask_again(classifier: Classifier, table: Table, long: Long, sketches: Sketches) -> None:
+    """Raises InputError unless the model gives some of the finished rows the outputs that it gave before."""
+    if None in sketches.values():  # an earlier version kept none
+        raise rechecks.ChangedModelError(classifier)
+    chosen = set(rechecks.spread(list(sketches)))
+    finished = enumerate(islice(table, max(chosen, default=-1) + 1))
+    rows = {position: row for position, row in finished if position in chosen and isinstance(row, Example)}
+    now = (
+        each
+        if isinstance(each, InputError)
+        else rechecks.sketch(each.head.probabilities(each.logits).tolist())
+        for each in logits_of(classifier, rows.values(), long)
+    )
+    rechecks.require_unchanged(classifier, zip(map(sketches.get, rows), now, strict=True))
 
 
 def _trouble(row: Row) -> tuple[bool, bool]:

@@ -31,6 +31,10 @@ def audit(
         list[str] | None,
         option("NAME", "A column to look for weak slices in. Repeat it for several.", show_default="all"),
     ] = None,
+    keep_column: Annotated[
+        list[str] | None,
+        option("NAME", "A column whose cells the page may show. Repeat it for several.", show_default="none"),
+    ] = None,
     fail_under: Annotated[
         float | None, option("ACCURACY", "Exit with status 1 if the accuracy is under this, such as 0.9.")
     ] = None,
@@ -74,20 +78,27 @@ def audit(
         _require_no_input(path, data, train_data)
     dataset = sources.read_texts(data, split, layout)
     training = None if train_data is None else read_training(train_data, data, layout)
-    request = Request.of(dataset, training, settings, slice_column or None, limit, shared.label_pairs(labels))
-    if not request.has_labels and (
-        fail_under is not None or any(p.suffix.lower() == ".csv" for p in outputs)
-    ):
-        need = "A .csv of suspect labels" if fail_under is None else "--fail-under"
-        raise InputError(f"{need} needs true labels, and the data has none. Name them with --label-column.")
-    report = _finished(CommandRun(request, checkpoint, versus, workers, scheduler), outputs, overwrite)
+    request = Request.of(
+        dataset,
+        training,
+        settings,
+        slice_column or None,
+        keep_column or (),
+        limit,
+        shared.label_pairs(labels),
+    )
+    has_table = any(path.suffix.lower() == ".csv" for path in outputs)
+    need = "--fail-under" if fail_under is not None else "A .csv of suspect labels" if has_table else None
+    report = _finished(CommandRun(request, checkpoint, versus, workers, scheduler, need), outputs, overwrite)
     for path in outputs:
         tell("Saved", path)
     for message in report.warnings:
         tell("Warning", message)
     print(json.dumps(report.to_dict()) if format_ == "json" else as_text(report, warnings=False), flush=True)
     if fail_under is not None:
-        _require_accuracy(report, fail_under)
+        _require_accuracy(
+            report, fail_under, min(1, (limit or len(dataset.examples)) / len(dataset.examples))
+        )
 
 
 def _require_no_input(output: Path, *inputs: str | None) -> None:
@@ -110,11 +121,18 @@ def _finished(run: "CommandRun", outputs: list[Path], overwrite: bool) -> "Audit
         raise
 
 
-def _require_accuracy(report: "Audit", least: float) -> None:
+def _require_accuracy(report: "Audit", least: float, audited_share: float) -> None:
+    """A row that failed counts as wrong. Under --limit, only that share of the unreadable rows counts."""
+    from whyword.render.formatting import counted
+
+    failed = report.skipped.get("unusable_text", 0) + round(
+        audited_share * report.skipped.get("unreadable_row", 0)
+    )
     if report.accuracy is None:
         tell("Failed", "No audited row has a true label, so --fail-under cannot be met.")
-    elif (accuracy := report.accuracy["mean"]) < least:
-        tell("Failed", f"The accuracy is {accuracy:.6g}, which is under {least:g}.")
-    else:
-        return
-    raise typer.Exit(1)
+        raise typer.Exit(1)
+    accuracy = round(report.accuracy["mean"] * report.labelled) / (report.labelled + failed)
+    if accuracy < least:
+        counting = f", with the {counted(failed, 'row')} that failed counted as wrong" if failed else ""
+        tell("Failed", f"The accuracy is {accuracy:.6g}{counting}, which is under {least:g}.")
+        raise typer.Exit(1)

@@ -23,6 +23,7 @@ def audit(
     versus: Classifier | None = None,
     train_data: Examples | None = None,
     slice_columns: str | Iterable[str] | None = None,
+    keep_columns: str | Iterable[str] = (),
     limit: int | None = None,
     labels: Mapping[str, str] | None = None,
     text_column: str | None = None,
@@ -42,6 +43,7 @@ def audit(
         versus: A second model with the same labels, to compare row by row.
         train_data: The model's training data, in which to look up each shortcut.
         slice_columns: The columns to look for weak slices in. By default all but the texts, ids and labels.
+        keep_columns: Further columns whose cells the page may show, as it may those of `slice_columns`.
         limit: Audit this many rows, drawn at random.
         labels: The model's name for each label that the data names differently.
         text_column, pair_column, label_column, id_column: A table's columns, if their names do not tell.
@@ -61,7 +63,10 @@ def audit(
     dataset = dataset_of(data, split=split, layout=layout)
     training = None if train_data is None else read_training(train_data, data, layout)
     wanted = [slice_columns] if isinstance(slice_columns, str) else slice_columns
-    request = Request.of(dataset, training, settings, None if wanted is None else list(wanted), limit, labels)
+    kept = [keep_columns] if isinstance(keep_columns, str) else list(keep_columns)
+    request = Request.of(
+        dataset, training, settings, None if wanted is None else list(wanted), kept, limit, labels
+    )
     report = run(request, Calls(classifier, settings), None if versus is None else Calls(versus, settings))
     for message in report.warnings:
         warnings.warn(message, ExplanationWarning, stacklevel=2)

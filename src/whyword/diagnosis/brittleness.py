@@ -3,7 +3,7 @@
 import numpy as np
 
 from whyword.diagnosis.edits import EDITS, Edit
-from whyword.diagnosis.model import Model, Texts
+from whyword.diagnosis.model import Model, Read, Texts
 from whyword.diagnosis.rows import Rows
 from whyword.diagnosis.statistics import drawn, generator, share_of
 from whyword.records.audit_parts import Brittleness
@@ -13,10 +13,11 @@ _SHOWN = 10
 
 
 def brittleness(rows: Rows, model: Model, seed: int) -> list[Brittleness]:
-    fitting = [np.flatnonzero([bool(edit.fits.search(e.text)) for e in rows.examples]) for edit in EDITS]
+    every = [rows.texts(row) for row in range(len(rows))]
+    fitting = [np.flatnonzero([_fits(edit, t[0], *model.parts_read(t)[0]) for t in every]) for edit in EDITS]
     samples = [drawn(generator(seed, e.name), own, MOST_ROWS) for e, own in zip(EDITS, fitting, strict=True)]
     texts = [
-        _edited(rows.texts(row), edit, seed + int(row))
+        _edited(every[row], model.parts_read(every[row]), edit, seed + int(row))
         for edit, sample in zip(EDITS, samples, strict=True)
         for row in sample
     ]
@@ -42,9 +43,17 @@ def brittleness(rows: Rows, model: Model, seed: int) -> list[Brittleness]:
     return found
 
 
-def _edited(texts: Texts, edit: Edit, seed: int) -> Texts:
+def _fits(edit: Edit, text: str, start: int, end: int) -> bool:
+    """Returns whether the edit can be made in the part of the text that the model reads."""
+    return bool(edit.fits.search(text[start:end])) and not (edit.is_at_the_end and text[end:].strip())
+
+
+def _edited(texts: Texts, read: Read, edit: Edit, seed: int) -> Texts:
     """Edits the first text, and the second with the same choices if the edit fits it too."""
-    text, pair = texts
-    if pair and edit.fits.search(pair):
-        pair = edit.change(pair, generator(seed, edit.name))
-    return edit.change(text, generator(seed, edit.name)), pair
+
+    def changed(text: str, start: int, end: int) -> str:
+        if not _fits(edit, text, start, end):
+            return text
+        return text[:start] + edit.change(text[start:end], generator(seed, edit.name)) + text[end:]
+
+    return changed(texts[0], *read[0]), texts[1] and changed(texts[1], *read[1])

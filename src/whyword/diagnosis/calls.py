@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from whyword.attribution import rechecks
 from whyword.attribution.blocks import MOST_FAILED_CALLS
 from whyword.attribution.checkpoint import Checkpoint, load_in_job
 from whyword.attribution.cluster import Failure, Pool
@@ -55,6 +56,8 @@ class Calls:
         """Returns a result for each question. Every run makes the same blocks, and so the same results."""
         blocks = {self._key(job, block): block for block in _blocks(dict.fromkeys(questions), job)}
         found = {key: self.memory.known[key] for key in blocks if key in self.memory.known}
+        if found and self.checkpoint.is_object:
+            self._ask_again(job, [list(zip(blocks[key], found[key], strict=True)) for key in found])
         total, done = sum(map(len, blocks.values())), sum(map(len, found.values()))
         if done < total:
             self.progress(stage, done, total)
@@ -66,6 +69,16 @@ class Calls:
             self.progress(stage, done, total)
         answers = {q: result for key in blocks for q, result in zip(blocks[key], found[key], strict=True)}
         return [answers[question] for question in questions]
+
+    def _ask_again(self, job: Job, blocks: Sequence[Sequence[tuple[Question, Result]]]) -> None:
+        """Raises InputError unless the model still gives what was kept: some predictions from each block."""
+        answered = [[(q, result["value"]) for q, result in block if "value" in result] for block in blocks]
+        each = -(-rechecks.ROWS // len(blocks))
+        kept = [pair for block in answered for pair in rechecks.spread(block, each)]
+        kept = kept if job is jobs.predict else kept[:1]  # an explanation takes many calls
+        results = job(self.classifier, self.settings, [question for question, _ in kept])
+        now = (InputError(r["error"]) if "error" in r else r["value"] for r in results)
+        rechecks.require_unchanged(self.classifier, zip((value for _, value in kept), now, strict=True))
 
     def _results(self, job: Job, blocks: Sequence[Sequence[Question]]) -> Iterator[list[Result]]:
         if self.pool.client is None:
@@ -87,6 +100,7 @@ class Calls:
             repr(settings.method),
             settings.long or self.classifier.task.long,
             settings.seed,
+            *filter(None, [self.classifier.max_tokens]),  # a result tells which part of a text was read
         )
         return hashlib.sha256(json.dumps([described, block]).encode()).hexdigest()
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from whyword.diagnosis.insertion import Candidate
-from whyword.diagnosis.phrases import Phrases
+from whyword.diagnosis.phrases import LEAST_ROWS, Phrases
 from whyword.diagnosis.rows import Rows
 from whyword.diagnosis.statistics import Floats, Indices
 
@@ -30,17 +30,19 @@ def shortlist(rows: Rows, phrases: Phrases) -> Shortlist:
     A row's lean towards a label is the normal score of its log-odds, so that no extreme row decides.
     """
     leaning, excess = _Best(len(phrases)), _Best(len(phrases))
-    counts = np.maximum(1, phrases.holders @ rows.labelled.astype(float))
-    for label, truth in enumerate(rows.truth.T):
-        lean = stats.norm.ppf((stats.rankdata(rows.predictions.log_odds[:, label]) - 0.5) / len(rows))
-        leaning.offer(label, phrases.holders @ lean / np.sqrt(phrases.sizes))
-        beyond = np.zeros(len(rows))
-        for alike in (truth, rows.labelled & ~truth):
+    first, holders = rows.copies.first, rows.copies.merged(phrases.holders)
+    labelled, predictions, sizes = rows.labelled[first], rows.predictions[first], np.diff(holders.indptr)
+    counts, recurs = np.maximum(1, holders @ labelled.astype(float)), sizes >= LEAST_ROWS
+    for label, truth in enumerate(rows.truth[first].T):
+        lean = stats.norm.ppf((stats.rankdata(predictions.log_odds[:, label]) - 0.5) / len(first))
+        leaning.offer(label, recurs * (holders @ lean) / np.sqrt(sizes))
+        beyond = np.zeros(len(first))
+        for alike in (truth, labelled & ~truth):
             if alike.any():
                 beyond[alike] = lean[alike] - lean[alike].mean()
-        misled = rows.predictions.chosen[:, label] & rows.labelled & ~truth
-        has_errors = phrases.holders @ misled.astype(float) >= _LEAST_ERRORS
-        excess.offer(label, has_errors * (phrases.holders @ beyond) / np.sqrt(counts))
+        misled = predictions.chosen[:, label] & labelled & ~truth
+        has_errors = recurs & (holders @ misled.astype(float) >= _LEAST_ERRORS)
+        excess.offer(label, has_errors * (holders @ beyond) / np.sqrt(counts))
     count = int(np.clip(len(rows) // _ROWS_FOR_ONE, _FEWEST, _MOST))
     listed = excess.first(count) + leaning.first(_WHATEVER_THE_LABELS if rows.labelled.any() else count)
     return Shortlist(list(dict.fromkeys(listed)), leaning.order().argsort() + 1)

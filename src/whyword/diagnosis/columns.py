@@ -20,16 +20,16 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.+Z-]+)?")
 _GROUPED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
-def chosen(examples: Sequence[Example], wanted: Sequence[str] | None) -> list[str]:
+def chosen(examples: Sequence[Example], wanted: Sequence[str] | None, use: str = "slice by") -> list[str]:
     """Returns the wanted columns as the table spells them, or all of its other columns."""
     names = list(dict.fromkeys(name for example in examples for name in example.columns))
     found = []
     for typed in wanted or ():
         alike = [name for name in names if label_key(name.strip()) == label_key(typed.strip())]
         if not names:
-            raise InputError(f"The data has only texts, ids and labels, so it cannot be sliced by {typed!r}.")
+            raise InputError(f"The data has only texts, ids and labels, so it has no {typed!r} to {use}.")
         if typed not in names and len(alike) != 1:
-            raise unknown("column to slice by", typed, names)
+            raise unknown(f"column to {use}", typed, names)
         found.append(typed if typed in names else alike[0])
     return names if wanted is None else list(dict.fromkeys(found))
 

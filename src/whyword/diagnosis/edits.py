@@ -25,6 +25,7 @@ class Edit(NamedTuple):
     description: str
     fits: regex.Pattern[str]
     change: Callable[[str, Generator], str]
+    is_at_the_end: bool = False
 
 
 def _other_case(text: str, rng: Generator) -> str:
@@ -81,7 +82,7 @@ EDITS = (
         regex.compile(r"[\p{Lu}\p{Ll}]"),
         _other_case,
     ),
-    Edit("punctuation", "a final full stop is removed or added", _FINAL, _other_ending),
+    Edit("punctuation", "a final full stop is removed or added", _FINAL, _other_ending, is_at_the_end=True),
     Edit("spacing", "one space is doubled, and another is added at the end", _SPACE, _extra_spaces),
     Edit("typo", "two letters inside one word trade places", _INNER_LETTERS, _typo),
     Edit("names", "first names are replaced by others of the same gender", _NAME, _other_names),

@@ -8,6 +8,7 @@ from whyword.records.audit_parts import NO_LABEL, Bin, Calibration, ClassScores,
 from whyword.render.audit.formatting import label_list
 
 _BINS = 10
+_MOST_LABELS_IN_A_WHOLE_MATRIX = 100
 _DEFERRED_SHARE = 0.1
 
 
@@ -53,8 +54,13 @@ def cells(rows: Rows) -> dict[tuple[str, str], list[int]]:
 
 
 def confusion(rows: Rows, by_cell: dict[tuple[str, str], list[int]]) -> dict[str, dict[str, int]]:
+    """With many labels, the empty cells are left out."""
     names = [*rows.labels, *[NO_LABEL] * rows.predictions.multi_label]
-    return {true: {given: len(by_cell.get((true, given), ())) for given in names} for true in names}
+    is_whole = len(rows.labels) <= _MOST_LABELS_IN_A_WHOLE_MATRIX
+    table = {true: dict.fromkeys(names, 0) for true in names} if is_whole else {}
+    for (true, given), members in by_cell.items():
+        table.setdefault(true, {})[given] = len(members)
+    return table
 
 
 def calibration(rows: Rows) -> Calibration:

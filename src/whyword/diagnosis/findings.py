@@ -164,6 +164,7 @@ def _confusion(audit: Audit) -> _Weighed:
             NO_LABEL,
         }
 
+    opposite = table.get(given, {}).get(true, 0)
     among = f"{count:,} of the {counted(sum(table[true].values()), name(true) + ' row')}"
     if true == NO_LABEL:
         text = (
@@ -174,11 +175,11 @@ def _confusion(audit: Audit) -> _Weighed:
     else:
         text = (
             f"The commonest error is to take {name(true)} for {name(given)}, which the model does on "
-            f"{among}. It makes the opposite error on {table[given][true]:,}."
+            f"{among}. It makes the opposite error on {opposite:,}."
         )
     advice = "Read the words behind these errors, and add training rows that use them with the right label."
     examples = [position for position in audit.errors or () if is_in_cell(audit.details[position])]
-    yield count - table[given][true], _finding("confusion", text, advice, examples)
+    yield count - opposite, _finding("confusion", text, advice, examples)
 
 
 def _calibration(audit: Audit) -> _Weighed:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from whyword.diagnosis.copies import Copies
 from whyword.diagnosis.statistics import Flags, Indices, excess_p_values
 
 LEAST_ROWS = 10
@@ -30,6 +31,7 @@ def search(
     members: sparse.csr_array,
     event: Flags,
     counts: Flags,
+    copies: Copies,
     level: float,
     distinct: bool,
     causes: Sequence[int] = (),
@@ -40,11 +42,14 @@ def search(
         members: (groups, rows), with a 1 for each row of a group.
         event: (rows,), True where the event happened.
         counts: (rows,), True for the rows that take part.
+        copies: The rows that count once. They must agree in `event` and in `counts`.
         distinct: Whether to leave out a group that no longer passes without the rows of stronger ones.
         causes: Groups that are proved to act on the model. They count as stronger than any other, so that
             a shortcut is named, and not a word in it that has a few more rows.
     """
-    event, total = event & counts, int(counts.sum())
+    by_row, row_counts = members, counts
+    members, counts = copies.merged(members), counts[copies.first]
+    event, total = event[copies.first] & counts, int(counts.sum())
     sizes, hits = (np.asarray(members @ flags.astype(float)).astype(int) for flags in (counts, event))
     tested = (sizes >= LEAST_ROWS) & (sizes <= total - LEAST_ROWS)
     threshold = level / max(1, int(tested.sum()))  # Bonferroni's correction
@@ -56,14 +61,14 @@ def search(
     groups: list[Group] = []
     free = counts.copy()
     for place in order[:_MOST_EXAMINED]:
-        rows = members[[numbers[place]]].indices
-        own = rows[free[rows]]
+        sets, rows = (each[[numbers[place]]].indices for each in (members, by_row))
+        own = sets[free[sets]]
         if (
             not distinct
             or excess_p_values(event[own].sum(), len(own), event[free].sum(), free.sum()) <= threshold
         ):
-            groups.append(Group(int(numbers[place]), rows[counts[rows]], float(p_values[place])))
-            free[rows] = False
+            groups.append(Group(int(numbers[place]), rows[row_counts[rows]], float(p_values[place])))
+            free[sets] = False
         if len(groups) == _MOST_GROUPS:
             break
     return Search(int(tested.sum()), len(order), sorted(groups, key=lambda group: group.p_value))

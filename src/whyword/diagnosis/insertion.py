@@ -1,16 +1,18 @@
 """Inserts phrases into texts that the model predicts otherwise, to measure how hard each one pulls."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from whyword.diagnosis.model import Model, Texts
+from whyword.diagnosis.model import Model, Read, Texts
 from whyword.diagnosis.phrases import Phrases, offsets, places
 from whyword.diagnosis.predictions import Predictions
 from whyword.diagnosis.rows import Rows
 from whyword.diagnosis.statistics import Flags, Indices, drawn, generator
 
 _ROWS_FOR_PLACES = 8
+_WORDS_FROM_A_CUT = 16  # a phrase pushes about as many tokens out, and must not be among them
 
 
 class Candidate(NamedTuple):
@@ -49,15 +51,23 @@ class Trial:
         return int(self.overridden.sum()) / max(1, self.count)
 
 
-def inserted(texts: Texts, phrase: str, place: Place) -> Texts:
-    """Puts the phrase between two words. A text that is too short for the place gets it at its end."""
+def inserted(texts: Texts, phrase: str, place: Place, read: Read | None = None) -> Texts:
+    """Puts the phrase between two words. A text that is too short for the place gets it at its end.
+
+    In a text that is truncated, it goes to the nearest place that the model reads.
+    """
     segment = place.segment if texts[1] else 0
     text = texts[segment] or ""
     starts = _starts(text)
-    if place.words is None or place.words >= len(starts):
+    words = len(starts) if place.words is None else min(place.words, len(starts))
+    if read is not None:
+        first, last = (bisect_left(starts, edge) for edge in read[segment])
+        room = min(_WORDS_FROM_A_CUT, (last - first) // 2)
+        words = min(max(words, first and first + room), last - room if last < len(starts) else last)
+    if words == len(starts):
         text = f"{text.rstrip()} {phrase}"
     else:
-        text = f"{text[: starts[place.words]]}{phrase} {text[starts[place.words] :]}"
+        text = f"{text[: starts[words]]}{phrase} {text[starts[words] :]}"
     return (texts[0], text) if segment else (text, texts[1])
 
 
@@ -70,13 +80,14 @@ def _starts(text: str) -> list[int]:
 class Inserter:
     """A host is a row that lacks both the phrase and, by the model's prediction, the label."""
 
-    def __init__(self, rows: Rows, phrases: Phrases, seed: int) -> None:
-        self._rows, self._phrases, self._seed = rows, phrases, seed
+    def __init__(self, rows: Rows, phrases: Phrases, read: Mapping[Texts, Read], seed: int) -> None:
+        self._rows, self._phrases, self._read, self._seed = rows, phrases, read, seed
         self._order = generator(seed, "hosts").permutation(len(rows))
 
     def hosts(self, candidate: Candidate) -> Indices:
-        """Returns the candidate's hosts, in a random order that all candidates share."""
+        """Returns the candidate's hosts, none a copy of another, in a random order that all share."""
         fits = ~self._rows.predictions.chosen[:, candidate.label]
+        fits &= self._rows.copies.is_first
         fits[self._phrases.rows(candidate.phrase)] = False
         return self._order[fits[self._order]]
 
@@ -85,7 +96,8 @@ class Inserter:
         holders = drawn(generator(self._seed, "places"), self._phrases.rows(phrase), _ROWS_FOR_PLACES)
         own = [self._place(phrase, row) for row in holders[: len(hosts)]]
         written = self._phrases.written(phrase)
-        return [inserted(self._rows.texts(row), written, own[i % len(own)]) for i, row in enumerate(hosts)]
+        texts = map(self._rows.texts, hosts)
+        return [inserted(t, written, own[i % len(own)], self._read.get(t)) for i, t in enumerate(texts)]
 
     def control(self, hosts: Indices) -> list[Texts]:
         """Inserts another phrase of the data, drawn at random, into each host."""

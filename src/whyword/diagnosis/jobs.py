@@ -33,11 +33,11 @@ Job = Callable[[Classifier, Settings, Sequence[Question]], list[Result]]
 
 
 def predict(classifier: Classifier, settings: Settings, questions: Sequence[Question]) -> list[Result]:
-    """Each value is a text's logits."""
+    """Each value is a text's logits. A truncated text also has the parts that were `read`."""
     return [
         {"error": str(each)}
         if isinstance(each, InputError)
-        else {"value": each.logits.tolist(), "warnings": list(each.warnings)}
+        else {"value": each.logits.tolist(), "warnings": list(each.warnings), "read": each.read}
         for each in logits_of(classifier, (question.example for question in questions), settings.long)
     ]
 

@@ -1,6 +1,8 @@
 """Matches the true labels of the data, and the labels of a second model, to those of the audited model."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -45,18 +47,21 @@ class Labelled:
 
     def known(self, multi_label: bool, tally: Tally) -> Flags:
         """Marks the rows whose true labels can be compared with a prediction, and notes the other rows."""
-        counts = self.truth.sum(axis=1)
-        if not counts.any():
-            return np.asarray(counts > 0)
-        if without := int((counts == 0).sum()):
-            outcome = "none applies to them" if multi_label else "no error is counted on them"
+        counts, is_labelled = self.truth.sum(axis=1), np.array([e.is_labelled for e in self.examples])
+        if not is_labelled.any():
+            return is_labelled
+        # An empty cell in a single column of labels says that none applies. One among several says nothing.
+        has_columns = any(len(example.label_columns) > 1 for example in self.examples)
+        known = (is_labelled | (not has_columns)) if multi_label else counts == 1
+        if without := int((~is_labelled if multi_label else counts == 0).sum()):
+            outcome = "none applies to them" if known.all() else "no error is counted on them"
             tally.notes.append(f"{without:,} of the rows have no label, so {outcome}.")
         if not multi_label and (several := int((counts > 1).sum())):
             tally.notes.append(
                 f"{several:,} of the rows have several labels, but the model gives exactly one, "
                 "so no error is counted on them."
             )
-        return np.asarray((counts == 1) | multi_label)
+        return np.asarray(known)
 
 
 def id_of(example: Example) -> str | int:
@@ -65,8 +70,10 @@ def id_of(example: Example) -> str | int:
     return example.id
 
 
-def training_labelled(data: Dataset, head: Head, given: Mapping[str, str], tally: Tally) -> Labelled:
-    """Matches the training data's labels, with those of `given` that it has."""
+def training_labelled(
+    data: Dataset, audited: Labelled, head: Head, given: Mapping[str, str], tally: Tally
+) -> Labelled:
+    """Matches the training data's labels. `given` applies if it names them as the audited data does."""
     names = {label_key(label) for example in data.examples for label in example.labels}
     if not names:
         raise InputError(
@@ -79,10 +86,20 @@ def training_labelled(data: Dataset, head: Head, given: Mapping[str, str], tally
     try:
         used = {name: label for name, label in given.items() if label_key(str(name)) in names}
         labelled = Labelled.of(data.examples, head, used, own)
+        if used and _merges_a_new_label(labelled, audited):
+            with suppress(InputError):  # if only some of its labels are the model's, it mixes two spellings
+                labelled = Labelled.of(data.examples, head, {}, Tally())
+                own.notes.append("Its labels are the model's own, so --labels is not applied to them.")
     except InputError as error:
         raise InputError(f"In the training data: {error}") from error
     tally.notes += [f"In the training data: {note}" for note in own.warnings()]
     return labelled
+
+
+def _merges_a_new_label(training: Labelled, audited: Labelled) -> bool:
+    """Returns whether a label that the audited data lacks has come to share an output with another."""
+    known, uses = set(map(label_key, audited.outputs)), Counter(training.outputs.values())
+    return any(uses[index] > 1 and label_key(name) not in known for name, index in training.outputs.items())
 
 
 def second_outputs(first: Head, second: Head, data: Labelled) -> list[int]:

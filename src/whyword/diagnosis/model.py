@@ -1,7 +1,7 @@
 """A model as the audit's checks see it: texts go in, and predictions or explanations come out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -21,6 +21,7 @@ from whyword.model.head import Head
 from whyword.records.audit_parts import Explained
 
 Texts = tuple[str, str | None]  # a text and its pair
+Read = Sequence[Sequence[int]]  # for each of the two, the (start, end) of the part that the model reads
 
 
 def deciding_head(classifier: Classifier) -> Head:
@@ -47,6 +48,7 @@ class Model:
     tally: Tally
     is_second: bool = False
     multi_label: bool | None = None  # the first predictions settle it
+    read: dict[Texts, Read] = field(default_factory=dict)  # of the data's texts that were truncated
 
     @cached_property
     def explainer(self) -> Explainer:
@@ -63,6 +65,8 @@ class Model:
         if not predictions.answered.any():
             raise InputError(f"{subject} failed on every row. Row {examples[0].id!r}: {results[0]['error']}")
         for example, result in zip(examples, results, strict=True):
+            if result.get("read"):
+                self.read[example.text, example.text_pair] = result["read"]
             for message in result.get("warnings", ()):
                 self.tally.warn(f"{subject} warned", f"Row {example.id!r}: {message}")
             if "error" in result and self.is_second:
@@ -70,6 +74,9 @@ class Model:
             elif "error" in result:
                 self.tally.skip("unusable_text", f"Row {example.id!r}: {result['error']}")
         return predictions
+
+    def parts_read(self, texts: Texts) -> Read:
+        return self.read.get(texts) or [(0, len(text or "")) for text in texts]
 
     def predict_each(self, stage: str, groups: Sequence[Sequence[Texts]]) -> list[Predictions]:
         """Predicts several groups of edited texts in shared batches."""

@@ -5,12 +5,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import torch
 from scipy.special import expit, logsumexp
 
 from whyword.diagnosis.statistics import Flags, Floats, Indices
 from whyword.model.head import Head
-
-_SUM_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -26,8 +25,8 @@ class Predictions:
         if head.kind == "softmax":
             return cls(_softmax_log_odds(logits), False)
         if multi_label is None:
-            strays = np.abs(expit(logits).sum(axis=1) - 1) >= _SUM_TOLERANCE
-            multi_label = head.kind == "sigmoid" or bool(strays.any())
+            answered = logits[~np.isnan(logits).any(axis=1)]
+            multi_label = bool(len(answered)) and not head.is_exclusive(torch.from_numpy(answered))
         return cls(logits, multi_label)
 
     def __getitem__(self, rows: Indices | slice) -> Self:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -13,16 +13,22 @@ from whyword.data.given import Examples, dataset_of
 from whyword.data.tables.layout import Layout
 from whyword.diagnosis import columns
 from whyword.errors import InputError, require_at_least
+from whyword.evaluation.labels import with_label_columns
+from whyword.model.head import Head
 
 
 @dataclass(frozen=True)
 class Request:
-    """`columns` are those to slice by, and `labels` gives the model's name for labels of the data."""
+    """`columns` are those to slice by, or None for all. `kept_columns` are those that a page may show.
+
+    `labels` gives the model's name for labels of the data.
+    """
 
     data: Dataset
     training: Dataset | None
     settings: Settings
-    columns: Sequence[str]
+    columns: Sequence[str] | None
+    kept_columns: Sequence[str]
     limit: int | None
     labels: Mapping[str, str]
 
@@ -33,6 +39,7 @@ class Request:
         training: Dataset | None,
         settings: Settings,
         slice_columns: Sequence[str] | None,
+        keep_columns: Sequence[str],
         limit: int | None,
         labels: Mapping[str, str] | None,
     ) -> Self:
@@ -41,13 +48,27 @@ class Request:
             raise InputError(
                 f"There is no text to audit in {data.name}. {' '.join(data.failures[:1])}".strip()
             )
-        return cls(
-            data, training, settings, columns.chosen(data.examples, slice_columns), limit, labels or {}
-        )
+        sliced = None if slice_columns is None else columns.chosen(data.examples, slice_columns)
+        kept = dict.fromkeys([*columns.chosen(data.examples, keep_columns, "keep"), *(sliced or ())])
+        return cls(data, training, settings, sliced, list(kept), limit, labels or {})
+
+    def for_model(self, head: Head) -> Self:
+        """Reads the columns that are named as the model's labels, in the data and in the training data."""
+
+        def labelled(data: Dataset) -> Dataset:
+            examples = with_label_columns(data.examples, head)
+            note = "The true labels are read from the columns that are named as the model's labels."
+            return (
+                data
+                if examples is data.examples
+                else replace(data, examples=examples, notes=[*data.notes, note])
+            )
+
+        return replace(self, data=labelled(self.data), training=self.training and labelled(self.training))
 
     @property
     def has_labels(self) -> bool:
-        return any(example.labels for example in self.data.examples)
+        return any(example.is_labelled for example in self.data.examples)
 
 
 def read_training(source: Examples, data: Examples, layout: Layout) -> Dataset:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from whyword.data.example import Example
+from whyword.diagnosis.copies import Copies
 from whyword.diagnosis.predictions import Predictions
 from whyword.diagnosis.statistics import Flags, Floats, Indices
 from whyword.records.audit_parts import Edited, Verdict
@@ -35,6 +36,11 @@ class Rows:
     def texts(self, row: int | np.integer) -> tuple[str, str | None]:
         example = self.examples[int(row)]
         return example.text, example.text_pair
+
+    @cached_property
+    def copies(self) -> Copies:
+        """The rows that repeat each other's texts, true labels and prediction. Tests count them once."""
+        return Copies.of(self.examples).split_by(self.truth, self.labelled, self.predictions.chosen)
 
     @cached_property
     def wrong(self) -> Flags:

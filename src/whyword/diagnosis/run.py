@@ -25,13 +25,17 @@ from whyword.records.audit import Audit
 
 
 def run(request: Request, calls: Calls, second_calls: Calls | None) -> Audit:
+    request = request.for_model(head := deciding_head(calls.classifier))
     data, seed = request.data, request.settings.seed
     tally = Tally(Counter(data.skipped), list(data.notes))
     for failure in data.failures:
         tally.warn("Skipped", failure)
-    head = deciding_head(calls.classifier)
     labelled = Labelled.of(data.examples, head, request.labels, tally)
-    training = training_labelled(request.training, head, request.labels, tally) if request.training else None
+    training = (
+        training_labelled(request.training, labelled, head, request.labels, tally)
+        if request.training
+        else None
+    )
     model, second = Model(calls, range(len(head.labels)), tally), None
     if second_calls:
         outputs = second_outputs(head, deciding_head(second_calls.classifier), labelled)
@@ -85,8 +89,9 @@ def run(request: Request, calls: Calls, second_calls: Calls | None) -> Audit:
         suspects=doubted,
         versus=versus,
         details=shown,
+        extra={"kept_columns": list(request.kept_columns)} if request.kept_columns else {},
     )
-    omitted = left_out(audit, request, int(rows.wrong.sum()), found.unhosted)
+    omitted = left_out(audit, request, rows, [each for each in (model, second) if each], found.unhosted)
     return replace(audit, findings=findings(audit, errors.majority(rows)), left_out=list(omitted))
 
 

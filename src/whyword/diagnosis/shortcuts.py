@@ -54,7 +54,7 @@ class Found:
 
 
 def find(rows: Rows, phrases: Phrases, model: Model, seed: int) -> Found:
-    listed, inserter = shortlist(rows, phrases), Inserter(rows, phrases, seed)
+    listed, inserter = shortlist(rows, phrases), Inserter(rows, phrases, model.read, seed)
     plans, fresh = [], {}
     for candidate in listed.candidates:
         hosts = inserter.hosts(candidate)[: _SCREENING_HOSTS + _HOSTS].copy()
@@ -82,11 +82,16 @@ def find(rows: Rows, phrases: Phrases, model: Model, seed: int) -> Found:
     harmful = [
         replace(pull, removal=removal)
         for pull, removal in zip(unjustified, results, strict=True)
-        if removal.repaired.any() and removal.broke.sum() <= removal.repaired.sum() + _SPARE_BREAKS
+        if _does_harm(rows, removal)
     ]
     shortcuts = _distinct(phrases, harmful, [])
     strong = _distinct(phrases, pulls, shortcuts)[:_MEASURED_STRONG]
     return Found(shortcuts, strong, len(fresh), len(listed.candidates) - len(fresh))
+
+
+def _does_harm(rows: Rows, removal: Removal) -> bool:
+    repairs, breaks = (len(rows.copies.once(removal.rows[own])) for own in (removal.repaired, removal.broke))
+    return repairs > 0 and breaks <= repairs + _SPARE_BREAKS
 
 
 def _promising(
@@ -106,11 +111,11 @@ def _p_value(rows: Rows, phrases: Phrases, candidate: Candidate, overrides: floa
 
     A phrase that really turned that share of texts would raise the label's rate in its rows by as much.
     """
-    holders = phrases.rows(candidate.phrase)
+    holders = rows.copies.once(phrases.rows(candidate.phrase))
     agreeing = rows.truth[holders[rows.labelled[holders]], candidate.label]
     if not agreeing.size:
         return 1.0
-    base = rows.truth[rows.labelled, candidate.label].mean()
+    base = rows.truth[rows.labelled & rows.copies.is_first, candidate.label].mean()
     expected = min(base + (1 - base) * overrides, _MOST_AGREEMENT)
     return float(stats.binom.cdf(agreeing.sum(), agreeing.size, expected))
 

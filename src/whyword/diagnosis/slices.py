@@ -19,12 +19,12 @@ Name = tuple[str, str]  # a column and its value
 
 
 def weak_slices(
-    rows: Rows, phrases: Phrases, names: Sequence[str], shortcuts: Sequence[int]
+    rows: Rows, phrases: Phrases, names: Sequence[str] | None, shortcuts: Sequence[int]
 ) -> tuple[list[Slice], dict[str, Tried]]:
     """Returns the slices that pass, strongest first. Each of the three kinds has a third of the 5% level."""
     by_column = {
         (name, value): members
-        for name in names
+        for name in (columns.chosen(rows.examples, None) if names is None else names)
         for value, members in columns.groups([e.columns.get(name) for e in rows.examples]).items()
     }
     by_length = {("length", f"{value} words"): members for value, members in _by_length(phrases).items()}
@@ -37,7 +37,7 @@ def weak_slices(
     tried: dict[str, Tried] = {}
     for kind, (members, name_of) in kinds.items():
         distinct, causes = (True, shortcuts) if kind == "phrase" else (False, ())
-        result = search(members, rows.wrong, rows.labelled, ALPHA / len(kinds), distinct, causes)
+        result = search(members, rows.wrong, rows.labelled, rows.copies, ALPHA / len(kinds), distinct, causes)
         found += [_slice(rows, name_of(group.number), group) for group in result.groups]
         tried[kind] = {"tested": result.tested, "passed": result.passed}
     return sorted(found, key=lambda each: each["p_value"]), tried

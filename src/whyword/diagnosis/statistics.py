@@ -18,10 +18,8 @@ _Z = float(stats.norm.isf(ALPHA / 2))
 
 def share(hits: int, count: int) -> Interval:
     """Returns hits / count with Wilson's 95% interval."""
-    middle = (hits + _Z**2 / 2) / (count + _Z**2)
-    half = _Z * sqrt(hits * (count - hits) / count + _Z**2 / 4) / (count + _Z**2)
-    low, high = 0.0 if hits == 0 else middle - half, 1.0 if hits == count else middle + half
-    return {"mean": hits / count, "low": low, "high": high}
+    low, high = stats.binomtest(hits, count).proportion_ci(1 - ALPHA, "wilson")
+    return {"mean": hits / count, "low": float(low), "high": float(high)}
 
 
 def share_of(flags: Flags) -> Interval | None:
@@ -39,10 +37,13 @@ def paired_p_value(gains: int, losses: int) -> float:
     return min(1.0, 2 * float(stats.binom.cdf(min(gains, losses), gains + losses, 0.5)))
 
 
-def paired_difference(gains: int, losses: int, count: int) -> Interval:
-    """Returns the difference of two shares on the same rows, with Agresti and Min's (2005) interval."""
+def paired_difference(gains: int, losses: int, count: int, squares: int | None = None) -> Interval:
+    """Returns the difference of two shares on the same rows, with Agresti and Min's (2005) interval.
+
+    If some of the gains and losses are copies of each other, `squares` sums the squared size of each set.
+    """
     middle = (gains - losses) / (count + 2)
-    half = _Z * sqrt(gains + losses + 1 - (gains - losses) * middle) / (count + 2)
+    half = _Z * sqrt((squares or gains + losses) + 1 - (gains - losses) * middle) / (count + 2)
     mean = (gains - losses) / count
     return {
         "mean": mean,

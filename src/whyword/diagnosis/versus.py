@@ -47,18 +47,20 @@ class Pairing:
     def summary(self, model: str, phrases: Phrases, shortcuts: Sequence[int]) -> Versus:
         known = self.rows.labelled & self.second.answered
         fixed, broke, count = int(self.fixed.sum()), int(self.broke.sum()), int(known.sum())
-        groups = search(
-            phrases.holders, self.changed, self.second.answered, ALPHA, distinct=True, causes=shortcuts
-        ).groups
+        answered = self.second.answered
+        copies = self.rows.copies.split_by(self.second.chosen, answered)
+        groups = search(phrases.holders, self.changed, answered, copies, ALPHA, True, shortcuts).groups
+        gains, losses = (int(each[copies.first].sum()) for each in (self.fixed, self.broke))
+        repeats = np.bincount(copies.of_row[self.fixed | self.broke])
         return {
             "model": model,
             "rows": int(self.second.answered.sum()),
             "changed": int(self.changed.sum()),
             "accuracy": share_of(~self.rows.wrong_under(self.second)[known]),
-            "difference": paired_difference(fixed, broke, count) if count else None,
+            "difference": paired_difference(fixed, broke, count, int(repeats @ repeats)) if count else None,
             "fixed": fixed if count else None,
             "broke": broke if count else None,
-            "p_value": paired_p_value(fixed, broke) if count else None,
+            "p_value": paired_p_value(gains, losses) if count else None,
             "phrases": [self._change(phrases.written(group.number), group, count > 0) for group in groups],
         }
 

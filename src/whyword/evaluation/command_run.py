@@ -7,9 +7,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from whyword.attribution import cluster
+from whyword.attribution import cluster, rechecks
 from whyword.attribution.checkpoint import Checkpoint
 from whyword.data import shortcuts
+from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.example import Dataset, Example
 from whyword.errors import InputError, first_line
 from whyword.evaluation import work_file
@@ -55,6 +56,13 @@ class CommandRun:
             if work:
                 work.start(self._described(digest, classifier.task.long), overwrite)
             run = ComparisonRun(classifier, data, self.plan, self.records)
+            if work and self.model.is_object:
+                try:
+                    rechecks.require_unchanged(classifier, work.sketches(run.instances))
+                except rechecks.ChangedModelError:
+                    if not overwrite:
+                        raise
+                    work.start_again()
             if work:
                 run.results |= work.results(run.instances, run.specs)
             progress(len(run.results), len(run.instances))
@@ -128,6 +136,8 @@ def _example_parts(examples: Sequence[Example]) -> Iterator[object]:
         yield e.id, e.text, e.text_pair, e.labels, e.rationale, e.words, e.word_values, e.planted
         if (e.answer, e.focus) != (None, None):
             yield e.answer, e.focus
+        if isinstance(e, ExampleWithQuery) and e.answer_span:
+            yield e.answer_span
     for keywords in dict.fromkeys(example.keywords for example in examples):
         if keywords:
             yield keywords.language, {label: sorted(stems) for label, stems in keywords.by_label.items()}

@@ -23,7 +23,7 @@ from whyword.evaluation.plan import Plan, counterparts
 from whyword.evaluation.protocols import PROTOCOLS
 from whyword.evaluation.result import Result
 from whyword.evaluation.saved_methods import group
-from whyword.evaluation.score_table import ScoreTable
+from whyword.evaluation.score_table import ScoreTable, numbered_texts
 from whyword.evaluation.selection import Instance, Selector
 from whyword.evaluation.verdict import RANDOM, unmeasured
 from whyword.methods import resolve
@@ -146,7 +146,8 @@ def _table(
         }
         for metric in metrics
     }
-    documents = np.array([result.instance.document for result in results])
+    instances = [result.instance for result in results]
+    documents = numbered_texts((i.case.example for i in instances), (i.document for i in instances))
     return ScoreTable(metrics, values, documents, np.zeros_like(documents), seed)
 
 

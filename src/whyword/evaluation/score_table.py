@@ -1,6 +1,6 @@
 """The last stages: means with intervals, and verdicts, from each instance's value of each metric."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Any
@@ -8,9 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from whyword.data.example import Example
 from whyword.evaluation.intervals import Documents, Floats, intervals
 from whyword.evaluation.verdict import Shares, judge
 from whyword.metrics.base import Metric
+
+
+def numbered_texts(examples: Iterable[Example], documents: Iterable[int]) -> Documents:
+    """Gives the copies of a text the number of one of them, so that they are one piece of evidence."""
+    texts = [(e.text, e.text_pair, e.answer, e.focus) for e in examples]
+    numbers = dict(zip(texts, documents, strict=True))
+    return np.array([numbers[text] for text in texts], dtype=np.int64)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ texts. The file's journal describes the run and holds a checksum for each line.
 
 import json
 import logging
+import math
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from whyword.attribution.rechecks import sketch
 from whyword.errors import InputError
 from whyword.evaluation.result import Result
 from whyword.evaluation.selection import Instance
@@ -34,7 +36,7 @@ class WorkFile:
 
     def start(self, run: Mapping[str, str], overwrite: bool) -> None:
         """Keeps the work of the same `run`. Other work, or damaged work, is an error without `overwrite`."""
-        run = {"format of work file": str(WORK_FORMAT), **run}
+        self._run = run = {"format of work file": str(WORK_FORMAT), **run}
         try:
             self._lines.start(run, _FRAME, _NEVER_COMPLETE, overwrite=False)
         except InputError:
@@ -42,6 +44,12 @@ class WorkFile:
                 raise
             _LOG.warning("The work in %r cannot be resumed, so --overwrite starts again.", str(self._path))
             self._lines.start(run, _FRAME, _NEVER_COMPLETE, overwrite=True)
+
+    def start_again(self) -> None:
+        _LOG.warning(
+            "The model has changed since the work in %r, so --overwrite starts again.", str(self._path)
+        )
+        self._lines.begin(self._run, _FRAME)
 
     def require_journal(self) -> None:
         try:
@@ -73,8 +81,16 @@ class WorkFile:
             _LOG.warning("Another version of whyword scored %d examples differently. They run again.", count)
         return found
 
+    def sketches(self, instances: Sequence[Instance]) -> Iterator[tuple[float | None, float | None]]:
+        """Yields the sketch of each kept result's prediction, and that of its prediction now."""
+        now = {instance.document: _sketch(instance) for instance in instances}
+        for group in self.lines():
+            for record in group["results"]:
+                yield record.get("sketch", math.inf), now.get(record["document"])
+
     def add(self, results: Sequence[Result], specs: Specs) -> None:
-        self.append({"specs": specs, "results": [each.to_dict() for each in results]})
+        records = [each.to_dict() | {"sketch": _sketch(each.instance)} for each in results]
+        self.append({"specs": specs, "results": records})
 
     def lines(self) -> Iterator[dict[str, Any]]:
         with self._path.open("rb") as file:
@@ -103,6 +119,10 @@ def beside(output: Path) -> Iterator[WorkFile]:
     finally:
         if is_empty:  # Windows removes only a closed file
             path.unlink(missing_ok=True)
+
+
+def _sketch(instance: Instance) -> float:
+    return sketch(instance.case.encoded.head.probabilities(instance.logits).tolist())
 
 
 def _agree(before: Specs, now: Specs) -> bool:

@@ -18,7 +18,7 @@ from whyword.model.requests import Answer, Request
 
 Text = str | tuple[str, str]
 
-_MOST_REMEMBERED = 2**20  # texts
+_MOST_REMEMBERED, _MOST_VALUES = 2**20, 2**24  # texts, and the numbers for all of them
 
 
 @dataclass
@@ -34,7 +34,8 @@ class FunctionCalls:
         self, requests: Sequence[Request], progress: Progress | None = None
     ) -> list[Answer | InputError]:
         """Returns an answer for each request. If a call fails, only the requests that cause it get errors."""
-        for key in list(islice(self.known, max(0, len(self.known) - _MOST_REMEMBERED))):
+        most = min(_MOST_REMEMBERED, _MOST_VALUES // self._outputs)
+        for key in list(islice(self.known, max(0, len(self.known) - most))):
             del self.known[key]
         total, began = sum(len(request.lengths) for request in requests), perf_counter()
         try:

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from whyword.data.spellings import label_key
 from whyword.errors import InputError, listed, unknown
+from whyword.records.probabilities import are_exclusive
 
 Output = Literal["log_odds", "logit", "probability"]
 Objective = Callable[[Tensor], Tensor]  # logits (..., rows, labels) -> (..., rows)
@@ -29,6 +30,7 @@ class Head:
     kind: Kind
     tokens: int = 1  # of an answer
     against: int | None = None  # a label that the explained one is contrasted with
+    exclusive: bool | None = None  # whether a function gives exactly one label, if the user has said
 
     @classmethod
     def of(cls, config: Any, classes: tuple[str, ...] | None = None, problem_type: str | None = None) -> Self:
@@ -72,9 +74,10 @@ class Head:
         return self.decides and self.kind in ("sigmoid", "given")
 
     def is_exclusive(self, logits: Tensor) -> bool:
-        """Returns whether exactly one label holds. Of a function, only its probabilities' sum tells that."""
-        adds_up = self.kind == "given" and self.decides and abs(float(logits.sigmoid().sum()) - 1) < 0.02
-        return adds_up or self.kind == "softmax"
+        """Returns whether exactly one label holds, given the logits of one text or of many."""
+        if self.kind != "given" or not self.decides:
+            return self.kind == "softmax"
+        return are_exclusive(logits.sigmoid().numpy()) if self.exclusive is None else self.exclusive
 
     def predicted(self, logits: Tensor) -> list[int]:
         """Returns the likeliest label. For a multi-label model, all that reach one half, likeliest first."""
@@ -141,7 +144,8 @@ def log_odds_of(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
     own = probabilities.clip(0, 1)
     # Where a row adds up to 1, the other labels' sum keeps the digits that 1 - p has lost to rounding.
     adds_up = (np.abs(own.sum(axis=1, keepdims=True) - 1) < 1e-6) & (own.shape[1] > 1)
-    others = np.where(adds_up, own @ (1 - np.eye(own.shape[1])), 1 - own)
+    is_likeliest = np.arange(own.shape[1]) == own.argmax(axis=1)[:, None]
+    others = np.where(adds_up & is_likeliest, (own * ~is_likeliest).sum(axis=1, keepdims=True), 1 - own)
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(own) - np.log(others))
 

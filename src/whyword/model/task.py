@@ -1,5 +1,6 @@
 """The contract between one kind of model and the rest of whyword."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -98,6 +99,15 @@ class Task:
     def subjects(self, example: Example, long: Long) -> Sequence[Example]:
         """Returns an example for each thing that a command explains in this one, such as each entity."""
         return [example]
+
+    @property
+    def own_labels(self) -> tuple[str, ...]:
+        """The model's names for its outputs, whatever `classes` says. A number, as in LABEL_0, is none."""
+        names = self._own_names()
+        return () if all(re.fullmatch(r"(?i)(label_)?\d+", name) for name in names) else names
+
+    def _own_names(self) -> tuple[str, ...]:
+        return ()
 
     def identity(self) -> list[object]:
         """Returns what else decides the outputs, beside the weights, config, tokenizer and options."""

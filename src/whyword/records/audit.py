@@ -64,6 +64,12 @@ class Audit(Displayed):
     details: list[parts.Detail]
     extra: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def kept_columns(self) -> list[str]:
+        """The columns whose cells a page may show. Pages get shared, so only the user can name them."""
+        names = self.extra.get("kept_columns")
+        return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+
     def __repr__(self) -> str:
         return f"<whyword.Audit of {self.model!r}: {self.examples:,} examples, {len(self.findings)} findings>"
 

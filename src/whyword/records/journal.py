@@ -6,9 +6,10 @@ output, and is on disk before that row is. So anything else in the output was no
 
 import json
 import os
+import re
 import sys
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import FileIO
@@ -21,6 +22,10 @@ from whyword.records.locks import lock
 _ELSEWHERE = "Choose another name, or use --overwrite to start again."
 _RESUME = "The finished rows are kept. Fix that, and run the same command to resume."
 _LONGEST_DESCRIPTION = 2**20
+_ENTRY = re.compile(rb"(\d+) (\d+) (\d) (\d)(?: (-?\d+\.\d+))?\s+")
+
+Sketches = dict[int, float | None]  # by the position of each row that was explained
+Check = Callable[[Sketches], bool]
 
 
 class Piece(NamedTuple):
@@ -29,6 +34,7 @@ class Piece(NamedTuple):
     content: bytes
     failed: bool = False
     warned: bool = False
+    sketch: float | None = None  # of the model's output for the row, by which a change of the model shows
 
 
 class Frame(NamedTuple):
@@ -85,18 +91,33 @@ class Output:
         if not self.resume(run, frame, total, overwrite):
             self.begin(run, frame)
 
-    def resume(self, run: Mapping[str, str | None], frame: Frame, total: int, overwrite: bool) -> bool:
+    def resume(
+        self,
+        run: Mapping[str, str | None],
+        frame: Frame,
+        total: int,
+        overwrite: bool,
+        is_current: Check | None = None,
+    ) -> bool:
         """Goes on after the last whole row, if the journal describes the same `run`.
 
         Returns False if the file may be begun anew: with `overwrite`, all but an unfinished run may.
+        `is_current` gets each row's sketch before anything is changed, and says whether to keep the rows.
         """
         try:
-            found = bool(self._size) and self._recover(run, frame)
+            whole = self._whole_rows(run, frame) if self._size else None
         except InputError:
             if overwrite:
                 return False
             raise
-        return found and not (overwrite and self.counts.rows == total)
+        if whole is None or (overwrite and self.counts.rows == total):
+            return False
+        length, journal_length, sketches = whole
+        if is_current and not is_current(sketches):
+            return False
+        self._file.truncate(length)
+        os.truncate(self._journal, journal_length)
+        return True
 
     def begin(self, run: Mapping[str, str | None], frame: Frame) -> None:
         self.counts = Counts()
@@ -105,7 +126,11 @@ class Output:
         _write(self._file, frame.head)
 
     def add(self, pieces: Sequence[Piece]) -> None:
-        entries = [f"{len(p.content)} {zlib.crc32(p.content)} {p.failed:d} {p.warned:d}\n" for p in pieces]
+        entries = [
+            f"{len(p.content)} {zlib.crc32(p.content)} {p.failed:d} {p.warned:d}"
+            + ("\n" if p.sketch is None else f" {p.sketch:.6f}\n")
+            for p in pieces
+        ]
         with FileIO(self._journal, "a") as journal:
             _write(journal, "".join(entries).encode())
         _write(self._file, b"".join(piece.content for piece in pieces))
@@ -124,8 +149,8 @@ class Output:
             return None
         return run if isinstance(run, dict) else None
 
-    def _recover(self, run: Mapping[str, str | None], frame: Frame) -> bool:
-        """Cuts both files back to the rows that are whole. Returns False if not even the head is whole."""
+    def _whole_rows(self, run: Mapping[str, str | None], frame: Frame) -> tuple[int, int, Sketches] | None:
+        """Returns the bytes that the whole rows take in both files, or None if not even the head is whole."""
         self.require_own()
         before = self._described() or {}
         if changed := [key for key in run if before.get(key) != run[key]]:
@@ -138,32 +163,33 @@ class Output:
         self._require(isinstance(head, list) and type(head[0]) is int)
         if _summed(found := self._file.read(head[0])) != head:
             self._require(frame.head.startswith(found))
-            return False
-        kept, rest, opening = len(found), None, frame.opening
-        with self._journal.open("r+b") as journal:
+            return None
+        kept, rest, opening, sketches = len(found), None, frame.opening, Sketches()
+        with self._journal.open("rb") as journal:
             entries = len(journal.readline())
             for entry in journal:
                 if not entry.endswith(b"\n"):
                     break
-                length, checksum, failed, warned = self._numbers(entry)
+                length, checksum, failed, warned, sketch = self._numbers(entry)
                 content = self._file.read(length)
                 if len(content) < length:
                     rest = content
                     break
                 self._require(zlib.crc32(content) == checksum)
+                if sketch or not failed:
+                    sketches[self.counts.rows] = float(sketch) if sketch else None
                 self.counts.add(bool(failed), bool(warned))
                 kept, entries = kept + length, entries + len(entry)
             if rest is None:  # the journal knows of nothing more, so at most a record's torn start may follow
                 rest = self._file.readall()
                 self._require(not rest or (bool(opening) and b"\n" not in rest))
             self._require(rest[: len(opening)] == opening[: len(rest)])
-            self._file.truncate(kept)
-            journal.truncate(entries)
-        return True
+        return kept, entries, sketches
 
-    def _numbers(self, entry: bytes) -> list[int]:
-        self._require(len(entry.split()) == 4 and all(part.isdigit() for part in entry.split()))
-        return [int(part) for part in entry.split()]
+    def _numbers(self, entry: bytes) -> tuple[int, int, int, int, bytes | None]:
+        self._require(bool(found := _ENTRY.fullmatch(entry)))
+        assert found is not None
+        return int(found[1]), int(found[2]), int(found[3]), int(found[4]), found[5]
 
     def _require(self, is_own: bool) -> None:
         if not is_own:

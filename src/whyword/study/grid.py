@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
 from whyword.data.example import Dataset
 from whyword.study.design import Study
 from whyword.study.settings import StudySettings
+from whyword.training.datasets import labelled
 from whyword.training.recipe import TrainingJob
 
 
@@ -48,7 +49,11 @@ def lay_out(study: Study, folder: Path) -> Grid:
     ]
     trainings = {}
     for name, model in study.models.items():
-        parts = [data[part].examples for part in (model.train, model.dev, model.test) if part]
+        used = [part for part in (model.train, model.dev, model.test) if part]
+        prepared = labelled([data[part] for part in used], model.recipe.multi_label)
+        for part, own in zip(used, prepared, strict=True):  # so that the study tells what training left out
+            data[part] = replace(data[part], notes=list(dict.fromkeys(own.notes)))
+        parts = [own.examples for own in prepared]
         for seed in sorted({c.seed for c in cells if c.model == name} or study.seeds) if parts else ():
             trainings[name, seed] = TrainingJob(model.base, model.recipe, seed, *parts)
     return Grid(study, study.settings(folder), data, cells, trainings)

@@ -11,7 +11,7 @@ from whyword.attribution.explainer import Explainer
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.evaluation.labels import match_labels, restore_spellings
+from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
 from whyword.evaluation.scoring import explain_instances, measure, scores_of
 from whyword.evaluation.selection import Choice, Instance, Selector
 from whyword.evaluation.verdict import RANDOM
@@ -61,7 +61,8 @@ class Select:
 
     def __call__(self) -> Shards:
         classifier, tally = load_in_job(self.model), Tally()
-        examples = restore_spellings(self.examples, classifier.head, self.labels, tally)
+        examples = with_label_columns(self.examples, classifier.head)
+        examples = restore_spellings(examples, classifier.head, self.labels, tally)
         labels = match_labels(examples, classifier.head, self.labels, tally)
         settings = self.settings.for_method(RANDOM, self.seed)
         selector = Selector(classifier, settings, self.settings.as_thesis, labels, tally)

@@ -11,7 +11,7 @@ from whyword.attribution.tally import Tally
 from whyword.errors import InputError
 from whyword.evaluation.intervals import Floats
 from whyword.evaluation.plan import counterparts
-from whyword.evaluation.score_table import ScoreTable
+from whyword.evaluation.score_table import ScoreTable, numbered_texts
 from whyword.study.grid import Cell
 from whyword.study.runner import Run
 
@@ -60,7 +60,7 @@ class ModelTable:
             pairs = ((label, metric) for label in self._specs for metric in metrics)
             self._reasons = dict.fromkeys(pairs, "A method or metric fails on each text.") | self._reasons
         seeds = [cell.seed for cell in cells for chunk in run.work[cell].chunks for _ in chunk.choices]
-        documents = np.array([choice.document for choice in self._choices])
+        documents = numbered_texts((c.example for c in self._choices), (c.document for c in self._choices))
         self.scores = ScoreTable(metrics, values, documents, np.array(seeds), 0)
 
     def _read_explanations(self, label: str) -> str | None:

@@ -125,9 +125,13 @@ class Run:
                 work.metrics[spec] = (
                     metrics.spec_of(metric) if type(metric) in metrics.METRICS.values() else spec
                 )
-            full = {label: methods.spec_of(method) for label, method in resolved.items()}
+            full = {
+                label: [methods.spec_of(method), *settings.code_of(specs[label], methods.METHODS)]
+                for label, method in resolved.items()
+            }
+            code = {spec: settings.code_of(spec, metrics.METRICS) for spec in experiment.metrics}
             for choices in _chunks([Choice(d, work.examples[d], *rest) for d, *rest in shard["instances"]]):
-                work.chunks.append(chunk := self._chunk(work, cell.seed, choices, full))
+                work.chunks.append(chunk := self._chunk(work, cell.seed, choices, full, code))
                 for key in (*chunk.explained.values(), *chunk.scored.values()):
                     self.store.discard_if_damaged(key, len(choices))
                 by_stream: dict[str, dict[str, str]] = defaultdict(dict)
@@ -141,16 +145,30 @@ class Run:
                         make = partial(jobs.Explain, work.model, settings, choices, wanted, cell.seed)
                         yield Job(f"{name} on {cell},", list(wanted), make)
 
-    def _chunk(self, work: Work, seed: int, choices: list[Choice], specs: dict[str, str]) -> Chunk:
+    def _chunk(
+        self,
+        work: Work,
+        seed: int,
+        choices: list[Choice],
+        specs: dict[str, list[str]],
+        code: dict[str, list[str]],
+    ) -> Chunk:
+        """`specs` describes each method and its code, and `code` that of each of the user's own metrics."""
         assert work.model is not None
         texts = [(e.id, e.text, e.text_pair, e.words, c.target) for c in choices for e in [c.example]]
         inputs = [work.model.digest, work.settings[1:], seed, texts]
-        truth = [work.settings, _digest_of([c.example for c in choices]), [c.label for c in choices]]
-        explained = {label: f"explain/{digest([inputs, spec])}" for label, spec in specs.items()}
+        examples = [choice.example for choice in choices]
+        if any(e.answer or e.focus for e in examples):
+            inputs.append([(e.answer, e.focus, getattr(e, "answer_span", None)) for e in examples])
+        truth = [work.settings, _digest_of(examples), [c.label for c in choices]]
+        explained = {label: f"explain/{digest([inputs, *spec])}" for label, spec in specs.items()}
         # Release 0.1.0 scored a query's words, and joined the spans of a rationale that touch.
         queried = any(isinstance(choice.example, ExampleWithQuery) for choice in choices)
         scored = {
-            (label, name): f"score/{digest([key, truth, spec] + [1] * (queried or 'iou_f1:' in spec))}"
+            (
+                label,
+                name,
+            ): f"score/{digest([key, truth, spec, *code[name]] + [1] * (queried or 'iou_f1:' in spec))}"
             for label, key in explained.items()
             for name, spec in work.metrics.items()
         }

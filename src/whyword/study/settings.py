@@ -1,5 +1,6 @@
 """The settings that all of a study's jobs share, and the loading of the user's own methods and metrics."""
 
+import hashlib
 import sys
 from collections.abc import Container
 from dataclasses import dataclass
@@ -29,6 +30,14 @@ class StudySettings:
 
     def metric(self, spec: str) -> Metric:
         return metrics.resolve(self._imported(spec, metrics.METRICS))
+
+    def code_of(self, spec: str, built_in: Container[str]) -> list[str]:
+        """Returns a digest of the module of `module:Name` and of the Python files beside the study."""
+        if self._imported(spec, built_in) is spec:
+            return []
+        module = getattr(sys.modules[spec.partition(":")[0]], "__file__", None)
+        files = sorted({*self.folder.resolve().glob("*.py"), *([Path(module).resolve()] if module else ())})
+        return [hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()]
 
     def _imported(self, spec: str, built_in: Container[str]) -> Any:
         """Returns the object that `module:Name` names. Any other spec is returned as it is."""

@@ -46,6 +46,10 @@ class TextClassification(Task):
     def auto_class(cls, config: Any) -> str:
         return "AutoModelForSequenceClassification"
 
+    def _own_names(self) -> tuple[str, ...]:
+        config = getattr(getattr(self.model, "wrapped", self.model), "config", None)
+        return tuple(str(label) for _, label in sorted((getattr(config, "id2label", None) or {}).items()))
+
     def identity(self) -> list[object]:
         return [self.reads_one_token] if isinstance(self.model, Wrapped) else []
 

@@ -35,6 +35,11 @@ def words_of(tokens: Sequence[Token], text: str) -> Iterator[tuple[list[int], Pl
         yield word, place
 
 
+def entity_type(tag: str) -> str:
+    """Returns `LOC` for `B-LOC`, `I-LOC` or `S-LOC`, which each begin that entity in some scheme."""
+    return _TAG.fullmatch(tag)[2]  # type: ignore[index]
+
+
 def entities_of(tagged_words: Iterable[tuple[Place, str]]) -> list[Place]:
     """Joins words by their tags, in the schemes IOB, BIOES and BILOU."""
     entities, open_type = list[Place](), None

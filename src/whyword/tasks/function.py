@@ -15,10 +15,15 @@ from whyword.text.alignment import Alignment
 from whyword.text.units import UnitKind
 
 
+def names_of_estimator(function: object) -> tuple[str, ...]:
+    """Returns the classes of the scikit-learn estimator that a function belongs to, if there is one."""
+    return tuple(map(str, getattr(getattr(function, "__self__", function), "classes_", ())))
+
+
 class Function(Task):
     name = defaults.TASK
     model_kind = "function"
-    takes = frozenset({"classes", "max_calls"})
+    takes = frozenset({"classes", "max_calls", "problem_type"})
     head: Head
 
     def __init__(self, function: Any, options: Options) -> None:
@@ -26,7 +31,14 @@ class Function(Task):
             raise InputError(
                 "A function needs the names of its outputs. Give classes=[...], or --class NAME for each."
             )
-        self.model, self.options, self.head = function, options, Head(options.classes, "given")
+        if options.problem_type == "regression":
+            raise InputError("A function gives probabilities, so it is no regression. Drop problem_type.")
+        exclusive = options.problem_type.startswith("single") if options.problem_type else None
+        self.model, self.options = function, options
+        self.head = Head(options.classes, "given", exclusive=exclusive)
+
+    def _own_names(self) -> tuple[str, ...]:
+        return names_of_estimator(self.model)
 
     def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         texts = checked_texts(example.text, example.text_pair)

@@ -23,7 +23,7 @@ from whyword.model.tokens import Encoder
 from whyword.tasks import pipelines
 from whyword.tasks.choice import choose, fitted_options, task_of_class
 from whyword.tasks.classification import TextClassification
-from whyword.tasks.function import Function
+from whyword.tasks.function import Function, names_of_estimator
 from whyword.tasks.saved_models import Loaded
 from whyword.tasks.sentence_models.choice import library_classes, task_of_library
 from whyword.tasks.similarity import Similarity
@@ -124,8 +124,7 @@ def _from_function(model: Any, tokenizer: Any, name: str | None, options: Option
             "A function is a text classifier that reads the texts itself. Drop tokenizer and task."
         )
     Function.require_use_for(**options.given())
-    if (own := getattr(getattr(function, "__self__", model), "classes_", None)) is not None:
-        names = tuple(map(str, own))
+    if names := names_of_estimator(function) or names_of_estimator(model):
         options = replace(options, classes=in_own_order(options.classes or names, names))
     label = getattr(model, "__qualname__", type(model).__name__)
     return Loaded(Function(function, options), Owner(function), label)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.model.borrowing import precise
@@ -50,7 +51,7 @@ class QuestionAnswering(Task):
         return "AutoModelForQuestionAnswering"
 
     def identity(self) -> list[object]:
-        return ["may find no answer"]
+        return ["may find no answer", "follows answer_start"]
 
     def beside_owner(self, owner: Owner) -> Iterator[Results]:
         """transformers has no pipeline for this task, so the model is called on its tokenizer's output."""
@@ -154,8 +155,9 @@ class QuestionAnswering(Task):
 def _places(example: Example) -> tuple[list[Place] | None, list[str]]:
     """Returns the places in the context where the user's answer may stand, if there is one, and warnings."""
     answer = None if example.answer is None else checked_text("answer", example.answer).strip()
-    if example.focus is not None:
-        (start, end), warnings = locate(example.focus, example.text, "context")
+    given = example.answer_span if isinstance(example, ExampleWithQuery) else None
+    if (focus := given if example.focus is None else example.focus) is not None:
+        (start, end), warnings = locate(focus, example.text, "context")
         if answer not in (None, example.text[start:end]):
             raise InputError(
                 "For this model the focus is the answer's span, and they differ. Give one of them."

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
@@ -10,13 +11,14 @@ import numpy as np
 from whyword.attribution.prediction import logits_of
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
+from whyword.data.tables.label_columns import from_named_columns
 from whyword.errors import FUNCTION_FAILED, InputError
-from whyword.evaluation.labels import match_labels, restore_spellings
+from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
 from whyword.model.head import Head
 from whyword.web.bodies import RowQuery
 from whyword.web.limits import RefusalError
 from whyword.web.model import Model
-from whyword.web.table import Reading, Table
+from whyword.web.table import Reading, Table, labellings_of
 
 _LOG = logging.getLogger("whyword")
 _CHARACTERS_IN_A_STEP = 2000  # an interrupted step is lost, and a larger batch is slower to interrupt
@@ -50,7 +52,8 @@ class _PredictedRows:
     """Only a model that chooses among labels for a whole text predicts the rows."""
 
     def __init__(self, table: Table, model: Model, given_labels: Mapping[str, str]) -> None:
-        self._table, self._model, self._head = table, model, model.deciding_head
+        self._model, self._head = model, model.deciding_head
+        self._table = table = _with_label_columns(table, self._head)
         tally = Tally(notes=list(table.notes))
         self._truths, self._are_comparable = _true_labels(table, self._head, given_labels, tally)
         self._notes = tally.warnings()
@@ -126,6 +129,20 @@ class _PredictedRows:
             row["predictions"] = [labels[index] for index in np.flatnonzero(self._chosen[position])]
             row["wrong"] = bool(self._is_wrong[position]) if self._is_compared[position] else None
         return row
+
+
+def _with_label_columns(table: Table, head: Head | None) -> Table:
+    """Takes the true labels from the columns that are named as the model's labels, if there are such."""
+
+    def example(position: int) -> Example:
+        return replace(
+            table.labellings[int(table.labelling_of_row[position])], columns=table.row(position)["columns"]
+        )
+
+    if not (head and len(table)) or from_named_columns(example(0), head.labels) is None:
+        return table
+    labellings, numbers = labellings_of(with_label_columns(list(map(example, range(len(table)))), head))
+    return replace(table, labellings=labellings, labelling_of_row=numbers)
 
 
 def _true_labels(

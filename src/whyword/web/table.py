@@ -103,23 +103,28 @@ def table_of(dataset: Dataset) -> Table:
     tally = Tally(notes=list(dataset.notes))
     for failure in dataset.failures:
         tally.warn("Skipped", failure)
-    labellings: dict[tuple[Sequence[str], Sequence[str]], int] = {}
-    records, searched, numbers = [], [], []
+    records, searched = [], []
     for position, each in enumerate(dataset.examples):
         id_ = str(position) if each.id is None else each.id
         record = {"id": id_, "text": each.text, "text_pair": each.text_pair, "answer": each.answer}
         records.append(json.dumps(record | {"focus": each.focus, "columns": each.columns}))
         parts = each.text, each.text_pair, each.answer, id_, *each.columns.values()
         searched.append("\n".join(_folded(str(part)) for part in parts if part is not None))
-        numbers.append(labellings.setdefault((each.labels, each.written_labels), len(labellings)))
     return Table(
         dataset.name,
         pa.array(records, pa.large_string()),
         pa.array(searched, pa.large_string()),
-        [Example("", labels=labels, written_labels=written) for labels, written in labellings],
-        np.array(numbers, dtype=np.int64),
+        *labellings_of(dataset.examples),
         tally.warnings(),
     )
+
+
+def labellings_of(examples: Sequence[Example]) -> tuple[list[Example], NDArray[np.int64]]:
+    """Returns an example for each set of true labels, and the position of each row's among them."""
+    known: dict[tuple[Sequence[str], ...], int] = {}
+    numbers = [known.setdefault((e.labels, e.written_labels, e.label_columns), len(known)) for e in examples]
+    distinct = [Example("", labels=a, written_labels=b, label_columns=c) for a, b, c in known]
+    return distinct, np.array(numbers, dtype=np.int64)
 
 
 def _send_table(connection: Connection, source: str, split: str | None, layout: Layout) -> None:

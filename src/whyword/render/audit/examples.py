@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from whyword.records.audit import Audit
@@ -66,7 +66,7 @@ def _within(audit: Audit, groups: Iterable[Group], room: int) -> dict[int, dict[
     ranks = sorted(chain.from_iterable(map(enumerate, lists)), key=lambda ranked: ranked[0])
     kept = {}
     for position in dict.fromkeys(position for _, position in ranks):
-        example = _example(audit.details[position], audit.method, suggestions.get(position))
+        example = _example(audit.details[position], audit, suggestions.get(position))
         if (room := room - _size(example) - _MEMBER_BYTES * memberships[position]) < 0:
             break
         kept[position] = example
@@ -86,13 +86,12 @@ def _sampled(audit: Audit, kept: int) -> str:
     )
 
 
-def _example(detail: Detail, method: str, suggested: list[str] | None) -> dict[str, Any]:
+def _example(detail: Detail, audit: Audit, suggested: list[str] | None) -> dict[str, Any]:
     """Returns a row, without the keys that would be empty."""
     true, second = detail["labels"], detail.get("versus")
-    cells = [
-        f"{name(column)}: {name(cell)}" for column, cell in islice(detail["columns"].items(), limits.COLUMNS)
-    ]
-    if rest := len(detail["columns"]) - len(cells):
+    kept = [column for column in audit.kept_columns if column in detail["columns"]]
+    cells = [f"{name(column)}: {name(detail['columns'][column])}" for column in kept[: limits.COLUMNS]]
+    if rest := len(kept) - len(cells):
         cells.append(counted(rest, "more column"))
     shown = list(map(one_line, texts(detail)))
     longest = max(map(len, shown))
@@ -104,7 +103,7 @@ def _example(detail: Detail, method: str, suggested: list[str] | None) -> dict[s
         "cells": cells,
         "note": longest > limits.CHARACTERS
         and f"Shortened to the first {limits.CHARACTERS:,} of {longest:,} characters.",
-        "verdicts": [_verdict(detail, each, method) for each in (detail, second) if each],
+        "verdicts": [_verdict(detail, each, audit.method) for each in (detail, second) if each],
     }
     return {key: value for key, value in example.items() if value}
 

@@ -26,13 +26,15 @@ _MOST_NOTES = 50
 
 
 def headline(audit: Audit) -> str:
-    """Names the model and the data, and gives the accuracy."""
+    """Names the model and the data, gives the accuracy, and counts the rows that it leaves out."""
     subject = f"{name(audit.model, 200)} on {name(audit.data, 200)}, {counted(audit.examples, 'row')}"
+    failed = sum(audit.skipped.get(reason, 0) for reason in ("unreadable_row", "unusable_text"))
+    others = f" {counted(failed, 'other row')} failed." if failed else ""
     if audit.accuracy is None:
-        return f"{subject}: no true labels, so no accuracy."
-    low, high = percent(audit.accuracy["low"]), percent(audit.accuracy["high"])
+        return f"{subject}: no true labels, so no accuracy.{others}"
+    mean, low, high = (percent(audit.accuracy[key]) for key in ("mean", "low", "high"))
     among = f" on the {audit.labelled:,} with labels" if audit.labelled < audit.examples else ""
-    return f"{subject}: accuracy {percent(audit.accuracy['mean'])}{among} (95% interval {low} to {high})."
+    return f"{subject}: accuracy {mean}{among} (95% interval {low} to {high}).{others}"
 
 
 def accuracy(audit: Audit) -> str:

@@ -1,10 +1,10 @@
 """Draws many explanations as one searchable page, which can be read while it is still being written."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from whyword.records.explanation import Explanation
+from whyword.records.probabilities import are_exclusive
 from whyword.render.explanation.answer import answer
 from whyword.render.explanation.pairs import pairs
 from whyword.render.explanation.view import Piece, View, by_text
@@ -52,10 +52,10 @@ def _group(views: list[View]) -> dict[str, Any]:
 
 
 def _predicted(probabilities: Mapping[str, float]) -> list[str]:
-    """Returns the most probable label, or each label above a half if the labels do not exclude each other."""
-    if math.isclose(sum(probabilities.values()), 1, abs_tol=1e-3):
+    """Returns the most probable label, or each that reaches a half if the labels are independent."""
+    if are_exclusive(list(probabilities.values())):
         return [max(probabilities, key=probabilities.__getitem__)]
-    return [label for label, probability in probabilities.items() if probability > 0.5]
+    return [label for label, probability in probabilities.items() if probability >= 0.5]
 
 
 def _method(view: View) -> dict[str, Any]:

@@ -1,0 +1,106 @@
+"""A stopped run never mixes its results with those of a function or an estimator that has changed since."""
+
+import json
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+
+from whyword.attribution import blocks
+from whyword.diagnosis import calls, jobs
+
+ROWS = 60
+COMMANDS = {
+    "explain": ("explain", "--method", "occlusion", "--input", "d.csv", "--output", "r.jsonl"),
+    "explain to a page": ("explain", "--method", "occlusion", "--input", "d.csv", "--output", "r.html"),
+    "audit": ("audit", "--data", "d.csv", "--output", "r.json"),
+    "compare": (
+        "compare",
+        "--method",
+        "occlusion",
+        "--metric",
+        "sufficiency:baseline=delete",
+        "--data",
+        "d.csv",
+        "--output",
+        "r.json",
+    ),
+}
+
+
+class Service:
+    """A fitted estimator behind a name that stays the same. It is interrupted after `calls_left` texts."""
+
+    def __init__(self):
+        self.calls_left, self.sent, self.is_down = float("inf"), 0, False
+        self.fit(["bad", "good"])
+
+    def fit(self, labels):
+        self.estimator = make_pipeline(CountVectorizer(), MultinomialNB()).fit(
+            ["dull film", "warm film"], labels
+        )
+
+    def __call__(self, texts):
+        if self.is_down:
+            raise ConnectionError("no route")
+        self.calls_left, self.sent = self.calls_left - len(texts), self.sent + len(texts)
+        if self.calls_left < 0:
+            raise KeyboardInterrupt
+        return self.estimator.predict_proba(texts)
+
+
+def results(path):
+    content = Path(path).read_text()
+    if path.endswith(".html"):
+        return content
+    records = [json.loads(line) for line in content.splitlines()]
+    return [[record.get(key) for key in ("units", "details", "predictions")] for record in records]
+
+
+@pytest.fixture(params=COMMANDS)
+def stopped(request, run, tmp_path, monkeypatch):
+    """Gives the service, a command that was stopped late, and how many texts a whole run sends."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setitem(sys.modules, "served", module := ModuleType("served"))
+    monkeypatch.setattr(blocks, "_CHARACTERS_FOR_FEW", 400)
+    monkeypatch.setitem(calls._CHARACTERS_IN_A_BLOCK, jobs.predict, 2000)
+    module.service = service = Service()
+    Path("d.csv").write_text(
+        "text\n" + "".join(f"The cast of film {n} is {('dull', 'warm')[n % 2]}\n" for n in range(ROWS))
+    )
+    command = *COMMANDS[request.param], "--model", "served:service", "--class", "bad", "--class", "good"
+    assert run(*command)[0] == 0
+    Path(COMMANDS[request.param][-1]).unlink()
+    total, service.calls_left = service.sent, 0.8 * service.sent
+    assert run(*command)[0] == 130
+    service.calls_left, service.sent = float("inf"), 0
+    return service, command, total
+
+
+def files():
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+
+def test_a_changed_model_is_refused_or_starts_again(stopped, run):
+    (service, command, _), before = stopped, files()
+    service.fit(["good", "bad"])
+    status, _, err = run(*command)
+    assert (status, "--overwrite to start again" in err, files()) == (2, True, before)
+    assert run(*command, "--overwrite")[0] == 0
+    restarted = results(output := command[command.index("--output") + 1])
+    Path(output).unlink()
+    assert (run(*command)[0], results(output)) == (0, restarted)
+
+
+def test_an_outage_costs_no_finished_work_and_the_same_model_resumes(stopped, run):
+    (service, command, total), before = stopped, files()
+    service.is_down = True
+    assert (run(*command, "--overwrite")[0], files()) == (2, before)
+    service.is_down = False
+    status, _, err = run(*command, "--overwrite")
+    assert (status, "Resuming" in err, service.sent < total) == (0, True, True)
