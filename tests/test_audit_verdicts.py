@@ -159,6 +159,11 @@ def test_columns_that_are_named_as_the_models_labels_are_audited_as_those(run, t
         "json",
     )
     assert (status, json.loads(out)["labelled"], json.loads(out)["accuracy"]["mean"]) == (0, 4, 1)
+    out = run(
+        "explain", "--model", "test_audit_verdicts:moderator", *names, "--input", "d.csv", "--format", "json"
+    )[1]
+    labels = {record["id"]: record.get("label") for record in map(json.loads, out.splitlines())}
+    assert list(labels.values()) == ["rude", ["rude", "spam"], "threat", [], None]
 
 
 def test_a_second_model_keeps_its_own_labels(run, table):
@@ -194,13 +199,14 @@ def test_training_labels_may_count_as_the_datas_do_or_as_the_models(first):
     assert [report.shortcuts[0]["training"][key] for key in ("rows", "with_label")] == [20, 20]
 
 
+@pytest.mark.parametrize("count", [25, 250])
 @pytest.mark.parametrize("form", ["{text}", "{text} #{n}", "Ticket {n}: {text}", "{text}{marks}"])
-def test_copies_and_near_copies_prove_no_shortcut_and_no_slice(form):
+def test_copies_and_near_copies_prove_no_shortcut_and_no_slice(form, count):
     rows = [
         row | {"text": row["text"].replace("warm", "superb") if n % 10 == 1 else row["text"]}
         for n, row in enumerate(films(200))
     ]
-    copies = [{"text": form.format(text=IRONIC, n=n, marks="!" * n), "label": "bad"} for n in range(25)]
+    copies = [{"text": form.format(text=IRONIC, n=n, marks="!" * n), "label": "bad"} for n in range(count)]
     report = whyword.audit(
         model(sound),
         rows + copies,
@@ -209,11 +215,12 @@ def test_copies_and_near_copies_prove_no_shortcut_and_no_slice(form):
     assert (report.shortcuts, report.slices, report.versus["fixed"], report.versus["p_value"]) == (
         [],
         [],
-        25,
+        count,
         1,
     )
     assert report.versus["difference"]["low"] < 0
-    assert "24 of the 225 rows are copies or near-copies" in " ".join(report.left_out)
+    (copies,) = re.findall(r"(\d+) of the \d+ rows are copies or near-copies", " ".join(report.left_out))
+    assert int(copies) == 24 if count == 25 else int(copies) >= 249  # the template is then in a minority
 
 
 @pytest.mark.parametrize(
@@ -330,3 +337,14 @@ def test_the_record_of_many_classes_follows_the_rows(tmp_path):
         {"c0": 4, "c29": 4},
         True,
     )
+
+
+def test_copies_of_a_text_count_once_in_a_comparison():
+    texts, settings = (
+        [row["text"] for row in reviews(5)],
+        {"methods": ["occlusion"], "metrics": ["sufficiency:baseline=delete"]},
+    )
+    once, often = (whyword.compare(model(sound), texts * times, **settings) for times in (1, 8))
+    for key in ("mean", "low", "high"):
+        assert often.rows[0][key] == pytest.approx(once.rows[0][key])
+    assert often.verdict["faithfulness"]["best"] == once.verdict["faithfulness"]["best"]

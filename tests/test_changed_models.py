@@ -104,3 +104,39 @@ def test_an_outage_costs_no_finished_work_and_the_same_model_resumes(stopped, ru
     service.is_down = False
     status, _, err = run(*command, "--overwrite")
     assert (status, "Resuming" in err, service.sent < total) == (0, True, True)
+
+
+EDITED = """
+def predict(texts):
+    assert not any("{guard}" in text for text in texts)
+    return [[0.9, 0.1] if "film {row} " in text else [0.2, 0.8] for text in texts]
+"""
+
+
+@pytest.mark.parametrize("name", ["explain", "audit"])
+@pytest.mark.parametrize("odd", [3, 77])
+def test_an_edit_of_the_code_that_changes_a_single_row_is_seen(name, odd, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setitem(calls._CHARACTERS_IN_A_BLOCK, jobs.predict, 64 * 200)
+    Path("d.csv").write_text(
+        "text\n" + "".join(f"The film {n} {'is gone' if n >= 200 else 'is'}\n" for n in range(220))
+    )
+    command = (
+        *COMMANDS[name],
+        "--model",
+        "edited_service.py:predict",
+        "--class",
+        "bad",
+        "--class",
+        "good",
+        "--overwrite",
+    )
+    for guard, row, status in [("gone", "none", 2), ("never there", odd, 0)]:
+        Path("edited_service.py").write_text(EDITED.format(guard=guard, row=row))
+        monkeypatch.delitem(sys.modules, "edited_service", raising=False)
+        if not status and name == "explain":
+            assert "--overwrite to start again" in run(*command[:-1])[2]
+        assert run(*command)[0] == status
+    records = [json.loads(line) for line in Path(COMMANDS[name][-1]).read_text().splitlines()]
+    assert sum(r["predictions"]["bad"] if name == "audit" else r["target"] == "bad" for r in records) == 1

@@ -17,7 +17,9 @@ LONG = "a good film . " * 50
 @pytest.mark.parametrize("long", ["truncate", "window"])
 def test_logits_give_the_probabilities_of_an_explanation(tiny, long):
     examples = [Example("It is dull."), Example(LONG), Example("Is it?", text_pair="It is good.")]
-    for example, (logits, head, warnings) in zip(examples, logits_of(tiny, examples, long), strict=True):
+    for example, (logits, head, warnings, read) in zip(
+        examples, logits_of(tiny, examples, long), strict=True
+    ):
         explained = whyword.explain(
             tiny, example.text, text_pair=example.text_pair, method="random", long=long
         )
@@ -25,6 +27,8 @@ def test_logits_give_the_probabilities_of_an_explanation(tiny, long):
             [*explained.probabilities.values()], abs=1e-5
         )
         assert warnings == explained.warnings
+        seen = [unit.end for unit in explained.units if unit.score is not None]
+        assert (read and read[0]) == ((0, seen[-1]) if warnings else None)
 
 
 def test_logits_are_lazy_and_a_bad_text_gives_its_error_in_place(tiny):

@@ -218,6 +218,21 @@ def test_a_task_has_the_fields_that_it_needs(browser, name, width):
         assert not set(page.locator("#method option").all_inner_texts()) & set(setup.refused)
 
 
+def test_no_answer_is_shown_as_an_answer(browser):
+    from test_owners_of_other_tasks import QUESTION, TEXT, finding_no_answer
+
+    with served(whyword.load(*finding_no_answer())) as client, visited(browser, client) as page:
+        page.fill("#text", TEXT)
+        page.fill("#text_pair", QUESTION)
+        settled(page, TEXT)
+        shown = page.inner_text("#prediction")
+        assert (shown.startswith("no answer"), "probability 0.99" in shown, "Keep" in shown) == (
+            True,
+            True,
+            False,
+        )
+
+
 def test_a_tagger_s_word_is_chosen_and_followed_through_edits(browser):
     classifier = task_zoo.setups()["tagging"].classifier
     with served(classifier) as client, visited(browser, client) as page:

@@ -282,6 +282,17 @@ def test_a_dry_run_counts_passes_and_writes_nothing(study, tmp_path):
     assert "2 models x 6 texts x 2 methods x 1 metrics, about 48 passes" in out
 
 
+def test_a_method_of_ones_own_runs_again_once_its_code_has_changed(study, tmp_path):
+    text, means = READY.replace('"smoothgrad:samples=2"', '"edited:scores"'), []
+    for scores in ("range(len(probe.embeddings))", "range(len(probe.embeddings), 0, -1)"):
+        sys.modules.pop("edited", None)
+        (tmp_path / "edited.py").write_text(f"def scores(probe, rng):\n    return list({scores})\n")
+        means.append({row["method"]: row["mean"] for row in study(text)[1]["rows"]})
+    assert [method for method in means[0] if means[0][method] != means[1][method]] == ["edited:scores"]
+    before = shards(tmp_path / "out")
+    assert (study(text)[0], shards(tmp_path / "out")) == (0, before)
+
+
 def test_a_dry_run_takes_a_method_of_ones_own(study, tmp_path):
     (tmp_path / "uncosted.py").write_text(
         "def method(probe, rng):\n    return rng.random(len(probe.embeddings))\n"

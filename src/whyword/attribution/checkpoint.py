@@ -1,5 +1,6 @@
 """A model as a command names it, in a form that can be sent to a worker."""
 
+import hashlib
 import sys
 import warnings
 from dataclasses import dataclass
@@ -26,6 +27,13 @@ class Checkpoint:
     def is_object(self) -> bool:
         """Whether the name is that of a Python object, whose code may change while its digest does not."""
         return ":" in self.name and not Path(self.name).exists() and self.name[1:3] not in (":\\", ":/")
+
+    def code(self) -> str | None:
+        """Returns a digest of the file that defines a Python object, once that is loaded."""
+        module = self.name.rpartition(":")[0]
+        loaded = sys.modules.get(Path(module).stem if module.endswith(".py") else module)
+        file = getattr(loaded, "__file__", None) if self.is_object else None
+        return file and hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
     def load(self) -> "Classifier":
         """Loads a hub name or a folder, or the Python object that `module:name` or `file.py:name` names."""

@@ -67,6 +67,7 @@ class FileRun:
             labels, label_notes = label_column(table, layout.label_column)
             classifier, on_cluster = self.model.load(), bool(self.workers or self.scheduler)
             model = replace(self.model, digest=classifier.digest() if output or on_cluster else "")
+            code = model.code()
             fresh = _format_for(path, classifier, table, settings[0])
             frame, write_row = OUTPUT_FORMATS[".csv"] if path and spreadsheet.is_narrow(path) else fresh
 
@@ -80,9 +81,14 @@ class FileRun:
                 }
 
             def is_current(sketches: Sketches) -> bool:
+                if not model.is_object:
+                    return True
+                is_edited = begun.get("code") != code  # which may change only a few rows, so all are asked
+                if is_edited and overwrite:
+                    return False
                 try:
-                    if model.is_object:
-                        _ask_again(classifier, table, self.settings[0].long, sketches)
+                    most = len(sketches) if is_edited else rechecks.ROWS
+                    _ask_again(classifier, table, self.settings[0].long, sketches, most)
                 except rechecks.ChangedModelError:
                     if not overwrite:
                         raise
@@ -99,7 +105,7 @@ class FileRun:
                     table = stack.enter_context(opened())
                     labels, label_notes = label_column(table, layout.label_column)
                 settings, notes, (frame, write_row) = self.settings, [], fresh
-                output.begin(described(table, settings), frame)
+                output.begin(described(table, settings) | {"code": code}, frame)
             explainers = [Explainer(classifier, each) for each in settings]
             counts = output.counts if output else Counts()
             pool = stack.enter_context(cluster.pool(self.workers, self.scheduler))
@@ -153,11 +159,11 @@ def _sketch(row: Row) -> float | None:
     return next((rechecks.sketch(each.probabilities.values()) for each in row if each.error is None), None)
 
 
-def _ask_again(classifier: Classifier, table: Table, long: Long, sketches: Sketches) -> None:
+def _ask_again(classifier: Classifier, table: Table, long: Long, sketches: Sketches, most: int) -> None:
     """Raises InputError unless the model gives some of the finished rows the outputs that it gave before."""
     if None in sketches.values():  # an earlier version kept none
         raise rechecks.ChangedModelError(classifier)
-    chosen = set(rechecks.spread(list(sketches)))
+    chosen = set(rechecks.spread(list(sketches), most))
     finished = enumerate(islice(table, max(chosen, default=-1) + 1))
     rows = {position: row for position, row in finished if position in chosen and isinstance(row, Example)}
     now = (

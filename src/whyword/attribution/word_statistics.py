@@ -32,7 +32,6 @@ class _Group:
     part: str
     options: list[str]  # those that all its records share
     texts: ScoredTexts = field(default_factory=ScoredTexts)
-    seen: set[object] = field(default_factory=set)  # so that the copies of a text count once
 
 
 def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> Summary:
@@ -58,11 +57,7 @@ def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> 
             if (group := groups.get(key)) is None:
                 group = groups[key] = _Group(model, name, target, task, part, options)
             group.options = [option for option in group.options if option in options]
-            if (
-                subject := (explanation.text, explanation.text_pair, explanation.answer, explanation.focus)
-            ) not in group.seen:
-                group.seen.add(subject)
-                group.texts.add(explanation, units)
+            group.texts.add(explanation, units)
     if not groups:
         raise InputError(
             f"There is no explanation to summarize ({failed:,} rows had failed). Give at least one."

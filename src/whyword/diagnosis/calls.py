@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from whyword.attribution import rechecks
 from whyword.attribution.blocks import MOST_FAILED_CALLS
@@ -31,14 +31,15 @@ class Memory:
 
     file: WorkFile | None = None
     known: dict[str, list[Result]] = field(default_factory=dict)
+    code: dict[str, str | None] = field(default_factory=dict)  # a digest of the model's code, for each block
 
     def __post_init__(self) -> None:
-        if self.file:
-            self.known = {line["block"]: line["results"] for line in self.file.lines()}
+        for line in self.file.lines() if self.file else ():
+            self.known[line["block"]], self.code[line["block"]] = line["results"], line.get("code")
 
-    def keep(self, key: str, results: list[Result]) -> None:
+    def keep(self, key: str, code: str | None, results: list[Result]) -> None:
         if self.file:
-            self.file.append({"block": key, "results": results})
+            self.file.append({"block": key, "code": code, "results": results})
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ class Calls:
     def run(self, stage: str, job: Job, questions: Sequence[Question]) -> list[Result]:
         """Returns a result for each question. Every run makes the same blocks, and so the same results."""
         blocks = {self._key(job, block): block for block in _blocks(dict.fromkeys(questions), job)}
-        found = {key: self.memory.known[key] for key in blocks if key in self.memory.known}
+        # An edit of a model's code may change only a few rows, so nothing from before it is used.
+        kept = {key: self.memory.known[key] for key in blocks if key in self.memory.known}
+        found = {key: results for key, results in kept.items() if self.memory.code[key] in (None, self._code)}
         if found and self.checkpoint.is_object:
             self._ask_again(job, [list(zip(blocks[key], found[key], strict=True)) for key in found])
         total, done = sum(map(len, blocks.values())), sum(map(len, found.values()))
@@ -64,11 +67,15 @@ class Calls:
         left = [key for key in blocks if key not in found]
         for key, results in zip(left, self._results(job, [blocks[key] for key in left]), strict=True):
             if not _function_failures(results):  # a resumed run tries those again
-                self.memory.keep(key, results)
+                self.memory.keep(key, self._code, results)
             found[key], done = results, done + len(results)
             self.progress(stage, done, total)
         answers = {q: result for key in blocks for q, result in zip(blocks[key], found[key], strict=True)}
         return [answers[question] for question in questions]
+
+    @cached_property
+    def _code(self) -> str | None:
+        return self.checkpoint.code()
 
     def _ask_again(self, job: Job, blocks: Sequence[Sequence[tuple[Question, Result]]]) -> None:
         """Raises InputError unless the model still gives what was kept: some predictions from each block."""

@@ -1,10 +1,10 @@
 """Finds the rows that repeat each other, wholly or nearly, so that they count once as evidence."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import chain, count, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -64,15 +64,16 @@ def _alike(texts: Sequence[str]) -> Indices:
     numbers: dict[str, int] = defaultdict(count().__next__)
     distinct: dict[tuple[int, ...], int] = defaultdict(count().__next__)
     of_text = np.array([distinct[tuple(numbers[word] for word in _words(text))] for text in texts])
-    flat = np.fromiter((word for words in distinct for word in words), dtype=np.intp)
-    owners = np.repeat(np.arange(len(distinct)), list(map(len, distinct)))
-    is_inside = owners[:-1] == owners[1:]
-    pairs = _holding(
-        owners[1:][is_inside], _numbered((flat[:-1] * len(numbers) + flat[1:])[is_inside]), len(distinct)
-    )
-    words = _holding(owners, flat, len(distinct))
     # The words of a template, which most texts hold, make no two of them copies.
-    words = words[:, np.flatnonzero(words.sum(axis=0) <= max(2, len(distinct) / 2))]
+    holders = Counter(word for words in distinct for word in set(words))
+    common = {word for word, held in holders.items() if held > max(2, len(distinct) / 2)}
+    numerals = {number for word, number in numbers.items() if any(map(str.isdigit, word))}
+    # But if a text adds nothing to them except numbers, they are what it says.
+    words = _holding(
+        [set(own) - common if set(own) - common - numerals else set(own) - numerals for own in distinct]
+    )
+    pair_numbers: dict[tuple[int, int], int] = defaultdict(count().__next__)
+    pairs = _holding([{pair_numbers[pair] for pair in pairwise(own)} for own in distinct])
     left, right = np.unique(np.concatenate([*_candidates(words), np.zeros((2, 0), np.intp)], axis=1), axis=1)
     near = (_shared(words, left, right) >= _SHARE_OF_WORDS) & (_shared(pairs, left, right) >= _SHARE_OF_PAIRS)
     links = sparse.coo_array((np.ones(near.sum()), (left[near], right[near])), shape=(len(distinct),) * 2)
@@ -85,11 +86,11 @@ def _words(text: str) -> list[str]:
     return [word for word in every if any(map(str.isalnum, word))] or every or [""]
 
 
-def _holding(texts: Indices, items: Indices, count: int) -> sparse.csr_array:
+def _holding(items: Sequence[set[int]]) -> sparse.csr_array:
     """Returns (texts, items), with a 1 where a text holds an item."""
-    return sparse.csr_array(
-        (np.ones(len(texts)), (texts, items)), shape=(count, items.max(initial=0) + 1)
-    ).sign()
+    flat = np.fromiter(chain.from_iterable(items), dtype=np.intp)
+    starts = np.cumsum([0, *map(len, items)])
+    return sparse.csr_array((np.ones(len(flat)), flat, starts), shape=(len(items), flat.max(initial=0) + 1))
 
 
 def _candidates(words: sparse.csr_array) -> Iterator[Indices]:

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from whyword.diagnosis.model import Model, Read, Texts
 from whyword.diagnosis.phrases import Phrases, offsets, places
 from whyword.diagnosis.predictions import Predictions
@@ -82,12 +84,12 @@ class Inserter:
 
     def __init__(self, rows: Rows, phrases: Phrases, read: Mapping[Texts, Read], seed: int) -> None:
         self._rows, self._phrases, self._read, self._seed = rows, phrases, read, seed
-        self._order = generator(seed, "hosts").permutation(len(rows))
+        order = generator(seed, "hosts").permutation(len(rows))
+        self._order = order[np.argsort(~rows.copies.is_first[order], kind="stable")]
 
     def hosts(self, candidate: Candidate) -> Indices:
-        """Returns the candidate's hosts, none a copy of another, in a random order that all share."""
+        """Returns the candidate's hosts, in a random order that all candidates share. Copies come last."""
         fits = ~self._rows.predictions.chosen[:, candidate.label]
-        fits &= self._rows.copies.is_first
         fits[self._phrases.rows(candidate.phrase)] = False
         return self._order[fits[self._order]]
 
