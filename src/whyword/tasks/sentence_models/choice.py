@@ -44,9 +44,8 @@ def task_of_library(library: Any, tokenizer: Any, name: str | None, options: Opt
         model = (
             view[0].model if len(view) == 1 and head.kind != "regression" else Modules(view, encoder.roles)
         )
-        return CrossEncoding(model, encoder, replace(options, classes=head.labels, kind=head.kind)), Owner(
-            view
-        )
+        options = replace(options, classes=head.labels, kind=head.kind)
+        return CrossEncoding(model, encoder, options), Owner(view)
 
 
 def _reads_token_embeddings(library: Any) -> bool:
