@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from whyword.attribution.cluster import Pool
 from whyword.attribution.tally import Tally
 from whyword.evaluation.intervals import intervals
 from whyword.records.folders import read_study
-from whyword.records.locks import own_folder
+from whyword.runs.cluster import Pool
+from whyword.runs.locks import own_folder
 from whyword.study import grid, toml_file
 from whyword.study.bundled import bundled_studies
 from whyword.study.model_table import ModelTable

@@ -9,18 +9,18 @@ from whyword.records.explanation import Cost, Explanation, Unit
 
 if TYPE_CHECKING:
     from whyword.attribution.api import explain, explain_many, predict
-    from whyword.attribution.flips.api import flip
-    from whyword.attribution.summaries import summarize
     from whyword.data.example import Example
     from whyword.diagnosis.api import audit
     from whyword.evaluation.api import compare
+    from whyword.flips.api import flip
     from whyword.model.classifier import Classifier
     from whyword.records.audit import Audit
     from whyword.records.exports import to_frame
     from whyword.records.flips import Flips
     from whyword.records.reading import read
     from whyword.render.output import save
-    from whyword.tasks.loading import load
+    from whyword.summaries.api import summarize
+    from whyword.tasks.loading.api import load
 
 __all__ = [
     "Audit",
@@ -56,12 +56,12 @@ _LAZY = {
     "compare": "whyword.evaluation.api",
     "explain": "whyword.attribution.api",
     "explain_many": "whyword.attribution.api",
-    "flip": "whyword.attribution.flips.api",
-    "load": "whyword.tasks.loading",
+    "flip": "whyword.flips.api",
+    "load": "whyword.tasks.loading.api",
     "predict": "whyword.attribution.api",
     "read": "whyword.records.reading",
     "save": "whyword.render.output",
-    "summarize": "whyword.attribution.summaries",
+    "summarize": "whyword.summaries.api",
     "to_frame": "whyword.records.exports",
 }
 

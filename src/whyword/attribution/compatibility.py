@@ -7,8 +7,8 @@ from whyword.errors import ModelError, UnsupportedError, first_line
 from whyword.methods.base import Method
 from whyword.methods.gradients import GradientTrial
 from whyword.model import scheduler
-from whyword.model.borrowing import plain_torch
 from whyword.model.classifier import Classifier
+from whyword.model.network.borrowing import plain_torch
 from whyword.probe.multipart import probe_for
 
 

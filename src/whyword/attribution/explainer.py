@@ -21,13 +21,15 @@ from whyword.methods.interactions import PASSES_PER_UNIT, PairSearch
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded
-from whyword.model.engine import Progress
-from whyword.model.requests import Requests
+from whyword.model.requests import Progress, Requests
+from whyword.model.tokens import checked_texts
 from whyword.probe.cache import Cache
 from whyword.probe.function import Probe
 from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Cost, Explanation, Unit
+from whyword.text.segments import keys_of, padded
 from whyword.text.units import sentences
+from whyword.traits import CLASSIFICATION
 
 
 class Explainer:
@@ -37,7 +39,7 @@ class Explainer:
         require_classifier(classifier)
         task = classifier.task
         settings = replace(
-            settings, method=settings.method.for_task(task.name), long=settings.long or task.long
+            settings, method=settings.method.for_task(task.traits), long=settings.long or task.long
         )
         self.classifier, self._settings = classifier, settings
         self._target, head = settings.target, classifier.head
@@ -57,7 +59,7 @@ class Explainer:
             n for n in defaults.FALLBACK_METHODS if not incompatibility(classifier, methods.resolve(n))
         )
         self._settings = replace(settings, method=methods.resolve(name))
-        if not classifier.is_function:
+        if "tokens" in classifier.offers:  # a model that only reads texts is expected to lack gradients
             self.warnings.append(f"{refused} So the default method is {name}.")
 
     @property
@@ -119,12 +121,12 @@ class Explainer:
         probe, head = probe_for(encoded, self._vocabulary, target, cache), encoded.head
         search = None
         if with_pairs and self._settings.interactions:
-            search = PairSearch(probe, between_texts=self.classifier.task.name == "sentence-similarity")
+            search = PairSearch(probe, between_texts=self.classifier.traits.compares)
         method, seed = self._method_for(probe, search.passes if search else 0), self._settings.seed
         if encoded.parts or not method.predicts or head.against is not None:
             logits = yield from probe.predict()
             probe.target = target = default_target(probe, logits) if target is None else target
-        texts = example.text, example.text_pair or None
+        texts = padded(checked_texts(example.texts))
         scores = yield from method(probe, _generator(seed, *texts, probe.target, methods.stream_of(method)))
         logits = yield from probe.predict()
         if scores.gap is not None and scores.gap > ACCEPTABLE_GAP:
@@ -139,14 +141,13 @@ class Explainer:
             pairs = yield from search.strongest(self._settings.interactions, output, rng)
             extra["interactions"] = [{"units": list(units), "score": score} for units, score in pairs]
         return Explanation(
-            text=example.text,
-            text_pair=example.text_pair,
+            **keys_of(example.texts),
             model=self.classifier.name,
             method=methods.spec_of(method),
             seed=seed,
             target=head.labels[probe.target],
             probabilities=dict(zip(head.labels, head.probabilities(logits).tolist(), strict=True)),
-            units=_units((example.text, example.text_pair or ""), encoded, scores),
+            units=_units(example.texts, encoded, scores),
             completeness_gap=scores.gap,
             cost=Cost(probe.forward_passes, probe.backward_passes, probe.saved_seconds),
             warnings=(*self.warnings, *probe.warnings),
@@ -175,7 +176,7 @@ class Explainer:
     ) -> Requests[Explanation]:
         """Returns `steps`, with scores for each sentence of a generated answer if they are wanted."""
         whole = yield from self.steps(example, encoded, target, cache)
-        is_wanted = self._settings.by_sentence and whole.task == "text-generation" and whole.focus is None
+        is_wanted = self._settings.by_sentence and whole.traits.writes and whole.focus is None
         if not is_wanted or len(places := list(sentences(whole.answer or ""))) < 2:
             return whole
         found, forward, backward = [], whole.cost.forward, whole.cost.backward
@@ -213,8 +214,8 @@ class Explainer:
 
 def optional_keys(classifier: Classifier, encoded: Encoded, logits: Tensor) -> dict[str, Any]:
     """Returns the keys of a record that only some models have: the task, what is explained, a raw score."""
-    task, score = classifier.task.name, encoded.head.raw_score(logits)
-    keys = {"task": None if task == defaults.TASK else task, **encoded.subject, "score": score}
+    task, score = classifier.traits, encoded.head.raw_score(logits)
+    keys = {"task": None if task is CLASSIFICATION else task.name, **encoded.subject, "score": score}
     return {key: value for key, value in keys.items() if value is not None} | contrast_key(encoded.head)
 
 
@@ -241,7 +242,7 @@ def _generator(*key: object) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(hashlib.sha256(json.dumps(key).encode()).digest()))
 
 
-def _units(texts: tuple[str, str], encoded: Encoded, scores: Scores) -> tuple[Unit, ...]:
+def _units(texts: Sequence[str], encoded: Encoded, scores: Scores) -> tuple[Unit, ...]:
     values = torch.as_tensor(scores.values).detach().cpu().double().numpy()
     if scores.per == "token":
         if values.shape != encoded.ids.shape:

@@ -10,23 +10,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from whyword import defaults
-from whyword.attribution import cluster, rechecks
 from whyword.attribution.blocks import Block, Row, explain_block, explain_rows, until_an_outage
-from whyword.attribution.checkpoint import Checkpoint, load_in_job
 from whyword.attribution.explainer import Explainer
 from whyword.attribution.prediction import logits_of
 from whyword.attribution.settings import Settings
 from whyword.data.example import Example
 from whyword.data.tables import Table, open_table
-from whyword.data.tables.kept_labels import label_column, with_labels
+from whyword.data.tables.labels.kept import label_column, with_labels
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 from whyword.methods import resolve
 from whyword.model.classifier import Classifier
 from whyword.model.tokens import Long
 from whyword.records.files import json_lines
-from whyword.records.journal import Counts, Frame, Piece, Sketches, locked
 from whyword.render.explanation import batch, spreadsheet
+from whyword.runs import cluster, rechecks
+from whyword.runs.checkpoint import Checkpoint, load_in_job
+from whyword.runs.journal import Counts, Frame, Piece, Sketches, locked
 
 # By the output's ending: how the file and each of its rows begin, and the function that writes a row.
 OUTPUT_FORMATS: dict[str, tuple[Frame, Callable[[Row], str]]] = {
@@ -63,7 +63,7 @@ class FileRun:
                 output.require_own()
             begun, settings, notes = output.begun if output else {}, self.settings, []
             opened = partial(open_table, source, layout, annotations=False)
-            table = stack.enter_context(opened(resumes=begun.get("input")))
+            table = stack.enter_context(opened())
             labels, label_notes = label_column(table, layout.label_column)
             classifier, on_cluster = self.model.load(), bool(self.workers or self.scheduler)
             model = replace(self.model, digest=classifier.digest() if output or on_cluster else "")

@@ -14,7 +14,7 @@ from whyword.model.head import Head
 from whyword.model.requests import Requests
 from whyword.model.tokens import Long
 from whyword.probe.multipart import probe_for
-from whyword.text.units import UnitKind
+from whyword.text.segments import padded
 
 
 class Predicted(NamedTuple):
@@ -29,9 +29,11 @@ class Predicted(NamedTuple):
     read: list[tuple[int, int]] | None = None
 
 
-def _read(encoded: Encoded) -> list[tuple[int, int]]:
+def _read(example: Example, encoded: Encoded) -> list[tuple[int, int]]:
     seen = [unit for unit, is_seen in zip(encoded.units, encoded.alignment.seen, strict=True) if is_seen]
-    by_text = ([unit for unit in seen if unit.segment == segment] for segment in (0, 1))
+    by_text = (
+        [unit for unit in seen if unit.segment == segment] for segment in range(len(padded(example.texts)))
+    )
     return [(units[0].start, units[-1].end) if units else (0, 0) for units in by_text]
 
 
@@ -40,14 +42,12 @@ def logits_of(
 ) -> Iterator[Predicted | InputError]:
     """Yields one prediction or one error for each example, lazily and in order."""
     vocabulary = classifier.vocabulary()
-    # No unit gets a score here, so the text is cut into those that take the least time to find.
-    unit: UnitKind = "paragraph" if classifier.is_function else "token"
 
     def job(example: Example) -> Requests[Predicted]:
-        encoded = classifier.task.encode(example, unit, long)
+        encoded = classifier.task.encode(example, classifier.quickest_unit, long)
         logits = yield from probe_for(encoded, vocabulary).predict()
         return Predicted(
-            logits, encoded.head, encoded.warnings, _read(encoded) if encoded.truncated else None
+            logits, encoded.head, encoded.warnings, _read(example, encoded) if encoded.truncated else None
         )
 
     return (result for result, _ in scheduler.run(classifier.engine, map(job, examples)))

@@ -13,10 +13,10 @@ from whyword.cli.options import option
 from whyword.errors import InputError
 
 if TYPE_CHECKING:
-    from whyword.attribution.checkpoint import Checkpoint
     from whyword.data.tables.layout import Layout
     from whyword.diagnosis.command_run import CommandRun
     from whyword.records.audit import Audit
+    from whyword.runs.checkpoint import Checkpoint
 
 
 @shared.with_table_flags("rationale_column", "answer_column", "focus_column")
@@ -60,13 +60,13 @@ def audit(
     layout: "Layout",
 ) -> None:
     """Find where a model fails and what it leans on."""
-    from whyword.attribution import cluster
     from whyword.attribution.settings import Settings
     from whyword.data import sources
     from whyword.diagnosis.command_run import CommandRun
     from whyword.diagnosis.request import Request, read_training
     from whyword.render.audit.terminal import as_text
     from whyword.render.output import AUDIT_ENDINGS, check_destination
+    from whyword.runs import cluster
 
     shared.check_format(format_)
     cluster.check(workers, scheduler)

@@ -12,10 +12,10 @@ from whyword.cli.options import option
 from whyword.errors import InputError
 
 if TYPE_CHECKING:
-    from whyword.attribution.checkpoint import Checkpoint
     from whyword.data.tables.layout import Layout
     from whyword.evaluation.command_run import CommandRun
     from whyword.records.comparison import Comparison
+    from whyword.runs.checkpoint import Checkpoint
 
 
 @shared.with_table_flags()
@@ -60,7 +60,6 @@ def compare(
     layout: "Layout",
 ) -> None:
     """Measure which explanation method can be trusted for a model."""
-    from whyword.attribution import cluster
     from whyword.attribution.settings import Settings
     from whyword.attribution.tally import FAILURES
     from whyword.data import shortcuts, sources
@@ -70,6 +69,7 @@ def compare(
     from whyword.records.files import json_line, read_explanations
     from whyword.render.comparison.terminal import as_text
     from whyword.render.output import COMPARISON_ENDINGS, check_destination
+    from whyword.runs import cluster
 
     shared.check_format(format_)
     shortcuts.check(shortcut)

@@ -13,8 +13,8 @@ from whyword.cli.options import option
 from whyword.errors import InputError
 
 if TYPE_CHECKING:
-    from whyword.attribution.checkpoint import Checkpoint
     from whyword.data.tables.layout import Layout
+    from whyword.runs.checkpoint import Checkpoint
 
 
 @shared.with_table_flags("rationale_column")

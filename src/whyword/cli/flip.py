@@ -12,7 +12,7 @@ from whyword.cli.options import option
 from whyword.records.flips import MAX_CALLS, TOP
 
 if TYPE_CHECKING:
-    from whyword.attribution.checkpoint import Checkpoint
+    from whyword.runs.checkpoint import Checkpoint
 
 
 @with_model_flags_except("max_calls")
@@ -43,8 +43,8 @@ def flip(
     if output is not None:
         check_destination(output, overwrite, FLIPS_ENDINGS)
 
-    from whyword.attribution.flips.request import Request
     from whyword.data.example import Example
+    from whyword.flips.request import Request
     from whyword.records.files import json_line
     from whyword.render.flips.terminal import as_text
 

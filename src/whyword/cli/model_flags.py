@@ -49,7 +49,7 @@ _FLAGS: dict[str, Any] = {
 
 
 def _checkpoint(model: str, classes: list[str] | None, **others: object) -> object:
-    from whyword.attribution.checkpoint import Checkpoint
+    from whyword.runs.checkpoint import Checkpoint
 
     keywords = {"classes": tuple(classes) if classes else None, **others}
     return Checkpoint(

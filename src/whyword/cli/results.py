@@ -6,9 +6,7 @@ from pathlib import Path
 
 import typer
 
-from whyword.attribution import cluster
 from whyword.attribution.blocks import Row, by_target
-from whyword.attribution.checkpoint import Checkpoint
 from whyword.attribution.explainer import Explainer, caches_for
 from whyword.attribution.file_run import OUTPUT_FORMATS, FileRun
 from whyword.attribution.settings import Settings
@@ -19,9 +17,11 @@ from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 from whyword.model.tokens import checked_texts
 from whyword.records.files import json_lines
-from whyword.records.journal import Counts
 from whyword.render.explanation.terminal import as_text
 from whyword.render.output import check_destination, save
+from whyword.runs import cluster
+from whyword.runs.checkpoint import Checkpoint
+from whyword.runs.journal import Counts
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Destination:
 
 
 def explain_text(model: Checkpoint, settings: Sequence[Settings], example: Example, to: Destination) -> None:
-    checked_texts(example.text, example.text_pair)
+    checked_texts(example.texts)
     if to.path is not None:
         check_destination(to.path, to.overwrite)
     classifier = model.load()

@@ -12,8 +12,8 @@ from whyword.cli.options import option
 from whyword.errors import InputError
 
 if TYPE_CHECKING:
-    from whyword.attribution.checkpoint import Checkpoint
     from whyword.data.tables.layout import Layout
+    from whyword.runs.checkpoint import Checkpoint
 
 
 @shared.with_table_flags("rationale_column")
@@ -52,8 +52,8 @@ def serve(
 
             table = stack.enter_context(reading(data, split, layout))
 
-        from whyword.attribution.flips.fill import load_fill_model
         from whyword.attribution.settings import Settings
+        from whyword.flips.fill import load_fill_model
         from whyword.web.model import Model
         from whyword.web.rows import Rows
         from whyword.web.server import serving

@@ -43,8 +43,8 @@ def run(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Train, explain and score what the study's folder lacks."""
-    from whyword.attribution import cluster
     from whyword.render.study import as_text
+    from whyword.runs import cluster
     from whyword.study import grid, toml_file
     from whyword.study.bundled import locate
     from whyword.study.results import run_study

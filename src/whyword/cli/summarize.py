@@ -20,12 +20,12 @@ def summarize(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Show the words and phrases that push hardest for and against each label, across many texts."""
-    from whyword.attribution import summaries
     from whyword.records.files import read_explanations, write
     from whyword.render.output import check_destination
     from whyword.render.summary.formats import as_html, as_json
     from whyword.render.summary.terminal import as_text
     from whyword.render.summary.view import failures
+    from whyword.summaries import api as summaries
 
     shared.check_format(format_)
     if output is not None:

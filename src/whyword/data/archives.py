@@ -13,9 +13,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from whyword.data.tables.decoding import InputFile
 from whyword.data.tables.limits import MAX_UNPACKED_BYTES
-from whyword.data.tables.plain import list_files
+from whyword.data.tables.readers.decoding import InputFile
+from whyword.data.tables.readers.plain import list_files
 from whyword.data.tables.table import naming_file
 from whyword.errors import InputError, first_line
 

@@ -1,20 +1,24 @@
 """Defines `Example`, a text with its annotations, and `Dataset`, a collection of examples."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from whyword.data.json_values import json_value
 from whyword.data.keywords.stems import Keywords
 from whyword.errors import InputError
+from whyword.text.segments import Segment, Texts, padded, segments_of
 from whyword.text.units import Span
 
+_Spans = Sequence[tuple[int, int, int]]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, init=False)
 class Example:
-    """A text to compare methods on. A span is (segment, start, end), in code points; segment 1 is the pair.
+    """An input with its annotations. A span is (segment, start, end), in code points.
 
     Attributes:
+        segments: The input's named texts. `text` is the first, and `text_pair` the second.
         answer: The answer to explain, for a model that answers. By default the model's own.
         focus: A word, a phrase or a (start, end) span: of the text for a tag, or of a generated answer.
         labels: The true labels, by name. Empty where they are not known.
@@ -30,31 +34,58 @@ class Example:
             are withheld, such as a rejected annotation.
     """
 
-    text: str
-    _: KW_ONLY
-    text_pair: str | None = None
-    answer: str | None = None
-    focus: str | tuple[int, int] | None = None
-    id: str | int | None = None
-    labels: Sequence[str] = ()
-    rationale: Sequence[tuple[int, int, int]] = ()
-    words: Sequence[tuple[int, int, int]] = ()
-    word_values: Sequence[float] = ()
-    planted: Sequence[tuple[int, int, int]] = ()
-    columns: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
-    keywords: Keywords | None = field(default=None, repr=False)
-    written_labels: Sequence[str] = field(default=(), repr=False, compare=False)
-    label_columns: Sequence[str] = field(default=(), repr=False, compare=False)
+    segments: tuple[Segment, ...]
+    answer: str | None
+    focus: str | tuple[int, int] | None
+    id: str | int | None
+    labels: Sequence[str]
+    rationale: _Spans
+    words: _Spans
+    word_values: Sequence[float]
+    planted: _Spans
+    columns: Mapping[str, Any] = field(repr=False, compare=False)
+    keywords: Keywords | None = field(repr=False)
+    written_labels: Sequence[str] = field(repr=False, compare=False)
+    label_columns: Sequence[str] = field(repr=False, compare=False)
 
-    def __post_init__(self) -> None:
-        labels = [self.labels] if isinstance(self.labels, str | int) else self.labels
-        object.__setattr__(self, "labels", tuple(map(str, labels)))
-        object.__setattr__(self, "word_values", tuple(map(float, self.word_values)))
-        if not isinstance(self.columns, Mapping):
-            raise InputError(f"An example's columns are {self.columns!r:.60}. Give a dictionary of cells.")
-        object.__setattr__(self, "columns", {str(n): json_value(cell) for n, cell in self.columns.items()})
-        for name in ("rationale", "words", "planted"):
-            object.__setattr__(self, name, tuple(self._as_span(span, name) for span in getattr(self, name)))
+    def __init__(
+        self,
+        text: str | None = None,
+        *,
+        text_pair: str | None = None,
+        segments: Sequence[Segment] = (),
+        answer: str | None = None,
+        focus: str | tuple[int, int] | None = None,
+        id: str | int | None = None,
+        labels: Sequence[str] = (),
+        rationale: _Spans = (),
+        words: _Spans = (),
+        word_values: Sequence[float] = (),
+        planted: _Spans = (),
+        columns: Mapping[str, Any] = {},
+        keywords: Keywords | None = None,
+        written_labels: Sequence[str] = (),
+        label_columns: Sequence[str] = (),
+    ) -> None:
+        if not isinstance(columns, Mapping):
+            raise InputError(f"An example's columns are {columns!r:.60}. Give a dictionary of cells.")
+        # `dataclasses.replace` passes the old segments beside a new text.
+        old = [*(segment.text for segment in segments), None, None]
+        if not segments or (text, text_pair) != (None, None):
+            first, second = old[0] if text is None else text, old[1] if text_pair is None else text_pair
+            segments = segments_of([first, second, *old[2:]])
+        values = vars(self)  # the fields are frozen
+        values.update(segments=tuple(segments), answer=answer, focus=focus, id=id, keywords=keywords)
+        values.update(
+            labels=tuple(map(str, [labels] if isinstance(labels, str | int) else labels)),
+            rationale=self._checked(rationale, "rationale"),
+            words=self._checked(words, "words"),
+            word_values=tuple(map(float, word_values)),
+            planted=self._checked(planted, "planted"),
+            columns={str(name): json_value(cell) for name, cell in columns.items()},
+            written_labels=written_labels,
+            label_columns=label_columns,
+        )
         if any((a[0], a[2]) > (b[0], b[1]) for a, b in zip(self.words, self.words[1:], strict=False)):
             raise InputError("An example's words overlap or are out of order. Sort them.")
         if self.word_values and len(self.word_values) != len(self.words):
@@ -62,6 +93,23 @@ class Example:
                 f"An example has {len(self.word_values)} word_values for {len(self.words)} words. "
                 "Give one for each."
             )
+
+    @classmethod
+    def of(cls, texts: Sequence[str], **annotations: Any) -> Self:
+        """Returns an example with a segment for each text."""
+        return cls(segments=segments_of(texts), **annotations)
+
+    @property
+    def texts(self) -> Texts:
+        return tuple(segment.text for segment in self.segments)
+
+    @property
+    def text(self) -> str:
+        return self.segments[0].text
+
+    @property
+    def text_pair(self) -> str | None:
+        return padded(self.texts)[1]
 
     @property
     def is_labelled(self) -> bool:
@@ -72,13 +120,15 @@ class Example:
         """Returns the example with its labels as its table has them."""
         return replace(self, labels=self.written_labels or self.labels, written_labels=())
 
+    def _checked(self, spans: _Spans, name: str) -> tuple[Span, ...]:
+        return tuple(self._as_span(span, name) for span in spans)
+
     def _as_span(self, span: Sequence[int], name: str) -> Span:
         try:
             segment, start, end = span
-            text = {0: self.text, 1: self.text_pair}[segment]
-            if text is not None and 0 <= start < end and text[end - 1 : end]:
+            if segment >= 0 and 0 <= start < end and self.segments[segment].text[end - 1 : end]:
                 return Span(int(segment), int(start), int(end))
-        except (KeyError, TypeError, ValueError):
+        except (IndexError, TypeError, ValueError):
             pass
         raise InputError(
             f"The span {span!r:.60} in {name} is no part of the text. "
@@ -90,8 +140,7 @@ def as_example(item: Any) -> Example:
     """Makes an Example of a text or a (text, text_pair) tuple. Their types are checked when it is encoded."""
     if isinstance(item, Example):
         return item
-    text, pair = item if isinstance(item, tuple | list) and len(item) == 2 else (item, None)
-    return Example(text, text_pair=pair)
+    return Example.of(item if isinstance(item, tuple | list) and len(item) == 2 else [item])
 
 
 @dataclass(frozen=True)

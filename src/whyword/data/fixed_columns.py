@@ -9,9 +9,9 @@ from whyword.data.archives import Files
 from whyword.data.tables.formats import read_source
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.names import key
+from whyword.data.tables.readers.unpacking import unpacked
 from whyword.data.tables.rows import Row
 from whyword.data.tables.table import naming_file
-from whyword.data.tables.unpacking import unpacked
 from whyword.errors import InputError
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from whyword.data import sources
 from whyword.data.example import Dataset, as_example
-from whyword.data.tables import example_from, in_memory
-from whyword.data.tables.label_cells import read_together
+from whyword.data.tables import example_from
+from whyword.data.tables.labels.cells import read_together
 from whyword.data.tables.layout import Layout
+from whyword.data.tables.readers import in_memory
 from whyword.data.tables.reading import Reading
 from whyword.data.tables.row_reader import RowReader, as_dataset
 from whyword.data.tables.rows import Source

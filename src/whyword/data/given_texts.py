@@ -6,10 +6,10 @@ from itertools import zip_longest
 from typing import Any
 
 from whyword.data.example import Example, as_example
-from whyword.data.tables import in_memory
 from whyword.data.tables.cells import as_id
 from whyword.data.tables.columns import choose_columns
 from whyword.data.tables.layout import Layout
+from whyword.data.tables.readers import in_memory
 from whyword.data.tables.rows import SAMPLE_ROWS
 from whyword.errors import InputError, listed
 

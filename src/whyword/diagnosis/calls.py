@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from whyword.attribution import rechecks
 from whyword.attribution.blocks import MOST_FAILED_CALLS
-from whyword.attribution.checkpoint import Checkpoint, load_in_job
-from whyword.attribution.cluster import Failure, Pool
 from whyword.attribution.settings import Settings
 from whyword.diagnosis import jobs
 from whyword.diagnosis.jobs import Job, Question, Result
 from whyword.errors import FUNCTION_FAILED, InputError
-from whyword.evaluation.work_file import WorkFile
 from whyword.model.classifier import Classifier
+from whyword.runs import rechecks
+from whyword.runs.checkpoint import Checkpoint, load_in_job
+from whyword.runs.cluster import Failure, Pool
+from whyword.runs.work_file import WorkFile
 
 Progress = Callable[[str, int, int], None]  # the stage, its texts that are done, and all of its texts
 
@@ -120,7 +120,7 @@ def _blocks(questions: Iterable[Question], job: Job) -> Iterator[list[Question]]
     block, size = [], 0
     for question in questions:
         block.append(question)
-        size += max(len(question.text) + len(question.text_pair or ""), _LEAST_CHARACTERS_FOR_A_TEXT)
+        size += max(sum(map(len, question.example().texts)), _LEAST_CHARACTERS_FOR_A_TEXT)
         if size >= _CHARACTERS_IN_A_BLOCK[job]:
             yield block
             block, size = [], 0

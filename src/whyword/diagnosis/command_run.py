@@ -5,19 +5,18 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from whyword.attribution import cluster
-from whyword.attribution.checkpoint import Checkpoint
-from whyword.attribution.rechecks import ChangedModelError
 from whyword.data.spellings import label_key
 from whyword.diagnosis.calls import Calls, Memory, Progress
 from whyword.diagnosis.model import deciding_head
 from whyword.diagnosis.request import Request
 from whyword.diagnosis.run import run
 from whyword.errors import InputError, listed
-from whyword.evaluation import work_file
 from whyword.evaluation.command_run import save_keeping_work
 from whyword.model.classifier import Classifier
 from whyword.records.audit import Audit
+from whyword.runs import cluster, work_file
+from whyword.runs.checkpoint import Checkpoint
+from whyword.runs.rechecks import ChangedModelError
 
 _OF_ONE_MODEL = "revision", "subfolder", "tokenizer"  # the second model takes the first one's other flags
 

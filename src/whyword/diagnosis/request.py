@@ -11,7 +11,7 @@ from whyword.data import sources
 from whyword.data.example import Dataset
 from whyword.data.given import Examples, dataset_of
 from whyword.data.tables.layout import Layout
-from whyword.diagnosis import columns
+from whyword.diagnosis.checks import columns
 from whyword.errors import InputError, require_at_least
 from whyword.evaluation.labels import with_label_columns
 from whyword.model.head import Head

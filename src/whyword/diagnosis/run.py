@@ -6,21 +6,23 @@ from dataclasses import replace
 import numpy as np
 
 from whyword.attribution.tally import Tally
-from whyword.diagnosis import details, errors, shortcuts
-from whyword.diagnosis.brittleness import brittleness
 from whyword.diagnosis.calls import Calls
-from whyword.diagnosis.evidence import Evidence, overrides_under
-from whyword.diagnosis.findings import findings
+from whyword.diagnosis.checks import errors
+from whyword.diagnosis.checks.brittleness import brittleness
+from whyword.diagnosis.checks.slices import weak_slices
+from whyword.diagnosis.checks.suspects import suspects
+from whyword.diagnosis.checks.versus import Pairing
 from whyword.diagnosis.labelling import Labelled, second_outputs, training_labelled
 from whyword.diagnosis.model import Model, deciding_head
-from whyword.diagnosis.omissions import left_out
 from whyword.diagnosis.phrases import Phrases
+from whyword.diagnosis.report import details
+from whyword.diagnosis.report.findings import findings
+from whyword.diagnosis.report.omissions import left_out
 from whyword.diagnosis.request import Request
 from whyword.diagnosis.rows import Rows
-from whyword.diagnosis.slices import weak_slices
+from whyword.diagnosis.shortcuts import search as shortcuts
+from whyword.diagnosis.shortcuts.evidence import Evidence, overrides_under
 from whyword.diagnosis.statistics import drawn, generator, share_of
-from whyword.diagnosis.suspects import suspects
-from whyword.diagnosis.versus import Pairing
 from whyword.records.audit import Audit
 
 

@@ -7,13 +7,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from whyword.attribution import cluster, rechecks
-from whyword.attribution.checkpoint import Checkpoint
 from whyword.data import shortcuts
 from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.example import Dataset, Example
 from whyword.errors import InputError, first_line
-from whyword.evaluation import work_file
 from whyword.evaluation.comparison_run import ComparisonRun
 from whyword.evaluation.plan import Plan
 from whyword.evaluation.result import Result
@@ -23,6 +20,8 @@ from whyword.records.audit import Audit
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.render.output import save
+from whyword.runs import cluster, rechecks, work_file
+from whyword.runs.checkpoint import Checkpoint
 
 Progress = Callable[[int, int], None]  # examples done, examples in all
 

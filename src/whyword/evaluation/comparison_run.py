@@ -71,7 +71,7 @@ class ComparisonRun:
         )
         self.instances = selector.select(examples, plan.limit)
         self._shown = _applicable(metrics, self.instances, plan.metrics is not None, tally)
-        judged = self._shown | ({} if classifier.is_function else counterparts(self._shown))
+        judged = self._shown | (counterparts(self._shown) if "tokens" in classifier.offers else {})
         self.evaluator = Evaluator(classifier, live, saved, judged, as_thesis)
         self.specs = self.evaluator.specs | {name: spec_of(metric) for name, metric in judged.items()}
         self.results: dict[Instance, Result] = {}
@@ -162,7 +162,7 @@ def _live_methods(classifier: Classifier, plan: Plan, has_saved: bool, tally: Ta
     for spec in protocol.methods_for(classifier) if chooses else ():
         if (why := incompatibility(classifier, method := resolve(spec))) is None:
             live[spec] = replace(plan.settings, method=method)
-        elif not classifier.is_function:
+        elif "tokens" in classifier.offers:
             left_out.append(f"Left out: {refusal(classifier, method, why)}")
     tally.notes += dict.fromkeys(left_out)
     return live | {RANDOM: plan.settings}

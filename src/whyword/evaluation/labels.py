@@ -10,8 +10,8 @@ from whyword.data.example import Example
 from whyword.data.spellings import label_key
 from whyword.data.tables import names as usual
 from whyword.data.tables.columns import matching
-from whyword.data.tables.label_cells import SEPARATORS
-from whyword.data.tables.label_columns import APPLIES, are_marks, from_named_columns
+from whyword.data.tables.labels.cells import SEPARATORS
+from whyword.data.tables.labels.columns import APPLIES, are_marks, from_named_columns
 from whyword.errors import InputError, listed, unknown
 from whyword.model.head import Head
 from whyword.tasks.entities import entity_type

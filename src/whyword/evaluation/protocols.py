@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from whyword import defaults
 from whyword.data.example import Example
 from whyword.model.classifier import Classifier
 
@@ -15,17 +14,17 @@ class Protocol:
     as_thesis: bool = False
 
     def methods_for(self, classifier: Classifier) -> Sequence[str]:
-        """Returns the default methods. An answer and a function each have a list of their own."""
-        if classifier.task.name in defaults.ANSWERING_TASKS and not self.as_thesis:
+        """Returns the default methods. Answers, and models without tokens, have lists of their own."""
+        if classifier.traits.answers and not self.as_thesis:
             return _FOR_ANSWERS
-        return _FOR_FUNCTIONS if classifier.is_function and not self.as_thesis else self.methods
+        return self.methods if "tokens" in classifier.offers or self.as_thesis else _WITHOUT_TOKENS
 
     def metrics_for(self, classifier: Classifier, examples: Sequence[Example]) -> list[str]:
-        """Returns the default metrics that suit the model. Nothing but deletion can be done to a function."""
+        """Returns the default metrics that suit the model. Without tokens, nothing can be masked."""
         usual = self.metrics(examples)
-        if classifier.task.name in defaults.ANSWERING_TASKS:
+        if classifier.traits.answers:
             return [*_DROPS, *(spec for spec in usual if spec not in _FAITHFULNESS)]
-        return [spec for spec in usual if not (classifier.is_function and spec.endswith("baseline=mask"))]
+        return [spec for spec in usual if "tokens" in classifier.offers or not spec.endswith("baseline=mask")]
 
     def metrics(self, examples: Sequence[Example]) -> list[str]:
         """Returns the default metrics. The thesis measures faithfulness only without ground truth."""
@@ -46,7 +45,7 @@ _FAITHFULNESS = [
 ]
 _DROPS = [f"log_probability_drop:k={k},texts=first" for k in (1, 3)]
 _FOR_ANSWERS = "gradient", "gradient_x_input", "occlusion", "contextcite"
-_FOR_FUNCTIONS = "occlusion", "lime:samples=80", "shapley:samples=80,fit=nonlinear"
+_WITHOUT_TOKENS = "occlusion", "lime:samples=80", "shapley:samples=80,fit=nonlinear"
 _SIZES = 20, 50, 100
 
 PROTOCOLS = {

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from whyword.attribution.checkpoint import Checkpoint, load_in_job
-from whyword.attribution.cluster import Failure, Pool
 from whyword.attribution.settings import Settings
 from whyword.errors import InputError
 from whyword.evaluation.evaluator import Evaluator
@@ -19,6 +17,8 @@ from whyword.metrics.base import Metric
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
 from whyword.probe.cache import Cache
+from whyword.runs.checkpoint import Checkpoint, load_in_job
+from whyword.runs.cluster import Failure, Pool
 
 _scrambled = lru_cache(maxsize=1)(Classifier.scrambled)  # a worker keeps the copy for its next job
 

@@ -13,6 +13,7 @@ from whyword.model.requests import Requests
 from whyword.model.task import Capability
 from whyword.probe.function import Probe
 from whyword.specs import Between, Configurable
+from whyword.traits import Traits
 
 ACCEPTABLE_GAP = 0.05
 
@@ -91,7 +92,7 @@ class Method(Configurable):
         """For a method that looks inside the model, returns a cheap one that fails on the same models."""
         return None
 
-    def for_task(self, name: str) -> Self:
+    def for_task(self, traits: Traits) -> Self:
         """Returns the method with each `auto` option that depends only on the model's task filled in."""
         return self
 

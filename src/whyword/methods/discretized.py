@@ -10,8 +10,8 @@ from torch import Tensor
 from whyword.methods.base import ACCEPTABLE_GAP, GRADIENTS, Auto, Passes, Scores, completeness_gap
 from whyword.methods.baselines import Baseline, BaselineMethod, baseline_embeddings
 from whyword.methods.integrated import quadrature
-from whyword.model.autograd import Slope
 from whyword.model.head import Output
+from whyword.model.network.autograd import Slope
 from whyword.model.requests import Indices, Requests
 from whyword.probe.function import Probe
 from whyword.specs import Between

@@ -12,6 +12,7 @@ from whyword.model.head import Output
 from whyword.model.requests import Indices, Requests
 from whyword.probe.function import Probe
 from whyword.specs import Between
+from whyword.traits import Traits
 
 # These were chosen on the dev splits of SST and of ERASER's movie reviews.
 _PASSES = 8
@@ -47,8 +48,8 @@ class Gates(Method):
     def compatibility_check(self) -> Method:
         return Gates(passes=1)
 
-    def for_task(self, name: str) -> Self:
-        passes = 1 if name == "text-generation" else _PASSES
+    def for_task(self, traits: Traits) -> Self:
+        passes = 1 if traits.writes else _PASSES
         return replace(self, passes=passes) if self.passes == "auto" else self
 
     def _repeats(self, units: float) -> int:

@@ -9,8 +9,8 @@ from numpy.random import Generator
 from whyword.methods.base import GRADIENTS, Auto, Method, Passes, Scores
 from whyword.methods.baselines import Baseline, BaselineMethod, baseline_embeddings
 from whyword.methods.relevance import AttnLrp
-from whyword.model.autograd import Slope
 from whyword.model.head import Output
+from whyword.model.network.autograd import Slope
 from whyword.model.requests import Indices, Requests
 from whyword.probe.function import Probe
 from whyword.rules.lrp import RuledGradient, attention_aware

@@ -113,7 +113,7 @@ def cut(example: Example, unit: UnitKind, edges: Sequence[Collection[int]]) -> l
     if unit == "word" and example.words:
         return [Span(*own) for own in example.words]
     units: list[Span] = []
-    for segment, text in enumerate([example.text, example.text_pair or ""]):
+    for segment, text in enumerate(example.texts):
         larger = sentences if unit == "sentence" else paragraphs
         units += [
             Span(segment, *own) for own in (words(text, edges[segment]) if unit == "word" else larger(text))
@@ -122,7 +122,8 @@ def cut(example: Example, unit: UnitKind, edges: Sequence[Collection[int]]) -> l
 
 
 def empty_pair_warnings(example: Example) -> list[str]:
-    return ["The second text is empty, so the model read the first alone."] if example.text_pair == "" else []
+    is_empty = example.texts[1:] == ("",)
+    return ["The second text is empty, so the model read the first alone."] if is_empty else []
 
 
 def _aligned(
@@ -131,7 +132,10 @@ def _aligned(
     """Returns the units of the whole example, and their links to the tokens at the positions."""
     own = {position: token.span for position, token in enumerate(tokens) if token.span}
     if unit != "token":
-        edges = [{edge for span in own.values() if span.segment == s for edge in span[1:]} for s in (0, 1)]
+        edges = [
+            {edge for span in own.values() if span.segment == s for edge in span[1:]}
+            for s in range(len(example.segments))
+        ]
         units = cut(example, unit, edges)
         return units, align([own.get(position) for position in positions.tolist()], units)
     # Tokens are matched by their order, since the offsets of several can be the same.
@@ -144,9 +148,8 @@ def _unknown_token_warnings(
     tokenizer: Any, example: Example, tokens: Sequence[Token], alignment: Alignment
 ) -> list[str]:
     """Returns a warning for each unknown token that covers several words, which the model never read."""
-    texts = example.text, example.text_pair or ""
     pieces = [
-        texts[span.segment][span.start : span.end]
+        example.texts[span.segment][span.start : span.end]
         for position in np.flatnonzero(np.bincount(alignment.token) > 1).tolist()
         if tokens[position].id == tokenizer.unk_token_id and (span := tokens[position].span)
     ]

@@ -14,6 +14,7 @@ from torch.nn.functional import pad
 from whyword.model.head import Objective
 
 T = TypeVar("T")
+Progress = Callable[[int, int], None]  # rows done, rows in all
 Indices = NDArray[np.int64]
 
 

@@ -7,9 +7,8 @@ from time import perf_counter
 from typing import Generic, Protocol, TypeVar
 
 from whyword.errors import InputError
-from whyword.model.borrowing import plain_torch
-from whyword.model.engine import Progress
-from whyword.model.requests import Answer, Request, Requests
+from whyword.model.network.borrowing import plain_torch
+from whyword.model.requests import Answer, Progress, Request, Requests
 
 T = TypeVar("T")
 

@@ -14,9 +14,10 @@ from whyword.model.head import Head, Kind
 from whyword.model.requests import Batch
 from whyword.model.tokens import Encoder, Long
 from whyword.text.units import UnitKind
+from whyword.traits import TASKS, Traits
 
-# What a method may need of a model: its outputs, their gradients at the embeddings, its attention maps.
-Capability = Literal["values", "gradients", "attention"]
+# What a method may need of a model: its outputs, its tokens, gradients at their embeddings, attention maps.
+Capability = Literal["values", "tokens", "gradients", "attention"]
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Task:
     """Turns an example into rows of tokens, and each row into numbers. Nothing above it knows the task.
 
     Attributes:
-        name: The task's name at Hugging Face.
+        name: The task's name in `traits.TASKS`.
         model_kind: What messages call such a model.
         takes: The fields of `Options`, and which of an example's `answer` and `focus`, it has a use for.
         samples: A longer and a shorter example, on which the model and the methods are tried.
@@ -68,6 +69,7 @@ class Task:
         is_causal: Whether each token's state depends only on the tokens before it.
         uses_onednn: Whether the model's dense layers may run on oneDNN, which rounds differently.
         head: The labels of every example, or None if they differ from one example to the next.
+        most_segments: How many segments it reads at most, or None for any number.
     """
 
     name: ClassVar[str]
@@ -81,9 +83,14 @@ class Task:
     is_causal = False
     uses_onednn = True
     head: Head | None = None
+    most_segments: int | None = 2
 
     def __init__(self, model: Any, encoder: Encoder, options: Options) -> None:
         self.model, self.encoder, self.options = model, encoder, options
+
+    @property
+    def traits(self) -> Traits:
+        return TASKS[self.name]
 
     @classmethod
     def auto_class(cls, config: Any) -> str:
@@ -122,6 +129,10 @@ class Task:
 
     def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         """Returns the example's tokens, units and labels."""
+        if self.most_segments is not None and len(example.segments) > self.most_segments:
+            raise InputError(
+                f"A {self.model_kind} reads at most {self.most_segments} texts. Join some of them."
+            )
         return self._encode(example, unit, long or self.long)
 
     def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:

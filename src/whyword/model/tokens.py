@@ -150,12 +150,13 @@ def check_long(long: object) -> None:
         raise unknown("value of long", long, map(str, LONG_VALUES))
 
 
-def checked_texts(text: object, text_pair: object) -> list[str]:
-    """Returns the one or two texts for the model, or raises InputError if they cannot be used."""
-    texts = [checked_text("text", text), "" if text_pair is None else checked_text("second text", text_pair)]
-    if not texts[0].strip():
+def checked_texts(texts: Sequence[object]) -> list[str]:
+    """Returns the texts for the model, without an empty last one, or raises InputError."""
+    names = ["text", "second text", *(f"text {number}" for number in range(3, len(texts) + 1))]
+    checked = list(map(checked_text, names, texts))
+    if not checked[0].strip():
         raise InputError("The text is empty or only white space. Give a text with at least one word.")
-    return [value for value in texts if value]
+    return checked if checked[-1] else checked[:-1]
 
 
 def checked_text(name: str, value: object) -> str:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from whyword.model.borrowing import text_embeddings
+from whyword.model.network.borrowing import text_embeddings
 from whyword.model.tokens import Encoder
 
 _CHUNK = 8192

@@ -13,10 +13,10 @@ from scipy.linalg import block_diag
 from torch import Tensor
 
 from whyword.errors import InputError
-from whyword.model.autograd import GateSlope, PlainGradient
 from whyword.model.encoding import Encoded
-from whyword.model.gating import SHUT
 from whyword.model.head import Objective, Output
+from whyword.model.network.autograd import GateSlope, PlainGradient
+from whyword.model.network.gating import SHUT
 from whyword.model.requests import Answer, Indices, Inquiry, Pass, Request, Requests
 from whyword.model.vocabulary import Vocabulary
 from whyword.probe.cache import Cache, fingerprint

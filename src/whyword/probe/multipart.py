@@ -7,9 +7,9 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from whyword.model.autograd import mean_slope
 from whyword.model.encoding import Encoded
 from whyword.model.head import Objective, Output
+from whyword.model.network.autograd import mean_slope
 from whyword.model.requests import Indices, Pass, Requests
 from whyword.model.vocabulary import Vocabulary
 from whyword.probe.black_box import BlackBoxProbe

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Self
 
-from whyword.defaults import ANSWERING_TASKS, FORMAT, TASK, TASKS
+from whyword.defaults import FORMAT
 from whyword.errors import InputError
 from whyword.records.display import Displayed
+from whyword.text.segments import Texts, texts_in
+from whyword.traits import CLASSIFICATION, TASKS, Traits
 
 
 @dataclass(frozen=True)
@@ -71,20 +73,31 @@ class Explanation(Displayed):
     def task(self) -> str:
         """The model's task, by its Hugging Face name."""
         task = self.extra.get("task")
-        return str(task) if task in TASKS else TASK
+        return str(task) if task in list(TASKS) else CLASSIFICATION.name
+
+    @property
+    def traits(self) -> Traits:
+        return TASKS[self.task]
+
+    @property
+    def texts(self) -> Texts:
+        """The text of each segment, in the order of `Unit.segment`."""
+        return texts_in(vars(self))
 
     @property
     def answer(self) -> str | None:
         """The answer that is explained, for a model that answers."""
         answer = self.extra.get("answer")
-        return answer if self.task in ANSWERING_TASKS and isinstance(answer, str) else None
+        return answer if self.traits.answers and isinstance(answer, str) else None
 
     @property
     def focus(self) -> tuple[int, int] | None:
         """The (start, end) of what is explained: in a generated answer, or else in the text."""
-        within = self.answer if self.task == "text-generation" else self.text
+        within = self.answer if self.traits.writes else self.text
         match self.extra.get("focus"):
-            case [int(start), int(end)] if self.task != TASK and 0 <= start < end <= len(within or ""):
+            case [int(start), int(end)] if self.traits is not CLASSIFICATION and 0 <= start < end <= len(
+                within or ""
+            ):
                 return start, end
         return None
 

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from whyword.errors import UnsupportedError
-from whyword.model.autograd import total
-from whyword.model.borrowing import precise
 from whyword.model.head import Objective
+from whyword.model.network.autograd import total
+from whyword.model.network.borrowing import precise
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.backward import Rules
 from whyword.rules.interception import Caller, applied

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from whyword.errors import UnsupportedError
-from whyword.model.autograd import total
 from whyword.model.head import Objective
+from whyword.model.network.autograd import total
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.attention_maps import Observer, pooling_shares
 from whyword.rules.backward import no_rule, require_full_precision, with_backward

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from whyword.errors import UnsupportedError
-from whyword.model.autograd import mean_slope
 from whyword.model.head import Objective
+from whyword.model.network.autograd import mean_slope
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.backward import (
     centred,

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from whyword.errors import UnsupportedError
-from whyword.model.borrowing import eager_attention, keeping_precision
+from whyword.model.network.borrowing import eager_attention, keeping_precision
 from whyword.model.requests import Scope
 from whyword.rules.backward import Rules
 from whyword.rules.operations import Operation, dependent

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from whyword.model.autograd import total
 from whyword.model.head import Objective
+from whyword.model.network.autograd import total
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.backward import Rules, centred, no_rule, norm_parts, norm_weight, scaled, with_backward
 from whyword.rules.interception import scope_of

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from whyword.attribution.checkpoint import Checkpoint, load_in_job
 from whyword.attribution.explainer import Explainer
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
@@ -21,8 +20,9 @@ from whyword.probe.cache import Cache
 from whyword.records.explanation import Explanation
 from whyword.records.files import TRAINING_RECORD, read_json_unless_damaged
 from whyword.records.folders import TrainingRecord, fits
+from whyword.runs.checkpoint import Checkpoint, load_in_job
 from whyword.study.settings import StudySettings
-from whyword.tasks.loading import load
+from whyword.tasks.loading.api import load
 from whyword.training.folder import train
 from whyword.training.recipe import TrainingJob
 

@@ -6,13 +6,13 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from whyword.attribution import cluster
 from whyword.attribution.tally import Tally
 from whyword.defaults import FORMAT
 from whyword.evaluation.score_table import over_runs
 from whyword.records.files import STUDY_RECORD, read_json, read_json_unless_damaged, write
 from whyword.records.folders import StudyRecord, fits
-from whyword.records.locks import own_folder
+from whyword.runs import cluster
+from whyword.runs.locks import own_folder
 from whyword.study.design import published
 from whyword.study.grid import Grid
 from whyword.study.model_table import ModelTable

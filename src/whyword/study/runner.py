@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from whyword import methods, metrics
-from whyword.attribution.checkpoint import Checkpoint
 from whyword.data import shortcuts
 from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.example import Example
@@ -17,10 +16,11 @@ from whyword.errors import InputError
 from whyword.evaluation.selection import Choice
 from whyword.model.task import Task
 from whyword.model.tokens import Long
+from whyword.runs.checkpoint import Checkpoint
 from whyword.study import jobs
 from whyword.study.grid import Cell, Grid
 from whyword.study.shards import Job, Store
-from whyword.tasks.loading import load
+from whyword.tasks.loading.api import load
 from whyword.training.recipe import digest
 
 _CHARACTERS_IN_A_SHARD = 3000

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from whyword.attribution.cluster import Failure, Pool
 from whyword.defaults import FORMAT
 from whyword.errors import reporting_os_errors
 from whyword.records.files import read_json, read_json_unless_damaged, write
+from whyword.runs.cluster import Failure, Pool
 from whyword.study.damage import checksum, is_whole
 from whyword.study.jobs import Shards
 

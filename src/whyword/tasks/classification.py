@@ -7,24 +7,24 @@ from typing import Any
 
 from torch import Tensor
 
-from whyword import defaults
 from whyword.data.example import Example
 from whyword.errors import InputError, first_line
 from whyword.model.encoding import Encoded
-from whyword.model.gating import pooling_gated
 from whyword.model.head import Head
-from whyword.model.owner import logits_for, probabilities_compared
+from whyword.model.network.gating import pooling_gated
+from whyword.model.network.owner import logits_for, probabilities_compared
+from whyword.model.network.stock import owners_inputs
+from whyword.model.network.wrappers import Wrapped, called, logits_of
 from whyword.model.requests import Batch
-from whyword.model.stock import owners_inputs
 from whyword.model.task import Options, Owner, Results, Task
 from whyword.model.tokens import Encoder, Long, checked_texts
-from whyword.model.wrappers import Wrapped, called, logits_of
 from whyword.tasks.pipelines import pipeline_for
 from whyword.text.units import UnitKind
+from whyword.traits import CLASSIFICATION
 
 
 class TextClassification(Task):
-    name = defaults.TASK
+    name = CLASSIFICATION.name
     model_kind = "sequence classifier"
     takes = frozenset({"classes", "problem_type", "kind", "truncation"})
     pools = True
@@ -40,7 +40,7 @@ class TextClassification(Task):
         # An encoder-decoder refuses a batch whose rows differ in their number of end tokens.
         has_two_stacks = getattr(model.config, "is_encoder_decoder", False)
         if encoder.takes_pairs and not has_two_stacks and options.truncation is None:
-            self.samples = replace(self.samples[0], text_pair="No, it is not."), self.samples[1]
+            self.samples = Example.of([*self.samples[0].texts, "No, it is not."]), self.samples[1]
 
     @classmethod
     def auto_class(cls, config: Any) -> str:
@@ -55,7 +55,7 @@ class TextClassification(Task):
 
     def beside_owner(self, owner: Owner) -> Iterator[Results]:
         example = self.samples[0]
-        logits, texts = logits_for(self, example), checked_texts(example.text, example.text_pair)
+        logits, texts = logits_for(self, example), checked_texts(example.texts)
         if (pipeline := pipeline_for(self, owner, "TextClassificationPipeline")) is None:
             output = called(owner.model, owners_inputs(self.model, self.encoder, *texts))
             yield Results("a logit", logits, logits_of(output), "its forward pass")
@@ -70,7 +70,7 @@ class TextClassification(Task):
         yield probabilities_compared(self.head, logits, theirs, "the pipeline")
 
     def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        texts = checked_texts(example.text, example.text_pair)
+        texts = checked_texts(example.texts)
         tokens, limit, kept = self.encoder.tokenize(texts), self.encoder.max_tokens, None
         if long == "truncate" and len(texts) > 1 and limit is not None and len(tokens) > limit:
             try:  # the tokenizer decides how much each text of a pair loses

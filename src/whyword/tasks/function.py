@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 
-from whyword import defaults
 from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.model.encoding import Encoded, cut, empty_pair_warnings
@@ -13,6 +12,7 @@ from whyword.model.task import Options, Task
 from whyword.model.tokens import Long, checked_texts
 from whyword.text.alignment import Alignment
 from whyword.text.units import UnitKind
+from whyword.traits import CLASSIFICATION
 
 
 def names_of_estimator(function: object) -> tuple[str, ...]:
@@ -21,7 +21,7 @@ def names_of_estimator(function: object) -> tuple[str, ...]:
 
 
 class Function(Task):
-    name = defaults.TASK
+    name = CLASSIFICATION.name
     model_kind = "function"
     takes = frozenset({"classes", "max_calls", "problem_type"})
     head: Head
@@ -41,11 +41,11 @@ class Function(Task):
         return names_of_estimator(self.model)
 
     def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        texts = checked_texts(example.text, example.text_pair)
+        texts = checked_texts(example.texts)
         if unit == "token":
             raise InputError("A function shows no tokens. Use words, sentences or paragraphs as units.")
         # Without a tokenizer, a script that is written without spaces is cut at every character.
-        units = cut(example, unit, [range(max(map(len, texts)))] * 2)
+        units = cut(example, unit, [range(max(map(len, texts)))] * len(example.segments))
         alignment = Alignment.of([(index, index, 1.0) for index in range(len(units))], len(units), len(units))
         ids, warnings = torch.zeros(len(units), dtype=torch.long), tuple(empty_pair_warnings(example))
         return Encoded(ids, None, tuple(units), alignment, self.head, warnings, texts=tuple(texts))

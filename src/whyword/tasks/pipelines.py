@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import transformers
 
-from whyword import defaults
 from whyword.errors import InputError
 from whyword.model.head import Kind
 from whyword.model.task import Options, Owner, Task
+from whyword.traits import CLASSIFICATION
 
 _KINDS: dict[str, Kind] = {"SIGMOID": "sigmoid", "SOFTMAX": "softmax", "NONE": "regression"}
 # These concern only a text past the limit, padding, or a chat that ends with the assistant's message.
@@ -63,7 +63,7 @@ def _of_classification(pipeline: Any) -> PipelineSettings:
         kind=None if function is None else _KINDS[function.name],
         truncation=truncation if truncation in ("only_first", "only_second") else None,
     )
-    return PipelineSettings(defaults.TASK, options, limit if truncates else None)
+    return PipelineSettings(CLASSIFICATION.name, options, limit if truncates else None)
 
 
 def _of_zero_shot(pipeline: Any) -> PipelineSettings:

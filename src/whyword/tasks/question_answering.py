@@ -11,17 +11,17 @@ from torch import Tensor
 from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.borrowing import precise
 from whyword.model.encoding import Encoded
-from whyword.model.engine import own_pass
-from whyword.model.gating import SHUT
 from whyword.model.head import Head
-from whyword.model.owner import logits_for
+from whyword.model.network.borrowing import precise
+from whyword.model.network.engine import own_pass
+from whyword.model.network.gating import SHUT
+from whyword.model.network.owner import logits_for
+from whyword.model.network.stock import inputs_of, owners_inputs
+from whyword.model.network.wrappers import called
 from whyword.model.requests import Batch
-from whyword.model.stock import inputs_of, owners_inputs
 from whyword.model.task import Owner, Results, Task
 from whyword.model.tokens import Long, Reading, Token, checked_text, checked_texts
-from whyword.model.wrappers import called
 from whyword.tasks.focus import Place, locate, occurrences
 from whyword.text.units import UnitKind
 from whyword.text.windows import Positions
@@ -44,7 +44,7 @@ class QuestionAnswering(Task):
     model_kind = "question-answering model"
     takes = frozenset({"answer", "focus"})
     long = "window"
-    samples = Example("It is a good day.", text_pair="What is it?"), Example("Too bad.", text_pair="Is it?")
+    samples = Example.of(["It is a good day.", "What is it?"]), Example.of(["Too bad.", "Is it?"])
 
     @classmethod
     def auto_class(cls, config: Any) -> str:
@@ -56,7 +56,7 @@ class QuestionAnswering(Task):
     def beside_owner(self, owner: Owner) -> Iterator[Results]:
         """transformers has no pipeline for this task, so the model is called on its tokenizer's output."""
         example = replace(self.samples[0], answer="good day")
-        texts = [checked_texts(example.text, example.text_pair)[segment] for segment in self._order]
+        texts = [checked_texts(example.texts)[segment] for segment in self._order]
         ours, inputs = logits_for(self, example), owners_inputs(self.model, self.encoder, *texts)
         found, context = self.encoder.raw(*texts), self._order.index(0)
         pairs = zip(found["input_ids"], found.sequence_ids(), strict=True)
@@ -73,7 +73,7 @@ class QuestionAnswering(Task):
         return (1, 0) if self.encoder.tokenizer.padding_side == "right" else (0, 1)
 
     def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        if len(texts := checked_texts(example.text, example.text_pair)) < 2:
+        if len(texts := checked_texts(example.texts)) < 2:
             raise InputError("A question-answering model needs a question. Give it as text_pair, or --pair.")
         tokens = [
             token if self._competes(token) else token._replace(mark=_OUTSIDE_THE_CONTEXT)

@@ -8,16 +8,16 @@ from torch import Tensor
 
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.borrowing import precise
 from whyword.model.encoding import Encoded
-from whyword.model.gating import pooling_gated
 from whyword.model.head import Head
-from whyword.model.owner import logits_for
+from whyword.model.network.borrowing import precise
+from whyword.model.network.gating import pooling_gated
+from whyword.model.network.owner import logits_for
+from whyword.model.network.stock import owners_inputs
+from whyword.model.network.wrappers import called
 from whyword.model.requests import Batch
-from whyword.model.stock import owners_inputs
 from whyword.model.task import Owner, Results, Task
 from whyword.model.tokens import Long, Reading, Token, checked_texts
-from whyword.model.wrappers import called
 from whyword.text.units import UnitKind
 
 
@@ -26,7 +26,7 @@ class Similarity(Task):
 
     name = "sentence-similarity"
     model_kind = "sentence encoder"
-    samples = Example("It is a good day.", text_pair="Is it?"), Example("Too bad.", text_pair="Is it?")
+    samples = Example.of(["It is a good day.", "Is it?"]), Example.of(["Too bad.", "Is it?"])
     pools = True
     head: Head = Head(("similarity",), "regression")
     measure = "cosine"
@@ -85,7 +85,7 @@ class Similarity(Task):
 
 
 def two_texts(example: Example) -> list[str]:
-    if len(texts := checked_texts(example.text, example.text_pair)) < 2 or not texts[1].strip():
+    if len(texts := checked_texts(example.texts)) < 2 or not texts[1].strip():
         raise InputError("This model compares two texts. Give the second as text_pair, or --pair.")
     return texts
 

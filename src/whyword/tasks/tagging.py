@@ -15,17 +15,17 @@ from torch import Tensor
 
 from whyword.data.example import Example
 from whyword.errors import InputError, UnsupportedError
-from whyword.model.borrowing import replacing_output
 from whyword.model.encoding import Encoded
-from whyword.model.engine import own_pass
 from whyword.model.head import Head
-from whyword.model.owner import logits_for
+from whyword.model.network.borrowing import replacing_output
+from whyword.model.network.engine import own_pass
+from whyword.model.network.owner import logits_for
+from whyword.model.network.stock import inputs_of, owners_inputs
+from whyword.model.network.wrappers import called, logits_of
 from whyword.model.requests import Batch
-from whyword.model.stock import inputs_of, owners_inputs
 from whyword.model.task import Options, Owner, Results, Task
 from whyword.model.tokens import Encoder, Long, Reading, Token, checked_texts
 from whyword.model.vocabulary import Vocabulary
-from whyword.model.wrappers import called, logits_of
 from whyword.tasks.entities import NO_ENTITY, entities_of, words_of
 from whyword.tasks.focus import Place, locate
 from whyword.tasks.pipelines import pipeline_for
@@ -139,7 +139,7 @@ class Tagging(Task):
         return replacing_output(vocabulary.module, mixed)
 
     def _read(self, example: Example, long: Long) -> tuple[list[Token], Reading]:
-        if len(texts := checked_texts(example.text, example.text_pair)) > 1:
+        if len(texts := checked_texts(example.texts)) > 1:
             raise InputError("A token classifier reads one text. Drop the second, or join the two.")
         tokens = self.encoder.tokenize(texts)
         reading = self.encoder.read(tokens, long)

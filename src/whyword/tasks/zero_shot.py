@@ -10,12 +10,12 @@ from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.model.encoding import Encoded
 from whyword.model.head import Head
-from whyword.model.owner import logits_for, probabilities_compared
+from whyword.model.network.owner import logits_for, probabilities_compared
+from whyword.model.network.stock import owners_inputs
+from whyword.model.network.wrappers import called, logits_of
 from whyword.model.requests import Batch
-from whyword.model.stock import owners_inputs
 from whyword.model.task import Options, Owner, Results, Task
 from whyword.model.tokens import Encoder, Long, checked_texts
-from whyword.model.wrappers import called, logits_of
 from whyword.tasks.class_rows import class_rows
 from whyword.tasks.classification import pooled_logits
 from whyword.tasks.pipelines import pipeline_for
@@ -70,7 +70,7 @@ class ZeroShot(Task):
         yield probabilities_compared(few.head, logits, theirs, "the pipeline")
 
     def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        text, *pair = checked_texts(example.text, example.text_pair)
+        text, *pair = checked_texts(example.texts)
         if pair:
             raise InputError("A zero-shot classifier reads one text. Drop the second, or join the two.")
         shared, endings = [], []

@@ -7,7 +7,7 @@ import numpy as np
 
 from whyword.data import sources
 from whyword.data.example import Dataset, Example
-from whyword.data.tables.label_cells import read_together
+from whyword.data.tables.labels.cells import read_together
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 

@@ -14,7 +14,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.checkpoints import own_tokenizer, quiet, read_encoder
+from whyword.model.files.checkpoints import own_tokenizer, quiet, read_encoder
 from whyword.model.tokens import Encoder
 from whyword.training.recipe import TrainingJob
 

@@ -15,8 +15,8 @@ from whyword.data.example import Example
 from whyword.defaults import FORMAT
 from whyword.errors import InputError
 from whyword.records.files import TRAINING_RECORD, read_json, write
-from whyword.records.locks import own_folder
 from whyword.render.training.figure import loss_curves
+from whyword.runs.locks import own_folder
 from whyword.training.datasets import folds_by_text
 from whyword.training.recipe import TrainingJob
 from whyword.training.write_errors import reporting_write_errors

@@ -32,7 +32,7 @@ def live_page(model: Model, has_rows: bool) -> str:
         "model": description,
         "first": _FIRST_TEXTS.get(task.name, {"text": "The plot is thin, but the acting is superb."}),
         "mostCalls": limits.MOST_CALLS,
-        "isFunction": model.classifier.is_function,
+        "isFunction": "tokens" not in model.classifier.offers,
         "isScore": model.classifier.head is not None and model.classifier.head.kind == "regression",
     }
     return _fill(

@@ -6,11 +6,11 @@ from typing import Any, get_args
 from whyword import defaults, methods
 from whyword.attribution.compatibility import incompatibility
 from whyword.attribution.explainer import Explainer, optional_keys
-from whyword.attribution.flips.fill import FillModel
-from whyword.attribution.flips.request import Request as FlipRequest
 from whyword.attribution.settings import Settings
 from whyword.data.example import Example
 from whyword.errors import InputError
+from whyword.flips.fill import FillModel
+from whyword.flips.request import Request as FlipRequest
 from whyword.methods.base import Method
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
@@ -42,7 +42,9 @@ class Model:
             "labels": list(classifier.labels),
             "methods": [n for n, cls in methods.METHODS.items() if not incompatibility(classifier, cls())],
             "default_method": default.spec.partition(":")[0],
-            "units": [unit for unit in get_args(UnitKind) if unit != "token" or not classifier.is_function],
+            "units": [
+                unit for unit in get_args(UnitKind) if unit != "token" or "tokens" in classifier.offers
+            ],
             "flips": head is None or head.decides,
             "fill_model": fill_model.name if fill_model else None,
             "warnings": default.warnings,
@@ -59,7 +61,7 @@ class Model:
         example, task = body.example(), self.classifier.task
 
         def job() -> Requests[dict[str, Any]]:
-            encoded = self._encoded(example, "paragraph" if self.classifier.is_function else "token")
+            encoded = self._encoded(example, self.classifier.quickest_unit)
             logits = yield from probe_for(encoded, self.classifier.vocabulary()).predict()
             if not logits.isfinite().all():
                 raise InputError("The model's output is not finite. Try another text, or float32.")

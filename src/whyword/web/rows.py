@@ -11,7 +11,7 @@ import numpy as np
 from whyword.attribution.prediction import logits_of
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
-from whyword.data.tables.label_columns import from_named_columns
+from whyword.data.tables.labels.columns import from_named_columns
 from whyword.errors import FUNCTION_FAILED, InputError
 from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
 from whyword.model.head import Head

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 from whyword.model.classifier import Classifier
 from whyword.web import limits
-from whyword.web.interruption import Interrupted, interruptible
 from whyword.web.limits import RefusalError
 
 T = TypeVar("T")
@@ -19,6 +18,10 @@ T = TypeVar("T")
 _HEAD_START = 5.0  # seconds; a quick job passes the others that have waited for less
 _QUIET = 0.5  # seconds without a job, after which the background work goes on
 _POLL = 0.1  # seconds
+
+
+class Interrupted(BaseException):
+    """The work is no longer wanted. It is no `Exception`, or the engine would take it for a failed batch."""
 
 
 @dataclass(eq=False)
@@ -67,7 +70,7 @@ class Worker:
                     self._finish(job)
                     quiet_from, is_busy = monotonic() + _QUIET, False
                 elif background and monotonic() >= quiet_from:
-                    with suppress(Interrupted), interruptible(self._classifier, self._give_way):
+                    with suppress(Interrupted), self._classifier.interruptible(self._give_way):
                         is_busy = background()
         finally:
             self.stop()
@@ -99,7 +102,7 @@ class Worker:
         # The future is never marked as running, so that it can be cancelled until it has its result.
         try:
             check()
-            with interruptible(self._classifier, check):
+            with self._classifier.interruptible(check):
                 result = job.work()
         except Interrupted:
             _fail(job, _stopping() if self._is_stopped else _too_slow())

@@ -9,7 +9,7 @@ from whyword.data.corpora.conll_columns import TAG, WHOLE_NUMBER, Line, TagColum
 from whyword.data.corpora.file_formats import FileFormat, chosen_file
 from whyword.data.corpora.tokens import joined
 from whyword.data.example import Dataset, Example
-from whyword.data.tables.decoding import InputFile
+from whyword.data.tables.readers.decoding import InputFile
 from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from whyword.data.archives import Files
 from whyword.data.corpora import splits
-from whyword.data.tables.decoding import InputFile
+from whyword.data.tables.readers.decoding import InputFile
+from whyword.data.tables.readers.unpacking import unpacked
 from whyword.data.tables.table import naming_file
-from whyword.data.tables.unpacking import unpacked
 from whyword.errors import InputError, listed
 
 _START_CHARACTERS = 100_000

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from numbers import Integral, Real
 
-from whyword.data.tables.jsonfiles import check_nesting, parse
+from whyword.data.tables.readers.jsonfiles import check_nesting, parse
 from whyword.data.tables.rows import is_blank
 from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError

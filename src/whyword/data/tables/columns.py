@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from whyword.data.tables import names
 from whyword.data.tables.content import Content, Sample
-from whyword.data.tables.label_columns import are_marks
+from whyword.data.tables.labels.columns import are_marks
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.lookup import cell, nested_texts
 from whyword.data.tables.rows import Source

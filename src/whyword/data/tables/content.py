@@ -6,8 +6,8 @@ from typing import Self
 
 import regex
 
-from whyword.data.tables.header import is_number
 from whyword.data.tables.lookup import cell
+from whyword.data.tables.readers.header import is_number
 
 Sample = Sequence[Mapping[str, object]]
 

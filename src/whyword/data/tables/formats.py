@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from whyword.data.tables import arrow, delimited, jsonfiles, names, plain, workbook
-from whyword.data.tables.decoding import InputFile
+from whyword.data.tables import names
 from whyword.data.tables.layout import Layout
+from whyword.data.tables.readers import arrow, delimited, jsonfiles, plain, workbook
+from whyword.data.tables.readers.decoding import InputFile
 from whyword.data.tables.rows import Source
 from whyword.errors import InputError, unknown
 

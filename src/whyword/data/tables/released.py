@@ -10,11 +10,12 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from whyword.data.tables import names, plain
+from whyword.data.tables import names
 from whyword.data.tables.columns import matching
 from whyword.data.tables.content import Content
 from whyword.data.tables.formats import read_source
 from whyword.data.tables.layout import Layout
+from whyword.data.tables.readers import plain
 from whyword.data.tables.reading import Reading, content_of
 from whyword.data.tables.rows import Source
 from whyword.errors import InputError

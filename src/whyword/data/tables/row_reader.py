@@ -8,9 +8,9 @@ from contextlib import closing
 from whyword.data.example import Dataset, Example
 from whyword.data.tables.cells import as_answer, as_focus, as_id, as_labels, as_text
 from whyword.data.tables.columns import Columns
-from whyword.data.tables.decisions import Decisions
-from whyword.data.tables.label_cells import LabelCells, may_be_joined
-from whyword.data.tables.label_columns import marked_labels
+from whyword.data.tables.labels.cells import LabelCells, may_be_joined
+from whyword.data.tables.labels.columns import marked_labels
+from whyword.data.tables.labels.decisions import Decisions
 from whyword.data.tables.lookup import cell
 from whyword.data.tables.other_cells import OtherCells
 from whyword.data.tables.rationales import as_rationale

@@ -13,17 +13,17 @@ from whyword.data.tables import names
 from whyword.data.tables.cells import as_answer, as_focus
 from whyword.data.tables.columns import choose_columns, matching
 from whyword.data.tables.content import Content
-from whyword.data.tables.decisions import DECISIONS
-from whyword.data.tables.folders import read_folder
 from whyword.data.tables.formats import read_source
-from whyword.data.tables.in_memory import frame_cells
+from whyword.data.tables.labels.decisions import DECISIONS
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.lookup import cell
+from whyword.data.tables.readers.folders import read_folder
+from whyword.data.tables.readers.in_memory import frame_cells
+from whyword.data.tables.readers.unpacking import temporary_file, unpacked
 from whyword.data.tables.reading import Reading, content_of
 from whyword.data.tables.released import released_reading
 from whyword.data.tables.row_reader import ExampleMaker, RowReader, as_dataset
 from whyword.data.tables.rows import BadRow, Row, Source
-from whyword.data.tables.unpacking import temporary_file, unpacked
 from whyword.errors import InputError, first_line
 
 

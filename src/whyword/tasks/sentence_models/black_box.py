@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.borrowing import frozen
 from whyword.model.encoding import Encoded
 from whyword.model.head import Head
+from whyword.model.network.borrowing import frozen
 from whyword.model.task import Options
 from whyword.model.tokens import Long
 from whyword.tasks.function import Function

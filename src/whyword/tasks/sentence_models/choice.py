@@ -3,11 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from whyword import defaults
 from whyword.errors import InputError
-from whyword.model.checkpoints import own_tokenizer
-from whyword.model.checks import reporting_failures_of
+from whyword.model.files.checkpoints import own_tokenizer
 from whyword.model.head import Head, in_own_order
+from whyword.model.network.checks import reporting_failures_of
 from whyword.model.task import Options, Owner, Task
 from whyword.tasks.sentence_models.black_box import PairFunction, SimilarityFunction
 from whyword.tasks.sentence_models.folders import CROSS_ENCODER, ENCODER, quiet_library
@@ -15,6 +14,7 @@ from whyword.tasks.sentence_models.modules import Modules, kind_of, with_tokeniz
 from whyword.tasks.sentence_models.tasks import CrossEncoding, LibrarySimilarity
 from whyword.tasks.sentence_models.tokens import LibraryEncoder
 from whyword.tasks.similarity import Similarity
+from whyword.traits import CLASSIFICATION
 
 
 def library_classes(model: object) -> set[str]:
@@ -26,7 +26,7 @@ def library_classes(model: object) -> set[str]:
 
 def task_of_library(library: Any, tokenizer: Any, name: str | None, options: Options) -> tuple[Task, Owner]:
     is_cross_encoder = CROSS_ENCODER in library_classes(library)
-    if name not in (None, defaults.TASK if is_cross_encoder else Similarity.name):
+    if name not in (None, CLASSIFICATION.name if is_cross_encoder else Similarity.name):
         raise InputError(f"A {type(library).__name__} cannot serve the task {name}. Drop task.")
     with reporting_failures_of(library), quiet_library():
         if not _reads_token_embeddings(library):

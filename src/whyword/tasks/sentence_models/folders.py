@@ -11,7 +11,7 @@ import torch
 from huggingface_hub import snapshot_download
 
 from whyword.errors import InputError, first_line
-from whyword.model.checkpoints import Source, quiet, read_json, refused_access
+from whyword.model.files.checkpoints import Source, quiet, read_json, refused_access
 
 ENCODER, CROSS_ENCODER = "SentenceTransformer", "CrossEncoder"
 _CLASSES = {name: name for name in (ENCODER, CROSS_ENCODER, "SparseEncoder", "MultiVectorEncoder")}

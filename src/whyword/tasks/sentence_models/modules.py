@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from whyword.model.borrowing import precise, text_embeddings
 from whyword.model.head import Kind
-from whyword.model.wrappers import Wrapped
+from whyword.model.network.borrowing import precise, text_embeddings
+from whyword.model.network.wrappers import Wrapped
 from whyword.tasks.sentence_models.tokens import Role
 
 

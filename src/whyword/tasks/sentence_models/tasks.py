@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from whyword.data.example import Example
 from whyword.model.encoding import Encoded
-from whyword.model.owner import logits_for, probabilities_compared
+from whyword.model.network.owner import logits_for, probabilities_compared
 from whyword.model.requests import Batch
 from whyword.model.task import Options, Owner, Results
 from whyword.model.tokens import Long, Reading, Token

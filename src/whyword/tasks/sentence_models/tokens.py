@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 from torch import Tensor
 
 from whyword.errors import InputError
-from whyword.model.borrowing import frozen
+from whyword.model.network.borrowing import frozen
 from whyword.model.tokens import TOKENIZING, Encoder, Long, Reading, Token, max_tokens
 from whyword.tasks.templates import STAND_INS, places_in, span_of
 

@@ -1,0 +1,1 @@
+"""Turns each format of file, and each table in memory, into columns and rows."""

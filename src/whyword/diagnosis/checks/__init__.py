@@ -1,0 +1,1 @@
+"""The checks of an audit, other than the search for shortcuts."""

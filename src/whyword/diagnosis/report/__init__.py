@@ -1,0 +1,1 @@
+"""Writes the results of the checks into the audit's record."""

@@ -1,0 +1,1 @@
+"""Reads checkpoints and adapters from the hub or a folder."""

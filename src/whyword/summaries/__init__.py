@@ -1,0 +1,1 @@
+"""Ranks the words and phrases that matter most across many explanations."""

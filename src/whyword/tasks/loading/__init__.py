@@ -1,0 +1,1 @@
+"""Finds the task of a named, saved or live model."""

@@ -1,0 +1,100 @@
+"""Sets up the task of a model that is saved in a folder or on the hub."""
+
+from collections.abc import Callable, Iterable
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from whyword.errors import InputError, first_line
+from whyword.model.files.adapters import read_adapted, read_config_and_adapter
+from whyword.model.files.checkpoints import Source, own_tokenizer, read_json, read_model
+from whyword.model.network.checks import reporting_failures_of
+from whyword.model.network.devices import usable_device
+from whyword.model.task import Options, Owner, Task
+from whyword.model.tokens import Encoder
+from whyword.tasks.classification import TextClassification
+from whyword.tasks.language_models.generation import Generation
+from whyword.tasks.loading.choice import choose, fitted_options, task_of_class
+from whyword.tasks.sentence_models import folders
+from whyword.tasks.sentence_models.choice import task_of_library
+from whyword.tasks.similarity import Similarity
+from whyword.tasks.zero_shot import ZeroShot
+from whyword.traits import CLASSIFICATION
+
+_ASSUMED = {
+    "softmax": "its labels exclude each other, and takes a softmax",
+    "sigmoid": "its output is a logit, and takes a sigmoid",
+}
+
+
+class Loaded(NamedTuple):
+    task: Task
+    owner: Owner
+    name: str
+    warnings: Iterable[str] = ()
+    refresh: Callable[[], object] | None = None  # as in `Classifier`
+
+
+def from_checkpoint(
+    source: Source, tokenizer: Any, name: str | None, options: Options, dtype: str | None, device: Any
+) -> Loaded:
+    place = usable_device(device)
+    # Half precision is slow on most CPUs, and rounds the small effects of single words away.
+    dtype = dtype or ("auto" if place.type != "cpu" else _at_least_float32(source))
+    if (kind := folders.saved_class(source)) and not _is_asked_as_a_plain_model(source, kind, name, options):
+        library = folders.read_saved(source, kind, dtype, place)
+        return Loaded(*task_of_library(library, tokenizer, name, options), source.name)
+    config, adapter = read_config_and_adapter(source)
+    task = choose(own := task_of_class(config.architectures or ()), config, name, options)
+    options = fitted_options(task, config, options)
+    # These heads have the same names and shapes as another task's, so their weights would load.
+    for other in config.architectures or ():
+        if (
+            other.endswith(("Classification", "Choice"))
+            and task is not Similarity
+            and (own is None or own.auto_class(config) != task.auto_class(config))
+        ):
+            raise InputError(f"{source.name!r} is a {other}. Use a fine-tuned {task.model_kind}.")
+    if adapter is None:
+        model, notes = read_model(source, config, task, dtype)
+        tokenizer = own_tokenizer(source if tokenizer is None else tokenizer)
+    else:
+        tokenizer = own_tokenizer(adapter.tokenizer if tokenizer is None else tokenizer)
+        model, notes = read_adapted(source, adapter, task, dtype, tokenizer), []
+    try:
+        model = model.to(place)
+    except (RuntimeError, TypeError) as error:
+        raise InputError(
+            f"The model cannot be put on {place} ({first_line(error):.120}). Set the device to cpu."
+        ) from error
+    if own is Generation and not tokenizer.chat_template:
+        processors_file = read_json(source, "chat_template.json")
+        tokenizer.chat_template = processors_file.get("chat_template")
+    with reporting_failures_of(model):
+        ready = task(model, Encoder.of(model, tokenizer), options)
+    if (
+        adapter
+        and isinstance(ready, TextClassification)
+        and not (config.problem_type or options.problem_type)
+    ):
+        notes.append(
+            "An adapter's files do not hold its problem_type, so whyword assumes that "
+            f"{_ASSUMED[ready.head.kind]}. Give problem_type, or --problem-type, to confirm or change that."
+        )
+    return Loaded(ready, Owner(model), source.name, notes)
+
+
+def _at_least_float32(source: Source) -> str:
+    config = read_json(source, "config.json")
+    return "float64" if "float64" in (config.get("dtype"), config.get("torch_dtype")) else "float32"
+
+
+def _is_asked_as_a_plain_model(source: Source, kind: str, name: str | None, options: Options) -> bool:
+    """Returns whether a folder of sentence-transformers is used for a task that only transformers has."""
+    settings = read_json(source, "config.json")  # transformers cannot read every such folder's config
+    own, config = task_of_class(settings.get("architectures") or ()), SimpleNamespace(**settings)
+    if kind == folders.CROSS_ENCODER:
+        return name not in (None, CLASSIFICATION.name) or choose(own, config, name, options) is ZeroShot
+    # A classifier that was trained from an encoder may have kept its files.
+    return name != Similarity.name and (
+        name is not None or (kind == folders.ENCODER and own not in (None, Generation))
+    )

@@ -1,0 +1,275 @@
+"""A stopped `compare` goes on to the record of an unbroken run. Stops are simulated in this process."""
+
+import errno
+import json
+import logging
+import re
+import shutil
+import sys
+from itertools import count
+from pathlib import Path
+
+import pytest
+import zoo
+from distributed import Scheduler, SpecCluster, Worker
+
+import whyword
+from whyword.attribution.settings import Settings
+from whyword.data.example import Dataset, Example
+from whyword.evaluation import workers
+from whyword.evaluation.comparison_run import ComparisonRun
+from whyword.evaluation.evaluator import Evaluator
+from whyword.evaluation.plan import Plan
+from whyword.runs import checkpoint, journal, work_file
+
+SAMPLE = zoo.FIXTURES / "compare-work-1"
+COMPARE = "compare", "--model", zoo.TINY_BERT, "--device", "cpu", "--data", "texts.txt", "--format", "json"
+QUICK = *COMPARE, "--method", "occlusion", "--metric", "comprehensiveness"
+TO_FILE = "--output", "out/r.json"
+WORK, JOURNAL = Path("out/.r.json.work"), Path("out/..r.json.work.whyword")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, tiny):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(checkpoint.Checkpoint, "load", lambda _: tiny)
+    shutil.copy(SAMPLE / "texts.txt", tmp_path)
+    Path("out").mkdir()
+
+
+@pytest.fixture
+def stopped(run, monkeypatch):
+    """Runs a command, and presses Ctrl-C once it has finished some groups."""
+
+    def stopped(*command, groups=1):
+        evaluate, calls = Evaluator.evaluate, count()
+
+        def interrupted(evaluator, group):
+            if next(calls) == groups:
+                raise KeyboardInterrupt
+            return evaluate(evaluator, group)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Evaluator, "evaluate", interrupted)
+            status, out, err = run(*command)
+        assert (status, out) == (130, "")
+        return err
+
+    return stopped
+
+
+def timeless(text):
+    record = json.loads(text)
+    for cost in record["cost"].values():
+        del cost["seconds"]
+    return record
+
+
+def files():
+    return {path: path.read_bytes() for path in Path("out").iterdir()}
+
+
+def assert_alike(ours, expected):
+    ours, expected = timeless(ours), timeless(expected)
+    for key in ("examples", "skipped", "warnings", "cost"):
+        assert ours[key] == expected[key]
+    assert ours["rows"] == [pytest.approx(row, abs=1e-4) for row in expected["rows"]]
+
+
+def save_explanations(run):
+    flags = "--input", "texts.txt", "--method", "gradient", "--output", "saved.jsonl"
+    assert run("explain", "--model", zoo.TINY_BERT, *flags)[0] == 0
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--method shapley:samples=30 --method occlusion --method smoothgrad:samples=2",
+        "--method gradient --metric seed_stability --metric weight_randomization --metric target_sensitivity",
+        "--explanations saved.jsonl --limit 7 --seed 3",
+        "--method gradient --shortcut single",
+        "--method gradient --protocol thesis --metric deletion:steps=3",
+    ],
+)
+def test_a_run_that_is_stopped_gives_the_unbroken_record(run, stopped, flags):
+    if "saved.jsonl" in flags:
+        save_explanations(run)
+    command = *COMPARE, *flags.split()
+    assert re.fullmatch(r"Stopped: 2 of \d examples .* to resume.\n", stopped(*command, *TO_FILE))
+    status, out, err = run(*command, *TO_FILE)
+    assert (status, err.startswith("Resuming: 2 of ")) == (0, True)
+    assert files() == {Path("out/r.json"): out.encode()}
+    assert timeless(out) == timeless(run(*command)[1])
+
+
+def test_failures_warnings_and_unseen_words_are_resumed(run, stopped, monkeypatch):
+    classifier = whyword.load(*zoo.build("llama", max_position_embeddings=140))
+    monkeypatch.setattr(checkpoint.Checkpoint, "load", lambda _: classifier)
+    Path("texts.txt").write_text("it " * 150 + "\nit is bad\nit is good\n")
+    for method, expected_status in [("attention_flow", 1), ("gradient", 0)]:
+        command = *COMPARE, "--method", method, "--metric", "sufficiency"
+        stopped(*command, *TO_FILE, "--overwrite")
+        status, out, err = run(*command, *TO_FILE, "--overwrite")
+        assert (status, "Resuming: 2 of 3" in err) == (expected_status, True)
+        assert timeless(out)["warnings"]
+        assert timeless(out) == timeless(run(*command)[1])
+
+
+def test_without_an_output_nothing_is_written(stopped):
+    before = set(Path().rglob("*"))
+    assert "resume" not in stopped(*QUICK)
+    assert set(Path().rglob("*")) == before
+
+
+def test_a_full_disk_in_the_middle_of_a_line(run, monkeypatch):
+    write = journal._write
+
+    def write_some(file, content):
+        if content.startswith(b"{") and WORK.stat().st_size:
+            write(file, content[:100])
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(file, content)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(journal, "_write", write_some)
+        status, _, err = run(*QUICK, *TO_FILE)
+    assert (status, "No space left" in err, "same command" in err) == (2, True, True)
+    _, out, err = run(*QUICK, *TO_FILE)
+    assert "Resuming: 2 of 8" in err
+    assert timeless(out) == timeless(run(*QUICK)[1])
+
+
+@pytest.mark.parametrize("flags", [(), ("--overwrite",)])
+def test_the_work_outlasts_a_failed_save(run, monkeypatch, flags):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", full)
+        status, _, err = run(*QUICK, *TO_FILE)
+    assert (status, "The work is kept" in err, "another place" in err) == (2, True, False)
+    status, _, err = run(*QUICK, *TO_FILE, *flags)
+    assert (status, "Resuming: 8 of 8" in err, list(files())) == (0, True, [Path("out/r.json")])
+    assert "exists" in run(*QUICK, *TO_FILE)[2]
+
+
+def test_the_output_is_saved_before_anything_is_printed(run, monkeypatch):
+    saved = []
+    monkeypatch.setattr(sys.stdout, "write", lambda _: saved.append(list(files())))
+    run(*QUICK, *TO_FILE)
+    assert saved[0] == [Path("out/r.json")]
+
+
+def test_another_runs_work_is_named_and_left_alone(run, stopped, monkeypatch):
+    save_explanations(run)
+    stopped(*QUICK, *TO_FILE)
+    before = files()
+    Path("other.txt").write_text("a fine film\n")
+    other_data = ["other.txt" if part == "texts.txt" else part for part in QUICK]
+    for command, difference in [
+        (other_data, "set of examples"),
+        ((*QUICK, "--method", "gradient"), "list of methods"),
+        ((*QUICK, "--metric", "deletion"), "list of metrics"),
+        ((*QUICK, "--explanations", "saved.jsonl"), "set of saved explanations"),
+        ((*QUICK, "--limit", "3", "--seed", "1"), "--limit and --seed"),
+        ((*QUICK, "--protocol", "thesis"), "--protocol"),
+        ((*QUICK, "--shortcut", "single"), "--shortcut"),
+        ((*QUICK, "--unit", "token"), "--unit"),
+    ]:
+        status, _, err = run(*command, *TO_FILE)
+        assert (status, f"another {difference}," in err, "--overwrite" in err) == (2, True, True)
+    monkeypatch.setattr(checkpoint.Checkpoint, "load", lambda _: zoo.classifier("bert"))
+    assert "another model," in run(*QUICK, *TO_FILE)[2]
+    assert files() == before
+    status, _, err = run(*QUICK, *TO_FILE, "--overwrite")
+    assert (status, "starts again" in err, "Resuming" in err) == (0, True, False)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda: WORK.write_bytes(WORK.read_bytes().replace(b"0.", b"1.", 1)),
+        lambda: JOURNAL.write_bytes(JOURNAL.read_bytes()[:20]),
+        JOURNAL.unlink,
+    ],
+    ids=["edited work", "cut journal", "no journal"],
+)
+def test_damaged_work_gives_one_line(run, stopped, damage):
+    stopped(*QUICK, *TO_FILE)
+    damage()
+    status, _, err = run(*QUICK, *TO_FILE)
+    assert (status, err.count("\n"), WORK.name in err, "--overwrite" in err) == (2, 1, True, True)
+    assert run(*QUICK, *TO_FILE, "--overwrite")[0] == 0
+
+
+def test_a_second_run_is_refused(run):
+    with work_file.beside(Path("out/r.json")):
+        status, _, err = run(*QUICK, *TO_FILE, "--overwrite")
+        assert (status, "Another run" in err, WORK.exists()) == (2, True, True)
+
+
+def test_a_run_that_scores_nothing_leaves_nothing(run, monkeypatch):
+    def refuse(*_):
+        raise whyword.InputError("It cannot be measured.")
+
+    monkeypatch.setattr(Evaluator, "_measure", lambda *_: (yield refuse()))
+    for flags in [("--min-words", "99"), ()]:
+        status, _, err = run(*QUICK, *TO_FILE, *flags)
+        assert (status, "No example is left" in err, files()) == (2, True, {})
+
+
+def test_the_stored_sample_resumes(run):
+    for path in (WORK, JOURNAL):
+        shutil.copy(SAMPLE / path.name, path)
+    _, out, err = run(*QUICK, *TO_FILE)
+    assert "Resuming: 2 of 8" in err
+    assert_alike(out, run(*QUICK)[1])
+
+
+@pytest.mark.parametrize(("spec", "is_kept"), [("{},added=1", True), ("occlusion:baseline=other", False)])
+def test_a_newer_version_computes_again_only_what_it_defines_otherwise(
+    run, stopped, monkeypatch, spec, is_kept
+):
+    stopped(*QUICK, *TO_FILE)
+    begin = ComparisonRun.__init__
+
+    def begin_anew(self, *given):
+        begin(self, *given)
+        self.specs["occlusion"] = spec.format(self.specs["occlusion"])
+
+    monkeypatch.setattr(ComparisonRun, "__init__", begin_anew)
+    status, _, err = run(*QUICK, *TO_FILE)
+    assert (status, "Resuming" in err, "run again" in err) == (0, is_kept, not is_kept)
+
+
+def test_groups_shrink_with_the_work_and_are_the_same_after_a_stop(tiny):
+    def sizes(method, text, done=0):
+        plan = Plan.of(
+            [method], None, "default", Settings.of("random", None, "word", "truncate", 0), 70, 0, {}
+        )
+        comparison = ComparisonRun(tiny, Dataset([Example(text)] * 70, ""), plan, None)
+        comparison.results = dict.fromkeys(comparison.instances[:done])
+        return [len(group) for group in comparison.groups_left()]
+
+    assert sizes("gradient", "a good film") == [2, 4, 8, 16, 32, 8]
+    assert sizes("gradient", "a good film", done=6) == [8, 16, 32, 8]
+    assert set(sizes("shapley:samples=2000", "a good film " * 15)) == {1}
+
+
+def test_a_cluster_resumes_an_inline_run_and_reports_a_failing_worker(run, stopped, monkeypatch):
+    save_explanations(run)
+    command = *QUICK, "--explanations", "saved.jsonl", "--metric", "weight_randomization"
+    stopped(*command, *TO_FILE)
+    # The worker is a thread, which need not import torch again. Its jobs still travel through a socket.
+    private = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    worker = {"cls": Worker, "options": {**private, "nthreads": 1, "memory_limit": 0}}
+    scheduler = {"cls": Scheduler, "options": {**private, "port": 0}}
+    with SpecCluster({0: worker}, scheduler, silence_logs=logging.ERROR) as place:
+        there = *TO_FILE, "--scheduler", place.scheduler_address
+        with monkeypatch.context() as patch:
+            patch.setattr(workers, "load_in_job", lambda _: 1 / 0)
+            status, _, err = run(*command, *there)
+        assert (status, "A worker failed. ZeroDivisionError" in err, "to resume" in err) == (2, True, True)
+        status, out, err = run(*command, *there)
+    assert (status, "Resuming: 2 of 8" in err) == (0, True)
+    assert_alike(out, run(*command)[1])

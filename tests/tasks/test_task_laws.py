@@ -1,0 +1,184 @@
+"""Laws that hold on every task, and each task's outputs against a plain forward pass of its model."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from task_zoo import TEXT, setups
+from tests.methods.test_laws import SPECS, state
+from zoo import assert_close, scores
+
+import whyword
+from whyword.methods import resolve
+from whyword.model import scheduler
+from whyword.model.network import gating
+from whyword.probe.multipart import probe_for
+
+every_task = pytest.mark.parametrize("setup", setups().values(), ids=setups())
+NETWORKS = {name: setup for name, setup in setups().items() if name != "function"}
+every_network = pytest.mark.parametrize("setup", NETWORKS.values(), ids=NETWORKS)
+QUICK = [spec for spec in SPECS if "auto" not in spec and "neutral" not in spec]
+
+
+def examples(setup, texts):
+    return [whyword.Example(text, **setup.example) for text in texts]
+
+
+def serves(setup, spec):
+    needs_only_values = resolve(spec).requirements == {"values"}
+    return spec.partition(":")[0] not in setup.refused and (
+        needs_only_values or "tokens" in setup.classifier.offers
+    )
+
+
+@every_task
+def test_the_outputs_are_the_models_own(setup):
+    logits, explanation = setup.logits(), setup.explain(method="random")
+    expected = logits.softmax(0) if len(logits) > 1 else logits.exp() if explanation.answer else logits
+    expected = logits.sigmoid() if "tokens" not in setup.classifier.offers else expected
+    assert list(explanation.probabilities.values()) == pytest.approx(expected.tolist(), rel=1e-5)
+    assert explanation.target == list(explanation.probabilities)[logits.argmax()]
+    assert [unit.text for unit in explanation.units] == f"{TEXT} {setup.example.get('text_pair', '')}".split()
+    assert whyword.Explanation.from_dict(json.loads(json.dumps(explanation.to_dict()))) == explanation
+
+
+@every_task
+def test_deleting_a_word_is_typing_the_text_without_it(setup):
+    ours = setup.explain(method="occlusion:baseline=delete,output=logit")
+    target, words = int(setup.logits().argmax()), TEXT.split()
+    # The first word's space belongs to the second in some tokenizers. A word that is read out never goes.
+    for index in range(1, len(words)):
+        is_read_out = ours.focus is not None and words[index] == "thin"
+        less = setup.logits() if is_read_out else setup.logits(" ".join(words[:index] + words[index + 1 :]))
+        assert ours.units[index].score == pytest.approx(float((setup.logits() - less)[target]), abs=1e-5)
+
+
+@every_task
+@pytest.mark.parametrize("spec", QUICK)
+def test_a_method_gives_the_same_scores_in_a_batch_or_names_those_that_work(setup, spec):
+    if not serves(setup, spec):
+        with pytest.raises(whyword.InputError, match="cannot explain this") as caught:
+            setup.explain(method=spec)
+        named = set(str(caught.value).rpartition(". Use ")[2].removesuffix(".").split(", "))
+        assert named == {each.partition(":")[0] for each in SPECS if serves(setup, each)}
+        return
+    texts = [f"{TEXT} it is", TEXT]
+    *_, batched = whyword.explain_many(setup.classifier, examples(setup, texts), method=spec)
+    alone = setup.explain(method=spec)
+    assert_close(scores(batched), scores(alone), 1e-4)
+    assert np.abs(scores(alone)).max() > 1e-12
+
+
+@every_network
+@pytest.mark.parametrize("method", ["integrated_gradients:steps=200,baseline=mean", "deeplift:baseline=mean"])
+def test_scores_that_add_up_do_so_to_the_total_of_shapley_values(setup, method):
+    total = scores(setup.explain(method="shapley:samples=4,baseline=mean")).sum()
+    assert scores(setup.explain(method=method)).sum() == pytest.approx(
+        total, rel=1e-4 if "lift" in method else 2e-2
+    )
+
+
+def gated_output(setup, encoded, log_gates):
+    """Returns the first logit for each row of gates (rows, tokens), through the model's parts."""
+    outputs = []
+    for index, positions in enumerate(encoded.parts or [slice(None)]):
+        part = encoded.part(index) if encoded.parts else encoded
+        embeddings = setup.classifier.vocabulary().embed(part.ids).expand(len(log_gates), -1, -1)
+        batch = replace(
+            part.batch(slice(None), embeddings), log_gates=log_gates[:, positions, None].expand(-1, -1, 2)
+        )
+        with torch.no_grad():
+            outputs.append(setup.classifier.engine.network(batch))
+    return (encoded.combine(torch.stack(outputs, dim=1)) if encoded.parts else outputs[0])[:, 0]
+
+
+def encoded_of(setup):
+    return setup.classifier.task.encode(examples(setup, [TEXT])[0], "word", "truncate")
+
+
+@every_network
+@pytest.mark.parametrize("fused_from", [1, 1000])
+def test_the_slopes_of_gates_equal_finite_differences(setup, fused_from, monkeypatch):
+    monkeypatch.setattr(gating, "TOKENS_WORTH_FUSED_GATES", fused_from)
+    encoded = encoded_of(setup)
+    probe = probe_for(encoded, setup.classifier.vocabulary(), 0)
+    own, gates = np.flatnonzero(probe.players("token") >= 0), np.ones((1, len(encoded.ids)))
+    ((slopes, _),) = scheduler.run(setup.classifier.engine, [probe.gate_slopes(gates, "logit")])
+    steps = 1e-2 * torch.eye(len(encoded.ids), dtype=torch.float64)[own]
+    assert gated_output(setup, encoded, 0 * steps[:1]).item() == pytest.approx(
+        setup.logits()[0].item(), abs=1e-5
+    )
+    expected = (gated_output(setup, encoded, steps) - gated_output(setup, encoded, -steps)) / 2e-2
+    assert_close(slopes[0, own].sum(axis=-1), expected, 5e-3)
+
+
+@every_network
+def test_no_word_reaches_the_output_past_a_shut_gate(setup):
+    encoded = encoded_of(setup)
+    for position in encoded.alignment.token.tolist():
+        log_gates = torch.zeros(1, len(encoded.ids), dtype=torch.float64).index_fill(
+            1, torch.tensor(position), gating.SHUT
+        )
+        other = replace(encoded, ids=encoded.ids.index_fill(0, torch.tensor(position), 9))
+        outputs = [gated_output(setup, each, log_gates).item() for each in (encoded, other)]
+        if outputs[0] > gating.SHUT / 2:  # otherwise the word is the answer, which is now impossible
+            assert outputs[0] == pytest.approx(outputs[1], abs=1e-6)
+
+
+@every_network
+@pytest.mark.parametrize("spec", ["gates", "attnlrp", "occlusion"])
+def test_the_model_comes_back_unchanged(setup, spec):
+    model, tokens = setup.build()
+    model.train()
+    if not hasattr(model, "config"):
+        model.config = model.encoder.config
+    before = state(model, tokens)
+    explanation = whyword.explain(
+        whyword.load(model, tokens, **setup.options), TEXT, method=spec, **setup.example
+    )
+    assert state(model, tokens) == before
+    assert explanation.units == setup.explain(method=spec).units
+
+
+@every_task
+@pytest.mark.parametrize("unit", ["token", "sentence", "paragraph"])
+def test_shapley_values_have_one_total_whatever_the_unit(setup, unit):
+    text, method = "the plot is thin. it is bad\n\nnot good", "shapley:samples=4"
+    if unit == "token" and "tokens" not in setup.classifier.offers:
+        with pytest.raises(whyword.InputError, match="shows no tokens"):
+            setup.explain(text, unit=unit)
+        return
+    own = setup.explain(text, method=method, unit=unit)
+    assert scores(own).sum() == pytest.approx(scores(setup.explain(text, method=method)).sum(), abs=1e-6)
+    assert unit == "token" or sum(u.segment == 0 for u in own.units) == {"sentence": 3, "paragraph": 2}[unit]
+
+
+@every_task
+def test_compare_scores_its_defaults_and_saved_records_alike(setup):
+    given = examples(setup, [TEXT, "it was a thin room"])
+    comparison = whyword.compare(setup.classifier, given)
+    default = setup.explain()
+    name = default.method.partition(":")[0]
+    assert (comparison.examples, comparison.skipped) == (2, {})
+    assert_close(comparison.details[0]["scores"][name], scores(default), 1e-4)
+    saved = whyword.compare(setup.classifier, explanations=whyword.explain_many(setup.classifier, given))
+    means = [
+        {
+            row["metric"]: row["mean"]
+            for row in each.rows
+            if row["method"].partition(":")[0] == name and ":samples=80" not in row["method"]
+        }
+        for each in (comparison, saved)
+    ]
+    assert means[0] == pytest.approx(means[1], abs=1e-6)
+    assert means[0]
+
+
+@every_task
+def test_every_picture_can_be_drawn(setup, tmp_path):
+    explanation = setup.explain()
+    whyword.save(explanation, tmp_path / "page.html")
+    for picture in (str(explanation), explanation._repr_html_(), (tmp_path / "page.html").read_text()):
+        assert "plot" in picture
