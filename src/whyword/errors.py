@@ -31,6 +31,10 @@ class ModelError(InputError):
         self.__cause__ = error
 
 
+class CallError(InputError):
+    """A call of the user's function failed. The cause may be an outage, and no fault of the text."""
+
+
 class ExplanationWarning(UserWarning):
     """An explanation needs care, or a text among many failed. Its record holds the same message."""
 

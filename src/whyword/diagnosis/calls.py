@@ -120,7 +120,7 @@ def _blocks(questions: Iterable[Question], job: Job) -> Iterator[list[Question]]
     block, size = [], 0
     for question in questions:
         block.append(question)
-        size += max(sum(map(len, question.example().texts)), _LEAST_CHARACTERS_FOR_A_TEXT)
+        size += max(sum(map(len, question.example.texts)), _LEAST_CHARACTERS_FOR_A_TEXT)
         if size >= _CHARACTERS_IN_A_BLOCK[job]:
             yield block
             block, size = [], 0
