@@ -10,9 +10,9 @@ import pytest
 import task_zoo
 import torch
 import zoo
+from laws import SPECS
 from task_zoo import setups
 from tests.attribution.test_file_runs import EXPLAIN, records, reviews, write_rows
-from tests.methods.test_laws import SPECS
 from zoo import TEXT, assert_close, scores
 
 import whyword
