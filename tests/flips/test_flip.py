@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
+from tests.support.flip_models import Counting, sentiment
 
 import whyword
 from whyword import InputError
@@ -16,30 +17,6 @@ from whyword.text.deletion import edited
 from whyword.text.units import words
 
 WORDS = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen"]
-WEIGHTS = {"good": 2.0, "great": 3.0, "fine": 1.0, "bad": -2.5}
-
-
-class Counting:
-    """A function of single texts as a model, which remembers what it was sent."""
-
-    def __init__(self, function, classes=("no", "yes"), **options):
-        self.function, self.sent = function, []
-        self.classifier = whyword.load(self.__call__, classes=list(classes), **options)
-
-    def __call__(self, texts):
-        self.sent += texts
-        return [self.function(text) for text in texts]
-
-    def flip(self, text, **options):
-        self.sent.clear()
-        flips = whyword.flip(self.classifier, text, **options)
-        assert flips.search.calls == len(self.sent) == len(set(self.sent)) <= options.get("max_calls", 100)
-        return flips
-
-
-def sentiment(text):
-    score = sum(WEIGHTS.get(text[slice(*place)], 0.0) for place in words(text)) - 0.5
-    return [expit(-score), expit(score)]
 
 
 def erratic(seed, whole, lead):
