@@ -115,10 +115,9 @@ def _example(
             raise ValueError("its evidence lies past the end of the document")
         if marked := list(filter(None, places[piece["docid"]][piece["start_token"] : piece["end_token"]])):
             rationale.add(marked[0]._replace(end=marked[-1].end))
-    make = Example if query_segment is None else partial(ExampleWithQuery, query_segment=query_segment)
+    make = Example.of if query_segment is None else partial(ExampleWithQuery.of, query_segment=query_segment)
     return make(
-        texts[0],
-        text_pair=texts[1] if len(texts) > 1 else None,
+        texts,
         id=record["annotation_id"],
         labels=[record["classification"]],
         words=words,

@@ -1,11 +1,12 @@
 """Defines the example of a document that is read together with a query."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from whyword.data.example import Example
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, init=False)
 class ExampleWithQuery(Example):
     """A document and a query. People marked only the document, so the rationale metrics skip the query.
 
@@ -15,4 +16,10 @@ class ExampleWithQuery(Example):
     """
 
     query_segment: int
-    answer_span: tuple[int, int] | None = None
+    answer_span: tuple[int, int] | None
+
+    def __init__(
+        self, *, query_segment: int, answer_span: tuple[int, int] | None = None, **rest: Any
+    ) -> None:
+        super().__init__(**rest)
+        vars(self).update(query_segment=query_segment, answer_span=answer_span)

@@ -91,9 +91,8 @@ def _example(item: Mapping[str, object], id_: str | int) -> Example | None:
     rationale = [
         (0, *sentence) for sentence in _sentences(context) if sentence[0] < end and start < sentence[1]
     ]
-    return ExampleWithQuery(
-        context,
-        text_pair=question,
+    return ExampleWithQuery.of(
+        [context, question],
         answer=answer,
         id=id_,
         rationale=rationale,
