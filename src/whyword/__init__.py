@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from whyword.errors import ExplanationWarning, InputError
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Cost, Explanation, Unit
+from whyword.records.record import Record
 
 if TYPE_CHECKING:
     from whyword.attribution.api import explain, explain_many, predict
@@ -64,6 +65,15 @@ _LAZY = {
     "summarize": "whyword.summaries.api",
     "to_frame": "whyword.records.exports",
 }
+
+
+def _draw(record: Record, place: str) -> str:
+    from whyword.render.pictures import draw
+
+    return draw(record, place)
+
+
+Record.draw = _draw
 
 if not TYPE_CHECKING:
 

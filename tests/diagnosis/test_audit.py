@@ -325,5 +325,5 @@ def test_a_model_without_labels_is_refused():
 
 def test_the_stored_sample_opens_whole(tmp_path):
     path = zoo.FIXTURES / "format-1" / "audit.json"
-    assert whyword.read(path).to_dict() == json.loads(path.read_text())
+    assert whyword.read(path).to_dict() == json.loads(path.read_text()) | {"kind": "audit"}
     assert_whole(whyword.read(path), tmp_path)

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from stored import without_kind
 from task_records import record, similar, with_keys
 from zoo import FIXTURES
 
@@ -123,7 +124,7 @@ def test_tables_gain_columns_only_for_contrasts_and_pairs():
 def test_the_stored_sample_opens_whole():
     path = FIXTURES / "format-1" / "pairs.jsonl"
     contrast, matches = whyword.read(path)
-    assert [each.to_dict() for each in (contrast, matches)] == list(
+    assert [without_kind(each.to_dict()) for each in (contrast, matches)] == list(
         map(json.loads, path.read_text().splitlines())
     )
     assert (contrast.against, contrast.interactions[0].units) == ("NEGATIVE", (3, 4))

@@ -7,6 +7,7 @@ import sys
 import audit_records
 import pytest
 import task_records
+from stored import without_kind
 from zoo import FIXTURES
 
 import whyword
@@ -18,9 +19,9 @@ ONE = task_records.with_keys(task_records.generated(), confusion=1, rows=[], exa
 
 
 @pytest.mark.parametrize("name", ["explanations.jsonl", "comparison.json"])
-def test_a_released_file_is_read_and_written_back_unchanged(tmp_path, name):
+def test_a_released_file_is_read_and_written_back_with_only_its_kind_added(tmp_path, name):
     whyword.save(whyword.read(RELEASE / name), tmp_path / name)
-    assert (tmp_path / name).read_bytes() == (RELEASE / name).read_bytes()
+    assert without_kind((tmp_path / name).read_bytes()) == (RELEASE / name).read_bytes()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -7,6 +7,7 @@ import sys
 from types import MappingProxyType
 
 import pytest
+from stored import without_kind
 from zoo import FIXTURES, TEXT
 
 import whyword
@@ -17,13 +18,13 @@ STORED = [json.loads(line) for line in (FIXTURES / "format-1" / "explanations.js
 @pytest.mark.parametrize("record", STORED)
 def test_stored_records_open_whole(record):
     explanation = whyword.Explanation.from_dict(record)
-    assert explanation.to_dict() == record
+    assert without_kind(explanation.to_dict()) == record
     assert (record.get("error") or record["target"]) in str(explanation)
 
 
 def test_a_new_record_has_the_stored_shape_and_every_setting(tiny):
     record = json.loads(json.dumps(whyword.explain(tiny, TEXT, method="shapley", seed=3).to_dict()))
-    assert list(record) == list(STORED[0])
+    assert (record["kind"], list(without_kind(record))) == ("explanation", list(STORED[0]))
     assert list(record["units"][0]) == ["text", "segment", "start", "end", "score"]
     assert (record["method"], record["seed"]) == (
         "shapley:samples=144,baseline=mask,players=unit,output=log_odds",
@@ -64,7 +65,8 @@ def test_values_come_back_exactly_as_they_were_stored():
     text = "a \ud83d"  # half of an emoji, as JavaScript writes a text that it cut
     units = [{"text": "a", "segment": 0, "start": 0, "end": 1, "score": score} for score in (1, 1.0, None)]
     record = STORED[0] | {"text": text, "units": units, "id": 2**70, "warnings": [text], "schema": {"x": [1]}}
-    assert json.dumps(whyword.Explanation.from_dict(MappingProxyType(record)).to_dict()) == json.dumps(record)
+    written = whyword.Explanation.from_dict(MappingProxyType(record)).to_dict()
+    assert json.dumps(without_kind(written)) == json.dumps(record)
 
 
 @pytest.mark.parametrize("record", [None, [], "text", {}, {"format": True}, {"format": "1"}])

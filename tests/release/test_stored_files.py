@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import zoo
 from browser import chromium, opened
+from stored import without_kind
 
 import whyword
 
@@ -41,7 +42,7 @@ def test_explanations_and_a_comparison_open_whole(tmp_path):
     comparison = whyword.Comparison.from_dict(COMPARISON)
     for name, records in [("explanations.jsonl", explanations), ("comparison.json", comparison)]:
         whyword.save(records, tmp_path / name)
-        assert (tmp_path / name).read_bytes() == (RELEASE / name).read_bytes()
+        assert without_kind((tmp_path / name).read_bytes()) == (RELEASE / name).read_bytes()
     assert "occlusion" in str(comparison)
 
 

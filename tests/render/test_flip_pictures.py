@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import browser
 import pytest
+from stored import without_kind
 from tests.flips.test_flip import Counting, sentiment
 from zoo import FIXTURES, TINY_BERT
 
@@ -64,12 +65,12 @@ def test_the_stored_sample_is_read_drawn_and_written_back_without_torch(tmp_path
     out = subprocess.check_output([sys.executable, "-c", code, SAMPLE, tmp_path / "a.json"], text=True)
     assert out.endswith("False\n")
     assert "-]{+" in out
-    assert (tmp_path / "a.json").read_bytes() == SAMPLE.read_bytes()
+    assert without_kind((tmp_path / "a.json").read_bytes()) == SAMPLE.read_bytes()
 
 
 def test_keys_of_the_user_s_own_are_kept():
     record = json.loads(SAMPLE.read_text()) | {"note": ["mine"]}
-    assert Flips.from_dict(record).to_dict() == record
+    assert without_kind(Flips.from_dict(record).to_dict()) == record
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,8 @@ from whyword.methods import METHODS
 from whyword.metrics import METRICS
 from whyword.render import glossary, method_notes
 from whyword.render.comparison.advice import advice
-from whyword.render.comparison.building import build_report
+from whyword.render.comparison.building import all_rows, build_report
 from whyword.render.comparison.page import page
-from whyword.render.comparison.rows import all_rows
 from whyword.render.method_notes import PATENT_NOTICE
 
 show = page_samples.show

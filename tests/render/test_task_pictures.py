@@ -24,7 +24,6 @@ from task_records import (
 
 import whyword
 from whyword import Explanation, Unit
-from whyword.records.optional_keys import answer_sentences, raw_score
 from whyword.render.colours import FOR
 from whyword.render.explanation import batch, spreadsheet
 from whyword.render.explanation.page import page as single_page
@@ -79,7 +78,7 @@ def paragraphs():
 @pytest.mark.parametrize("value", [None, True, "8.5", [8.5], 3, float("nan"), float("inf"), 10**400, -1e9])
 def test_a_users_own_score_is_ignored(value):
     for explanation in (reranked(), generated(), similar(), PLAIN):
-        assert raw_score(with_keys(explanation, score=value)) is None
+        assert with_keys(explanation, score=value).score is None
     assert str(with_keys(PLAIN, score=value)) == str(PLAIN)
 
 
@@ -103,7 +102,7 @@ def test_a_log_probability_is_shown_when_the_probability_underflows():
 def test_a_users_own_sentences_are_ignored(damage):
     valid = with_sentences()
     damaged = with_keys(valid, sentences=damage(valid.extra["sentences"]))
-    assert (len(answer_sentences(valid)), answer_sentences(damaged)) == (2, [])
+    assert (len(valid.sentences), damaged.sentences) == (2, [])
     assert single_page([damaged]) == single_page([generated()])
     assert "data-sentences" not in single_page([damaged])
 

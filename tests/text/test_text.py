@@ -222,7 +222,8 @@ def test_text_past_the_limit_is_cut_with_a_warning_and_has_no_score(side, unit):
 def test_a_bad_text_among_many_is_named_and_the_rest_go_on(tiny):
     with pytest.warns(whyword.ExplanationWarning, match="Text 1: Not explained. The text must be a string"):
         results = list(whyword.explain_many(tiny, ["good", float("nan"), "bad"]))
-    assert results[1].to_dict() == {"format": 1, "id": "1", "error": "The text must be a string, not float."}
+    error = "The text must be a string, not float."
+    assert results[1].to_dict() == {"format": 1, "id": "1", "kind": "explanation", "error": error}
     assert [result.text for result in results] == ["good", "", "bad"]
 
 

@@ -21,21 +21,27 @@ def show(
 ) -> None:
     """Draw any saved record, without the model."""
     from whyword.records.files import write
-    from whyword.records.saved import Study, read_saved
+    from whyword.records.folders import record_in_folder
+    from whyword.records.reading import read_file
+    from whyword.render.explanation import batch
     from whyword.render.output import check_destination
-    from whyword.render.saved import FIGURES, PAGE, passages, picture
+    from whyword.render.pictures import DRAWINGS, PICTURES, content
 
     if output is not None:
-        check_destination(output, overwrite, PAGE + FIGURES)
+        check_destination(output, overwrite, DRAWINGS)
         if output.exists() and file.exists() and output.samefile(file):
             raise InputError("The output is the input. Choose another name.")
-    if (saved := read_saved(file)) == []:
+    kind, record = read_file(record_in_folder(file) if file.is_dir() else file)
+    if record == []:
         raise InputError(f"{str(file)!r} holds no record. Give a file that whyword wrote.")
-    if isinstance(saved, Study):
-        tell_trouble(saved.record)
+    if kind == "study":
+        tell_trouble(record)
+    rows = batch.rows_of(record) if kind == "explanation" else []
     if output is None:
-        for passage in passages(saved):
+        for passage in batch.passages(rows) if len(rows) > 1 else [PICTURES[kind].terminal(record)]:
             print(passage, flush=True)
-    else:
-        write(output, picture(saved, output.suffix.lower()))
-        tell("Saved", output)
+        return
+    ending = output.suffix.lower()
+    is_batch = len(rows) > 1 and ending == ".html"
+    write(output, batch.page(rows).encode() if is_batch else content(kind, record, ending))
+    tell("Saved", output)

@@ -20,10 +20,9 @@ def summarize(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Show the words and phrases that push hardest for and against each label, across many texts."""
-    from whyword.records.files import read_explanations, write
+    from whyword.records.files import json_line, read_explanations, write
     from whyword.render.output import check_destination
-    from whyword.render.summary.formats import as_html, as_json
-    from whyword.render.summary.terminal import as_text
+    from whyword.render.pictures import content
     from whyword.render.summary.view import failures
     from whyword.summaries import api as summaries
 
@@ -35,6 +34,6 @@ def summarize(
     if summary.failed:
         tell("Warning", failures(summary))
     if output is not None:
-        write(output, as_html(summary).encode())
+        write(output, content(summary.kind, summary, ".html"))
         tell("Saved", output)
-    print(as_json(summary) if format_ == "json" else as_text(summary), flush=True)
+    print(json_line(summary) if format_ == "json" else summary, flush=True)

@@ -1,17 +1,16 @@
 """An audit, and its JSON record (format 1)."""
 
-import copy
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
-from whyword.defaults import FORMAT
 from whyword.records import audit_parts as parts
-from whyword.records.display import Displayed
+from whyword.records.record import Record
+from whyword.records.schemas import invalid
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Audit(Displayed):
+class Audit(Record):
     """Where a model fails and what it leans on. The attributes are the JSON record's keys, as plain data.
 
     An attribute that needs true labels is None without them.
@@ -34,6 +33,9 @@ class Audit(Displayed):
         details: The rows that the other parts point to, and a sample of the rest.
         extra: Keys that format 1 does not define, so that reading and writing a record loses nothing.
     """
+
+    kind = "audit"
+    keeps_values = True
 
     model: str
     data: str
@@ -73,16 +75,21 @@ class Audit(Displayed):
     def __repr__(self) -> str:
         return f"<whyword.Audit of {self.model!r}: {self.examples:,} examples, {len(self.findings)} findings>"
 
-    def to_dict(self) -> dict[str, Any]:
-        """Returns the JSON record."""
-        own = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "extra"}
-        return copy.deepcopy({"format": FORMAT, **own, **self.extra})
+    def _check(self) -> None:
+        pointing = [part for name, part in vars(self).items() if name not in ("details", "extra")]
+        for position in [*(self.errors or ()), *_positions(pointing)]:
+            if not 0 <= position < len(self.details):
+                raise invalid(f"'details' has no example {position}. Restore it.")
 
-    @classmethod
-    def from_dict(cls, record: Mapping[str, Any]) -> Self:
-        """Reads a JSON record back. Raises InputError, naming the key, if it is not a valid one."""
-        from whyword.records.audit_schema import extra_keys
 
-        extra = extra_keys(cls, record)
-        own = {key: value for key, value in record.items() if key != "format" and key not in extra}
-        return cls(**copy.deepcopy(own), extra=copy.deepcopy(extra))
+def _positions(part: object) -> Iterator[int]:
+    """Yields every position in `details` that a part of the record holds."""
+    if isinstance(part, list):
+        for each in part:
+            yield from _positions(each)
+    elif isinstance(part, dict):
+        if "example" in part and "confidence" in part:  # a label alone may have the name "example"
+            yield part["example"]
+        if isinstance(part.get("examples"), list):
+            yield from part["examples"]
+        yield from _positions(list(part.values()))

@@ -1,16 +1,26 @@
 """A comparison, and its JSON record (format 1)."""
 
-import copy
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any
 
-from whyword.defaults import FORMAT
-from whyword.records.display import Displayed
+from whyword.records.record import Record
+from whyword.records.schemas import Number, Whole, checked
+
+
+@dataclass(kw_only=True)
+class _MeanOfMetric:
+    """The keys that each of a comparison's rows needs."""
+
+    method: str
+    metric: str
+    mean: Number
+    low: Number | None = None
+    high: Number | None = None
+    n: Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison(Displayed):
+class Comparison(Record):
     """Methods scored on the same examples. The attributes are the keys of the JSON record, as plain data.
 
     Attributes:
@@ -25,11 +35,14 @@ class Comparison(Displayed):
         extra: Keys that format 1 does not define, so that reading and writing a record loses nothing.
     """
 
+    kind = "comparison"
+    keeps_values = True
+
     model: str = ""
     data: str = ""
     protocol: str = "default"
-    seed: int = 0
-    examples: int
+    seed: Whole = 0
+    examples: Whole
     skipped: dict[str, int] = field(default_factory=dict)
     rows: list[dict[str, Any]]
     cost: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -40,16 +53,5 @@ class Comparison(Displayed):
     details: list[dict[str, Any]] = field(default_factory=list, repr=False)
     extra: dict[str, Any] = field(default_factory=dict)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Returns the JSON record."""
-        own = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "extra"}
-        return copy.deepcopy({"format": FORMAT, **own, **self.extra})
-
-    @classmethod
-    def from_dict(cls, record: Mapping[str, Any]) -> Self:
-        """Reads a JSON record back. Raises InputError, naming the key, if it is not a valid one."""
-        from whyword.records.schemas import ComparisonSchema, checked
-
-        extra = checked(ComparisonSchema, record).model_extra or {}
-        own = {key: value for key, value in record.items() if key != "format" and key not in extra}
-        return cls(**copy.deepcopy(own), extra=copy.deepcopy(extra))
+    def _check(self) -> None:
+        checked(dict[str, list[_MeanOfMetric]], {"rows": self.rows})

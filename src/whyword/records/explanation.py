@@ -1,37 +1,45 @@
 """An explanation, and its JSON record (format 1)."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple, Self
 
 from whyword.defaults import FORMAT
 from whyword.errors import InputError
-from whyword.records.display import Displayed
+from whyword.records.optional_keys import OptionalKeys, Sentence, Trace
+from whyword.records.record import Record, content_of, plain_fields
+from whyword.records.schemas import CLOSED, Constraint, Number, Whole, checked
 from whyword.text.segments import Texts, texts_in
 from whyword.traits import CLASSIFICATION, TASKS, Traits
 
 
 @dataclass(frozen=True)
 class Unit:
-    """A word, token or sentence: the slice `[start:end]` of the text (segment 0) or of its pair (1).
+    """A word, token or sentence: the slice `[start:end]` of one segment's text, counted from 0.
 
     A positive score supports the target. The score is None where the model never saw the unit.
     """
 
+    __pydantic_config__ = CLOSED
+
     text: str
-    segment: int
-    start: int
-    end: int
-    score: float | None
+    segment: Annotated[Whole, Constraint(default=0)]
+    start: Whole
+    end: Whole
+    score: Number | None
 
 
 @dataclass(frozen=True)
 class Cost:
     """The rows that the method sent forward and backward through the model, and its share of the time."""
 
-    forward: int = 0
-    backward: int = 0
-    seconds: float = 0.0
+    __pydantic_config__ = CLOSED
+
+    forward: Whole = 0
+    backward: Whole = 0
+    seconds: Number = 0.0
 
 
 class Interaction(NamedTuple):
@@ -45,96 +53,127 @@ class Interaction(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Explanation(Displayed):
+class Explanation(Record):
     """One text, explained by one method for one target label.
 
     A text that failed among many has only `id` and `error`. `extra` holds every other key of a record, so
-    that reading and writing it loses nothing. `task`, `answer`, `focus`, `against`, `interactions`, `label`
-    and `columns` read optional keys from it. A user's own key may have the same name, so they ignore a value
-    that whyword could not have written.
+    that reading and writing it loses nothing. The attributes `task` to `columns` give its `OptionalKeys`.
+    A user's own key may have the same name, so they ignore a value that does not fit the rest of the record.
     """
 
-    id: str | int | None = None
+    kind = "explanation"
+    required_keys = "text", "method", "target", "units"
+
+    id: str | Whole | None = None
     text: str = ""
     text_pair: str | None = None
     model: str = ""
     method: str = ""
-    seed: int | None = None
+    seed: Whole | None = None
     target: str = ""
-    probabilities: Mapping[str, float] = field(default_factory=dict)
+    probabilities: Mapping[str, Number] = field(default_factory=dict)
     units: tuple[Unit, ...] = ()
-    completeness_gap: float | None = None
+    completeness_gap: Number | None = None
     cost: Cost = Cost()
     warnings: tuple[str, ...] = ()
     error: str | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
 
-    @property
-    def task(self) -> str:
-        """The model's task, by its Hugging Face name."""
-        task = self.extra.get("task")
-        return str(task) if task in list(TASKS) else CLASSIFICATION.name
-
-    @property
-    def traits(self) -> Traits:
-        return TASKS[self.task]
-
-    @property
+    @cached_property
     def texts(self) -> Texts:
         """The text of each segment, in the order of `Unit.segment`."""
         return texts_in(vars(self))
 
+    @cached_property
+    def _optional(self) -> OptionalKeys:
+        return checked(OptionalKeys, self.extra) if self.extra else {}
+
+    @property
+    def task(self) -> str:
+        """The model's task, by its Hugging Face name."""
+        return self.traits.name
+
+    @property
+    def traits(self) -> Traits:
+        return TASKS.get(self._optional.get("task", ""), CLASSIFICATION)
+
     @property
     def answer(self) -> str | None:
         """The answer that is explained, for a model that answers."""
-        answer = self.extra.get("answer")
-        return answer if self.traits.answers and isinstance(answer, str) else None
+        return self._optional.get("answer") if self.traits.answers else None
 
     @property
     def focus(self) -> tuple[int, int] | None:
         """The (start, end) of what is explained: in a generated answer, or else in the text."""
-        within = self.answer if self.traits.writes else self.text
-        match self.extra.get("focus"):
-            case [int(start), int(end)] if self.traits is not CLASSIFICATION and 0 <= start < end <= len(
-                within or ""
-            ):
-                return start, end
-        return None
+        start, end = self._optional.get("focus", (0, 0))
+        fits = self.traits is not CLASSIFICATION and 0 <= start < end <= len(self.text_with_focus)
+        return (start, end) if fits else None
+
+    @property
+    def text_with_focus(self) -> str:
+        return (self.answer or "") if self.traits.writes else self.text
+
+    @property
+    def score(self) -> float | None:
+        """An answer's log-probability or a reranker's logit, from which `probabilities` follows."""
+        score, traits = self._optional.get("score"), self.traits
+        if score is None or list(self.probabilities) != [self.target]:
+            return None
+        sigmoid = (1 + math.tanh(score / 2)) / 2  # in a form that cannot overflow
+        expected = math.exp(min(score, 1)) if traits.answers else sigmoid
+        agrees = math.isclose(self.probabilities[self.target], expected, rel_tol=1e-3, abs_tol=1e-6)
+        return score if agrees and (traits.answers or traits.score_is_logit) else None
+
+    @property
+    def similarity(self) -> str:
+        """The measure of similarity, for a model that compares texts."""
+        return str(self._optional.get("similarity") or "cosine")
 
     @property
     def against(self) -> str | None:
         """The other label of a contrast, whose scores say why the target rather than this one."""
-        against = self.extra.get("against")
-        is_label = isinstance(against, str) and against in self.probabilities
-        return against if is_label and against != self.target else None
+        against = self._optional.get("against")
+        return against if against in self.probabilities and against != self.target else None
 
     @property
     def interactions(self) -> tuple[Interaction, ...]:
         """The pairs of units that matter most together, strongest first, if they were asked for."""
-        entries, found = self.extra.get("interactions"), []
-        for entry in entries if isinstance(entries, list | tuple) else ():
-            match entry:
-                case {"units": [i, j], "score": score} if (
-                    type(i) is type(j) is int and 0 <= i < j < len(self.units) and is_number(score)
-                ):
-                    found.append(Interaction((i, j), float(score)))
-                case _:
-                    return ()
-        return tuple(sorted(found, key=lambda each: -abs(each.score)))
+        pairs = [Interaction(**each) for each in self._optional.get("interactions", ())]
+        fits = all(0 <= first < second < len(self.units) for (first, second), _ in pairs)
+        return tuple(sorted(pairs, key=lambda pair: -abs(pair.score))) if fits else ()
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        """The sentences of a generated answer in order, if each was explained."""
+        sentences = self._optional.get("sentences", []) if self.traits.writes else []
+        edges = [0, *(edge for each in sentences for edge in each.focus), len(self.answer or "")]
+        are_whole = all(s.focus[0] < s.focus[1] and len(s.scores) == len(self.units) for s in sentences)
+        return sentences if are_whole and edges == sorted(edges) else []
+
+    @property
+    def trace(self) -> Trace | None:
+        """The path of Integrated Gradients, if it was asked for."""
+        trace = self._optional.get("trace")
+        return trace if trace and len(trace.output) == len(trace.gradient) > 1 else None
 
     @property
     def label(self) -> str | tuple[str, ...] | None:
         """The text's true label, as its table or `Example` has it. Several labels are a tuple."""
-        label = self.extra.get("label")
-        if isinstance(label, list) and label and all(isinstance(each, str) for each in label):
-            return tuple(label)
-        return label if isinstance(label, str) else None
+        label = self._optional.get("label")
+        return None if label == () else label
 
     @property
     def columns(self) -> Mapping[str, Any]:
         """The other cells of the text's row, by column."""
-        columns = self.extra.get("columns")
-        return columns if isinstance(columns, Mapping) else {}
+        return self._optional.get("columns", {})
+
+    @property
+    def target_name(self) -> str:
+        """The target, or both labels of a contrast."""
+        return self.target if self.against is None else f"{self.target} rather than {self.against}"
+
+    def segment_name(self, segment: int) -> str:
+        return self.traits.segment_name(segment, len(self.texts))
 
     def to_shap(self) -> Any:
         """Returns a `shap.Explanation` with a value for each unit, which `shap.plots.text` draws.
@@ -150,50 +189,27 @@ class Explanation(Displayed):
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the JSON record."""
+        # A run that resumes knows a line by its first two keys.
+        head = {"format": FORMAT, "id": self.id, "kind": self.kind}
         if self.error is not None:
-            return {"format": FORMAT, "id": self.id, "error": self.error, **self.extra}
-        return {
-            "format": FORMAT,
-            "id": self.id,
-            "text": self.text,
-            "text_pair": self.text_pair,
-            "model": self.model,
-            "method": self.method,
-            "seed": self.seed,
-            "target": self.target,
-            "probabilities": dict(self.probabilities),
-            "units": [asdict(unit) for unit in self.units],
-            "completeness_gap": self.completeness_gap,
-            "cost": asdict(self.cost),
-            "warnings": list(self.warnings),
-            **self.extra,
-        }
+            return {**head, "error": self.error, **self.extra}
+        return {**head, **plain_fields(self, "error", "extra"), **self.extra}
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
         """Reads a JSON record back. Raises InputError, naming the key, if it is not a valid one."""
-        from whyword.records.schemas import ExplanationSchema, FailureSchema, checked
+        if not isinstance(record, Mapping) or record.get("error") is None:
+            return super().from_dict(record)
+        extra = content_of(record, cls.kind)
+        return checked(cls, {"id": extra.pop("id", None), "error": extra.pop("error"), "extra": extra})
 
-        if (failure := checked(FailureSchema, record)).error is not None:
-            return cls(id=failure.id, error=failure.error, extra=failure.model_extra or {})
-        valid = checked(ExplanationSchema, record)
-        values = {name: value for name, value in vars(valid).items() if name != "format"}
-        units = tuple(Unit(**vars(unit)) for unit in valid.units)
-        for unit in units:
-            _require_slice(unit, {0: valid.text, 1: valid.text_pair}.get(unit.segment))
-        values |= {"units": units, "cost": Cost(**vars(valid.cost)), "warnings": tuple(valid.warnings)}
-        return cls(**values, extra=valid.model_extra or {})
-
-
-def is_number(value: object) -> bool:
-    """Returns whether a stored value is a finite number."""
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
-
-
-def _require_slice(unit: Unit, text: str | None) -> None:
-    inside = text is not None and 0 <= unit.start <= unit.end <= len(text)
-    if not inside or (text or "")[unit.start : unit.end] != unit.text:
-        raise InputError(
-            f"The unit {unit.text!r:.60} is not the slice [{unit.start}:{unit.end}] of segment "
-            f"{unit.segment}. Count offsets in code points."
-        )
+    def _check(self) -> None:
+        texts = dict(enumerate(self.texts))
+        for unit in self.units:
+            text = texts.get(unit.segment, "")
+            is_inside = unit.segment in texts and 0 <= unit.start <= unit.end <= len(text)
+            if not is_inside or text[unit.start : unit.end] != unit.text:
+                raise InputError(
+                    f"The unit {unit.text!r:.60} is not the slice [{unit.start}:{unit.end}] of segment "
+                    f"{unit.segment}. Count offsets in code points."
+                )

@@ -9,7 +9,6 @@ from typing import Any
 
 from whyword.errors import ExplanationWarning, InputError, first_line
 from whyword.records.explanation import Explanation
-from whyword.records.optional_keys import partners, target_name
 
 _COLUMNS = (
     *("id", "model", "method", "target", "probability", "label"),
@@ -83,6 +82,14 @@ def _rows(e: Explanation, names: dict[str, str]) -> Iterator[dict[str, Any]]:
         yield shared | unit | {"pairs": pairs.get(index)} | cells
 
 
+def partners(explanation: Explanation) -> dict[int, list[dict[str, Any]]]:
+    """Returns the second unit of each pair, with the pair's score, by the position of its first unit."""
+    found: dict[int, list[dict[str, Any]]] = {}
+    for (first, second), score in explanation.interactions:
+        found.setdefault(first, []).append(vars(explanation.units[second]) | {"score": score})
+    return found
+
+
 def to_shap(explanation: Explanation) -> Any:
     shap = _imported("shap", "to_shap")
     import numpy as np  # `import whyword` has no need of it
@@ -95,12 +102,12 @@ def to_shap(explanation: Explanation) -> Any:
         message = f"The model never saw {unseen:,} of the units. shap needs a number, so they get 0."
         warnings.warn(message, ExplanationWarning, stacklevel=3)
     pieces: list[str] = []
-    for segment, own in groupby(units, key=lambda unit: unit.segment):
-        text = (explanation.text_pair or "") if segment else explanation.text
+    for segment, members in groupby(units, key=lambda unit: unit.segment):
+        text = explanation.texts[segment]
         if pieces:
             pieces[-1] += _BETWEEN_TEXTS
         # shap joins the pieces with nothing between them, so each runs up to the start of the next.
-        edges = [0, *[unit.start for unit in own][1:], len(text)]
+        edges = [0, *[unit.start for unit in members][1:], len(text)]
         pieces += [text[start:end] for start, end in pairwise(edges)]
     values = shap.Explanation(
         values=np.array([unit.score or 0 for unit in units], dtype=float),
@@ -109,7 +116,7 @@ def to_shap(explanation: Explanation) -> Any:
         feature_names=[unit.text for unit in units],
     )
     # shap's constructor fails on a single name. Its plot escapes the text, but not this name.
-    values.output_names = html.escape(target_name(explanation), quote=False)
+    values.output_names = html.escape(explanation.target_name, quote=False)
     return values
 
 

@@ -3,21 +3,18 @@
 import json
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from whyword.defaults import FORMAT
 from whyword.errors import InputError, reporting_os_errors
 from whyword.records.explanation import Explanation
+from whyword.records.record import Record
 
 STUDY_RECORD, TRAINING_RECORD = "study.json", "training.json"
-
-
-class Record(Protocol):
-    def to_dict(self) -> Mapping[str, Any]: ...
 
 
 def read_explanations(path: Path) -> Iterator[Explanation]:
@@ -42,20 +39,17 @@ def opened(path: Path) -> Iterator[TextIOWrapper]:
 
 def explanations_in(lines: Iterable[str], path: Path) -> Iterator[Explanation]:
     for number, line in enumerate(lines, 1):
-        if line.strip():
-            yield _record(line, f"Line {number} of {str(path)!r}")
-
-
-def _record(line: str, where: str) -> Explanation:
-    try:
-        return Explanation.from_dict(json.loads(line))
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from error
-    except (RecursionError, ValueError) as error:
-        raise InputError(
-            f"{where} is not a JSON record. Give a .jsonl file with one record a line. "
-            "If the run that wrote it was cut off, run it again to finish it."
-        ) from error
+        if not line.strip():
+            continue
+        try:
+            yield Explanation.from_dict(json.loads(line))
+        except InputError as error:
+            raise InputError(f"Line {number} of {str(path)!r}: {error}") from error
+        except (RecursionError, ValueError) as error:
+            raise InputError(
+                f"Line {number} of {str(path)!r} is not a JSON record. Give a .jsonl file with one record a "
+                "line. If the run that wrote it was cut off, run it again to finish it."
+            ) from error
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -87,8 +81,8 @@ def json_line(result: Record) -> str:
     return json.dumps(result.to_dict(), allow_nan=False)
 
 
-def json_lines(explanations: Iterable[Explanation]) -> str:
-    return "".join(json_line(explanation) + "\n" for explanation in explanations)
+def json_lines(results: Iterable[Record]) -> str:
+    return "".join(json_line(result) + "\n" for result in results)
 
 
 def write(path: Path, content: bytes) -> None:

@@ -1,25 +1,33 @@
 """The edits that change a prediction, and their JSON record (format 1)."""
 
-import copy
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any, NamedTuple, Self, overload
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, NamedTuple, overload
 
-from whyword.defaults import FORMAT
-from whyword.errors import InputError
-from whyword.records.display import Displayed
+from whyword.records.record import Record
+from whyword.records.schemas import CLOSED, Constraint, Flag, Number, Whole, invalid
+from whyword.text.segments import Texts, texts_in
+from whyword.traits import CLASSIFICATION, TASKS, Traits
 
 MAX_CALLS = 100  # the default budget of a search
 TOP = 5  # the default number of flips in a result
 
 
 class Edit(NamedTuple):
-    """Replaces the word at `[start:end]` of the original text (segment 0) or its pair (1). "" deletes it."""
+    """Replaces the word at `[start:end]` of one segment's original text. "" deletes it."""
 
-    segment: int
-    start: int
-    end: int
+    segment: Whole
+    start: Whole
+    end: Whole
     replacement: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return {_key_of(name): value for name, value in self._asdict().items()}
+
+
+def _key_of(attribute: str) -> str:
+    """Returns an attribute's name in the record. "with" cannot be a name in Python."""
+    return "with" if attribute == "replacement" else attribute
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,13 +42,15 @@ class Flip:
         shortest: Whether every smaller set of edits was tried, which proves that no flip is shorter.
     """
 
+    __pydantic_config__ = CLOSED | {"alias_generator": _key_of}
+
     text: str
     text_pair: str | None
     label: str
-    probability: float
+    probability: Number
     labels: tuple[str, ...] | None
-    edits: tuple[Edit, ...]
-    shortest: bool
+    edits: Annotated[tuple[Edit, ...], Constraint(min_length=1)]
+    shortest: Flag
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,22 +69,24 @@ class Search:
             because the calls ran out before each of its edits was shown to be needed.
     """
 
-    calls: int
-    max_calls: int
+    __pydantic_config__ = CLOSED
+
+    calls: Whole
+    max_calls: Whole
     guide: str | None
-    guide_calls: int
-    words: int
-    replacements: int
+    guide_calls: Whole
+    words: Whole
+    replacements: Whole
     fill_model: str | None
-    fill_calls: int
-    complete: int
-    exhausted: bool
-    largest: int
-    unchecked: int | None
+    fill_calls: Whole
+    complete: Whole
+    exhausted: Flag
+    largest: Whole
+    unchecked: Whole | None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Flips(Displayed, Sequence[Flip]):
+class Flips(Record, Sequence[Flip]):
     """The result of `flip`: a sequence of flips, fewest edits first. It is empty if none was found.
 
     Attributes:
@@ -84,19 +96,30 @@ class Flips(Displayed, Sequence[Flip]):
         extra: Keys that format 1 does not define, so that reading and writing a record loses nothing.
     """
 
+    kind = "flips"
+
     model: str
     task: str
     text: str
     text_pair: str | None
-    focus: tuple[int, int] | None
+    focus: tuple[Whole, Whole] | None
     label: str
-    probability: float
+    probability: Number
     labels: tuple[str, ...] | None
     target: str | None
     flips: tuple[Flip, ...]
     search: Search
     warnings: tuple[str, ...]
     extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def texts(self) -> Texts:
+        """The original text of each segment, in the order of `Edit.segment`."""
+        return texts_in(vars(self))
+
+    @property
+    def traits(self) -> Traits:
+        return TASKS.get(self.task, CLASSIFICATION)
 
     def __len__(self) -> int:
         return len(self.flips)
@@ -111,46 +134,15 @@ class Flips(Displayed, Sequence[Flip]):
     def __repr__(self) -> str:
         return str(self)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Returns the JSON record."""
-        keys = "segment", "start", "end", "with"
-        flips = [
-            _with_lists(asdict(flip)) | {"edits": [dict(zip(keys, e, strict=True)) for e in flip.edits]}
-            for flip in self.flips
-        ]
-        own = _with_lists({f.name: getattr(self, f.name) for f in fields(self) if f.name != "extra"})
-        own |= {"flips": flips, "search": asdict(self.search)}
-        return {"format": FORMAT, **own, **copy.deepcopy(self.extra)}
-
-    @classmethod
-    def from_dict(cls, record: Mapping[str, Any]) -> Self:
-        """Reads a JSON record back. Raises InputError, naming the key, if it is not a valid one."""
-        from whyword.records.schemas import FlipsSchema, checked
-
-        valid = checked(FlipsSchema, record)
-        extra = copy.deepcopy(valid.model_extra or {})
-        own = valid.model_dump(exclude={"format", *extra})
-        flips = [Flip(**_with_tuples(f | {"edits": [Edit(**e) for e in f["edits"]]})) for f in own["flips"]]
-        focus = [Edit(0, *valid.focus, "")] if valid.focus else []
-        for edits in [(), *(flip.edits for flip in flips)]:
-            _check_places([*focus, *edits], (valid.text, valid.text_pair or ""))
-        return cls(**_with_tuples(own | {"flips": flips, "search": Search(**own["search"])}), extra=extra)
-
-
-def _check_places(edits: Sequence[Edit], texts: tuple[str, str]) -> None:
-    reached = [0, 0]
-    for segment, start, end, _ in sorted(edits):
-        if segment not in (0, 1) or not reached[segment] <= start < end <= len(texts[segment]):
-            raise InputError(
-                f"Not a format {FORMAT} record: the edit or focus at {start}:{end} lies outside its text, or "
-                "overlaps another. Correct it."
-            )
-        reached[segment] = end
-
-
-def _with_lists(values: dict[str, Any]) -> dict[str, Any]:
-    return {key: list(value) if isinstance(value, tuple) else value for key, value in values.items()}
-
-
-def _with_tuples(values: dict[str, Any]) -> dict[str, Any]:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in values.items()}
+    def _check(self) -> None:
+        focus = [Edit(0, *self.focus, "")] if self.focus else []
+        lengths = dict(enumerate(map(len, self.texts)))
+        for edits in [(), *(flip.edits for flip in self.flips)]:
+            reached: dict[int, int] = {}
+            for segment, start, end, _ in sorted([*focus, *edits]):
+                if not reached.get(segment, 0) <= start < end <= lengths.get(segment, 0):
+                    raise invalid(
+                        f"the edit or focus at {start}:{end} lies outside its text, or overlaps another. "
+                        "Correct it."
+                    )
+                reached[segment] = end

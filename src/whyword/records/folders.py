@@ -6,8 +6,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from whyword.errors import InputError
-from whyword.records.files import STUDY_RECORD, read_json_unless_damaged
-from whyword.records.schemas import Number
+from whyword.records.files import STUDY_RECORD, TRAINING_RECORD, read_json_unless_damaged
+from whyword.records.record import content_of
+from whyword.records.schemas import Number, checked
 
 
 class _Scores(BaseModel):
@@ -33,6 +34,10 @@ class TrainingRecord(BaseModel):
     planted: _Scores | None = None
 
 
+class _SavedTraining(TrainingRecord):
+    base: str
+
+
 class StudyRecord(BaseModel):
     finished: bool
     rows: list[dict[str, Any]]
@@ -49,6 +54,27 @@ def fits(schema: type[BaseModel], record: dict[str, Any]) -> bool:
     except ValidationError:
         return False
     return True
+
+
+def training_from_dict(record: dict[str, Any]) -> dict[str, Any]:
+    if record.get("finished") is False:
+        raise InputError("The run has not finished. Run its command again, which resumes it.")
+    checked(_SavedTraining, content_of(record, "training"))
+    return record
+
+
+def study_from_dict(record: dict[str, Any]) -> dict[str, Any]:
+    checked(StudyRecord, content_of(record, "study"))
+    return record
+
+
+def record_in_folder(folder: Path) -> Path:
+    for name in (STUDY_RECORD, TRAINING_RECORD):
+        if (folder / name).exists():
+            return folder / name
+    raise InputError(
+        f"The folder {str(folder)!r} has no {STUDY_RECORD} or {TRAINING_RECORD}. Give one of its files."
+    )
 
 
 def read_study(folder: Path) -> dict[str, Any]:

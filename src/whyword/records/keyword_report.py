@@ -4,13 +4,41 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import Annotated, Any, Self
 
 from whyword.defaults import FORMAT
+from whyword.errors import InputError
+from whyword.records.record import Record, content_of
+from whyword.records.schemas import Constraint, Count, Number, checked
+
+_MOST_INSTANCES = 10**8  # a report holds a count for each, so a wrong number could fill the memory
+
+
+@dataclass
+class _Instances:
+    histogram: list[Count]
+
+
+@dataclass
+class _Statistics:
+    candidates: Count
+    percentiles: dict[int, Number]
+    left_out: dict[str, Count]
+    instances: _Instances | None
+
+
+@dataclass
+class _StoredReport:
+    language: str
+    min_pmi: Number
+    statistics: _Statistics
+    keywords: Annotated[dict[str, list[str]], Constraint(min_length=1)]
 
 
 @dataclass(frozen=True)
-class KeywordReport:
+class KeywordReport(Record):
+    kind = "keywords"
+
     language: str
     min_pmi: float
     keywords: Mapping[str, Sequence[str]]
@@ -36,6 +64,7 @@ class KeywordReport:
         }
         return {
             "format": FORMAT,
+            "kind": self.kind,
             "language": self.language,
             "min_pmi": self.min_pmi,
             "statistics": {
@@ -48,3 +77,13 @@ class KeywordReport:
             },
             "keywords": {label: list(words) for label, words in self.keywords.items()},
         }
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        stored = checked(_StoredReport, content_of(record, cls.kind))
+        statistics = dict(vars(stored.statistics))
+        histogram = instances.histogram if (instances := statistics.pop("instances")) else []
+        if sum(histogram) > _MOST_INSTANCES:
+            raise InputError(f"The histogram counts over {_MOST_INSTANCES:,} instances. Restore the file.")
+        per_instance = [keywords for keywords, count in enumerate(histogram) for _ in range(count)]
+        return cls(stored.language, stored.min_pmi, stored.keywords, **statistics, per_instance=per_instance)

@@ -1,11 +1,12 @@
-"""`read`, the library's function from a saved file to the results that it holds."""
+"""Reads any file of records, and tells the kind of a record that does not name it."""
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from contextlib import suppress
 from io import StringIO
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from whyword.errors import InputError, first_line
 from whyword.records.audit import Audit
@@ -13,10 +14,24 @@ from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.records.files import explanations_in, opened
 from whyword.records.flips import Flips
+from whyword.records.folders import study_from_dict, training_from_dict
+from whyword.records.keyword_report import KeywordReport
+from whyword.records.word_summary import Summary
 
 Results = list[Explanation] | Comparison | Audit | Flips
-_Record = TypeVar("_Record")
+RESULT_KINDS = "explanation", "comparison", "audit", "flips"  # those that `read` and `save` take
 
+# For each kind, the function that checks a record. Explanations always come in a list.
+READERS: dict[str, Callable[[Any], Any]] = {
+    "explanation": lambda record: [Explanation.from_dict(record)],
+    "comparison": Comparison.from_dict,
+    "audit": Audit.from_dict,
+    "flips": Flips.from_dict,
+    "summary": Summary.from_dict,
+    "keywords": KeywordReport.from_dict,
+    "study": study_from_dict,
+    "training": training_from_dict,
+}
 _REMEDY = "Give the .jsonl file of explanations, or the .json file of a comparison, an audit or flips."
 
 
@@ -31,11 +46,12 @@ def read(path: str | os.PathLike[str]) -> list[Explanation] | Comparison | Audit
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"read takes a file's path, not a {type(path).__name__}. {_REMEDY}")
     # Path.expanduser raises for an unknown user.
-    return read_with(Path(os.path.expanduser(path)), results_in)  # noqa: PTH111
+    results: Results = read_file(Path(os.path.expanduser(path)), RESULT_KINDS)[1]  # noqa: PTH111
+    return results
 
 
-def read_with(path: Path, parse: Callable[[Any], _Record]) -> _Record | list[Explanation]:
-    """Gives a file's JSON document to `parse`. A file with a document on each line holds explanations."""
+def read_file(path: Path, kinds: Container[str] = READERS) -> tuple[str, Any]:
+    """Returns the kind of a file's record, and the record. Only explanations come one to a line."""
     with opened(path) as file:
         content = file.read()
     if not (start := content.lstrip()[:1]) or start not in "{[":
@@ -48,24 +64,44 @@ def read_with(path: Path, parse: Callable[[Any], _Record]) -> _Record | list[Exp
             raise InputError(
                 f"{str(path)!r} is not valid JSON ({first_line(error):.200}). Restore it, or write it again."
             ) from error
-        return list(explanations_in(StringIO(content), path))
+        return "explanation", list(explanations_in(StringIO(content), path))
     try:
-        return parse(document)
+        return _record_in(document, kinds)
     except InputError as error:
         raise InputError(f"{str(path)!r}: {error}") from error
 
 
-def results_in(document: Any) -> Results:
-    # An explanation may have keys of the user's own, so its own keys are looked for first.
+def _record_in(document: Any, kinds: Container[str]) -> tuple[str, Any]:
+    if isinstance(document, list):
+        return "explanation", list(map(Explanation.from_dict, document))
+    named = str(document.get("kind"))
+    kind = _kind_by_keys(document) or named
+    if named != kind and named in kinds:
+        # The key "kind" may be the user's own, so it counts only if the record is a valid one of that kind.
+        with suppress(InputError):
+            return named, READERS[named](document)
+    if kind not in kinds:
+        raise InputError(f"It is no record of an explanation, a comparison, an audit or flips. {_REMEDY}")
+    return kind, READERS[kind](document)
+
+
+def _kind_by_keys(document: dict[str, Any]) -> str | None:
+    """The first four kinds may have keys of the user's own, so their keys are looked for first."""
     match document:
-        case list():
-            return list(map(Explanation.from_dict, document))
         case {"units": _} | {"error": str()}:
-            return [Explanation.from_dict(document)]
+            return "explanation"
         case {"confusion": _}:
-            return Audit.from_dict(document)
+            return "audit"
         case {"flips": _}:
-            return Flips.from_dict(document)
+            return "flips"
         case {"rows": _, "examples": _}:
-            return Comparison.from_dict(document)
-    raise InputError(f"It is no record of an explanation, a comparison, an audit or flips. {_REMEDY}")
+            return "comparison"
+        case {"sections": _}:
+            return "summary"
+        case {"keywords": _, "min_pmi": _}:
+            return "keywords"
+        case {"tables": _, "rows": _}:
+            return "study"
+        case {"epochs": _, "base": _} | {"finished": False}:
+            return "training"
+    return None

@@ -1,131 +1,37 @@
-"""The keys and types of format 1, which pydantic checks. It is imported only when a record is read."""
+"""Has pydantic check a record against the annotations of its class. pydantic is imported on first use."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, NamedTuple, TypeVar
-
-from pydantic import (
-    AllowInfNan,
-    BaseModel,
-    Field,
-    StrictBool,
-    StrictFloat,
-    StrictInt,
-    StrictStr,
-    ValidationError,
-)
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
 
 from whyword.defaults import FORMAT
 from whyword.errors import InputError
 
-Number = StrictInt | Annotated[StrictFloat, AllowInfNan(False)]
-Schema = TypeVar("Schema", bound=BaseModel)
+if TYPE_CHECKING:
+    from pydantic import GetCoreSchemaHandler, TypeAdapter, ValidationError
+
+_Value = TypeVar("_Value")
 
 
-class UnitSchema(BaseModel, extra="forbid"):
-    text: StrictStr
-    segment: StrictInt = 0
-    start: StrictInt
-    end: StrictInt
-    score: Number | None
+class Constraint:
+    """Adds settings to pydantic's schema of an annotated type. Unlike `Field`, it needs no import."""
+
+    def __init__(self, **settings: Any) -> None:
+        self._settings = settings
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: "GetCoreSchemaHandler") -> Any:
+        # Only a schema of the type "default" says what becomes of a missing or invalid value.
+        is_wrapped = self._settings.keys() & {"default", "on_error"}
+        schema = {"type": "default", "schema": handler(source)} if is_wrapped else handler(source)
+        return {**schema, **self._settings}
 
 
-class CostSchema(BaseModel, extra="forbid"):
-    forward: StrictInt = 0
-    backward: StrictInt = 0
-    seconds: Number = 0.0
-
-
-class RecordSchema(BaseModel, extra="allow"):
-    format: StrictInt
-
-
-class FailureSchema(RecordSchema):
-    id: StrictStr | StrictInt | None = None
-    error: StrictStr | None = None
-
-
-class ExplanationSchema(FailureSchema):
-    text: StrictStr
-    text_pair: StrictStr | None = None
-    model: StrictStr = ""
-    method: StrictStr
-    seed: StrictInt | None = None
-    target: StrictStr
-    probabilities: dict[Any, Number] = {}
-    units: list[UnitSchema]
-    completeness_gap: Number | None = None
-    cost: CostSchema = CostSchema()
-    warnings: list[StrictStr] = []
-
-
-class RowSchema(BaseModel, extra="allow"):
-    method: StrictStr
-    metric: StrictStr
-    mean: Number
-    low: Number | None = None
-    high: Number | None = None
-    n: StrictInt
-
-
-class ComparisonSchema(RecordSchema):
-    model: StrictStr = ""
-    data: StrictStr = ""
-    protocol: StrictStr = ""
-    seed: StrictInt = 0
-    examples: StrictInt
-    rows: list[RowSchema]
-    skipped: dict[Any, Any] = {}
-    cost: dict[Any, Any] = {}
-    verdict: dict[Any, Any] = {}
-    metrics: dict[Any, Any] = {}
-    curves: dict[Any, Any] = {}
-    warnings: list[Any] = []
-    details: list[Any] = []
-
-
-class EditSchema(BaseModel, extra="forbid"):
-    segment: StrictInt
-    start: StrictInt
-    end: StrictInt
-    replacement: StrictStr = Field(alias="with")
-
-
-class PredictionSchema(BaseModel):
-    text: StrictStr
-    text_pair: StrictStr | None
-    label: StrictStr
-    probability: Number
-    labels: list[StrictStr] | None
-
-
-class FlipSchema(PredictionSchema, extra="forbid"):
-    edits: list[EditSchema] = Field(min_length=1)
-    shortest: StrictBool
-
-
-class SearchSchema(BaseModel, extra="forbid"):
-    calls: StrictInt
-    max_calls: StrictInt
-    guide: StrictStr | None
-    guide_calls: StrictInt
-    words: StrictInt
-    replacements: StrictInt
-    fill_model: StrictStr | None
-    fill_calls: StrictInt
-    complete: StrictInt
-    exhausted: StrictBool
-    largest: StrictInt
-    unchecked: StrictInt | None
-
-
-class FlipsSchema(PredictionSchema, RecordSchema):
-    model: StrictStr
-    task: StrictStr
-    focus: tuple[StrictInt, StrictInt] | None
-    target: StrictStr | None
-    flips: list[FlipSchema]
-    search: SearchSchema
-    warnings: list[StrictStr]
+# Without `strict`, pydantic would take "1" for a number, and 1 for true.
+Flag = Annotated[bool, Constraint(strict=True)]
+Whole = Annotated[int, Constraint(strict=True)]
+Count = Annotated[int, Constraint(ge=0)]
+Number = Whole | Annotated[float, Constraint(strict=True, allow_inf_nan=False)]
+CLOSED = {"extra": "forbid"}  # the configuration of a part in which an unknown key would be lost
 
 
 class Problem(NamedTuple):
@@ -137,7 +43,7 @@ class Problem(NamedTuple):
     message: str
 
 
-def problems(error: ValidationError, data: Any) -> list[Problem]:
+def problems(error: "ValidationError", data: Any) -> list[Problem]:
     """Returns pydantic's findings in `data`, with paths that leave out list positions and union members."""
     found = []
     for each in error.errors():
@@ -152,18 +58,33 @@ def problems(error: ValidationError, data: Any) -> list[Problem]:
     return found
 
 
-def checked(schema: type[Schema], record: Any) -> Schema:
-    """Returns the record's values by the schema, or raises InputError with the first key that is wrong."""
-    version = record.get("format") if isinstance(record, Mapping) else None
-    if type(version) is int and version != FORMAT:
-        raise InputError(f"The record has format {version}, and this whyword reads {FORMAT}. Upgrade it.")
+@cache
+def _adapter(schema: Any) -> "TypeAdapter[Any]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(schema)
+
+
+def checked(schema: type[_Value], data: Any) -> _Value:
+    """Returns the data as a value of that type, or raises InputError with the first key that is wrong."""
+    from pydantic import ValidationError
+
     try:
-        return schema.model_validate(record)
+        valid: _Value = _adapter(schema).validate_python(data)
+        return valid
     except ValidationError as error:
-        kind, path, value, _ = problems(error, record)[0]
+        kind, path, value, _ = problems(error, data)[0]
     *_, parent, key = "record", "record", *path
-    reason = {
-        "missing": f"the key {key!r} is missing. Add it.",
-        "extra_forbidden": f"{parent!r} has the unknown key {key!r}. Keep your own keys at the record's top.",
-    }.get(kind, f"{key!r} cannot hold {value!r:.60}. Correct it.")
-    raise InputError(f"Not a format {FORMAT} record: {reason}")
+    if kind == "missing":
+        raise missing(key)
+    if kind == "unexpected_keyword_argument":
+        raise invalid(f"{parent!r} has the unknown key {key!r}. Keep your own keys at the record's top.")
+    raise invalid(f"{key!r} cannot hold {value!r:.60}. Correct it.")
+
+
+def missing(key: str) -> InputError:
+    return invalid(f"the key {key!r} is missing. Add it.")
+
+
+def invalid(reason: str) -> InputError:
+    return InputError(f"Not a format {FORMAT} record: {reason}")

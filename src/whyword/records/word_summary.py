@@ -1,10 +1,13 @@
 """What `whyword summarize` reports: the words and phrases that matter most for each label, across texts."""
 
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
-from whyword.defaults import FORMAT, TASK
-from whyword.records.display import Displayed
+from whyword.errors import InputError
+from whyword.records.record import Record, plain_fields
+from whyword.records.schemas import Count
+from whyword.traits import CLASSIFICATION, TASKS, Traits
 
 
 class Quote(NamedTuple):
@@ -15,7 +18,10 @@ class Quote(NamedTuple):
     before: str
     word: str
     after: str
-    part: str = ""  # the name of the text that it is from, if there are two
+    part: str = ""  # the name of the text that it is from, if there are several
+
+    def to_dict(self) -> dict[str, Any]:
+        return _without_defaults(self._asdict())
 
 
 @dataclass(frozen=True)
@@ -39,8 +45,7 @@ class Word:
         return self.low is None or self.high is None or self.low <= 0 <= self.high
 
     def to_dict(self) -> dict[str, Any]:
-        examples = [_without_defaults(quote._asdict()) for quote in self.examples]
-        return _values(self) | {"examples": examples, "uncertain": self.uncertain}
+        return plain_fields(self) | {"uncertain": self.uncertain}
 
 
 @dataclass(frozen=True)
@@ -66,34 +71,38 @@ class Section:
     words: int  # the number of different words that have a score
     rare_words: int  # how many of those are left out, because too few texts contain them
     average_size: float  # the mean absolute score of a word
-    task: str = TASK
-    part: str = ""  # "context" or "question" for answers, whose two texts have a section each
+    task: str = CLASSIFICATION.name
+    part: str = ""  # "context" or "question" for answers, whose texts have a section each
+
+    @property
+    def traits(self) -> Traits:
+        return TASKS.get(self.task, CLASSIFICATION)
 
     def to_dict(self) -> dict[str, Any]:
-        values = _without_defaults(_values(self))
-        return {k: [each.to_dict() for each in v] if isinstance(v, list) else v for k, v in values.items()}
+        return _without_defaults(plain_fields(self))
 
 
 @dataclass(frozen=True, repr=False)
-class Summary(Displayed):
+class Summary(Record):
     """The result of `summarize`. It prints as tables in a terminal and in a notebook."""
 
+    kind = "summary"
+
     sections: list[Section]
-    failed: int  # the number of error records, which are left out
-    min_count: int  # words and phrases in fewer texts are left out
+    failed: Count  # the number of error records, which are left out
+    min_count: Count  # words and phrases in fewer texts are left out
 
     def __repr__(self) -> str:
         return str(self)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Returns what `whyword summarize --format json` prints."""
-        return {"format": FORMAT, **_values(self), "sections": [each.to_dict() for each in self.sections]}
-
-
-def _values(record: Word | Section | Summary) -> dict[str, Any]:
-    return {field.name: getattr(record, field.name) for field in fields(record)}
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        if "min_count" not in record:
+            raise InputError("This summary has no ranks. Run whyword summarize on its explanations again.")
+        return super().from_dict(record)
 
 
 def _without_defaults(entry: dict[str, Any]) -> dict[str, Any]:
     """Leaves out the optional keys that a classifier of single texts does not need."""
-    return {key: value for key, value in entry.items() if (key, value) not in (("task", TASK), ("part", ""))}
+    defaults = ("task", CLASSIFICATION.name), ("part", "")
+    return {key: value for key, value in entry.items() if (key, value) not in defaults}

@@ -1,6 +1,9 @@
 """Formats numbers, and escapes users' text so that it stays text wherever it is shown."""
 
+import csv
+import io
 import json
+from collections.abc import Iterable
 
 import regex
 
@@ -43,6 +46,14 @@ def csv_cell(value: object) -> object:
         return value
     guard = "'" if value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r")) else ""
     return guard + value.encode(errors="backslashreplace").decode()
+
+
+def csv_lines(rows: Iterable[Iterable[object]], line_end: str = "\r\n") -> str:
+    """Every text is quoted, because some spreadsheets also split at semicolons."""
+    file = io.StringIO()
+    writer = csv.writer(file, lineterminator=line_end, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows(map(csv_cell, row) for row in rows)
+    return file.getvalue()
 
 
 def script_json(data: object, ensure_ascii: bool = True) -> str:

@@ -3,22 +3,15 @@
 import base64
 import hashlib
 from functools import cache
+from inspect import getmembers, isfunction
 from typing import TYPE_CHECKING, Any
 
 import regex
 
-from whyword.render import SIGNATURE
+from whyword.render import SIGNATURE, formatting
 from whyword.render.colours import THEMED, themed_tint
 from whyword.render.explanation import pairs, trace
-from whyword.render.formatting import (
-    LONGEST_LISTED,
-    MOST_LISTED,
-    counted,
-    number,
-    one_line,
-    printable,
-    shortened,
-)
+from whyword.render.formatting import LONGEST_LISTED, MOST_LISTED
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -30,13 +23,14 @@ def fill(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
 
 
-def inline_styles(html: str, page: str) -> str:
-    """Copies the stylesheet's `.class` rules into style attributes, because notebooks strip stylesheets.
+def notebook(kind: str, **values: Any) -> str:
+    """Fills the notebook template of a kind of record.
 
+    The stylesheet's `.class` rules are copied into style attributes, because notebooks strip stylesheets.
     The colours follow the notebook's `color-scheme`. An untrusted notebook drops every declaration with
     `light-dark`, so each comes after a copy with the light colour alone.
     """
-    sheet = fill("style.css", page=page)
+    sheet = fill("style.css", page=kind)
     rules = regex.findall(r"(?m)^(\.[\w-]+(?:, \.[\w-]+)*) \{ (.*) \}$", sheet)
     variables = dict(regex.findall(r"(?m)^  (--[\w-]+): (.*);$", sheet))
 
@@ -51,7 +45,7 @@ def inline_styles(html: str, page: str) -> str:
         return f'class="{match[1]}" style="{style}"'
 
     # Users' text cannot match, because its quotation marks are escaped.
-    return regex.sub(r'class="([^"]*)"(?: style="([^"]*)")?', styled, html)
+    return regex.sub(r'class="([^"]*)"(?: style="([^"]*)")?', styled, fill(f"{kind}/notebook.html", **values))
 
 
 def _sha256(script: str) -> str:
@@ -69,14 +63,7 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        counted=counted,
-        number=number,
-        one_line=one_line,
-        printable=printable,
-        shortened=shortened,
-        sha256=_sha256,
-    )
+    environment.filters.update(getmembers(formatting, isfunction), sha256=_sha256)
     environment.globals.update(tint=themed_tint, COLOURS=THEMED, SIGNATURE=SIGNATURE)
     environment.globals.update(MOST_LISTED=MOST_LISTED, LONGEST_LISTED=LONGEST_LISTED)
     environment.globals.update(LONG_TEXT=LONG_TEXT, pairing=pairs, tracing=trace)

@@ -32,15 +32,15 @@ def cut(text: str, span: Span, focus: Span | None, shown: Callable[[str], str]) 
 
 def text_focus(explanation: Explanation, segment: int) -> Span | None:
     """Returns the focus if it lies in that text. A generated answer's focus lies in the answer."""
-    return None if segment or explanation.task == "text-generation" else explanation.focus
+    return None if segment or explanation.traits.writes else explanation.focus
 
 
 def answer_cuts(explanation: Explanation, sentences: Sequence[Sentence] = ()) -> list[tuple[int | None, Cut]]:
     """Returns the stripped answer as numbered sentences and the unnumbered gaps between them."""
     answer = explanation.target if explanation.answer is None else explanation.answer
-    focus = explanation.focus if explanation.task == "text-generation" else None
+    focus = explanation.focus if explanation.traits.writes else None
     first, last = len(answer) - len(answer.lstrip()), len(answer.rstrip())
-    edges = [first, *(min(max(first, edge), last) for s in sentences for edge in (s.start, s.end)), last]
+    edges = [first, *(min(max(first, edge), last) for s in sentences for edge in s.focus), last]
     return [
         (index // 2 if index % 2 else None, cut(answer, span, focus, _keeping_lines))
         for index, span in enumerate(pairwise(edges))

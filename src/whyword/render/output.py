@@ -1,35 +1,23 @@
 """Saves explanations, a comparison, an audit or flips to a file, and checks a destination beforehand."""
 
-import json
 import os
 from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from whyword.errors import InputError, reporting_os_errors, unknown
 from whyword.records.audit import Audit
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
-from whyword.records.files import json_line, json_lines, write
+from whyword.records.files import write
 from whyword.records.flips import Flips
-from whyword.records.reading import Results
 from whyword.render import SIGNATURE
-from whyword.render.audit.page import page as audit_page
-from whyword.render.audit.spreadsheet import table as table_to_relabel
-from whyword.render.comparison.page import page as report
-from whyword.render.explanation import spreadsheet
-from whyword.render.explanation.page import page
-from whyword.render.flips.page import page as flips_page
+from whyword.render.pictures import DRAWINGS, FIGURES, PICTURES, content
 
-_ENDINGS = ".html", ".jsonl", ".csv", ".png", ".svg"
-COMPARISON_ENDINGS = ".html", ".json"
-FLIPS_ENDINGS = ".html", ".json"
-AUDIT_ENDINGS = ".html", ".json", ".csv"
-_RECORD_ENDINGS: dict[type, Sequence[str]] = {
-    Comparison: COMPARISON_ENDINGS,
-    Flips: FLIPS_ENDINGS,
-    Audit: AUDIT_ENDINGS,
-}
+_ENDINGS, COMPARISON_ENDINGS, FLIPS_ENDINGS, AUDIT_ENDINGS = (
+    list(PICTURES[kind].files) for kind in ("explanation", "comparison", "flips", "audit")
+)
 
 
 def save(
@@ -50,31 +38,17 @@ def save(
         InputError: The path cannot be written.
     """
     path = Path(path)
-    results: Results
-    if isinstance(explanations, Audit | Comparison | Flips):
-        results = explanations
-        check_destination(path, overwrite, _RECORD_ENDINGS[type(results)])
-    else:
-        check_destination(path, overwrite)
-        results = [explanations] if isinstance(explanations, Explanation) else list(explanations)
-        if not results or not all(isinstance(explanation, Explanation) for explanation in results):
-            raise InputError("There is nothing to save. Give one or more results of explain or explain_many.")
-    write(path, content(results, path.suffix.lower()))
+    kind = explanations.kind if isinstance(explanations, Audit | Comparison | Flips) else Explanation.kind
+    check_destination(path, overwrite, list(PICTURES[kind].files))
+    record = _listed(explanations) if kind == Explanation.kind else explanations
+    write(path, content(kind, record, path.suffix.lower()))
 
 
-def content(results: Results, ending: str) -> bytes:
-    """Returns what a file with that ending holds. The ending must be one that the results can have."""
-    match results, ending:
-        case list() as explanations, _:
-            return _explanations_content(explanations, ending)
-        case Audit() as audit, _:
-            return _audit_content(audit, ending).encode()
-        case Comparison() as comparison, ".html":
-            return report(comparison).encode()
-        case Flips() as flips, ".html":
-            return flips_page(flips).encode()
-    assert isinstance(results, Comparison | Flips)
-    return (json_line(results) + "\n").encode()
+def _listed(explanations: Any) -> list[Explanation]:
+    listed = [explanations] if isinstance(explanations, Explanation) else list(explanations)
+    if not listed or not all(isinstance(each, Explanation) for each in listed):
+        raise InputError("There is nothing to save. Give one or more results of explain or explain_many.")
+    return listed
 
 
 def check_destination(path: Path, overwrite: bool, endings: Sequence[str] = _ENDINGS) -> None:
@@ -82,7 +56,7 @@ def check_destination(path: Path, overwrite: bool, endings: Sequence[str] = _END
     ending = path.suffix.lower()
     if ending not in endings:
         raise unknown("file ending", ending, endings)
-    if ending in (".png", ".svg") and find_spec("matplotlib") is None:
+    if ending in FIGURES and find_spec("matplotlib") is None:
         raise InputError("PNG and SVG need Matplotlib. Install it with: pip install matplotlib")
     with reporting_os_errors("write", path, "Choose another place."):
         if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
@@ -96,22 +70,4 @@ def check_destination(path: Path, overwrite: bool, endings: Sequence[str] = _END
 def _is_replaceable(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(2048)
-    return not head or (SIGNATURE.encode() in head and path.suffix.lower() in (".html", ".png", ".svg"))
-
-
-def _audit_content(audit: Audit, ending: str) -> str:
-    if ending == ".json":
-        return json.dumps(audit.to_dict(), allow_nan=False) + "\n"
-    return audit_page(audit) if ending == ".html" else table_to_relabel(audit)
-
-
-def _explanations_content(explanations: list[Explanation], ending: str) -> bytes:
-    if ending == ".jsonl":
-        return json_lines(explanations).encode()
-    if ending == ".csv":
-        return spreadsheet.table(explanations).encode()
-    if ending == ".html":
-        return page(explanations).encode()
-    from whyword.render.explanation.figure import draw  # Matplotlib is an extra
-
-    return draw(explanations, ending.lstrip("."))
+    return not head or (SIGNATURE.encode() in head and path.suffix.lower() in DRAWINGS)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from whyword.records.audit import Audit
 from whyword.records.audit_parts import NO_LABEL, Detail
+from whyword.render.audit import limits
 from whyword.render.audit.formatting import name
 from whyword.render.colours import themed_tint
 
@@ -25,6 +26,8 @@ class Confusion:
         self.counts = {(true, given): n for true, row in rows.items() for given, n in row.items() if n}
         self.labels = list(dict.fromkeys([*audit.labels, *(label for pair in self.counts for label in pair)]))
         self._places = {label: index for index, label in enumerate(self.labels)}
+        is_square = audit.confusion is not None and not audit.multi_label
+        self.is_drawn = is_square and len(self.labels) <= limits.MATRIX_LABELS
 
     def key(self, pair: Pair) -> str:
         """Names a cell in the page's address, by the positions of its labels."""

@@ -25,7 +25,7 @@ function paragraphs(example, pattern, verdict) {
   const { pieces = [] } = verdict;
   const scores = pieces.flat().filter(Array.isArray).map((piece) => piece[1] ?? 0);
   const tints = pieces.length ? tintsOf(scores, verdict) : null;
-  const names = example.texts.length > 1 ? ["First text", "Second text"] : [];
+  const names = example.texts.length > 1 ? data.segmentNames : [];
   return example.texts.flatMap((text, index) => named(names[index], paragraph(pieces[index] ?? [text], pattern, tints)));
 }
 

@@ -10,10 +10,12 @@ from whyword.records.audit_parts import Detail, Verdict
 from whyword.render.audit import limits, reasons, spreadsheet
 from whyword.render.audit.confusion import Confusion
 from whyword.render.audit.formatting import label_list, name, prediction
-from whyword.render.audit.groups import Group, has_matrix
-from whyword.render.audit.passages import pattern, texts
+from whyword.render.audit.groups import Group
+from whyword.render.audit.passages import pattern
 from whyword.render.explanation.view import Piece
 from whyword.render.formatting import counted, number, one_line, script_json, shortened
+from whyword.text.segments import texts_in
+from whyword.traits import CLASSIFICATION
 
 _MEMBER_BYTES = 8  # a position in one group's list
 _NOTE_BYTES = 1000
@@ -23,8 +25,10 @@ _LONGEST_PHRASE = 200
 def examples_json(audit: Audit, groups: dict[str, Group], room: int) -> str:
     """Returns at most `room` bytes of JSON. The table to relabel takes up to half of them."""
     entries = {key: _entry(group) for key, group in groups.items()}
-    labels = list(map(name, Confusion(audit).labels)) if has_matrix(audit) else []
-    data: dict[str, Any] = {"labels": labels, "groups": entries}
+    confusion = Confusion(audit)
+    labels = list(map(name, confusion.labels)) if confusion.is_drawn else []
+    names = [each.capitalize() for each in CLASSIFICATION.segment_names]
+    data: dict[str, Any] = {"labels": labels, "segmentNames": names, "groups": entries}
     data |= _table_to_relabel(audit, (room - _size(data)) // 2)
     kept = _within(audit, groups.values(), room - _size(data) - _NOTE_BYTES)
     places = {position: place for place, position in enumerate(kept)}
@@ -93,7 +97,7 @@ def _example(detail: Detail, audit: Audit, suggested: list[str] | None) -> dict[
     cells = [f"{name(column)}: {name(detail['columns'][column])}" for column in kept[: limits.COLUMNS]]
     if rest := len(kept) - len(cells):
         cells.append(counted(rest, "more column"))
-    shown = list(map(one_line, texts(detail)))
+    shown = list(map(one_line, texts_in(detail)))
     longest = max(map(len, shown))
     example = {
         "id": name(detail["id"]),
@@ -115,11 +119,7 @@ def _verdict(detail: Detail, verdict: Verdict, method: str) -> dict[str, Any]:
     if "explanation" not in verdict:
         return drawn
     view = reasons.as_view(detail, verdict["explanation"], method)
-    sides = (
-        zip((1, -1), reasons.sides(verdict["explanation"]), strict=True)
-        if view.signed
-        else [(1, "strongest")]
-    )
+    sides = reasons.sides(verdict["explanation"]) if view.signed else {1: "strongest"}
     first = detail.get("explanation")
     scored = {pieces[0].segment: list(_pieces(pieces)) for pieces in view.segments}
     return drawn | {
@@ -127,10 +127,10 @@ def _verdict(detail: Detail, verdict: Verdict, method: str) -> dict[str, Any]:
         "signed": view.signed,
         # So that a label has the same colour in both models' explanations of a row.
         "swapped": first is not None and view.signed and first["against"] == verdict["explanation"]["target"],
-        "pieces": [scored.get(segment) for segment in range(len(texts(detail)))],
+        "pieces": [scored.get(segment) for segment in range(len(texts_in(detail)))],
         "sides": [
             [sign, side, [[name(piece.text), number(piece.score)] for piece in view.strongest(sign)]]
-            for sign, side in sides
+            for sign, side in sides.items()
         ],
     }
 

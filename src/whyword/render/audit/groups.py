@@ -30,11 +30,6 @@ def groups(audit: Audit) -> dict[str, Group]:
     return dict([*_errors(audit), ("all", every), *_causes(audit), *_versus(audit), *_cells(audit)])
 
 
-def has_matrix(audit: Audit) -> bool:
-    is_small = len(Confusion(audit).labels) <= limits.MATRIX_LABELS
-    return audit.confusion is not None and not audit.multi_label and is_small
-
-
 def _errors(audit: Audit) -> _Named:
     if audit.errors and audit.accuracy:
         total = round(audit.labelled * (1 - audit.accuracy["mean"]))
@@ -49,10 +44,8 @@ def _causes(audit: Audit) -> _Named:
         if members := finding["examples"]:
             title = f"Examples of finding {index + 1}"
             yield f"finding-{index}", Group(title, len(members), members, phrase_of(audit, finding))
-    shortcuts, strong = (
-        (audit.shortcuts or [])[: limits.SHORTCUTS],
-        audit.strong_phrases[: limits.STRONG_PHRASES],
-    )
+    shortcuts = (audit.shortcuts or [])[: limits.SHORTCUTS]
+    strong = audit.strong_phrases[: limits.STRONG_PHRASES]
     for kind, phrases in ("shortcut", shortcuts), ("strong", strong):
         for index, each in enumerate(phrases):
             title = f"Rows that hold {quoted(each['text'])}"
@@ -92,12 +85,13 @@ def _explained_first(audit: Audit, members: list[int]) -> list[int]:
 
 def _cells(audit: Audit) -> _Named:
     """A matrix can have 10,000 cells, so the page's script writes their titles from the labels."""
-    confusion, is_drawn = Confusion(audit), has_matrix(audit)
+    confusion = Confusion(audit)
     listed = {cell.link for row in tables.confusions(audit, limits.TABLE_ROWS).rows for cell in row}
     members = defaultdict(list)
     for position in sorted(range(len(audit.details)), key=lambda n: -audit.details[n]["confidence"]):
         for pair in confusion.pairs_of(audit.details[position]):
             members[pair].append(position)
     for pair, count in confusion.counts.items():
-        if is_drawn or tables.showing(confusion.key(pair)) in listed:
-            yield confusion.key(pair), Group("" if is_drawn else confusion.title(pair), count, members[pair])
+        key = confusion.key(pair)
+        if confusion.is_drawn or tables.showing(key) in listed:
+            yield key, Group("" if confusion.is_drawn else confusion.title(pair), count, members[pair])

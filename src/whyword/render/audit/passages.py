@@ -10,6 +10,7 @@ import regex
 
 from whyword.records.audit_parts import Detail, Edited, TrainingRow
 from whyword.render.formatting import one_line
+from whyword.text.segments import texts_in
 
 LONGEST = 240  # characters
 _TOKEN = regex.compile(r"\w+|\s|\X")
@@ -23,10 +24,6 @@ class Run(NamedTuple):
 
 
 Passage = list[Run]
-
-
-def texts(row: Detail | Edited | TrainingRow) -> list[str]:
-    return [text for text in (row["text"], row["text_pair"]) if text is not None]
 
 
 def pattern(phrase: str) -> str:
@@ -44,7 +41,7 @@ def pattern(phrase: str) -> str:
 def with_phrase(row: Detail | TrainingRow, phrase: str = "", most: int = LONGEST) -> list[Passage]:
     """Returns a passage from each of the row's texts, around the phrase if there is one."""
     passages = []
-    for text in map(one_line, texts(row)):
+    for text in map(one_line, texts_in(row)):
         parts = regex.split(f"({pattern(phrase)})", text, flags=regex.I) if phrase.strip() else [text]
         passages.append(_excerpt((Run(part, index % 2 == 1) for index, part in enumerate(parts)), most))
     return passages
@@ -52,7 +49,7 @@ def with_phrase(row: Detail | TrainingRow, phrase: str = "", most: int = LONGEST
 
 def with_changes(before: Detail, after: Edited, most: int = LONGEST) -> tuple[list[Passage], list[Passage]]:
     """Returns passages of a row before and after an edit, with what differs marked in each."""
-    pairs = [_differences(old, new) for old, new in zip(texts(before), texts(after), strict=False)]
+    pairs = [_differences(old, new) for old, new in zip(texts_in(before), texts_in(after), strict=False)]
     return [_excerpt(old, most, same) for old, _, same in pairs], [
         _excerpt(new, most, same) for _, new, same in pairs
     ]

@@ -3,17 +3,16 @@
 from whyword.records.audit_parts import Detail, Explained, Verdict
 from whyword.records.explanation import Explanation, Unit
 from whyword.render.audit.formatting import name
-from whyword.render.audit.passages import texts
 from whyword.render.explanation.view import View, view
+from whyword.text.segments import keys_of, texts_in
 
 
 def as_view(detail: Detail, explained: Explained, method: str) -> View:
-    own = texts(detail)
+    texts = texts_in(detail)
     units = tuple(
-        Unit(text=own[segment][start:end], segment=segment, start=start, end=end, score=score)
-        for segment, start, end, score in explained["units"]
+        Unit(texts[s][start:end], s, start, end, score) for s, start, end, score in explained["units"]
     )
-    return view(Explanation(text=own[0], text_pair=detail["text_pair"], units=units, method=method))
+    return view(Explanation(**keys_of(texts), units=units, method=method))
 
 
 def question(verdict: Verdict) -> str:
@@ -24,7 +23,7 @@ def question(verdict: Verdict) -> str:
     return f"why {name(target)}" if target in verdict["predicted"] else f"why not {name(target)}"
 
 
-def sides(explained: Explained) -> tuple[str, str]:
-    """Says what a positive score means, and what a negative one means."""
+def sides(explained: Explained) -> dict[int, str]:
+    """Says what a score of each sign means."""
     target, against = name(explained["target"]), explained["against"]
-    return f"for {target}", f"against {target}" if against is None else f"for {name(against)}"
+    return {1: f"for {target}", -1: f"against {target}" if against is None else f"for {name(against)}"}

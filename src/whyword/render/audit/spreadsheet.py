@@ -1,7 +1,5 @@
 """Writes an audit's suspect labels as a CSV table to relabel."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator
 
@@ -9,7 +7,8 @@ import regex
 
 from whyword.errors import InputError
 from whyword.records.audit import Audit
-from whyword.render.formatting import csv_cell
+from whyword.render.formatting import csv_cell, csv_lines
+from whyword.text.segments import NAMES, texts_in
 
 
 def table(audit: Audit) -> str:
@@ -24,19 +23,14 @@ def table(audit: Audit) -> str:
 
 def lines(audit: Audit) -> Iterator[str]:
     """Yields the header, and then each suspect's row."""
-    has_pairs = any(detail["text_pair"] is not None for detail in audit.details)
+    columns = NAMES[: max((len(texts_in(detail)) for detail in audit.details), default=1)]
     # Without the byte order mark, Excel reads UTF-8 as a legacy encoding.
-    yield f"\ufeffid,text,{'text_pair,' * has_pairs}label,suggested_label,confidence,new_label\r\n"
+    yield f"\ufeffid,{','.join(columns)},label,suggested_label,confidence,new_label\r\n"
     for suspect in audit.suspects or ():
         detail = audit.details[suspect["example"]]
-        texts = detail["text"], *[detail["text_pair"]] * has_pairs
+        texts = map(detail.get, columns)
         labels = (_labels(each, audit.multi_label) for each in (detail["labels"] or [], suspect["suggested"]))
-        file = io.StringIO()
-        # Every text is quoted, because some spreadsheets also split at semicolons.
-        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerow(
-            map(csv_cell, [detail["id"], *texts, *labels, round(suspect["confidence"], 4), None])
-        )
-        yield file.getvalue()
+        yield csv_lines([[detail["id"], *texts, *labels, round(suspect["confidence"], 4), None]])
 
 
 def _labels(labels: list[str], multi_label: bool) -> str | int:

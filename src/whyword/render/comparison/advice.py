@@ -3,10 +3,12 @@
 import shlex
 from typing import NamedTuple
 
-from whyword.defaults import ANSWERING_TASKS, MODEL, TASK
+from whyword.defaults import MODEL
 from whyword.render.comparison.view import BEST, CHANCE, CHEAPEST, Method, Report, Row, Section
 from whyword.render.formatting import printable
 from whyword.render.method_notes import DERIVED_FROM_LRP, DESCRIPTIONS, name_of, patent_notice
+from whyword.text.segments import texts_in
+from whyword.traits import CLASSIFICATION
 
 _SAME_FLAGS = "Add the flags that you gave compare for the model or the unit, if any."
 
@@ -58,25 +60,24 @@ def _recommending(report: Report, section: Section, chosen: Row, best: Row) -> A
 
 def _cost(method: Method) -> str:
     passes, seconds = method.costs
-    return f"{passes} {'pass' if passes == '1' else 'passes'}" + f" and {seconds} seconds" * bool(
-        method.seconds
-    )
+    time = f" and {seconds} seconds" if method.seconds else ""
+    return f"{passes} {'pass' if passes == '1' else 'passes'}{time}"
 
 
 def _command(report: Report, method: Method) -> str:
     """Returns nothing for a user's own method, which the command line cannot name."""
-    comparison = report.comparison
+    comparison, traits = report.comparison, report.traits
     # A key is the spec as it was typed, unless a protocol or saved explanations named the method.
     is_typed = name_of(method.key) == name_of(method.spec) and " " not in method.key
     words = ["whyword", "explain"]
     if comparison.model != MODEL:
         words += ["--model", comparison.model or "YOUR_MODEL"]
-    if report.task != TASK:
-        words += ["--task", report.task]
+    if traits is not CLASSIFICATION:
+        words += ["--task", traits.name]
     words += ["--method", method.key if is_typed else method.spec]
-    words.append("Your context" if report.answers else "Your text")
-    if any(detail.get("text_pair") for detail in comparison.details):
-        words += ["--pair", "Your question" if report.task in ANSWERING_TASKS else "Your second text"]
+    words.append("Your context" if traits.answers else "Your text")
+    if any(any(texts_in(detail)[1:]) for detail in comparison.details):
+        words += ["--pair", f"Your {traits.segment_names[1]}"]
     command = shlex.join(words)
     return command if name_of(method.spec) in DESCRIPTIONS and printable(command) == command else ""
 

@@ -149,8 +149,8 @@ def deletion(report: Report) -> Curves | None:
     # A probability lies between 0 and 1. A cosine or another score may need a longer axis.
     values = [y for c in curves.values() for ys in c["methods"].values() for y in ys if finite(y) is not None]
     low, high = math.floor(min([0, *values]) + 0.01), math.ceil(max([1, *values]) - 0.01)
-    quantity = f"the {'answer' if report.answers else 'explained label'}'s mean probability"
-    if report.task == "sentence-similarity":
+    quantity = f"the {'answer' if report.traits.answers else 'explained label'}'s mean probability"
+    if report.traits.compares:
         quantity = "the mean similarity"
 
     def line(baseline: str, method: str) -> str:

@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from whyword.defaults import ANSWERING_TASKS
 from whyword.records.explanation import Explanation
-from whyword.records.optional_keys import raw_score
-from whyword.records.text_names import text_name
-from whyword.render import captions
 from whyword.render.comparison.view import Method, Report, finite
+from whyword.render.explanation.captions import Captions
 from whyword.render.formatting import one_line, printable, script_json
 from whyword.render.marks import Cut, Span, answer_cuts, cut, text_focus
+from whyword.text.segments import keys_of, texts_in
 
 
 def examples_json(report: Report) -> str:
@@ -26,15 +24,14 @@ def examples_json(report: Report) -> str:
 def _example(detail: Mapping[str, Any], methods: list[Method], metrics: list[str]) -> dict[str, Any]:
     scores, values = detail.get("scores", {}), detail.get("metrics", {})
     head, units = _without_units(detail), detail.get("units", ())
-    texts = [text for text in (head.text, head.text_pair) if text is not None]
     return {
         "id": None if detail.get("id") is None else printable(str(detail["id"])),
-        "title": captions.title(head),
+        "title": Captions(head).title,
         "prediction": _prediction(head),
-        "answer": answer_cuts(head)[0][1] if head.task in ANSWERING_TASKS else None,
+        "answer": answer_cuts(head)[0][1] if head.traits.answers else None,
         "disagreement": finite(detail.get("disagreement")),
-        "names": [text_name(head, segment).capitalize() for segment in range(len(texts))],
-        "segments": [_pieces(text, s, units, text_focus(head, s)) for s, text in enumerate(texts)],
+        "names": [head.segment_name(segment).capitalize() for segment in range(len(head.texts))],
+        "segments": [_pieces(text, s, units, text_focus(head, s)) for s, text in enumerate(head.texts)],
         "truth": _rounded(detail.get("truth")),
         "scores": [_rounded(scores.get(method.key)) for method in methods],
         "metrics": [_rounded([values.get(m.key, {}).get(metric) for metric in metrics]) for m in methods],
@@ -44,21 +41,17 @@ def _example(detail: Mapping[str, Any], methods: list[Method], metrics: list[str
 def _without_units(detail: Mapping[str, Any]) -> Explanation:
     """Returns the example as an explanation, so that its optional keys are read in the same way."""
     target, probability = str(detail.get("target", "")), finite(detail.get("probability"))
-    return Explanation(
-        text=detail.get("text", ""),
-        text_pair=detail.get("text_pair"),
-        target=target,
-        probabilities={} if probability is None else {target: probability},
-        extra=detail,
-    )
+    probabilities = {} if probability is None else {target: probability}
+    texts = keys_of(texts_in({"text": "", **detail}))
+    return Explanation(**texts, target=target, probabilities=probabilities, extra=detail)
 
 
 def _prediction(head: Explanation) -> str:
     if not head.probabilities:
         return ""
-    if head.task in (*ANSWERING_TASKS, "sentence-similarity"):
-        return captions.prediction(head)
-    probability, score = f"probability {head.probabilities[head.target]:.3f}", raw_score(head)
+    if head.traits.answers or head.traits.compares:
+        return Captions(head).prediction
+    probability, score = f"probability {head.probabilities[head.target]:.3f}", head.score
     return probability if score is None else f"raw score {score:z.3f}, {probability}"
 
 
@@ -71,7 +64,7 @@ def _pieces(
     """
     pieces: list[str | tuple[str, int] | tuple[str, int, Cut]] = []
     position = 0
-    for start, end, index in sorted((s, e, i) for i, (own, s, e) in enumerate(units) if own == segment):
+    for start, end, index in sorted((s, e, i) for i, (part, s, e) in enumerate(units) if part == segment):
         if start > position:
             pieces.append(one_line(text[position:start]))
         parts = cut(text, (max(start, position), end), focus, one_line)

@@ -9,10 +9,10 @@ from typing import Any
 import regex
 from rich.cells import cell_len
 
-from whyword.defaults import ANSWERING_TASKS, TASK
 from whyword.records.comparison import Comparison
 from whyword.render import glossary
 from whyword.render.formatting import counted, printable
+from whyword.traits import CLASSIFICATION, TASKS, Traits
 
 TITLES = {
     "faithfulness": "Faithfulness",
@@ -149,13 +149,10 @@ class Report:
         return {name: printable(fact) for name, fact in facts.items() if fact}
 
     @property
-    def task(self) -> str:
-        """The model's task, which only the examples record."""
-        return str(next((detail.get("task", TASK) for detail in self.comparison.details), TASK))
-
-    @property
-    def answers(self) -> bool:
-        return self.task in ANSWERING_TASKS
+    def traits(self) -> Traits:
+        """Those of the model's task, which only the examples record."""
+        names = (str(detail.get("task")) for detail in self.comparison.details)
+        return TASKS.get(next(names, ""), CLASSIFICATION)
 
     @property
     def in_order(self) -> list[Method]:
@@ -185,8 +182,8 @@ def labels(specs: Iterable[str]) -> dict[str, str]:
             families[name][spec] = rest.split(",") if rest else []
     for name, family in families.items():
         for spec, options in family.items():
-            own = [item for item in options if any(item not in other for other in family.values())]
-            short[spec] = f"{name}:{','.join(own)}" if own else name
+            differing = [item for item in options if any(item not in other for other in family.values())]
+            short[spec] = f"{name}:{','.join(differing)}" if differing else name
     uses = Counter(short.values())
     return {spec: printable(label if uses[label] == 1 else spec) for spec, label in short.items()}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from whyword.render import captions
+from whyword.render.explanation.captions import log_probability
 from whyword.render.explanation.view import View
 from whyword.render.formatting import number, one_line, shortened
 from whyword.render.marks import Cut, answer_cuts
@@ -32,17 +32,10 @@ def answer(views: list[View]) -> Answer:
     """Returns the answer that the views share. The sentences are those of the first view that has any."""
     first = views[0].explanation
     sentences = next((view.sentences for view in views if view.sentences), [])
-    runs = [
-        Run(
-            cut,
-            n,
-            "" if n is None else _caption(f"sentence {n + 1}", captions.log_probability(sentences[n].score)),
-        )
-        for n, cut in answer_cuts(first, sentences)
-    ]
+    captions = {n: _caption(f"sentence {n + 1}", log_probability(s.score)) for n, s in enumerate(sentences)}
     return Answer(
-        question=shortened(one_line(first.text_pair or ""), 300),
-        runs=runs,
+        question=shortened(one_line(" ".join(first.texts[1:])), 300),
+        runs=[Run(cut, n, "" if n is None else captions[n]) for n, cut in answer_cuts(first, sentences)],
         caption=_caption(views[0].subject, views[0].prediction),
         button=("Marked phrase" if first.focus else "Whole answer") if sentences else "",
         hint="Choose a sentence of the answer to see its sources." if sentences else "",
@@ -53,7 +46,7 @@ def sources(view: View) -> Iterator[tuple[str, str]]:
     """Yields each sentence of the answer, with the score and text of its strongest source in the context."""
     context = [piece for piece in view.pieces if piece.segment == 0]
     for sentence in view.sentences:
-        text = (view.explanation.answer or "")[sentence.start : sentence.end]
+        text = (view.explanation.answer or "")[slice(*sentence.focus)]
         scored = ((piece.score_for(sentence) or 0, piece.text) for piece in context)
         score, source = max(scored, key=lambda pair: pair[0], default=(0, ""))
         yield (

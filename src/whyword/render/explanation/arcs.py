@@ -78,7 +78,7 @@ def _line(
     while longest and not sheet.fits([box for _, box in boxes], _SIZE):
         boxes = []
         for is_linked, run in groupby(pieces, lambda piece: piece.units in linked):
-            own = [(p.units, Box(shortened(p.text, longest), fill=_FILL)) for p in run]
-            boxes += own if is_linked else [((), Box("\u2026", ink=UNSEEN))]
+            named = [(p.units, Box(shortened(p.text, longest), fill=_FILL)) for p in run]
+            boxes += named if is_linked else [((), Box("\u2026", ink=UNSEEN))]
         longest = longest * 3 // 4
     return boxes

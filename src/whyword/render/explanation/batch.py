@@ -1,17 +1,36 @@
-"""Draws many explanations as one searchable page, which can be read while it is still being written."""
+"""Draws the explanations of many rows, as text or as one searchable page. Both can be read as they grow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from whyword.records.explanation import Explanation
 from whyword.records.probabilities import are_exclusive
+from whyword.render.colours import tint
 from whyword.render.explanation.answer import answer
 from whyword.render.explanation.pairs import pairs
+from whyword.render.explanation.terminal import as_text
 from whyword.render.explanation.view import Piece, View, by_text
 from whyword.render.formatting import number, one_line, printable, script_json
 from whyword.render.html import fill
 
 OPENING = '<script type="application/json">'
+
+
+def rows_of(explanations: list[Explanation]) -> list[list[Explanation]]:
+    """Groups the consecutive explanations of one row of input, which may have several methods or targets."""
+    return [list(row) for _, row in groupby(explanations, key=lambda e: (e.id, e.texts))]
+
+
+def passages(rows: list[list[Explanation]]) -> Iterator[str]:
+    """Yields what a terminal shows, row by row, so that a long file starts to print at once."""
+    for row in rows:
+        heading = "" if row[0].id is None else f"id {str(row[0].id)!r}\n"
+        yield heading + as_text(row) + "\n" * (row is not rows[-1])
+
+
+def page(rows: list[list[Explanation]]) -> str:
+    return "".join([head(), *map(entry, rows)])
 
 
 def head() -> str:
@@ -20,7 +39,7 @@ def head() -> str:
 
 
 def entry(explanations: Sequence[Explanation]) -> str:
-    """Returns one input row as JSON. Keep its form: a resumed run appends it to an older version's page."""
+    """Returns one input row as JSON. Keep its form: a resumed run may append it to an older page."""
     return OPENING + script_json([_group(views) for views in by_text(explanations)]) + "</script>\n"
 
 
@@ -75,6 +94,6 @@ def _method(view: View) -> dict[str, Any]:
 
 
 def _piece(view: View, piece: Piece) -> list[object]:
-    colour = None if piece.score is None else view.colour(piece)
+    colour = None if piece.score is None else tint(piece.strength, view.signed)
     gap = ["", " ", "\n"].index(piece.gap)
     return [piece.text, gap, number(piece.score), colour, *([piece.cut] if piece.cut.marked else [])]

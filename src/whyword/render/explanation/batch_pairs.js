@@ -6,9 +6,9 @@ function pairList({ title, meaning, headings, lines, ranks, notes }, units) {
   const prefix = `pair-${++pairedRows}-`;
   const tag = (rank, more = "") =>
     withData(element("span", `tag ${lines[rank - 1][4] > 0 ? "together" : "apart"} ${more}`), { rank, pairs: prefix + rank });
-  for (const [place, own] of Object.entries(ranks)) {
-    withData(units[place], { pairs: own.map((rank) => prefix + rank).join(" "), note: notes[place] });
-    units[place].after(...own.map((rank) => tag(rank, "raised")));
+  for (const [place, itsRanks] of Object.entries(ranks)) {
+    withData(units[place], { pairs: itsRanks.map((rank) => prefix + rank).join(" "), note: notes[place] });
+    units[place].after(...itsRanks.map((rank) => tag(rank, "raised")));
   }
   const drawn = lines.map(([rank, places, names, score, strength]) => {
     const [first, second] = places.map((place, side) =>

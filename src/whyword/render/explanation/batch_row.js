@@ -44,8 +44,8 @@ function choice(tag, children, data) {
 }
 
 function heading({ question, runs, caption, button, hint }, scales) {
-  const parts = runs.flatMap(([cut, index, own]) =>
-    own ? choice("span", marked(cut), { index, caption: own }) : marked(cut),
+  const parts = runs.flatMap(([cut, index, caption]) =>
+    caption ? choice("span", marked(cut), { index, caption }) : marked(cut),
   );
   const showing = Object.assign(element("b", "showing", caption), { role: "status" });
   const offer = button ? [choice("button", [button], { caption }), ` ${hint} `] : [];
@@ -60,8 +60,8 @@ function heading({ question, runs, caption, button, hint }, scales) {
 function facts(entry) {
   const fact = (name, ...value) => [element("span", "fact", element("span", "small", name), " ", ...value), " "];
   const side = (label, colour) => Object.assign(element("bdi", "side", label), { style: `background:var(--${colour})` });
-  const [own, other] = entry.sides ?? [];
-  const explained = entry.sides && !entry.title ? [side(own, "for"), " rather than ", side(other, "against")] : [element("bdi", "", entry.title ?? entry.target)];
+  const [target, other] = entry.sides ?? [];
+  const explained = entry.sides && !entry.title ? [side(target, "for"), " rather than ", side(other, "against")] : [element("bdi", "", entry.title ?? entry.target)];
   return [
     ...fact("prediction", element("bdi", "", entry.prediction)),
     ...fact("explaining", element("b", "", ...explained)),

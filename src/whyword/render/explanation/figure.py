@@ -61,7 +61,7 @@ def _draw_group(sheet: Sheet, views: list[View]) -> None:
             boxes = [
                 Box(p.text, p.gap, ink=UNSEEN, struck=True, underlined=_marked(p.cut))
                 if p.score is None
-                else Box(p.text, p.gap, view.colour(p), underlined=_marked(p.cut))
+                else Box(p.text, p.gap, tint(p.strength, view.signed), underlined=_marked(p.cut))
                 for p in segment
             ]
             sheet.flow(boxes, 10)
@@ -128,7 +128,7 @@ def _legend(views: list[View]) -> Iterator[Box]:
         yield Box(views[0].scales)
     if any(piece.score is None for view in views for piece in view.pieces):
         yield Box("Struck out: not seen by the model.")
-    if _RIGHT_TO_LEFT.search(views[0].explanation.text + (views[0].explanation.text_pair or "")):
+    if _RIGHT_TO_LEFT.search("".join(views[0].explanation.texts)):
         yield Box("Words run from left to right.")
 
 

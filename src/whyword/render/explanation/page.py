@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from whyword.records.explanation import Explanation
 from whyword.render.explanation import answer
 from whyword.render.explanation.view import by_text, view
-from whyword.render.html import fill, inline_styles
+from whyword.render.html import fill, notebook
 
 
 def page(explanations: Iterable[Explanation]) -> str:
@@ -14,6 +14,5 @@ def page(explanations: Iterable[Explanation]) -> str:
     return fill("explanation/page.html", answers=answer, groups=groups, scripts=scripts)
 
 
-def fragment(explanation: Explanation) -> str:
-    html = fill("explanation/notebook.html", answers=answer, view=view(explanation))
-    return inline_styles(html, "explanation")
+def fragment(explanations: list[Explanation]) -> str:
+    return "".join(notebook("explanation", answers=answer, view=view(each)) for each in explanations)

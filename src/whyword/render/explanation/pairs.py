@@ -31,24 +31,24 @@ class Pairs(NamedTuple):
 
 def pairs(view: View) -> Pairs:
     links, place = view.links, places(view)
-    crossing = all(link.first.segment != link.second.segment for link in links)
+    # If all pairs join the same two texts, the list names those in its headings.
+    segments = {piece.segment for link in links for piece in (link.first, link.second)}
+    are_across = len(segments) == 2 and all(link.first.segment != link.second.segment for link in links)
+    headings = [view.name(segment).capitalize() for segment in sorted(segments)] if are_across else []
     lines, ranks, notes = [], defaultdict(list), defaultdict(list)
     for rank, (first, second, score, strength) in enumerate(links, 1):
-        names = ("", "") if crossing else (view.name(first.segment), view.name(second.segment))
+        names = ("", "") if headings else (view.name(first.segment), view.name(second.segment))
         lines.append(Pair(rank, (place[first], place[second]), names, number(score), round(strength, 3)))
-        for own, other in {first: second, second: first}.items():
-            ranks[place[own]].append(rank)
-            notes[place[own]].append(f'Pair {rank}, with "{shortened(other.text, 30)}": {number(score)}')
+        for piece, other in {first: second, second: first}.items():
+            ranks[place[piece]].append(rank)
+            notes[place[piece]].append(f'Pair {rank}, with "{shortened(other.text, 30)}": {number(score)}')
     return Pairs(
         view.pairs_title,
         f"{view.pairs_meaning} In the text, a pair's number follows both of its parts.",
-        [view.name(segment).capitalize() for segment in (0, 1)] if crossing else [],
+        headings,
         lines,
         dict(ranks),
-        {
-            key: "\n".join(own[:_MOST_NOTED] + ["\u2026"] * (len(own) > _MOST_NOTED))
-            for key, own in notes.items()
-        },
+        {key: "\n".join(n[:_MOST_NOTED] + ["\u2026"] * (len(n) > _MOST_NOTED)) for key, n in notes.items()},
     )
 
 

@@ -1,16 +1,13 @@
 """Writes explanations as CSV, with one line for each unit."""
 
-import csv
-import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from whyword.defaults import TASK
 from whyword.records.explanation import Explanation
-from whyword.records.optional_keys import partners, raw_score
-from whyword.records.text_names import text_name
-from whyword.render.formatting import csv_cell
+from whyword.records.exports import partners
+from whyword.render.formatting import csv_lines
+from whyword.traits import CLASSIFICATION
 
 # Without the byte order mark, Excel reads UTF-8 as a legacy encoding.
 HEAD = "\ufeffid,target,probability,method,segment,start,end,text,score,warnings,error\r\n"
@@ -22,7 +19,7 @@ WIDEST_HEAD = WIDE_HEAD.rstrip() + ",against,pairs\r\n"
 
 def table(explanations: Sequence[Explanation]) -> str:
     """Returns a whole file, which is wide only if some explanation needs that."""
-    wide = any(e.task != TASK or e.text_pair is not None or raw_score(e) is not None for e in explanations)
+    wide = any(e.traits is not CLASSIFICATION or e.texts[1:] or e.score is not None for e in explanations)
     widest = any(e.against is not None or e.interactions for e in explanations)
     head = WIDEST_HEAD if widest else WIDE_HEAD if wide else HEAD
     return head + lines(explanations, head)
@@ -36,26 +33,19 @@ def is_narrow(path: Path) -> bool:
 
 def lines(explanations: Iterable[Explanation], head: str = HEAD) -> str:
     """Returns the lines that go under one of the three heads."""
-    file = io.StringIO()
-    # Every text is quoted, because some spreadsheets also split at semicolons.
-    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
     columns = head.count(",") + 1
-    for e in explanations:
-        if e.error is not None:
-            cells = [e.id, *[None] * (HEAD.count(",") - 1), e.error]
-            writer.writerow(map(csv_cell, [*cells, *[None] * (columns - len(cells))]))
-        shared, explained = (e.id, e.target, e.probabilities.get(e.target), e.method), _explained(e)
-        pairs = {index: json.dumps(own, ensure_ascii=False) for index, own in partners(e).items()}
-        for index, unit in enumerate(e.units):
-            warnings, answer = ("", None) if index else (" ".join(e.warnings), e.answer)
-            own = unit.segment, unit.start, unit.end, unit.text, unit.score
-            further = [text_name(e, unit.segment), *explained, answer, e.against, pairs.get(index)]
-            writer.writerow(map(csv_cell, [*shared, *own, warnings, None, *further][:columns]))
-    return file.getvalue()
+    return csv_lines((cells + [None] * columns)[:columns] for each in explanations for cells in _rows(each))
 
 
-def _explained(e: Explanation) -> list[object]:
-    """Returns the cells from `task` to `focus_end`."""
-    within = (e.answer or "") if e.task == "text-generation" else e.text
-    focus = (within[slice(*e.focus)], *e.focus) if e.focus else (None, None, None)
-    return [e.task, raw_score(e), *focus]
+def _rows(e: Explanation) -> Iterator[list[object]]:
+    """Yields the cells of each line, in the order of the widest head."""
+    if e.error is not None:
+        yield [e.id, *[None] * (HEAD.count(",") - 1), e.error]
+    shared = e.id, e.target, e.probabilities.get(e.target), e.method
+    focus = (e.text_with_focus[slice(*e.focus)], *e.focus) if e.focus else (None, None, None)
+    explained, against = (e.task, e.score, *focus), e.against
+    pairs = {index: json.dumps(others, ensure_ascii=False) for index, others in partners(e).items()}
+    for index, unit in enumerate(e.units):
+        warnings, answer = ("", None) if index else (" ".join(e.warnings), e.answer)
+        further = e.segment_name(unit.segment), *explained, answer, against, pairs.get(index)
+        yield [*shared, unit.segment, unit.start, unit.end, unit.text, unit.score, warnings, None, *further]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from whyword.records.explanation import Explanation
-from whyword.records.optional_keys import Trace, path_trace
+from whyword.records.optional_keys import Trace
 
 TITLE = "Along the path from the baseline to the text"
 _BLOCKS = "\u2581\u2582\u2583\u2584\u2585\u2586\u2587\u2588"
@@ -41,7 +41,7 @@ class Plot(NamedTuple):
 
 
 def plot(explanation: Explanation) -> Plot | None:
-    if (trace := path_trace(explanation)) is None:
+    if (trace := explanation.trace) is None:
         return None
     curves = [
         _curve("Size of the gradient", trace.gradient, 0),

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 import regex
 
-from whyword.defaults import ANSWERING_TASKS, TASK
 from whyword.records.explanation import Explanation, Unit
 from whyword.records.method_specs import is_signed
-from whyword.records.optional_keys import Sentence, answer_sentences
-from whyword.records.text_names import text_name
-from whyword.render import captions
-from whyword.render.colours import tint
+from whyword.records.optional_keys import Sentence
+from whyword.render.explanation.captions import SEPARATE_SCALES, Captions
 from whyword.render.formatting import MOST_LISTED, escaped, number, one_line, shortened
 from whyword.render.marks import Cut, cut, text_focus
 
@@ -51,7 +49,7 @@ class _Joined(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """A top list: the strongest units on one side, of one segment or of both."""
+    """A top list: the strongest units on one side, of one segment or of all."""
 
     sign: int
     segment: int | None
@@ -68,52 +66,19 @@ class Link(NamedTuple):
 
 
 @dataclass(frozen=True)
-class View:
-    explanation: Explanation
+class View(Captions):
     segments: list[list[Piece]]
     signed: bool
     sentences: list[Sentence]  # of a generated answer, if there are several to choose from
 
-    @property
+    @cached_property
     def pieces(self) -> list[Piece]:
         return [piece for segment in self.segments for piece in segment]
 
     @property
-    def answers(self) -> bool:
-        return self.explanation.task in ANSWERING_TASKS
-
-    @property
-    def subject(self) -> str:
-        return captions.subject(self.explanation)
-
-    @property
-    def title(self) -> str:
-        return captions.title(self.explanation)
-
-    @property
-    def prediction(self) -> str:
-        return captions.prediction(self.explanation)
-
-    @property
-    def true_label(self) -> str:
-        """The text's true labels, if they are known and the model gives the whole text a label."""
-        label = self.explanation.label
-        if label is None or self.explanation.task not in (TASK, "zero-shot-classification"):
-            return ""
-        return shortened(one_line(label if isinstance(label, str) else ", ".join(label)))
-
-    @property
     def scales(self) -> str:
-        """A note for the legend if the two texts have separate colour scales, or else nothing."""
-        return captions.SEPARATE_SCALES if self.answers and len(self.segments) > 1 else ""
-
-    @property
-    def cost(self) -> str:
-        cost, gap = self.explanation.cost, self.explanation.completeness_gap
-        line = f"{cost.forward:,} forward, {cost.backward:,} backward, {cost.seconds:.2f} s"
-        if gap is None:
-            return line
-        return f"{line}; completeness gap {gap:.1%} (the share of the output's change that the scores miss)"
+        """A note for the legend if the texts have separate colour scales, or else nothing."""
+        return SEPARATE_SCALES if self.answers and len(self.segments) > 1 else ""
 
     @property
     def listings(self) -> list[list[Listing]]:
@@ -134,40 +99,25 @@ class View:
             if i in piece_of and j in piece_of
         ]
 
-    @property
-    def pairs_title(self) -> str:
-        return captions.pairs_title(self.explanation)
-
-    @property
-    def pairs_meaning(self) -> str:
-        return captions.pairs_meaning(self.explanation)
-
     def quoted(self, piece: Piece) -> str:
         """Quotes a piece of a pair, with its text's name where needed, and which one it is if it repeats."""
-        alike = [own.units for own in self.pieces if (own.segment, own.text) == (piece.segment, piece.text)]
+        alike = [
+            each.units for each in self.pieces if (each.segment, each.text) == (piece.segment, piece.text)
+        ]
         notes = [f"{alike.index(piece.units) + 1} of {len(alike)}"] * (len(alike) > 1)
-        if self.explanation.task != "sentence-similarity" and (name := self.name(piece.segment)):
+        if not self.explanation.traits.compares and (name := self.name(piece.segment)):
             notes.append(name)
         return shortened(piece.text, _LONGEST_IN_A_PAIR) + (f" ({', '.join(notes)})" if notes else "")
-
-    def side(self, sign: int) -> str:
-        return captions.side(self.explanation, sign)
 
     def sentence_scores(self, piece: Piece) -> str:
         """Returns the piece's scores for all of `sentences`, as sources.js reads them."""
         return "|".join(number(piece.score_for(sentence)) for sentence in self.sentences)
-
-    def name(self, segment: int) -> str:
-        return text_name(self.explanation, segment)
 
     def strongest(self, sign: int, segment: int | None = None) -> list[Piece]:
         found = [
             piece for piece in self.pieces if sign * piece.strength > 0 and segment in (None, piece.segment)
         ]
         return sorted(found, key=lambda piece: -abs(piece.strength))[:MOST_LISTED]
-
-    def colour(self, piece: Piece) -> str:
-        return tint(piece.strength, self.signed)
 
 
 def view(explanation: Explanation) -> View:
@@ -178,7 +128,7 @@ def by_text(explanations: Iterable[Explanation]) -> list[list[View]]:
     """Groups consecutive explanations that share a text, a model and what is explained."""
 
     def shared(e: Explanation) -> tuple[object, ...]:
-        return e.id, e.text, e.text_pair, e.model, e.target, e.against, e.answer, e.focus, e.error
+        return e.id, e.texts, e.model, e.target, e.against, e.answer, e.focus, e.error
 
     return [list(_views(group)) for _, group in groupby(explanations, shared)]
 
@@ -187,8 +137,8 @@ def _views(group: Iterable[Explanation]) -> Iterator[View]:
     """The methods share one answer, so each keeps its sentences only if they are cut like the first's."""
     shared: list[tuple[int, int]] = []
     for explanation in group:
-        sentences = answer_sentences(explanation)
-        spans = [(each.start, each.end) for each in sentences] if len(sentences) > 1 else []
+        sentences = explanation.sentences
+        spans = [each.focus for each in sentences] if len(sentences) > 1 else []
         shared = shared or spans
         yield _view(explanation, sentences if spans and spans == shared else [])
 
@@ -196,10 +146,10 @@ def _views(group: Iterable[Explanation]) -> Iterator[View]:
 def _view(explanation: Explanation, sentences: list[Sentence]) -> View:
     units = _join_overlaps(explanation.units)
     segments = []
-    for _, members in groupby(units, key=lambda unit: unit.segment):
-        own = list(members)
-        scale = own if explanation.task in ANSWERING_TASKS else units
-        if pieces := list(_pieces(explanation, own, max(abs(unit.score or 0) for unit in scale) or 1)):
+    for _, run in groupby(units, key=lambda unit: unit.segment):
+        members = list(run)
+        scale = members if explanation.traits.answers else units
+        if pieces := list(_pieces(explanation, members, max(abs(unit.score or 0) for unit in scale) or 1)):
             segments.append(pieces)
     return View(explanation, segments, is_signed(explanation.method), sentences)
 
@@ -207,8 +157,8 @@ def _view(explanation: Explanation, sentences: list[Sentence]) -> View:
 def _pieces(explanation: Explanation, units: list[_Joined], largest: float) -> Iterator[Piece]:
     """Yields the units of one text, and the characters between them that the tokenizer dropped."""
     segment, position = units[0].segment, 0
-    text = (explanation.text_pair or "") if segment else explanation.text
-    focus, keeps_lines = text_focus(explanation, segment), explanation.task in ANSWERING_TASKS
+    text, focus = explanation.texts[segment], text_focus(explanation, segment)
+    keeps_lines = explanation.traits.answers
 
     def piece(previous_end: int, unit: _Joined) -> Piece:
         space = text[previous_end : unit.start]

@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from whyword.defaults import ANSWERING_TASKS
 from whyword.records.flips import Edit, Flip, Flips
 from whyword.render.formatting import counted, one_line, shortened
 
@@ -22,7 +21,7 @@ def prediction(record: Flips) -> str:
     """Names the output for the original text."""
     if record.labels is not None:
         return one_line(", ".join(record.labels)) or "no label"
-    word = record.text[slice(*record.focus)] if record.focus and record.task not in ANSWERING_TASKS else None
+    word = record.text[slice(*record.focus)] if record.focus and not record.traits.answers else None
     return (f'"{shortened(one_line(word))}" as ' if word else "") + _output(record, record)
 
 
@@ -40,12 +39,11 @@ def size(flip: Flip) -> str:
 
 def texts(record: Flips, flip: Flip | None = None) -> Iterator[tuple[str, list[Piece]]]:
     """Yields the name and the pieces of each original text, or of each text that the flip edits."""
-    names = ("context", "question") if record.task in ANSWERING_TASKS else ("first text", "second text")
-    for segment, text in enumerate([record.text, record.text_pair]):
+    for segment, text in enumerate(record.texts):
         edits = [edit for edit in flip.edits if edit.segment == segment] if flip else []
         if text and (edits or flip is None):
-            pieces = _pieces(text, edits, None if segment else record.focus)
-            yield names[segment] if record.text_pair else "", pieces
+            name = record.traits.segment_name(segment, len(record.texts)) if any(record.texts[1:]) else ""
+            yield name, _pieces(text, edits, None if segment else record.focus)
 
 
 def headline(record: Flips) -> str:
@@ -105,7 +103,7 @@ def cost(record: Flips) -> str:
 
 
 def _output(record: Flips, of: Flips | Flip) -> str:
-    if record.task in ANSWERING_TASKS:
+    if record.traits.answers:
         return f'"{one_line(of.label)}" (probability {of.probability:.3g})'
     return f"{one_line(of.label)} {of.probability:.4f}"
 

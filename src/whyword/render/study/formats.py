@@ -1,12 +1,10 @@
 """Writes a study's tables as plain text, Markdown, LaTeX or CSV."""
 
-import csv
-import io
 from textwrap import fill
 
 import regex
 
-from whyword.render.formatting import csv_cell
+from whyword.render.formatting import csv_lines
 from whyword.render.study.view import Record, tables
 
 _CSV_KEYS = "experiment,model,data,epoch,method,spec,metric,mean,std,low,high,n,seeds,chosen,reason"
@@ -60,12 +58,9 @@ def as_latex(record: Record) -> str:
 
 
 def as_csv(record: Record) -> str:
-    file, keys = io.StringIO(), _CSV_KEYS.split(",")
-    writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow([*keys, "published_mean", "published_std"])
+    keys = _CSV_KEYS.split(",")
+    rows = [[*keys, "published_mean", "published_std"]]
     for row in record["rows"]:
         published = row["published"] or {}
-        writer.writerow(
-            map(csv_cell, [*(row[key] for key in keys), published.get("mean"), published.get("std")])
-        )
-    return file.getvalue()
+        rows.append([*(row[key] for key in keys), published.get("mean"), published.get("std")])
+    return csv_lines(rows, "\n")

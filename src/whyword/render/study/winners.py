@@ -40,8 +40,8 @@ def ranked(record: Record, table: Table) -> Ranked:
         lines = [Line(name, "", [(cell, False) for cell in cells]) for name, *cells in table.lines[1:]]
         return Ranked(table, [], "", ["", glossary.direction(True), ""], lines)
     place = table.rows[0][0]["experiment"], table.rows[0][0]["model"]
-    own = (each for each in record["tables"] if (each["experiment"], each["model"]) == place)
-    judged: Record = max(own, key=lambda each: each["epoch"] or 0, default={"verdict": {}})
+    epochs = (each for each in record["tables"] if (each["experiment"], each["model"]) == place)
+    judged: Record = max(epochs, key=lambda each: each["epoch"] or 0, default={"verdict": {}})
     verdicts = judged["verdict"]
     kinds = sorted((kind for kind in RANKED if kind in verdicts), key=lambda kind: not verdicts[kind]["best"])
     leading = {method for kind in kinds for method in (verdicts[kind]["best"], *verdicts[kind]["tied"])}

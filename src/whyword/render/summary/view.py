@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
-from whyword.defaults import TASK
 from whyword.records.word_summary import Phrase, Section, Summary, Word
 from whyword.render.formatting import counted, number, one_line, printable, shortened
+from whyword.traits import CLASSIFICATION
 
 FOR_RARE_WORDS = "--min-count 1 (min_count=1)"
 
@@ -58,14 +58,14 @@ def heading(section: Section) -> str:
 
 
 def count(section: Section) -> str:
-    if section.task == "token-classification":
+    if section.traits.labels_a_word:
         return f"{counted(section.texts, 'tagged word')}, each counted as a text"
     return counted(section.texts, "text")
 
 
 def unit(section: Section, text: str) -> str:
     """Shortens a long unit, such as a paragraph. A classifier's sentences are shown whole."""
-    return shortened(one_line(text), 400) if section.task == TASK else shortened(one_line(text))
+    return shortened(one_line(text), 400) if section.traits is CLASSIFICATION else shortened(one_line(text))
 
 
 def tables(section: Section) -> Iterator[Table]:

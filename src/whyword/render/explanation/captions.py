@@ -1,0 +1,99 @@
+"""Says in words what an explanation explains, for each task. Every result is safe to print."""
+
+from dataclasses import dataclass
+
+from whyword.records.explanation import Explanation
+from whyword.render.formatting import one_line, printable, shortened
+
+SEPARATE_SCALES = "The context and the question each have their own colour scale."
+SIMILARITIES = {
+    "cosine": "cosine similarity",
+    "dot": "dot product",
+    "euclidean": "negative Euclidean distance",
+    "manhattan": "negative Manhattan distance",
+    "maxsim": "MaxSim",
+}
+
+
+@dataclass(frozen=True)
+class Captions:
+    explanation: Explanation
+
+    @property
+    def answers(self) -> bool:
+        return self.explanation.traits.answers
+
+    @property
+    def subject(self) -> str:
+        """What a positive score supports. An answer is too long to be its own name."""
+        if not self.answers:
+            return printable(self.explanation.target)
+        return (
+            "the marked phrase" if self.explanation.traits.writes and self.explanation.focus else "the answer"
+        )
+
+    @property
+    def title(self) -> str:
+        """What is explained. A contrast names both labels, and a tag comes with its word."""
+        e = self.explanation
+        name = self.subject if e.against is None else f"{self.subject} rather than {printable(e.against)}"
+        if e.traits.labels_a_word and e.focus:
+            return f'"{shortened(one_line(e.text[slice(*e.focus)]))}" as {name}'
+        return name
+
+    @property
+    def prediction(self) -> str:
+        """The model's output. For labels, that is the three most probable ones and those explained."""
+        e = self.explanation
+        values, target, score = e.probabilities, e.target, e.score
+        if self.answers and target in values:
+            return f"probability {values[target]:.3g}" if score is None else log_probability(score)
+        if e.traits.compares and target in values:
+            return f"{SIMILARITIES.get(e.similarity, 'similarity')} {values[target]:z.4f}"
+        ranked = sorted(values, key=values.__getitem__, reverse=True)
+        shown = [label for rank, label in enumerate(ranked) if rank < 3 or label in (target, e.against)]
+        labels = ", ".join(f"{printable(label)} {values[label]:.4f}" for label in shown) or "not recorded"
+        return labels if score is None else f"raw score {score:z.4f} ({labels})"
+
+    @property
+    def true_label(self) -> str:
+        """The text's true labels, if they are known and the model gives the whole text a label."""
+        label = self.explanation.label
+        if label is None or not self.explanation.traits.labels_the_text:
+            return ""
+        return shortened(one_line(label if isinstance(label, str) else ", ".join(label)))
+
+    @property
+    def cost(self) -> str:
+        cost, gap = self.explanation.cost, self.explanation.completeness_gap
+        line = f"{cost.forward:,} forward, {cost.backward:,} backward, {cost.seconds:.2f} s"
+        if gap is None:
+            return line
+        return f"{line}; completeness gap {gap:.1%} (the share of the output's change that the scores miss)"
+
+    @property
+    def pairs_title(self) -> str:
+        return "Matches between the texts" if self.explanation.traits.compares else "Strongest pairs"
+
+    @property
+    def pairs_meaning(self) -> str:
+        """One sentence on what the sign of a pair's score means."""
+        if self.explanation.traits.compares:
+            return "A positive pair is a match, which makes the two texts more similar; a negative one, less."
+        return (
+            f"A positive pair speaks more for {self.subject} together than its parts do apart; "
+            "a negative one, less."
+        )
+
+    def side(self, sign: int) -> str:
+        """Says what a score of this sign means. In a contrast, a negative one speaks for the other label."""
+        if sign < 0 and self.explanation.against is not None:
+            return f"for {printable(self.explanation.against)}"
+        return f"{'for' if sign > 0 else 'against'} {self.subject}"
+
+    def name(self, segment: int) -> str:
+        return self.explanation.segment_name(segment)
+
+
+def log_probability(score: float) -> str:
+    return f"log-probability {score:z.3f}"

@@ -1,0 +1,110 @@
+"""The table from each kind of record to its pictures."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from whyword.errors import InputError
+from whyword.records.explanation import Explanation
+from whyword.records.files import json_lines
+from whyword.records.record import Record
+from whyword.render import html, study
+from whyword.render.audit import page as audit_page
+from whyword.render.audit import spreadsheet as audit_spreadsheet
+from whyword.render.audit import terminal as audit_terminal
+from whyword.render.comparison import page as comparison_page
+from whyword.render.comparison import terminal as comparison_terminal
+from whyword.render.explanation import page, spreadsheet, terminal
+from whyword.render.flips import terminal as flips_terminal
+from whyword.render.flips import view as flips_view
+from whyword.render.keywords import figure as keywords_figure
+from whyword.render.keywords import terminal as keywords_terminal
+from whyword.render.summary import terminal as summary_terminal
+from whyword.render.summary import view as summary_view
+from whyword.render.training import terminal as training_terminal
+from whyword.render.training.figure import loss_curves
+
+FIGURES = ".png", ".svg"
+DRAWINGS = ".html", *FIGURES  # the endings of files that are only for looking at
+
+
+class Pictures(NamedTuple):
+    """How one kind is drawn. `files` has a function for each ending. None from it means no picture."""
+
+    terminal: Callable[[Any], str]
+    notebook: Callable[[Any], str] | None
+    files: dict[str, Callable[[Any], str | bytes | None]]
+
+
+def _figures(draw: Callable[..., bytes | None]) -> dict[str, Callable[[Any], bytes | None]]:
+    return {ending: partial(draw, image_format=ending[1:]) for ending in FIGURES}
+
+
+def _explanations_figure(explanations: list[Explanation], image_format: str) -> bytes:
+    from whyword.render.explanation.figure import draw  # Matplotlib is an extra
+
+    return draw(explanations, image_format)
+
+
+def _training_figure(record: dict[str, Any], image_format: str) -> bytes:
+    return loss_curves({Path(record["base"]).name: [record["epochs"]]}, image_format)
+
+
+def _json(record: Record) -> str:
+    return json_lines([record])
+
+
+# Explanations are drawn from a list. A study and a training are drawn from their dictionaries.
+PICTURES = {
+    "explanation": Pictures(
+        terminal.as_text,
+        page.fragment,
+        {
+            ".html": page.page,
+            ".jsonl": json_lines,
+            ".csv": spreadsheet.table,
+            **_figures(_explanations_figure),
+        },
+    ),
+    "comparison": Pictures(
+        comparison_terminal.as_text, comparison_page.fragment, {".html": comparison_page.page, ".json": _json}
+    ),
+    "audit": Pictures(
+        audit_terminal.as_text,
+        audit_page.fragment,
+        {".html": audit_page.page, ".json": _json, ".csv": audit_spreadsheet.table},
+    ),
+    "flips": Pictures(
+        flips_terminal.as_text,
+        lambda flips: html.notebook("flips", view=flips_view, record=flips),
+        {".html": lambda flips: html.fill("flips/page.html", view=flips_view, record=flips), ".json": _json},
+    ),
+    "summary": Pictures(
+        summary_terminal.as_text,
+        lambda summary: html.notebook("summary", view=summary_view, summary=summary),
+        {".html": lambda summary: html.fill("summary/page.html", view=summary_view, summary=summary)},
+    ),
+    "keywords": Pictures(keywords_terminal.as_text, None, {**_figures(keywords_figure.draw)}),
+    "study": Pictures(
+        lambda record: study.as_text(record).rstrip("\n"),
+        None,
+        {".html": study.as_html, **_figures(study.metric_curves)},
+    ),
+    "training": Pictures(training_terminal.as_text, None, {**_figures(_training_figure)}),
+}
+
+
+def draw(record: Record, place: str) -> str:
+    """Returns the record's picture for the "terminal" or for a "notebook"."""
+    picture: Callable[[Any], str] | None = getattr(PICTURES[record.kind], place)
+    return picture([record] if isinstance(record, Explanation) else record) if picture else ""
+
+
+def content(kind: str, record: Any, ending: str) -> bytes:
+    """Returns what a file with that ending holds. Raises InputError if the record has no such picture."""
+    files = PICTURES[kind].files
+    if ending not in files or (drawn := files[ending](record)) is None:
+        others = [each for each in files if each in DRAWINGS and (each in FIGURES) != (ending in FIGURES)]
+        raise InputError(f"This record cannot be drawn as {ending}. Use {' or '.join(others)}.")
+    return drawn.encode() if isinstance(drawn, str) else drawn
