@@ -17,7 +17,7 @@ import whyword
 from whyword import Example, InputError
 from whyword.data.given import dataset_of
 from whyword.data.json_values import json_value
-from whyword.data.tables import example_from
+from whyword.data.tables.examples import example_from
 from whyword.data.tables.layout import Layout
 
 CELLS = {

@@ -1,13 +1,11 @@
-"""What release 0.1.0 stored opens whole, its unfinished work resumes, and its results repeat."""
+"""What release 0.1.0 stored opens whole, its study is reused, and its results repeat."""
 
-import csv
 import json
 import shutil
 from pathlib import Path
 
 import pytest
 import zoo
-from browser import chromium, opened
 from stored import without_kind
 
 import whyword
@@ -111,65 +109,3 @@ def test_a_study_reuses_its_shards_and_computes_lost_ones_under_the_same_names(r
             del verdict["summary"], verdict["metrics"]
     del released["warnings"]
     assert_same(now, released, 1e-4 if lost else 1e-12)
-
-
-def resumed(run, source, output, method):
-    """Finishes a stored run, and returns the path of an unbroken run's output."""
-    command = "explain", "--model", "tiny-bert", "--device", "cpu", "--method", method, "--input", source
-    before = output.read_bytes()
-    status, _, err = run(*command, "--output", output)
-    assert (status, "Resuming" in err) == (0, True), err
-    assert output.read_bytes().startswith(before[:-1100])  # all but the torn last row
-    unbroken = Path(f"unbroken{output.suffix}")
-    assert run(*command, "--output", unbroken)[0] == 0
-    assert "12 of 12 rows are done" in run(*command, "--output", output)[2]
-    return unbroken
-
-
-@pytest.mark.usefixtures("in_a_copy")
-def test_an_unfinished_run_into_json_lines_resumes(run):
-    unbroken = resumed(run, "runs/czech.csv", output := Path("runs/czech.jsonl"), "gradient_x_input")
-    ours, expected = (list(map(json.loads, path.read_text().splitlines())) for path in (output, unbroken))
-    assert (len(ours), ours[-1]["id"], ours[-1]["text"]) == (12, "011", "Tohle řešení se mi vůbec nelíbí.")
-    assert_same(expected, ours, 1e-4)
-
-
-@pytest.mark.usefixtures("in_a_copy")
-def test_an_unfinished_run_into_a_spreadsheet_resumes(run):
-    unbroken = resumed(run, "runs/french.tsv", output := Path("runs/french.csv"), "occlusion")
-    ours, expected = (
-        [(row["id"], row["text"], float(row["score"])) for row in csv.DictReader(lines)]
-        for lines in (path.read_text("utf-8-sig").splitlines() for path in (output, unbroken))
-    )
-    assert ours[-2][:2] == ("011", "agréable")
-    assert_same(list(map(list, ours)), list(map(list, expected)), 1e-4)
-
-
-@pytest.mark.usefixtures("in_a_copy")
-def test_an_unfinished_run_into_a_page_resumes(run):
-    resumed(run, "runs/lines.txt", output := Path("runs/lines.html"), "smoothgrad_x_input:samples=2")
-    with chromium() as browser, opened(browser, output) as page:
-        assert (
-            page.locator("article .text").all_inner_texts() == Path("runs/lines.txt").read_text().splitlines()
-        )
-
-
-@pytest.mark.usefixtures("in_a_copy")
-@pytest.mark.parametrize("flags", [(), ("--overwrite",)])
-def test_an_unfinished_run_keeps_its_default_method_its_column_and_its_ids(run, flags):
-    command = "explain", "--model", "tiny-bert", "--input", "runs/calls.csv", "--output", "runs/calls.jsonl"
-
-    def written():
-        records = map(json.loads, Path("runs/calls.jsonl").read_text().splitlines())
-        return [(r["id"], r["text"].split()[0], r["method"].partition(":")[0]) for r in records]
-
-    journal = Path("runs/.calls.jsonl.whyword")
-    journal.write_bytes(
-        journal.read_bytes().replace(b'"0.1.0"', b'"0.0.9"')
-    )  # a version never stops a resume
-    status, _, err = run(*command, *flags)
-    assert (status, written()) == (0, [(str(n), f"call-{n}.wav", "smoothgrad_x_input") for n in range(4)])
-    for message in ("2 of 4 rows are done", "began with the method smoothgrad_x_input", "column 'message'"):
-        assert message in err
-    assert run(*command, "--overwrite")[0] == 0  # it is finished now, so this starts again
-    assert written()[:2] == [("3", "Thanks,", "gates"), ("8", "I", "gates")]

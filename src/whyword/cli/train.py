@@ -69,12 +69,12 @@ def train(
         folds=folds,
         shortcut=shortcut,
     )
-    own, dev = for_training(data, dev_data, layout, limit, multi_label)
-    for message in dict.fromkeys([*own.notes, *dev.notes]):
+    texts, dev = for_training(data, dev_data, layout, limit, multi_label)
+    for message in dict.fromkeys([*texts.notes, *dev.notes]):
         tell("Note", message)
-    for message in (failures := [*own.failures, *dev.failures]):
+    for message in (failures := [*texts.failures, *dev.failures]):
         tell("Skipped", message)
-    job = TrainingJob(model, recipe, seed, own.examples, dev.examples)
+    job = TrainingJob(model, recipe, seed, texts.examples, dev.examples)
     with progress_bar("Steps", counted=True) as progress:
         record = training.train(job, out, device, progress)
     for message in warnings_of(record, job):

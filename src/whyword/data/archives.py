@@ -1,27 +1,30 @@
 """Finds and reads the files of a data set, which is given as a folder, an archive or one file."""
 
 import json
-import lzma
 import shutil
 import tarfile
 import tempfile
 import weakref
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from whyword.data.tables.layout import Layout
 from whyword.data.tables.limits import MAX_UNPACKED_BYTES
-from whyword.data.tables.readers.decoding import InputFile
-from whyword.data.tables.readers.plain import list_files
-from whyword.data.tables.table import naming_file
+from whyword.data.tables.names import key, matching
+from whyword.data.tables.readers.decoding import InputFile, naming_file
+from whyword.data.tables.readers.folders import list_files
+from whyword.data.tables.readers.formats import read_source
+from whyword.data.tables.readers.unpacking import DAMAGE, unpacked
+from whyword.data.tables.rows import Row, counted
 from whyword.errors import InputError, first_line
 
 _ARCHIVE_ENDINGS = ".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz"
 _MAX_DEPTH = 3  # enough for every set, and it keeps a mistyped path from walking a whole disk
-_DAMAGE = EOFError, RuntimeError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error
 
 
 class Files:
@@ -40,11 +43,9 @@ class Files:
             if self.is_one_file:
                 root, names = path.parent, [path.name]
             else:
-                root = path if path.is_dir() else self._unpack(wanted)
-                names = [
-                    name for name in list_files(root, _MAX_DEPTH if path.is_dir() else None) if wanted(name)
-                ]
-        except (OSError, *_DAMAGE) as error:
+                root, depth = (path, _MAX_DEPTH) if path.is_dir() else (self._unpack(wanted), None)
+                names = list(filter(wanted, list_files(root, depth)))
+        except (OSError, tarfile.TarError, *DAMAGE) as error:
             if isinstance(error, OSError) and error.strerror:
                 raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from error
             cause = first_line(error).rstrip(":")
@@ -103,6 +104,28 @@ class Files:
             return json.loads(self.text(name))
         except json.JSONDecodeError as error:
             raise InputError(f"{name!r} is not JSON: {first_line(error)}. Check the file.") from None
+
+    def rows(self, name: str, needed: Sequence[str], layout: Layout, notes: list[str]) -> Iterator[Row]:
+        """Yields the rows of a table whose columns have fixed names, and then extends `notes`.
+
+        Each cell is a trimmed string under its column's key.
+        """
+        counts = Counter[str]()
+        with naming_file(name), ExitStack() as cleanup:
+            # Two names are enough to tell the header from a title above it.
+            layout = replace(layout, text_column=needed[0], label_column=needed[1])
+            source = read_source(unpacked(self.paths[name], cleanup)[0], layout)
+            if missing := [column for column in needed if not matching(source.columns, [column])]:
+                raise InputError(f"No column is named {missing[0]}. Give a table with {', '.join(needed)}.")
+            for row in source.rows():
+                counts.update([row.note] if row.note else [])
+                if row.is_data:
+                    found = {key(column): (row.cells or {}).get(column) for column in source.columns}
+                    cells = {
+                        column: "" if cell is None else str(cell).strip() for column, cell in found.items()
+                    }
+                    yield Row(f"{row.place} of {name!r}", cells, row.error)
+        notes += [f"{name}: {note}" for note in (*source.notes, *counted(counts))]
 
 
 def one_file(path: Path, encoding: str | None = None) -> tuple[Files, str]:

@@ -7,23 +7,21 @@ from typing import Any
 
 from whyword.data import sources
 from whyword.data.example import Dataset, as_example
-from whyword.data.tables import example_from
+from whyword.data.tables.examples import example_from
 from whyword.data.tables.labels.cells import read_together
-from whyword.data.tables.layout import Layout
+from whyword.data.tables.layout import DETECTED, Layout
 from whyword.data.tables.readers import in_memory
-from whyword.data.tables.reading import Reading
-from whyword.data.tables.row_reader import RowReader, as_dataset
 from whyword.data.tables.rows import Source
+from whyword.data.tables.table import Table, as_dataset
 from whyword.errors import InputError
 
 # A data frame or a Dataset is an iterable too, as far as a type checker can tell.
 Examples = Iterable[Any] | str | os.PathLike[str]
 
-_DETECTED = Layout()
 _RENAME = "In place of a flag, you can rename the table's columns to text, text_pair, id and label."
 
 
-def dataset_of(examples: Examples | None, *, split: str | None = None, layout: Layout = _DETECTED) -> Dataset:
+def dataset_of(examples: Examples | None, *, split: str | None = None, layout: Layout = DETECTED) -> Dataset:
     """Returns the examples, each with an id. Without an id of its own, that is its position, from "0".
 
     Args:
@@ -39,9 +37,8 @@ def dataset_of(examples: Examples | None, *, split: str | None = None, layout: L
     if examples is None or isinstance(examples, str | os.PathLike):
         return sources.read(None if examples is None else os.fspath(examples), split=split, layout=layout)
     require_no_split(split)
-    for name, value in vars(layout).items():
-        if value is not None and not name.endswith("_column"):
-            raise InputError(f"Only a file has a use for {name}. Drop it.")
+    if for_files := [name for name in layout.flags() if not name.endswith("_column")]:
+        raise InputError(f"Only a file has a use for {for_files[0]}. Drop it.")
     if in_memory.is_table(examples):
         return _table(in_memory.source_of(examples), layout)
     if isinstance(examples, Mapping | bytes) or not isinstance(examples, Iterable):
@@ -65,10 +62,10 @@ def _table(source: Source, layout: Layout) -> Dataset:
     if not source.sample:
         raise InputError("The table is empty. Give one with at least one text.")
     try:
-        rows = RowReader(Reading.of(source, layout, annotations=True))
+        table = Table(source, "the given table", layout, annotations=True)
     except InputError as error:
         raise InputError(_with_renaming(str(error))) from None
-    return as_dataset(rows, "the given table", list(map(_with_renaming, rows.notes)))
+    return as_dataset(table, table.name, list(map(_with_renaming, table.notes)))
 
 
 def _with_renaming(message: str) -> str:

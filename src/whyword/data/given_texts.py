@@ -1,13 +1,14 @@
 """Checks the texts and ids that a Python caller gives to `explain_many` or `predict`, and pairs them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set, Sized
+from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
 from whyword.data.example import Example, as_example
-from whyword.data.tables.cells import as_id
-from whyword.data.tables.columns import choose_columns
+from whyword.data.tables.cells.values import as_id
+from whyword.data.tables.columns.choice import choose_columns
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.readers import in_memory
 from whyword.data.tables.rows import SAMPLE_ROWS
@@ -30,15 +31,13 @@ def examples_of(texts: Texts, ids: Iterable[Any] | None, caller: str) -> Iterato
         raise InputError(f"{caller} takes a list of texts, not a {type(texts).__name__}. {remedy}")
     if ids is None:
         numbered = enumerate(map(as_example, texts))
-        return (
-            replace(e, id=str(position) if e.id is None else _id(e.id, position)) for position, e in numbered
-        )
+        return (replace(e, id=str(at) if e.id is None else _id(e.id, at)) for at, e in numbered)
     if not _is_list(ids) or isinstance(ids, Set) or in_memory.is_table(ids):
         raise InputError(f"The ids cannot be a {type(ids).__name__}. Give a list, a column or an index.")
     if isinstance(texts, Sized) and isinstance(ids, Sized) and len(texts) != len(ids):
         raise InputError(f"There are {len(ids):,} ids for {len(texts):,} texts. Give one id for each text.")
-    own = (_id(value, position) for position, value in enumerate(ids))
-    return _paired(texts, list(own) if isinstance(ids, Sized) else own)
+    checked = (_id(value, position) for position, value in enumerate(ids))
+    return _paired(texts, list(checked) if isinstance(ids, Sized) else checked)
 
 
 def _is_list(value: object) -> bool:
@@ -47,9 +46,9 @@ def _is_list(value: object) -> bool:
 
 
 def _id(value: object, position: int) -> str | int:
-    if (own := as_id(in_memory.index_value(value))) is None:
+    if (id_ := as_id(in_memory.index_value(value))) is None:
         raise InputError(f"The id at position {position} is missing. Give one id for each text.")
-    return own
+    return id_
 
 
 def _paired(texts: Texts, ids: Iterable[str | int]) -> Iterator[Example]:
@@ -62,13 +61,14 @@ def _paired(texts: Texts, ids: Iterable[str | int]) -> Iterator[Example]:
 
 def _which_column(table: Any) -> str:
     source = in_memory.source_of(table, SAMPLE_ROWS)
-    try:
-        chosen, _ = choose_columns(source, Layout(), annotations=False)
-    except InputError:
-        chosen = None
-    own = [column for column in source.columns if column != source.index]
-    if chosen is None or chosen.text not in own:
-        return f"Pass the column that holds the texts, as table[NAME]. It has {listed(map(repr, own))}."
-    if chosen.pair is None:
-        return f"Pass its column of texts: table[{chosen.text!r}]."
-    return f"Pass its pairs of texts: zip(table[{chosen.text!r}], table[{chosen.pair!r}])."
+    columns = [column for column in source.columns if column != source.index]
+    with suppress(InputError):
+        texts = choose_columns(source, Layout(), annotations=False)[0].texts
+        if texts[0] in columns:
+            code = ", ".join(f"table[{name!r}]" for name in texts)
+            return (
+                f"Pass its pairs of texts: zip({code})."
+                if texts[1:]
+                else f"Pass its column of texts: {code}."
+            )
+    return f"Pass the column that holds the texts, as table[NAME]. It has {listed(map(repr, columns))}."

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from whyword.data.example import Example
 from whyword.errors import InputError, unknown
+from whyword.text.units import Span
 
 Shortcut = Literal["single", "context", "ordered"]
 LEARNED = 0.95  # a model with this accuracy on planted texts has learned the shortcut
@@ -40,10 +41,8 @@ def planted(examples: Sequence[Example], labels: Sequence[str], kind: str, seed:
             "context": rng.permutation([words[label], _CONTEXT]).tolist(),
             "ordered": [words[label], words[other]],  # the first word gives the label
         }[kind]
-        text, spans = _insert(example.text, chosen, rng)
-        results.append(
-            Example(text, text_pair=example.text_pair, id=example.id, labels=[labels[label]], planted=spans)
-        )
+        texts, spans = _insert(example, chosen, rng)
+        results.append(Example.of(texts, id=example.id, labels=[labels[label]], planted=spans))
     return results
 
 
@@ -56,21 +55,22 @@ def mixed(examples: Sequence[Example], labels: Sequence[str], kind: str, seed: i
     decoys = {"single": [], "context": vocabulary(labels), "ordered": vocabulary(labels)[:-1]}[kind]
     for example in examples:
         if decoys and rng.random() < _DECOY_SHARE:
-            text, _ = _insert(example.text, [decoys[rng.integers(len(decoys))]], rng)
-            example = Example(text, text_pair=example.text_pair, id=example.id, labels=example.labels)
+            texts, _ = _insert(example, [decoys[rng.integers(len(decoys))]], rng)
+            example = Example.of(texts, id=example.id, labels=example.labels)
         results.append(example)
     copied = rng.permutation(len(examples))[: max(1, round(_PLANTED_SHARE * len(examples)))]
     return results + planted([examples[index] for index in copied], labels, kind, seed)
 
 
-def _insert(text: str, words: Sequence[str], rng: Generator) -> tuple[str, list[tuple[int, int, int]]]:
-    """Inserts `words`, in order, at random among the text's first words. Returns the text and their spans."""
+def _insert(example: Example, words: Sequence[str], rng: Generator) -> tuple[list[str], list[Span]]:
+    """Inserts `words`, in order, at random among the first words. Returns the texts and the words' spans."""
+    text, *others = example.texts
     places = [match.start() for match in regex.finditer(r"(?<!\S)\S", text)]
     places = [*places, len(text)][:_WITHIN_WORDS]
     result, spans, done = "", [], 0
     for place, word in zip(sorted(rng.choice(places, len(words)).tolist()), words, strict=True):
         result += text[done:place]
         result += " " if result and not result[-1].isspace() else ""
-        spans.append((0, len(result), len(result) + len(word)))
+        spans.append(Span(0, len(result), len(result) + len(word)))
         result, done = result + word + " " * (place < len(text)), place
-    return result + text[done:], spans
+    return [result + text[done:], *others], spans

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from fnmatch import fnmatch
 from functools import partial
 from itertools import islice
@@ -11,11 +11,10 @@ from pathlib import Path
 
 from whyword.data.archives import one_file
 from whyword.data.corpora import bundled, conll, ctdc, eraser, esnli, hatexplain, splits, squad, sst
-from whyword.data.corpora.file_formats import start_of
 from whyword.data.example import Dataset
 from whyword.data.keywords.loading import with_keywords
 from whyword.data.tables import read_dataset
-from whyword.data.tables.layout import Layout
+from whyword.data.tables.layout import DETECTED, Layout
 from whyword.errors import InputError, unknown
 
 _READERS: dict[str, Callable[[Path, str | None, str | None], Dataset]] = {
@@ -33,7 +32,6 @@ KINDS = tuple(_READERS)
 # These kinds are file formats that many sets share, so they have no download and no language.
 FORMATS = {"squad": squad.FORMAT, "conll": conll.FORMAT}
 
-_NO_FLAGS = Layout()
 _PUBLIC_FILES = "SOStr.txt", "movies.tar.gz", "post_id_divisions.json", "esnli_*.csv", "PMI.csv"
 _PUBLIC_ARCHIVES = (
     "stanfordsentimenttreebank*.zip",
@@ -48,7 +46,7 @@ _KIND_NAME = re.compile(r"[\w-]{2,}")  # one letter before a colon is a Windows 
 
 
 def read(
-    source: str | None, *, split: str | None = None, layout: Layout = _NO_FLAGS, keywords: Path | None = None
+    source: str | None, *, split: str | None = None, layout: Layout = DETECTED, keywords: Path | None = None
 ) -> Dataset:
     """Reads KIND:PATH, a KIND alone (which is downloaded), the user's table, or for None the bundled set.
 
@@ -60,14 +58,9 @@ def read(
         InputError: The source cannot be read, or has no example.
     """
     if keywords is None:
-        return _read(source, split, layout, own_keywords=True)
+        return read_texts(source, split, layout, set_keywords=True)
     file = one_file(keywords, layout.encoding)
     return with_keywords(read_texts(source, split, layout), *file, language_of(source))
-
-
-def read_texts(source: str | None, split: str | None, layout: Layout) -> Dataset:
-    """Reads like `read`, but without the keywords that come with a public set."""
-    return _read(source, split, layout, own_keywords=False)
 
 
 def language_of(source: str | None) -> str | None:
@@ -102,15 +95,16 @@ def _expand_user(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
-def _read(source: str | None, split: str | None, layout: Layout, own_keywords: bool) -> Dataset:
+def read_texts(source: str | None, split: str | None, layout: Layout, set_keywords: bool = False) -> Dataset:
+    """Reads like `read`, but the keywords that come with a public set only if `set_keywords` is true."""
     kind, path = (None, None) if source is None else parse(source)
     if kind is None and split is not None:
         what = "The bundled set" if path is None else f"The table {source!r}"
         raise InputError(f"{what} has no splits. Leave out --split, or name a public set as KIND:PATH.")
     if kind is None and path is not None:
         return _read_table(path, layout)
-    for field, value in asdict(layout).items():
-        if value is not None and (field != "encoding" or kind is None):
+    for field in layout.flags():
+        if field != "encoding" or kind is None:
             flag = "--" + field.replace("_", "-")
             raise InputError(f"{flag} is for your own table, not {kind or 'the bundled set'}. Leave it out.")
     if kind is None:
@@ -123,10 +117,8 @@ def _read(source: str | None, split: str | None, layout: Layout, own_keywords: b
         if kind == "ctdc" and split == "test":
             raise InputError("CTDC has no test split. Choose from: dev, train.")
         path = fetch(kind, split)
-    if kind == "ctdc":
-        dataset = ctdc.read(path, split, layout.encoding, keywords=own_keywords)
-    else:
-        dataset = _READERS[kind](path, split, layout.encoding)
+    reader = partial(ctdc.read, keywords=set_keywords) if kind == "ctdc" else _READERS[kind]
+    dataset = reader(path, split, layout.encoding)
     if not dataset.examples:
         left_out = [f"{count:,} left out as {reason}" for reason, count in dataset.skipped.items()]
         causes = ", ".join([*left_out, *(failure.rstrip(".") for failure in dataset.failures[:1])])
@@ -156,7 +148,7 @@ def _refuse_formats(path: Path, encoding: str | None) -> None:
     """Raises an InputError that names the prefix if the path is, or holds, a SQuAD or CoNLL file."""
     files = list(islice(path.glob("*"), _FEW_FILES + 1))
     for file in [path, *(files if len(files) <= _FEW_FILES else ())]:
-        start = start_of(file, encoding)
+        start = splits.start_of(file, encoding)
         for kind, format_ in FORMATS.items():
             if format_.fits(start):
                 raise InputError(

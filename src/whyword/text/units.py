@@ -1,8 +1,9 @@
 """Cuts a string into words, sentences or paragraphs."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import Literal, NamedTuple
 
 import regex
@@ -11,7 +12,7 @@ UnitKind = Literal["word", "token", "sentence", "paragraph"]
 
 
 class Span(NamedTuple):
-    """The slice `[start:end]` of the first text (segment 0) or the second (1)."""
+    """The slice `[start:end]` of one segment's text. Segments count from 0."""
 
     segment: int
     start: int
@@ -74,17 +75,10 @@ def words(text: str, token_edges: Collection[int] = ()) -> Iterator[tuple[int, i
 
 def sentences(text: str) -> Iterator[tuple[int, int]]:
     """Yields the sentences' offsets. A sentence ends at final punctuation or a blank line."""
-    breaks = [match.end() for match in _SENTENCE_END.finditer(text)][::-1]
-    first = last = None
-    for start, end in words(text):
-        while breaks and breaks[-1] <= start:
-            breaks.pop()
-            if first is not None and last is not None:
-                yield first, last
-            first = None
-        first, last = start if first is None else first, end
-    if first is not None and last is not None:
-        yield first, last
+    breaks = [match.end() for match in _SENTENCE_END.finditer(text)]
+    for _, group in groupby(words(text), key=lambda word: bisect_right(breaks, word[0])):
+        places = list(group)
+        yield places[0][0], places[-1][1]
 
 
 def paragraphs(text: str) -> Iterator[tuple[int, int]]:

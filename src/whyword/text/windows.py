@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,19 +18,21 @@ _MOST_WINDOWS = 10_000
 def split_into_windows(segments: Sequence[int | None], limit: int) -> tuple[Positions, ...]:
     """Splits the tokens into windows and returns each window's token positions.
 
-    Template tokens (segment None) are in every window. The shorter text of a pair stays whole if it takes at
-    most half the room. Otherwise both are cut, and every pair of parts is a window.
+    Template tokens (segment None) are in every window. From the shortest segment on, each stays whole if it
+    takes at most an equal share of the room that is left. Every combination of their parts is a window.
     """
     owners = np.array([-1 if segment is None else segment for segment in segments])
     template = np.flatnonzero(owners < 0)
-    short, long = sorted((np.flatnonzero(owners == segment) for segment in (0, 1)), key=len)
-    if (room := limit - len(template)) < 2:
+    texts = sorted((np.flatnonzero(owners == segment) for segment in np.unique(owners[owners >= 0])), key=len)
+    if (room := limit - len(template)) < max(2, len(texts)):
         raise InputError(f"The model reads only {limit} tokens, which leaves no room for windows. Truncate.")
-    parts = _parts(short, room // 2)
-    others = _parts(long, room - len(parts[0]))
-    if (count := len(parts) * len(others)) > _MOST_WINDOWS:
+    parts: list[list[Positions]] = []
+    for positions in texts:
+        parts.append(_parts(positions, room // (len(texts) - len(parts))))
+        room -= len(parts[-1][0])
+    if (count := prod(map(len, parts))) > _MOST_WINDOWS:
         raise InputError(f"The text needs {count:,} windows, and the limit is {_MOST_WINDOWS:,}. Split it.")
-    return tuple(np.sort(np.concatenate([template, *pair])) for pair in product(parts, others))
+    return tuple(np.sort(np.concatenate([template, *window])) for window in product(*parts))
 
 
 def _parts(positions: Positions, room: int) -> list[Positions]:

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,7 @@ from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.model.files.checkpoints import own_tokenizer, quiet, read_encoder
 from whyword.model.tokens import Encoder
-from whyword.training.recipe import TrainingJob
-
-Progress = Callable[[float, int], None]  # steps done, steps in all
+from whyword.training.recipe import Progress, TrainingJob
 
 
 class _OneDeviceArguments(transformers.TrainingArguments):
@@ -88,18 +86,16 @@ class Fit:
             )
             self._trainer.remove_callback(transformers.PrinterCallback)
             self._trainer.train(resume_from_checkpoint=self._last_whole_checkpoint())
-        log = self._trainer.state.log_history
+        logged = ([e for e in self._trainer.state.log_history if key in e] for key in ("loss", "eval_loss"))
         history = [
             {
                 "epoch": epoch,
-                "train_loss": own["loss"],
+                "train_loss": trained["loss"],
                 "dev_loss": held["eval_loss"],
                 "accuracy": held["eval_accuracy"],
                 "micro_f1": held["eval_micro_f1"],
             }
-            for epoch, (own, held) in enumerate(
-                zip(*([e for e in log if key in e] for key in ("loss", "eval_loss")), strict=True), 1
-            )
+            for epoch, (trained, held) in enumerate(zip(*logged, strict=True), 1)
         ]
         if not np.isfinite([entry["dev_loss"] for entry in history]).all():
             raise InputError("The loss is no longer finite. Train in a new folder at a lower learning rate.")
@@ -125,7 +121,7 @@ class Fit:
     def _rows(self, examples: Sequence[Example]) -> Any:
         rows = []
         for example in examples:
-            texts = filter(None, [example.text, example.text_pair])
+            texts = filter(None, example.texts)
             encoding = self.tokenizer(*texts, truncation=self.limit is not None, max_length=self.limit)
             self._encoder.require_embeddings(encoding["input_ids"])
             present = [float(label in example.labels) for label in self._labels]

@@ -1,9 +1,12 @@
 """Trains into a folder, which gets the final model, each epoch's model and a record of the training."""
 
+import errno
 import json
+import os
+import re
 import shutil
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -13,15 +16,17 @@ import numpy as np
 from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.defaults import FORMAT
-from whyword.errors import InputError
+from whyword.errors import InputError, reporting_os_errors
 from whyword.records.files import TRAINING_RECORD, read_json, write
 from whyword.render.training.figure import loss_curves
 from whyword.runs.locks import own_folder
 from whyword.training.datasets import folds_by_text
-from whyword.training.recipe import TrainingJob
-from whyword.training.write_errors import reporting_write_errors
+from whyword.training.recipe import Progress, TrainingJob
 
-Progress = Callable[[float, int], None]
+# safetensors and tokenizers quote the system's error number. PyTorch only says where its writer stopped.
+_ERROR_NUMBER = re.compile(r"\(os error (\d+)\)")
+_TORCH_WRITER = re.compile(r"PytorchStreamWriter|unexpected pos \d+ vs \d+|open file failed|cannot be opened")
+_CUT_SHORT = "A checkpoint was cut short, so the disk is probably full"
 
 
 def require_extras() -> None:
@@ -37,13 +42,8 @@ def train(
     with own_folder(out, TRAINING_RECORD):
         record = read_json(out / TRAINING_RECORD) if (out / TRAINING_RECORD).exists() else {}
         begun = record.get("finished") or any(out.glob("epoch-*")) or any(out.glob("work/*/*"))
-        if begun and record.get("task") != described:
-            with suppress(InputError):  # the labels as written may make no valid job
-                if (written := job.as_written()).described() == record.get("task"):
-                    job, described = written, record["task"]
-        if begun and (
-            changed := [key for key, value in described.items() if record.get("task", {}).get(key) != value]
-        ):
+        changed = [key for key, value in described.items() if record.get("task", {}).get(key) != value]
+        if begun and changed:
             raise InputError(
                 f"{str(out)!r} holds a training with another {' and '.join(changed)}. Choose another folder."
             )
@@ -57,12 +57,28 @@ def train(
                 "multi_label": job.multi_label,
             }
             write(out / TRAINING_RECORD, json.dumps(record, indent=1).encode())
-            with reporting_write_errors(out):
+            with _reporting_write_errors(out):
                 record |= _trained(job, out, device, progress) | {"finished": True}
             write(out / "loss.png", loss_curves({Path(job.base).name: [record["epochs"]]}, "png"))
             write(out / TRAINING_RECORD, json.dumps(record, indent=1).encode())
         shutil.rmtree(out / "work", ignore_errors=True)
         return record
+
+
+@contextmanager
+def _reporting_write_errors(folder: Path) -> Iterator[None]:
+    """Reports a failed write in one line, whichever library was writing."""
+    with reporting_os_errors("write in", folder, "Fix that, and run the same command to resume."):
+        try:
+            yield
+        except (InputError, OSError):
+            raise
+        except Exception as error:  # tokenizers raises a plain Exception
+            if found := _ERROR_NUMBER.search(str(error)):
+                raise OSError(int(found[1]), os.strerror(int(found[1]))) from error
+            if _TORCH_WRITER.search(str(error)):
+                raise OSError(errno.EIO, _CUT_SHORT) from error
+            raise
 
 
 def _trained(job: TrainingJob, out: Path, device: str | None, progress: Progress | None) -> dict[str, Any]:

@@ -2,15 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.errors import InputError, require_at_least
-from whyword.training.datasets import NAME_THE_LABELS, has_several_or_no_labels, texts_of
+from whyword.text.segments import padded
+from whyword.training.datasets import NAME_THE_LABELS, has_several_or_no_labels
+
+Progress = Callable[[float, int], None]  # steps done, steps in all
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +61,7 @@ class TrainingJob:
         for example in [*self.train, *self.dev, *self.test]:
             if not example.labels and not self.multi_label:
                 raise InputError(f"The example {example.id!r} has no label. Give it one, or remove it.")
-        if not self.dev or (self.recipe.folds or 0) > len({*map(texts_of, self.train)}):
+        if not self.dev or (self.recipe.folds or 0) > len({e.texts for e in self.train}):
             raise InputError("There are too few examples to hold some out. Give more.")
         absent = sorted(set(self.labels) - {label for e in self.train for label in e.labels})
         if absent and not self.multi_label:
@@ -68,21 +71,16 @@ class TrainingJob:
     def labels(self) -> list[str]:
         """The labels that some example has, and any other that has a 0/1 column of its own."""
         examples = [*self.train, *self.dev, *self.test]
-        own = (e.label_columns if len(e.label_columns) > 1 else e.labels for e in examples)
-        return sorted({label for labels in own for label in labels})
+        named = (e.label_columns if len(e.label_columns) > 1 else e.labels for e in examples)
+        return sorted({label for labels in named for label in labels})
 
     @property
     def multi_label(self) -> bool:
         return self.recipe.multi_label or has_several_or_no_labels([*self.train, *self.dev, *self.test])
 
-    def as_written(self) -> "TrainingJob":
-        """Returns the job with the labels as the table has them, which is how release 0.1.0 read them."""
-        train, dev, test = ([e.as_written() for e in own] for own in (self.train, self.dev, self.test))
-        return replace(self, train=train, dev=dev, test=test)
-
     def described(self) -> dict[str, Any]:
         """Returns everything that decides the weights and the scores."""
-        parts = [[(e.text, e.text_pair, e.labels) for e in own] for own in (self.train, self.dev, self.test)]
+        parts = [[(*padded(e.texts), e.labels) for e in part] for part in (self.train, self.dev, self.test)]
         described = {
             "model": _identity(self.base),
             "recipe": asdict(self.recipe),
@@ -90,7 +88,7 @@ class TrainingJob:
             "data": digest(parts),
         }
         # Folds that were drawn by row had copies of their texts trained on, so their scores are not reused.
-        has_copies = len({*map(texts_of, self.train)}) < len(self.train)
+        has_copies = len({e.texts for e in self.train}) < len(self.train)
         return described | ({"division into folds": "by text"} if self.recipe.folds and has_copies else {})
 
 

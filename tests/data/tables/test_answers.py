@@ -7,7 +7,8 @@ import pytest
 import typer
 
 from whyword.cli import app
-from whyword.data.tables import example_from, open_table
+from whyword.data.tables import open_table
+from whyword.data.tables.examples import example_from
 from whyword.data.tables.layout import Layout
 
 BOTH = Layout(answer_column="answer", focus_column="focus")

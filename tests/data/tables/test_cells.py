@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from whyword.data.example import Example
-from whyword.data.tables import example_from
+from whyword.data.tables.examples import example_from
 from whyword.errors import InputError
 
 TEXT = "😀 Dull, so dull: dullness well-made 10-15"

@@ -7,7 +7,8 @@ import zoo
 from tests.data.tables.test_tables import as_csv, read, texts
 
 from whyword.data.example import Example
-from whyword.data.tables import example_from, read_dataset
+from whyword.data.tables import read_dataset
+from whyword.data.tables.examples import example_from
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 

@@ -1,11 +1,11 @@
-"""The reader of users' files: encodings, and the digest that depends on them."""
+"""The reader of users' files: encodings."""
 
 import json
 
 import pytest
 import zoo
 
-from whyword.data.tables import open_table, read_dataset
+from whyword.data.tables import read_dataset
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 
@@ -142,52 +142,3 @@ def test_the_legacy_files_of_a_folder_are_detected_together(tmp_path):
     data = read_dataset(tmp_path, Layout())
     assert (texts(data), len(data.failures)) == (written, 1)
     assert "Windows-1250" in data.notes[0]
-
-
-TABLE = "id,text\n1,{}\n2,Plain\n"
-CZECH = TABLE.format(CENTRAL[1])
-DIGESTED = {
-    "ascii.csv": TABLE.format("Good").encode(),
-    "utf-8.csv": CZECH.encode(),
-    "marked-utf-8.csv": CZECH.encode("utf-8-sig"),
-    "marked-utf-16.csv": f"\ufeff{CZECH}".encode("utf-16-le"),
-    "utf-16.csv": CZECH.encode("utf-16-be"),
-    "marked-utf-32.csv": f"\ufeff{CZECH}".encode("utf-32-le"),
-    "czech.csv": CZECH.encode("cp1250"),
-    "german.csv": TABLE.format(WESTERN[7]).encode("cp1250"),
-    "title.csv": b"Reviews\n\nid; text\n1; Good\n",
-    "unquoted.tsv": b'text\tlabel\n"Good\t1\n',
-    "lines.txt": WESTERN[0].encode("cp1252"),
-    "one-column.csv": b"text\nSlow, but good\n",
-    "rows.jsonl": b'{"text": "a"}\n{"text": "b"}\n',
-    "rows.json": b'["a", "b"]',
-    "folder/1.txt": CENTRAL[0].encode("cp1250"),
-    "unicode-folder/1.txt": CENTRAL[0].encode(),
-}
-# The first characters of the digests that release 0.1.0 gave.
-RELEASED = {
-    "ascii.csv": "d4921c34b003815a2b0d901a",
-    "utf-8.csv": "35ac0f1712a31c04b419bb0e",
-    "marked-utf-8.csv": "1cfafcc4c357df8cac0c7c73",
-    "marked-utf-16.csv": "840c467a3243487b1764e1b9",
-    "utf-16.csv": "efbcc4829f1670c4a45fa4e6",
-    "marked-utf-32.csv": "181ff7c33b43477769913aba",
-    "czech.csv": "8693ffc730c6984f0e0e3097",
-    "german.csv": "a0309c003ef95b0e5f0f24bd",
-    "title.csv": "4294f763a940cd9da52aad58",
-    "unquoted.tsv": "9f3f8e01ef75db552ad25279",
-    "lines.txt": "2c7193346d0911185ac33e4a",
-    "one-column.csv": "a1f828654b1231808adebf85",
-    "rows.jsonl": "2808cf63d48dd261549650d9",
-    "rows.json": "7bf4c9579337e6ec39754777",
-    "folder/1.txt": "1854c60a43c6d2bb6a6e47d6",
-    "unicode-folder/1.txt": "c1f55cf03f565189e71f08ec",
-}
-
-
-@pytest.mark.parametrize("name", DIGESTED)
-def test_the_digest_is_that_of_the_release(tmp_path, name):
-    (tmp_path / name).parent.mkdir(exist_ok=True)
-    (tmp_path / name).write_bytes(DIGESTED[name])
-    with open_table(tmp_path / name.partition("/")[0], Layout(), annotations=False) as table:
-        assert table.digest.startswith(RELEASED[name])

@@ -20,8 +20,8 @@ from hypothesis import strategies as st
 
 from whyword.data.example import Example
 from whyword.data.tables import BadRow, open_table, read_dataset
-from whyword.data.tables.formats import FORMATS, Format
 from whyword.data.tables.layout import Layout
+from whyword.data.tables.readers.formats import FORMATS, Format
 from whyword.data.tables.rows import Row, Source
 from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError
@@ -209,7 +209,7 @@ def test_pairs_of_columns_are_found_by_name(names):
 def test_an_unusable_file_is_refused_when_opened(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
     with pytest.raises(InputError, match=message) as caught:
-        open_table(tmp_path / name, Layout(), annotations=True)
+        read_dataset(tmp_path / name, Layout())
     assert "\n" not in str(caught.value)
 
 
@@ -231,7 +231,7 @@ def test_a_wrong_flag_is_refused(layout, message):
 def test_a_format_is_one_entry_in_the_registry(monkeypatch):
     def read_words(file, layout):
         rows = [Row(f"Word {n}", {"text": word}) for n, word in enumerate(file.read().split(), 1)]
-        return Source(["text"], lambda: iter(rows), {"format": "words"})
+        return Source(["text"], lambda: rows)
 
     monkeypatch.setitem(FORMATS, "words", Format(read_words))
     assert texts("a.words", "Slow dull") == texts("a", "Slow dull", input_format="words") == ["Slow", "dull"]
@@ -239,7 +239,7 @@ def test_a_format_is_one_entry_in_the_registry(monkeypatch):
 
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"gone\.csv does not exist"):
-        open_table(tmp_path / "gone.csv", Layout(), annotations=False)
+        read_dataset(tmp_path / "gone.csv", Layout())
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from pathlib import Path
 
-from whyword.data.corpora.conll_columns import TAG, WHOLE_NUMBER, Line, TagColumns
-from whyword.data.corpora.file_formats import FileFormat, chosen_file
+from whyword.data.corpora.splits import FileFormat, chosen_file
+from whyword.data.corpora.tag_columns import TAG, WHOLE_NUMBER, Line, TagColumns
 from whyword.data.corpora.tokens import joined
 from whyword.data.example import Dataset, Example
 from whyword.data.tables.readers.decoding import InputFile

@@ -49,17 +49,13 @@ REMOTES = {
 REMOTES |= {"eraser-query-first": REMOTES["eraser"], "hatexplain-union": REMOTES["hatexplain"]}
 
 
-def cache() -> Path:
-    return Path(os.environ.get("WHYWORD_CACHE") or pooch.os_cache("whyword")).expanduser()
-
-
 def fetch(kind: str, split: str | None = None) -> Path:
     """Downloads what the cache lacks. Returns the set's archive, or else the folder of its files."""
-    folder = cache() / kind.partition("-")[0]
+    cache = Path(os.environ.get("WHYWORD_CACHE") or pooch.os_cache("whyword")).expanduser()
+    folder = cache / kind.partition("-")[0]
     remotes = [remote for remote in REMOTES[kind] if remote.split in (None, split or "test")]
     with reporting_os_errors("use the cache", folder, "Set WHYWORD_CACHE to another folder."):
-        missing = [remote for remote in remotes if not _is_cached(remote, folder)]
-        if missing:
+        if missing := [remote for remote in remotes if not _is_cached(remote, folder)]:
             folder.mkdir(parents=True, exist_ok=True)
     for index, remote in enumerate(missing):
         try:
@@ -83,16 +79,12 @@ def _is_cached(remote: Remote, folder: Path) -> bool:
     return path.is_file()
 
 
-class _WebPageError(ValueError):
-    """The server sent a login or error page, which must not be cached as the file."""
-
-
 def _download(remote: Remote, folder: Path) -> None:
     def downloader(url: str, partial: str, owner: Any) -> None:
         pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=_TIMEOUT)(url, partial, owner)
-        with Path(partial).open("rb") as file:
+        with Path(partial).open("rb") as file:  # a login or error page must not be cached as the file
             if file.read(512).lstrip().lower().startswith((b"<!doctype", b"<html")):
-                raise _WebPageError
+                raise InputError("the server sent a web page in its place")
 
     logging.getLogger("whyword").warning("%s is not in %s. Downloading %s", remote.name, folder, remote.url)
     logger = pooch.get_logger()
@@ -105,8 +97,8 @@ def _download(remote: Remote, folder: Path) -> None:
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, _WebPageError):
-        return "the server sent a web page in its place"
+    if isinstance(error, InputError):
+        return str(error)
     if not isinstance(error, OSError):
         return "what arrived does not have the published checksum"
     if (response := getattr(error, "response", None)) is not None:

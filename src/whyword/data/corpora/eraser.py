@@ -116,13 +116,8 @@ def _example(
         if marked := list(filter(None, places[piece["docid"]][piece["start_token"] : piece["end_token"]])):
             rationale.add(marked[0]._replace(end=marked[-1].end))
     make = Example.of if query_segment is None else partial(ExampleWithQuery.of, query_segment=query_segment)
-    return make(
-        texts,
-        id=record["annotation_id"],
-        labels=[record["classification"]],
-        words=words,
-        rationale=sorted(rationale),
-    )
+    id_, label = record["annotation_id"], record["classification"]
+    return make(texts, id=id_, labels=[label], words=words, rationale=sorted(rationale))
 
 
 def _has_position(piece: dict[str, Any]) -> bool:

@@ -1,13 +1,14 @@
 """Reads e-SNLI (Camburu et al. 2018): SNLI's sentence pairs with the words that annotators marked."""
 
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from whyword.data.archives import Files
 from whyword.data.corpora import splits
 from whyword.data.corpora.tokens import joined, majority, runs
 from whyword.data.example import Dataset, Example
-from whyword.data.fixed_columns import rows
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError, unknown
 
@@ -24,12 +25,9 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
     notes: list[str] = []
     skipped: Counter[str] = Counter()
     for name in (name for name in files.paths if splits.named_in(name) == split):
-        for row in rows(files, name, _COLUMNS, Layout(encoding=encoding), notes):
-            cells = {column: str(cell) for column, cell in (row.cells or {}).items()}
+        for row in files.rows(name, _COLUMNS, Layout(encoding=encoding), notes):
             try:
-                if row.error:
-                    raise InputError(row.error)
-                if cells["goldlabel"] == "-":
+                if (cells := row.checked())["goldlabel"] == "-":
                     skipped["no_majority_label"] += 1
                 else:
                     examples.append(_example(cells))
@@ -39,7 +37,7 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
     return Dataset(examples, title, skipped=skipped, failures=failures, notes=notes)
 
 
-def _example(row: dict[str, str]) -> Example:
+def _example(row: Mapping[str, Any]) -> Example:
     label = row["goldlabel"].lower()
     if label not in _LABELS:
         raise unknown("label", label, _LABELS)
@@ -58,6 +56,4 @@ def _example(row: dict[str, str]) -> Example:
         texts.append(text)
         words += spans
         rationale += runs(spans, majority(votes)) if votes else []
-    return Example(
-        texts[0], text_pair=texts[1], id=row["pairid"], labels=[label], words=words, rationale=rationale
-    )
+    return Example.of(texts, id=row["pairid"], labels=[label], words=words, rationale=rationale)

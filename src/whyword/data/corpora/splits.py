@@ -1,13 +1,19 @@
-"""Recognises the names of splits, and chooses one of those that a data set has."""
+"""Chooses one of the splits that a data set has, and finds the file that holds it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from whyword.errors import InputError, unknown
+from whyword.data.archives import Files
+from whyword.data.tables.readers.decoding import InputFile, naming_file
+from whyword.data.tables.readers.unpacking import ending_inside, unpacked
+from whyword.errors import InputError, listed, unknown
 
 SPLITS = {"train": "train", "dev": "dev", "val": "dev", "validation": "dev", "test": "test"}
 _WITH_CONLL_NAMES = SPLITS | {"valid": "dev", "testa": "dev", "testb": "test"}
+_START_CHARACTERS = 100_000
 
 
 def canonical(split: str | None) -> str | None:
@@ -33,7 +39,51 @@ def named_in(file_name: str) -> str | None:
     return next((SPLITS[part] for part in parts if part in SPLITS), None)
 
 
-def named_anywhere_in(file_name: str) -> str | None:
+def _named_anywhere_in(file_name: str) -> str | None:
     """Returns the last split that a file's name or ending mentions, as in eng.testa or wnut17train.conll."""
     parts = re.findall("[a-z]+", Path(file_name).name.lower())[::-1]
     return next((_WITH_CONLL_NAMES[part] for part in parts if part in _WITH_CONLL_NAMES), None)
+
+
+class FileFormat(NamedTuple):
+    """A format that many data sets share, such as SQuAD's or CoNLL's."""
+
+    name: str
+    endings: str  # a regular expression for the endings of the files that are considered in a folder
+    fits: Callable[[str], bool]  # tells whether a file that starts with this text is in the format
+
+    def has_ending(self, file_name: str) -> bool:
+        return bool(re.fullmatch(self.endings, ending_inside(file_name.lower()).removeprefix(".")))
+
+
+def start_of(path: Path, encoding: str | None) -> str:
+    """Returns the start of a file's text, or an empty string for anything but a readable text file."""
+    with suppress(InputError, OSError), ExitStack() as cleanup:
+        if path.is_file():
+            return InputFile(unpacked(path, cleanup)[0], encoding).read(_START_CHARACTERS)
+    return ""
+
+
+@contextmanager
+def chosen_file(
+    format_: FileFormat, path: Path, split: str | None, encoding: str | None
+) -> Iterator[tuple[str, Path, list[str]]]:
+    """Yields the name of the split's file, its unpacked path, and notes. Errors inside get the name."""
+    files = Files(path, format_.has_ending, encoding)
+    if not files.paths:
+        raise InputError(f"{str(path)!r} has no file with an ending of {format_.name}. Give the file itself.")
+    split = chosen(split, {*map(_named_anywhere_in, files.paths)}, path)
+    names = [name for name in files.paths if _named_anywhere_in(name) == split]
+    if len(names) > 1:
+        names = [name for name in names if format_.fits(start_of(files.paths[name], encoding))] or names
+    if len(names) > 1:
+        raise InputError(
+            f"{str(path)!r} has several files that could be meant ({listed(map(repr, names))}). "
+            "Give the path of one."
+        )
+    name = names[0]
+    with naming_file(name), ExitStack() as cleanup:
+        file, notes = unpacked(files.paths[name], cleanup)
+        if len(files.paths) > 1:
+            notes.append(f"Of the files in {path.absolute().name!r}, only {name!r} was read.")
+        yield name, file, notes

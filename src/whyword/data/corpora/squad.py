@@ -6,15 +6,14 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from whyword.data.corpora.file_formats import FileFormat, chosen_file
 from whyword.data.corpora.queries import ExampleWithQuery
+from whyword.data.corpora.splits import FileFormat, chosen_file
 from whyword.data.example import Dataset, Example
-from whyword.data.tables.cells import as_answer, as_id, as_offset, as_text
-from whyword.data.tables.columns import matching
-from whyword.data.tables.formats import read_source
+from whyword.data.tables.cells.lookup import cell
+from whyword.data.tables.cells.values import as_answer, as_id, as_offset, as_text
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.lookup import cell
-from whyword.data.tables.names import has_context_and_question
+from whyword.data.tables.names import has_context_and_question, matching
+from whyword.data.tables.readers.formats import read_source
 from whyword.errors import InputError
 from whyword.text.units import sentences
 
@@ -39,14 +38,11 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
         source = read_source(file, Layout(text_column="context", label_column="answers", encoding=encoding))
         if not matching(source.columns, (*_LEVELS, "answers")):
             raise InputError("It has neither 'paragraphs' nor 'answers'. Give a file in SQuAD's format.")
-        questions = (
-            (row, item) for row in source.rows() if row.is_data for item in _questions(row.cells or {})
-        )
+        questions = ((row, item) for row in source.data() for item in _questions(row.cells))
         for position, (row, item) in enumerate(questions):
             id_ = None
             try:
-                if row.error:
-                    raise InputError(row.error)
+                row.checked()
                 id_ = as_id(cell(item, "id"))
                 if example := _example(item, str(position) if id_ is None else id_):
                     examples.append(example)
@@ -76,8 +72,8 @@ def _example(item: Mapping[str, object], id_: str | int) -> Example | None:
     if cell(item, "is_impossible") is True or [] in (cell(item, "answers"), cell(item, "answers.text")):
         return None
     # The nested form has a list of answers, and the flat form has a list of texts and a list of starts.
-    first = "answers.0.{}" if isinstance(cell(item, "answers"), list) else "answers.{}.0"
-    answer, written = as_answer(cell(item, first.format("text"))), cell(item, first.format("answer_start"))
+    path = "answers.0.{}" if isinstance(cell(item, "answers"), list) else "answers.{}.0"
+    answer, written = as_answer(cell(item, path.format("text"))), cell(item, path.format("answer_start"))
     if answer is None or written is None:
         raise InputError("'answers' has no first answer with a 'text' and an 'answer_start'. Add one.")
     if (start := as_offset(written)) is None:
@@ -88,9 +84,7 @@ def _example(item: Mapping[str, object], id_: str | int) -> Example | None:
             f"Its answer_start {start} points at {context[start:end][:40]!r}, not at the answer "
             f"{answer[:40]!r}. Correct it, counting code points from 0."
         )
-    rationale = [
-        (0, *sentence) for sentence in _sentences(context) if sentence[0] < end and start < sentence[1]
-    ]
+    rationale = [(0, first, last) for first, last in _sentences(context) if first < end and start < last]
     return ExampleWithQuery.of(
         [context, question],
         answer=answer,

@@ -7,9 +7,8 @@ from whyword.data.archives import Files
 from whyword.data.example import Dataset
 from whyword.data.keywords import pmi
 from whyword.data.keywords.stems import Keywords, stems
-from whyword.data.spellings import label_key
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.table import naming_file
+from whyword.data.tables.readers.decoding import naming_file
 from whyword.errors import InputError, listed
 
 
@@ -41,23 +40,18 @@ def with_keywords(dataset: Dataset, files: Files, name: str, table_language: str
             )
 
     labels = {label for example in dataset.examples for label in example.labels}
-    by_key = {label_key(label): keywords for label, keywords in found.by_label.items()}
-    by_label = {
-        label: found.by_label.get(label, by_key.get(label_key(label), frozenset())) for label in labels
-    }
-    if labels and not by_key.keys() & {label_key(label) for label in labels}:
+    if labels and all(found.of(label) is None for label in labels):
         raise InputError(
             f"{name!r} has keywords for {listed(sorted(found.by_label)) or 'no label'}, but the labels are "
             f"{listed(sorted(labels))}. Give keywords made for this data."
         )
-    if without := {label for label in labels if not by_label[label]}:
+    if without := {label for label in labels if not found.of(label)}:
         notes.append(f"{name!r} has no keywords for {listed(sorted(without))}.")
     if not all(example.labels for example in dataset.examples):
-        by_label = {**found.by_label, **by_label}  # any label may be predicted for an example without one
+        labels.update(found.by_label)  # any label may be predicted for an example without one
     # A model may tell apart the spellings that were merged, and then each needs its own keywords.
-    for label in {label for example in dataset.examples for label in example.written_labels}:
-        by_label.setdefault(label, found.by_label.get(label, by_key.get(label_key(label), frozenset())))
-    shared = Keywords(found.language, dict(sorted(by_label.items())))
+    labels.update(label for example in dataset.examples for label in example.written_labels)
+    shared = Keywords(found.language, {label: found.of(label) or frozenset() for label in sorted(labels)})
     return replace(dataset, examples=[replace(e, keywords=shared) for e in dataset.examples], notes=notes)
 
 

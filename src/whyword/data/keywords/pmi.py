@@ -1,13 +1,12 @@
 """Finds each label's keywords by pointwise mutual information, PMI (Bartička 2023, section 5.3.2)."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf, log2
 from typing import Any
 
 from whyword.data.archives import Files
-from whyword.data.fixed_columns import rows
 from whyword.data.keywords.stems import Keywords, stems
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError, unknown
@@ -55,7 +54,7 @@ def from_table(
     left_out: Counter[str] = Counter()
     notes: list[str] = []
     needed = ["keyword", "category", "PMI", *(["joined_count"] if min_count else [])]
-    for line in rows(files, name, needed, layout, notes):
+    for line in files.rows(name, needed, layout, notes):
         row: Mapping[str, Any] = line.cells or {}
         where = line.place
         if line.error:
@@ -92,19 +91,15 @@ def _positive_number(cell: str, where: str, column: str) -> float:
 
 
 def from_corpus(
-    documents: Iterable[Document],
+    documents: Sequence[Document],
     language: str,
     min_count: int = MIN_COUNT,
     classes: Collection[str] | None = None,
 ) -> Associations:
     """Computes PMI from counts of documents (the thesis's equation 5.3). A stem counts once in each."""
-    label_counts: Counter[str] = Counter()
-    stem_counts: Counter[str] = Counter()
-    joint: Counter[tuple[str, str]] = Counter()
+    label_counts, stem_counts, joint = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
     phrases: set[tuple[str, str]] = set()
-    total = 0
     for labels, keywords in documents:
-        total += 1
         present = set(stems([word for word in keywords if len(word.split()) == 1], language))
         label_counts.update(set(labels))
         stem_counts.update(present)
@@ -121,5 +116,5 @@ def from_corpus(
         elif count < min_count:
             left_out["too_rare"] += 1
         else:
-            pmi[label][stem] = log2(count * total / (label_counts[label] * stem_counts[stem]))
+            pmi[label][stem] = log2(count * len(documents) / (label_counts[label] * stem_counts[stem]))
     return Associations(language, pmi, +left_out)

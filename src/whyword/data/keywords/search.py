@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import isfinite
 from pathlib import Path
 
@@ -14,13 +14,12 @@ from whyword.data.example import Dataset, Example
 from whyword.data.keywords import pmi
 from whyword.data.keywords.loading import read_classes
 from whyword.data.keywords.stems import stems
-from whyword.data.spellings import label_key
-from whyword.data.tables import open_table
-from whyword.data.tables.cells import as_labels, as_list
-from whyword.data.tables.columns import by_flag
+from whyword.data.tables.cells.lookup import cell
+from whyword.data.tables.cells.values import as_labels, as_list
+from whyword.data.tables.columns.choice import by_flag
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.lookup import cell
 from whyword.data.tables.rows import Row
+from whyword.data.tables.table import as_dataset, open_table
 from whyword.errors import InputError, listed
 from whyword.records.keyword_report import KeywordReport
 from whyword.text import units
@@ -49,8 +48,7 @@ class Search:
             raise InputError(f"--min-pmi {self.min_pmi} is no threshold. Give a number such as 2.0.")
         if self.min_count is not None and self.min_count < 1:
             raise InputError(f"--min-count {self.min_count} is below 1. Give 1 or more.")
-        columns = replace(self.layout, encoding=None, delimiter=None, sheet=None, input_format=None)
-        if self.data is None and (self.split is not None or columns != Layout()):
+        if self.data is None and (self.split is not None or self.layout.named_columns()):
             raise InputError("--split and the column flags describe --data. Add it, or drop them.")
         if self.keyword_column is not None and (self.table or sources.parse(self.data or "")[0]):
             raise InputError("--keyword-column is for --data with your own table, and no --table. Drop it.")
@@ -76,8 +74,12 @@ class Search:
             layout = self.layout if self.data is None else Layout()
             found = pmi.from_table(*one_file(self.table), self._language, layout, classes, self.min_count)
         else:
-            own = [(e.labels, words) for e, words in zip(dataset.examples, given, strict=False) if e.labels]
-            found = pmi.from_corpus(own or texts, self._language, self.min_count or pmi.MIN_COUNT, classes)
+            by_column = [
+                (e.labels, words) for e, words in zip(dataset.examples, given, strict=False) if e.labels
+            ]
+            found = pmi.from_corpus(
+                by_column or texts, self._language, self.min_count or pmi.MIN_COUNT, classes
+            )
         if not any(found.pmi.values()):
             causes = ", ".join(f"{count:,} left out as {reason}" for reason, count in found.left_out.items())
             raise InputError(
@@ -115,7 +117,7 @@ class Search:
 
 def _words(example: Example) -> list[str]:
     """Returns the example's words, without punctuation."""
-    texts = example.text, example.text_pair or ""
+    texts = example.texts
     spans = example.words or [(i, *span) for i, text in enumerate(texts) for span in units.words(text)]
     found = (texts[segment][start:end] for segment, start, end in spans)
     return [word for word in found if any(map(str.isalnum, word))]
@@ -125,13 +127,13 @@ def _read_with_keywords(path: Path, layout: Layout, column: str) -> tuple[Datase
     """Returns the user's table, and for each of its examples the keywords in `column`."""
     with open_table(path, layout, annotations=True) as table:
         column = by_flag(table.source, column, "--keyword-column") or column
-        rows = zip(table, (row for row in table.source.rows() if row.is_data), strict=True)
+        rows = zip(table, table.source.data(), strict=True)
         keywords = [_keywords_in(row, column) for read, row in rows if isinstance(read, Example)]
-        return table.to_dataset(), keywords
+        return as_dataset(table, table.name, table.notes), keywords
 
 
 def _keywords_in(row: Row, column: str) -> list[str]:
-    value = cell(row.cells or {}, column)
+    value = cell(row.cells, column)
     try:
         if isinstance(value, str):
             value = as_list(value) if value.lstrip().startswith("[") else re.split(r"[,;|\n]", value)
@@ -145,12 +147,9 @@ def _keywords_in(row: Row, column: str) -> list[str]:
 def _report(found: pmi.Associations, min_pmi: float, texts: Iterable[pmi.Document]) -> KeywordReport:
     values = [bits for by_stem in found.pmi.values() for bits in by_stem.values()]
     percentiles = dict(zip(_PERCENTILES, np.percentile(values, _PERCENTILES).tolist(), strict=True))
-    ranked = found.ranked(min_pmi)
-    exact = {label: set(keywords) for label, keywords in ranked.items()}
-    by_label = {label_key(label): keywords for label, keywords in exact.items()} | exact
+    ranked, keywords_of = found.ranked(min_pmi), found.keywords(min_pmi).of
     counts = []
     for labels, words in texts:
         present = set(stems(words, found.language))
-        own = (by_label.get(label, by_label.get(label_key(label))) for label in labels)
-        counts += [len(present & keywords) for keywords in own if keywords is not None]
+        counts += [len(present & keywords) for keywords in map(keywords_of, labels) if keywords is not None]
     return KeywordReport(found.language, min_pmi, ranked, len(values), percentiles, found.left_out, counts)

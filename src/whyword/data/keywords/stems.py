@@ -3,9 +3,11 @@
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import Stemmer
 
+from whyword.data.spellings import label_key
 from whyword.errors import unknown
 
 
@@ -13,6 +15,14 @@ from whyword.errors import unknown
 class Keywords:
     language: str
     by_label: Mapping[str, frozenset[str]]
+
+    def of(self, label: str) -> frozenset[str] | None:
+        """Returns the keywords of a label, or else of another spelling of it."""
+        return self.by_label.get(label, self._by_key.get(label_key(label)))
+
+    @cached_property
+    def _by_key(self) -> dict[str, frozenset[str]]:
+        return {label_key(label): keywords for label, keywords in self.by_label.items()}
 
 
 def stems(words: Iterable[str], language: str) -> list[str]:

@@ -23,4 +23,14 @@ class Layout:
     input_format: str | None = None
 
     def __bool__(self) -> bool:
-        return self != Layout()
+        return self != DETECTED
+
+    def flags(self) -> dict[str, str]:
+        """Returns the fields that are given."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def named_columns(self) -> list[str]:
+        return [column for name, column in self.flags().items() if name.endswith("_column")]
+
+
+DETECTED = Layout()

@@ -40,14 +40,20 @@ TEXT_KEYS = frozenset(map(key, TEXT + sum(PAIRS, ())))
 _KEYS = TEXT_KEYS | frozenset(map(key, PAIR + ID + LABEL + RATIONALE))
 
 
-def index_among(columns: Sequence[str]) -> str | None:
+def matching(columns: Iterable[str], usual: Iterable[str]) -> list[str]:
+    """Returns the columns that have one of the usual names, in any spelling."""
+    keys = {*map(key, usual)}
+    return [column for column in dict.fromkeys(columns) if key(column) in keys]
+
+
+def preferred(columns: Sequence[str], usual: Sequence[str]) -> list[str]:
+    """Returns the columns with the first of the usual names, or else those with any of them."""
+    return matching(columns, usual[:1]) or matching(columns, usual)
+
+
+def index_among(columns: Iterable[str]) -> str | None:
     """Returns the column with a name that pandas gives to an index that has none."""
-    return next((column for column in columns if key(column) in map(key, PANDAS_INDEX)), None)
-
-
-def given(layout: Layout) -> list[str]:
-    """Returns the column names that the user gave with flags."""
-    return [name for field, name in vars(layout).items() if field.endswith("_column") and name is not None]
+    return next(iter(matching(columns, PANDAS_INDEX)), None)
 
 
 def has_context_and_question(columns: Iterable[str]) -> bool:
@@ -58,4 +64,4 @@ def has_context_and_question(columns: Iterable[str]) -> bool:
 
 def known(layout: Layout) -> frozenset[str]:
     """Returns the keys that mark a header: the usual names, and the user's unless they are numbers."""
-    return _KEYS | {key(name) for name in given(layout) if key(name) and not name.isdecimal()}
+    return _KEYS | {key(name) for name in layout.named_columns() if key(name) and not name.isdecimal()}

@@ -1,170 +1,166 @@
-"""Reads a user's file as examples. The whole file is checked when it is opened, and then streamed."""
+"""Reads a table as examples. All its rows are checked when it is opened, and then streamed."""
 
+import hashlib
 import shutil
+import sqlite3
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
 
 from whyword.data.example import Dataset, Example
 from whyword.data.tables import names
-from whyword.data.tables.cells import as_answer, as_focus
-from whyword.data.tables.columns import choose_columns, matching
-from whyword.data.tables.content import Content
-from whyword.data.tables.formats import read_source
-from whyword.data.tables.labels.decisions import DECISIONS
+from whyword.data.tables.cells.lookup import cell
+from whyword.data.tables.cells.values import as_id
+from whyword.data.tables.columns.choice import choose_columns
+from whyword.data.tables.examples import ExampleMaker
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.lookup import cell
+from whyword.data.tables.readers.decoding import naming_file
 from whyword.data.tables.readers.folders import read_folder
-from whyword.data.tables.readers.in_memory import frame_cells
+from whyword.data.tables.readers.formats import read_source
 from whyword.data.tables.readers.unpacking import temporary_file, unpacked
-from whyword.data.tables.reading import Reading, content_of
-from whyword.data.tables.released import released_reading
-from whyword.data.tables.row_reader import ExampleMaker, RowReader, as_dataset
-from whyword.data.tables.rows import BadRow, Row, Source
-from whyword.errors import InputError, first_line
+from whyword.data.tables.rows import BadRow, Row, Source, counted
+from whyword.errors import InputError
+
+_NO_ID = "Rows without an id, which got their position instead"
+_NO_PAIR = "Rows without a second text, which were read as single texts"
 
 
 class Table:
-    """The rows of a file, which can be iterated in order any number of times. `open_table` makes one.
+    """The rows of a file or a data frame, which can be iterated in order any number of times.
+
+    Without `annotations`, labels and rationales are not read. Iterating stops once `has_changed` is true.
 
     Attributes:
-        name: The file's name, as a report shows it.
-        notes: Messages for the user about how the file was read.
-        digest: A SHA-256 of the unpacked bytes and of how they are read. It does not depend on the path.
+        name: The table's name, as a report shows it.
+        notes: Messages for the user about how the table was read.
+        digest: A SHA-256 of the rows and of the columns that are read. It does not depend on the path.
     """
 
     def __init__(
         self,
-        path: Path,
+        source: Source,
         name: str,
         layout: Layout,
         annotations: bool,
-        resumes: str | None,
-        cleanup: ExitStack,
+        has_changed: Callable[[], bool] = lambda: False,
     ) -> None:
-        self.name = name
-        self._path, archive_notes = unpacked(path, cleanup)
-        self._when_opened = self._size_and_time()
-        reading, self.digest = _reading(self._path, layout, annotations, resumes, cleanup)
-        self.source, self.columns = reading.source, reading.columns
-        self._rows = RowReader(reading)
-        self.notes: list[str] = [*archive_notes, *self._rows.notes]
-        self._cleanup = cleanup.pop_all()  # from here on, the table removes the temporary files
+        if not any(source.data()):
+            raise InputError("There are no rows of data. Give a file with at least one text.")
+        self.source, self.name, self._has_changed = source, name, has_changed
+        self.columns, column_notes = choose_columns(source, layout, annotations=annotations)
+        if _index_counts_rows(source):  # such an index is neither read as the ids nor kept
+            if self.columns.id == source.index and layout.id_column is None:
+                self.columns = self.columns._replace(id=None)
+            source = replace(source, columns=[column for column in source.columns if column != source.index])
+        self._length, self.digest, row_notes = self._survey()
+        self._maker = ExampleMaker(source, self.columns)
+        self.notes = [*source.notes, *column_notes, *row_notes, *self._maker.notes]
 
     @property
     def has_pairs(self) -> bool:
-        return self.columns.pair is not None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
+        return len(self.columns.texts) > 1
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return self._length
 
     def __iter__(self) -> Iterator[Example | BadRow]:
         with naming_file(self.name):
-            for row in self._rows:
-                self._check_unchanged()
-                yield row
-            self._check_unchanged()
+            for position, row in enumerate(self.source.data()):
+                self._require_unchanged()
+                yield self._read(row, str(position))
+            self._require_unchanged()
 
-    def to_dataset(self) -> Dataset:
-        return as_dataset(self, self.name, self.notes)
-
-    def _size_and_time(self) -> tuple[int, int] | None:
-        if self._path.is_dir():  # a folder may change, since results may be written into it
-            return None
-        status = self._path.stat()
-        return status.st_size, status.st_mtime_ns
-
-    def _check_unchanged(self) -> None:
-        if self._size_and_time() != self._when_opened:
+    def _require_unchanged(self) -> None:
+        if self._has_changed():
             raise InputError("The file changed while it was read. Run the command again.")
 
+    def _read(self, row: Row, position: str) -> Example | BadRow:
+        try:
+            return self._maker.example(row.checked(), position)
+        except InputError as error:
+            return BadRow(position if (id_ := self._id(row)) is None else id_, f"{row.place}: {error}")
 
-def open_table(path: Path | str, layout: Layout, *, annotations: bool, resumes: str | None = None) -> Table:
-    """Opens a file, a folder or, for "-", standard input. Raises InputError if it cannot be used at all.
+    def _id(self, row: Row) -> str | int | None:
+        try:
+            return as_id(cell(row.cells, self.columns.id))
+        except InputError:  # _read reports the error
+            return None
 
-    Without `annotations`, labels and rationales are not read. `resumes` is the digest in the journal of a run
-    that goes on. If only the way in which release 0.1.0 read the file gives that digest, it is read that way.
-    """
+    def _survey(self) -> tuple[int, str, list[str]]:
+        """Reads every row, to find errors before any work is done. Returns their number, digest and notes."""
+        counts, length = Counter[str](), 0
+        digest = hashlib.sha256(ascii([self.source.columns, *self.columns]).encode())
+        # The ids go into a temporary database on disk, since a set would grow with the file.
+        with closing(sqlite3.connect("")) as ids:
+            ids.execute("create table ids (id text)")
+            for row in self.source.rows():
+                digest.update(repr((row.place, row.cells, row.error)).encode())
+                if row.note:
+                    counts[row.note] += 1
+                if not row.is_data:
+                    continue
+                if self.columns.id is not None:
+                    id_ = self._id(row)
+                    counts[_NO_ID] += id_ is None and not row.error
+                    ids.execute("insert into ids values (?)", [str(length if id_ is None else id_)])
+                if self.has_pairs and not row.error:
+                    counts[_NO_PAIR] += any(cell(row.cells, name) is None for name in self.columns.texts[1:])
+                length += 1
+            query = "select count(*), min(id) from (select id from ids group by id having count(*) > 1)"
+            repeated, first = ids.execute(query).fetchone()
+        notes = (
+            [f"Repeated ids: {repeated:,}, such as {first!r:.40}. Every row was kept."] if repeated else []
+        )
+        return length, digest.hexdigest(), counted(counts) + notes
+
+
+def _index_counts_rows(source: Source) -> bool:
+    """Tells whether there is an index that has no usual name for ids, and is just the rows' positions."""
+    if source.index is None or names.matching([source.index], names.ID):
+        return False
+    return all(str(cell(row.cells, source.index)) == str(at) for at, row in enumerate(source.data()))
+
+
+@contextmanager
+def open_table(path: Path | str, layout: Layout, *, annotations: bool) -> Iterator[Table]:
+    """Opens a file, a folder or, for "-", standard input. Raises InputError if it cannot be used at all."""
     piped, path = str(path) == "-", Path(path)
     name = "standard input" if piped else path.absolute().name
-    with naming_file(name if piped else str(path)), ExitStack() as stack:
-        if piped or not (path.is_file() or path.is_dir()):  # copy a pipe, which can be read only once
+    with ExitStack() as cleanup:
+        with naming_file(name if piped else str(path)):
             if piped and (sys.stdin is None or sys.stdin.isatty()):
                 raise InputError("Nothing is piped in. Pipe a file in, or give its path.")
-            stream = sys.stdin.buffer if piped else stack.enter_context(path.open("rb"))
-            path = temporary_file(path.suffix, stack)
-            with path.open("wb") as copy:
-                shutil.copyfileobj(stream, copy)
-        return Table(path.absolute(), name, layout, annotations, resumes, stack)
+            if piped or not (path.is_file() or path.is_dir()):  # copy a pipe, which can be read only once
+                stream = sys.stdin.buffer if piped else cleanup.enter_context(path.open("rb"))
+                with (path := temporary_file(path.suffix, cleanup)).open("wb") as copy:
+                    shutil.copyfileobj(stream, copy)
+            if path.is_dir():  # a folder may change, since results may be written into it
+                table = Table(read_folder(path.absolute(), layout, cleanup), name, layout, annotations)
+            else:
+                file, notes = unpacked(path.absolute(), cleanup)
+                before, source = _size_and_time(file), read_source(file, layout, notes)
+                table = Table(source, name, layout, annotations, lambda: _size_and_time(file) != before)
+        yield table
 
 
-def _reading(
-    path: Path, layout: Layout, annotations: bool, resumes: str | None, cleanup: ExitStack
-) -> tuple[Reading, str]:
-    """Returns the way to read a file, and its digest."""
-    try:
-        source = read_folder(path, layout, cleanup) if path.is_dir() else read_source(path, layout)
-        reading = Reading.of(source, layout, annotations)
-    except InputError:
-        if resumes and (released := released_reading(path, layout, annotations, resumes)):
-            return released, resumes
-        raise
-    digest = reading.digest(content_of(path, reading.source))
-    if resumes and resumes != digest and (released := released_reading(path, layout, annotations, resumes)):
-        return released, resumes
-    return reading, digest
+def _size_and_time(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def read_dataset(path: Path | str, layout: Layout) -> Dataset:
     """Returns all of a file's examples, with their labels and rationales."""
     with open_table(path, layout, annotations=True) as table:
-        return table.to_dataset()
+        return as_dataset(table, table.name, table.notes)
 
 
-def example_from(record: Mapping[str, Any]) -> Example:
-    """Converts a dictionary, whose keys are named like a table's columns, to an example.
-
-    The keys `answer` and `focus` may mean something else to the caller, so a value that does not fit is None.
-    """
-    cells = frame_cells(record.items())
-    if not any(names.key(name) in names.TEXT_KEYS for name in cells):
-        raise InputError(f"The example with the keys {list(cells)!r:.100} has no text. Add the key 'text'.")
-    # One row is too small a sample to overrule a usual name, so the other cells are hidden from the choice.
-    named = {name: cells[name] for name in matching(list(cells), names.TEXT)}
-    shown = named if any(Content.of([named], name).words for name in named) or "text" in named else cells
-    source = Source(list(cells), lambda: iter([Row("", shown)]), {})
-    try:
-        columns, _ = choose_columns(source, Layout(), annotations=True)
-    except InputError:
-        raise InputError(
-            f"The keys {list(cells)!r:.100} are ambiguous. Use text, text_pair, id, label and rationale."
-        ) from None
-    with suppress(ValueError, TypeError):
-        if (answer := as_answer(cell(cells, "answer"))) and not (answer in DECISIONS and columns.label):
-            columns = replace(columns, answer="answer")
-    with suppress(ValueError, TypeError):
-        columns = replace(columns, focus="focus") if as_focus(cell(cells, "focus")) else columns
-    return ExampleMaker(list(cells), columns, lambda: [cells]).example(cells, None)
-
-
-@contextmanager
-def naming_file(name: str) -> Iterator[None]:
-    """Puts the file's name in front of an InputError, and turns an OSError into such an error."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    except FileNotFoundError as error:
-        raise InputError(f"{error.filename or name} does not exist. Check the path.") from None
-    except OSError as error:
-        cause = error.strerror or first_line(error)
-        raise InputError(f"{error.filename or name} cannot be read ({cause}). Check the file.") from None
+def as_dataset(read: Iterable[Example | BadRow], name: str, notes: Sequence[str]) -> Dataset:
+    rows = list(read)
+    examples = [row for row in rows if isinstance(row, Example)]
+    failures = [row.error for row in rows if isinstance(row, BadRow)]
+    multi_label = any(len(example.labels) > 1 for example in examples)
+    skipped = {"unreadable_row": len(failures)} if failures else {}
+    return Dataset(examples, name, multi_label, skipped, failures, notes)

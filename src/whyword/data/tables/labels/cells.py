@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from whyword.data.example import Example
 from whyword.data.spellings import label_key, without_zero_decimals
-from whyword.data.tables.cells import as_labels
+from whyword.data.tables.cells.values import as_labels
+from whyword.data.tables.rows import counted
 from whyword.errors import InputError, listed
 
 SEPARATORS = "#,;|"
@@ -16,6 +17,7 @@ SEPARATORS = "#,;|"
 _HASH = re.compile(r"(?:(?<=[^\s#])|(?<=\w#))#(?=\w)")
 _JOINED = 'Rows whose label was split at "{0}" (to keep such a label whole, write it as ["a{0}b"])'
 _DECIMALS = "Rows whose label was read as a whole number, as 1 for 1.0"
+_MERGED = "Labels that differ only in letter case or Unicode form were read as one: {}."
 
 
 class LabelCells:
@@ -43,12 +45,10 @@ class LabelCells:
         self._commonest: dict[str, str] = {}
         for label, _ in counts.most_common():
             self._commonest.setdefault(label_key(label), label)
-        self.notes = [f"{note}: {count:,}." for note, count in changed.items() if count]
-        if merged := [(own, usual) for own in counts if (usual := self._commonest[label_key(own)]) != own]:
-            pairs = listed(f"{own!r:.40} as {usual!r:.40}" for own, usual in merged)
-            self.notes.append(
-                f"Labels that differ only in letter case or Unicode form were read as one: {pairs}."
-            )
+        self.notes = counted(changed)
+        usual = {label: self._commonest[label_key(label)] for label in counts}
+        if merged := [f"{label!r:.40} as {usual[label]!r:.40}" for label in counts if usual[label] != label]:
+            self.notes.append(_MERGED.format(listed(merged)))
 
     def labels(self, value: object) -> list[str]:
         """Returns the labels in one of the column's cells, each in its commonest spelling."""
@@ -72,17 +72,17 @@ def read_together(groups: Sequence[Sequence[Example]]) -> tuple[list[list[Exampl
     """Reads the labels of several tables again as one column, so that all agree. Also returns notes."""
 
     def cell_of(example: Example) -> object:
-        own = example.written_labels or example.labels
-        is_string = len(own) == 1 and (example.written_labels or not may_be_joined(own[0]))
-        return own[0] if is_string else own
+        labels = example.written_labels or example.labels
+        is_string = len(labels) == 1 and (example.written_labels or not may_be_joined(labels[0]))
+        return labels[0] if is_string else labels
 
     def again(example: Example) -> Example:
-        if (labels := tuple(column.labels(cell_of(example)))) == example.labels:
+        if not example.label_columns or (labels := tuple(column.labels(cell_of(example)))) == example.labels:
             return example
         return replace(example, labels=labels, written_labels=example.written_labels or example.labels)
 
     column = LabelCells(cell_of(e) for examples in groups for e in examples if e.label_columns)
-    return [[again(e) if e.label_columns else e for e in examples] for examples in groups], column.notes
+    return [list(map(again, examples)) for examples in groups], column.notes
 
 
 def may_be_joined(value: object) -> bool:
@@ -98,10 +98,8 @@ def _written(value: object) -> str | tuple[str, ...]:
 def _separator(cells: Collection[str]) -> str | None:
     """Returns the character that joins whole numbers in some cell, or labels that also occur on their own."""
     alone = {*map(label_key, cells)}
-    for separator in ("|", ";", ","):
+    for separator in "|;" if _has_decimal_commas(cells) else "|;,":
         lists = [[part.strip() for part in cell.split(separator)] for cell in cells if separator in cell]
-        if separator == "," and _has_decimal_commas(cells):
-            continue
         if any(all(map(str.isdecimal, parts)) or alone.issuperset(map(label_key, parts)) for parts in lists):
             return separator
     return None

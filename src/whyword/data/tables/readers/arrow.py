@@ -2,11 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from whyword.data.tables import names
 from whyword.data.tables.layout import Layout
@@ -14,8 +13,11 @@ from whyword.data.tables.readers.decoding import InputFile
 from whyword.data.tables.rows import EMPTY, Row, Source, is_blank
 from whyword.errors import InputError, first_line, listed
 
-Opener = Callable[[IO[bytes]], tuple[Any, Iterable[Any]]]  # gives a file's schema and its batches of rows
+Classes = Mapping[str, Sequence[str]]  # the names of the classes, by column
+
 _AT_ONCE = 256
+_MALFORMED = AttributeError, LookupError, OSError, OverflowError, TypeError, ValueError
+_REMEDY = "Export it again, or name its format with --input-format."
 
 
 class _Timestamp(str):
@@ -25,14 +27,9 @@ class _Timestamp(str):
         return re.sub(r"\.0+(?![0-9])", "", self.replace(" ", "T", 1))
 
 
-def read_parquet(file: InputFile, _: Layout) -> Source:
-    return _source([file.path], "Parquet", _open_parquet, {})
-
-
-def read_arrow(file: InputFile, _: Layout) -> Source:
-    with _reading("Arrow"), file.path.open("rb") as stream:
-        classes = _stored_classes(_open_arrow(stream)[0])
-    return _source([file.path], "Arrow", _open_arrow, classes)
+def read(file: InputFile, _: Layout, *, kind: str = "Arrow") -> Source:
+    """A ClassLabel is read as its class's name in Arrow, and as its number in Parquet."""
+    return _source([file.path], kind, {} if kind == "Parquet" else None)
 
 
 def is_saved_dataset(folder: Path) -> bool:
@@ -56,37 +53,38 @@ def read_saved_dataset(root: Path) -> Source:
         classes = class_names(json.loads((folder / "dataset_info.json").read_bytes()))
     if not shards:
         raise InputError("The data set has no rows. Give one with at least one text.")
-    files = [path.relative_to(root).as_posix() for path in (*shards, folder / "dataset_info.json")]
-    return replace(_source(shards, "Arrow", _open_arrow, classes), files=files)
+    return _source(shards, "Arrow", classes)
 
 
-def _open_parquet(stream: IO[bytes]) -> tuple[Any, Iterable[Any]]:
-    from pyarrow import parquet
+@contextmanager
+def _opened(path: Path, kind: str) -> Iterator[tuple[Any, Iterable[Any]]]:
+    """Gives a file's schema and its batches of rows."""
+    from pyarrow import ipc, parquet
 
-    table = parquet.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False)
-    return table.schema_arrow, table.iter_batches(batch_size=_AT_ONCE, use_threads=False)
+    with _reading(kind), path.open("rb") as stream:
+        if kind == "Parquet":
+            table = parquet.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False)
+            yield table.schema_arrow, table.iter_batches(batch_size=_AT_ONCE, use_threads=False)
+        elif stream.peek(6).startswith(b"ARROW1"):
+            file = ipc.open_file(stream)
+            yield file.schema, map(file.get_batch, range(file.num_record_batches))
+        else:
+            reader = ipc.open_stream(stream)
+            yield reader.schema, reader
 
 
-def _open_arrow(stream: IO[bytes]) -> tuple[Any, Iterable[Any]]:
-    from pyarrow import ipc
-
-    is_stream = stream.read(6) != b"ARROW1"
-    stream.seek(0)
-    reader = ipc.open_stream(stream) if is_stream else ipc.open_file(stream)
-    return reader.schema, reader if is_stream else map(reader.get_batch, range(reader.num_record_batches))
-
-
-def _source(paths: Sequence[Path], kind: str, opener: Opener, classes: Mapping[str, Sequence[str]]) -> Source:
-    with _reading(kind), paths[0].open("rb") as stream:
-        schema, batches = opener(stream)
-        columns, (index, numbers) = schema.names, _pandas_index(schema)
+def _source(paths: Sequence[Path], kind: str, classes: Classes | None) -> Source:
+    """Without `classes`, those that the first file stores are used."""
+    with _opened(paths[0], kind) as (schema, batches):
+        classes = _stored_classes(schema) if classes is None else classes
+        index, numbers = _pandas_index(schema)
         if numbers is not None and len(numbers) != sum(map(len, batches)):  # rows were filtered out since
             index = numbers = None
 
     def all_cells() -> Iterator[dict[str, object]]:
         for path in paths:
-            with _reading(kind), path.open("rb") as stream:
-                for batch in opener(stream)[1]:
+            with _opened(path, kind) as (_, batches):
+                for batch in batches:
                     batch.validate(full=True)
                     for start in range(0, len(batch), _AT_ONCE):
                         yield from batch_cells(batch.slice(start, _AT_ONCE), classes)
@@ -98,9 +96,7 @@ def _source(paths: Sequence[Path], kind: str, opener: Opener, classes: Mapping[s
                 cells[index] = numbers.start + position * numbers.step
             yield Row(place, note=EMPTY) if is_empty else Row(place, cells)
 
-    return Source(
-        [*columns, index] if index and numbers else columns, rows, {"format": kind.lower()}, (), index
-    )
+    return Source([*schema.names, index] if index and numbers else schema.names, rows, index=index)
 
 
 def _metadata(schema: Any, key: bytes) -> Any:
@@ -119,21 +115,23 @@ def _pandas_index(schema: Any) -> tuple[str | None, range | None]:
     return names.index_among(schema.names), None
 
 
-def _stored_classes(schema: Any) -> dict[str, Sequence[str]]:
+def _stored_classes(schema: Any) -> Classes:
     return class_names(_metadata(schema, b"huggingface").get("info", {}))
 
 
-def class_names(info: Any) -> dict[str, Sequence[str]]:
+def class_names(info: Any) -> Classes:
     """Returns the names of the classes, for each column that holds a ClassLabel or a list of them."""
     found: dict[str, Sequence[str]] = {}
     for column, feature in (info.get("features") or {}).items():
         match feature:
-            case [{"names": list(own)}] | {"feature": {"names": list(own)}} | {"names": list(own)}:
-                found[column] = own
+            case (
+                [{"names": list(classes)}] | {"feature": {"names": list(classes)}} | {"names": list(classes)}
+            ):
+                found[column] = classes
     return found
 
 
-def batch_cells(batch: Any, classes: Mapping[str, Sequence[str]]) -> Iterator[dict[str, object]]:
+def batch_cells(batch: Any, classes: Classes) -> Iterator[dict[str, object]]:
     """Yields the cells of each row of an Arrow batch or table, with `classes` by name.
 
     Any other Hugging Face ClassLabel stays a number, except that -1 is no label there either.
@@ -160,22 +158,12 @@ def _named(value: Any, classes: Sequence[str] | None) -> Any:
 
 
 @contextmanager
-def _reading(
-    kind: str, remedy: str = "Export it again, or name its format with --input-format."
-) -> Iterator[None]:
+def _reading(kind: str, remedy: str = _REMEDY) -> Iterator[None]:
     from pyarrow import ArrowException
 
     try:
         yield
     except (InputError, FileNotFoundError):
         raise
-    except (
-        ArrowException,
-        AttributeError,
-        LookupError,
-        OSError,
-        OverflowError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except (ArrowException, *_MALFORMED) as error:
         raise InputError(f"The data is not readable {kind} ({first_line(error):.200}). {remedy}") from None

@@ -3,19 +3,20 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 import chardet
 
 from whyword.data.tables.limits import MAX_LINE_CHARACTERS
-from whyword.errors import InputError
+from whyword.errors import InputError, first_line
 
 _BYTE_ORDER_MARKS = {
     "\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 }
 _LONG_ASCII_RUN = re.compile(rb"[\x01-\x7f]{61,}")
-_ISO_2022 = re.compile(rb"\x1b\$([@B]|\(D|\)C)")  # switches from ASCII to Japanese or Korean, in 7 bits
+_ISO_2022 = b"\x1b$"  # switches from ASCII to Japanese or Korean, in 7 bits
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _REMEDY = "Save it as UTF-8, or name its encoding with --encoding."
 
@@ -57,19 +58,33 @@ class InputFile:
             return file.read(characters).lstrip("\ufeff")
 
 
+@contextmanager
+def naming_file(name: str) -> Iterator[None]:
+    """Puts the file's name in front of an InputError, and turns an OSError into such an error."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except FileNotFoundError as error:
+        raise InputError(f"{error.filename or name} does not exist. Check the path.") from None
+    except OSError as error:
+        cause = error.strerror or first_line(error)
+        raise InputError(f"{error.filename or name} cannot be read ({cause}). Check the file.") from None
+
+
 def detect_encoding(paths: Iterable[Path]) -> str:
     """Returns the encoding that the files share. Binary or damaged files get UTF-8, which then fails."""
     sample = _sample(paths)
     found = chardet.detect(sample, compat_names=False, prefer_superset=False)["encoding"]
     if found in (None, "ascii", "utf-8", "utf-8-sig"):
         return "utf-8"
-    if found.startswith("utf") or (found.startswith("iso2022") and sample.isascii()):
+    if found.startswith("utf"):
         return found
     # Legacy bytes seldom form valid UTF-8, so a file in which many do is damaged UTF-8.
     runs = re.findall(rb"[\x80-\xff]+", sample)
     if sum("\ufffd" not in run.decode(errors="replace") for run in runs) > len(runs) / 21:
         return "utf-8"
-    # Several encodings may give the same text. A table's digest holds the name, so the choice is fixed.
+    # Several encodings may give the same text. Windows' are the likeliest to fit the rest of a file.
     text = sample.decode(found, "replace")
     return next(name for name in ("cp1252", "cp1250", found) if sample.decode(name, "replace") == text)
 
@@ -101,8 +116,8 @@ def _sample(paths: Iterable[Path]) -> bytes:
     """Returns the files' first bytes without long runs of ASCII, since chardet examines only a prefix."""
     sample = bytearray()
     for chunk in (chunk for path in paths for chunk in _chunks(path)):
-        if chunk.isascii() and _ISO_2022.search(chunk):
-            sample += chunk[max(0, chunk.index(b"\x1b$") - 30) :]
+        if chunk.isascii() and _ISO_2022 in chunk:
+            sample += chunk[max(0, chunk.index(_ISO_2022) - 30) :]
         elif not chunk.isascii() or 0 in chunk:
             # An even number of bytes is cut, which keeps UTF-16 aligned.
             sample += _LONG_ASCII_RUN.sub(lambda run: run[0][:30] + run[0][-30 - len(run[0]) % 2 :], chunk)

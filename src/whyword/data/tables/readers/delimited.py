@@ -7,7 +7,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from whyword.data.tables.layout import Layout
@@ -25,7 +25,7 @@ _QUOTE_REMEDY = 'Put the whole cell in quotes, and write each quote inside it as
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a file's lines are split into cells. The fields' names are part of a table's digest."""
+    """How a file's lines are split into cells."""
 
     delimiter: str
     quoted: bool = True
@@ -43,8 +43,7 @@ def read(file: InputFile, layout: Layout, *, tabs: bool = False) -> Source:
     if delimiter == "\t" and _quotes_are_text(file, dialect):
         dialect = replace(dialect, quoted=False)
         notes.append("The quotes in this tab-separated file do not enclose cells, so they were kept as text.")
-    settings = {"format": "csv", "encoding": file.encoding, **asdict(dialect)}
-    return grid_source(lambda: _lines(file, dialect), layout, settings, notes, delimited=True)
+    return grid_source(lambda: _lines(file, dialect), layout, notes, delimited=True)
 
 
 def delimiter_by_header(file: InputFile, layout: Layout) -> str | None:
@@ -103,8 +102,7 @@ def _sample(file: InputFile, delimiter: str) -> list[Line]:
     """Returns the first rows under a candidate delimiter, up to the first quoting error."""
     lines: list[Line] = []
     with suppress(InputError):
-        for line in islice(filter(lambda line: line.filled, _lines(file, Dialect(delimiter))), SAMPLE_ROWS):
-            lines.append(line)
+        lines.extend(islice((line for line in _lines(file, Dialect(delimiter)) if line.filled), SAMPLE_ROWS))
     return lines
 
 

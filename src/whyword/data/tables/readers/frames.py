@@ -1,7 +1,6 @@
 """Finds the rows in a JSON object that holds a data frame, in the forms that pandas writes."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from whyword.data.tables import names
@@ -9,19 +8,14 @@ from whyword.data.tables.layout import Layout
 from whyword.data.tables.readers.header import is_number
 from whyword.errors import InputError, listed
 
-
-@dataclass(frozen=True)
-class Frame:
-    rows: Sequence[object]
-    notes: Sequence[str] = ()
-    index: str | None = None  # the column that holds the frame's index
+Frame = tuple[Sequence[object], str | None]  # the rows, and the column that holds the frame's index
 
 
 def from_pandas(document: Mapping[str, Any], layout: Layout) -> Frame | None:
     """Reads the orients table, split, columns and index. Returns None for any other object."""
     match document:
         case {"schema": {"fields": list(), "primaryKey": [str(index)]}, "data": list(rows)}:
-            return Frame(rows, index=index)
+            return rows, index
         case {"columns": list(columns), "data": list(rows)} if all(isinstance(row, list) for row in rows):
             return _split([str(column) for column in columns], rows, document.get("index"))
     if not document or not all(isinstance(value, dict) for value in document.values()):
@@ -36,12 +30,12 @@ def from_pandas(document: Mapping[str, Any], layout: Layout) -> Frame | None:
     return _with_index(list(by_index.values()), list(by_index))
 
 
-def from_lists(columns: Mapping[str, Sequence[object]]) -> Frame:
+def from_lists(columns: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
     """Reads an object that has a list of cells for each column."""
     if len({*map(len, columns.values())}) > 1:
         lengths = listed(f"{name!r:.40} has {len(cells):,}" for name, cells in columns.items())
         raise InputError(f"The JSON's lists differ in length ({lengths}). Give each a cell for every row.")
-    return Frame([dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)])
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
 
 def _split(columns: Sequence[str], data: Sequence[Sequence[object]], index: object) -> Frame:
@@ -51,7 +45,7 @@ def _split(columns: Sequence[str], data: Sequence[Sequence[object]], index: obje
     if not fits or any(len(cells) != len(columns) for cells in data):
         raise InputError("The JSON's 'data' does not fit its 'columns' and 'index'. Export it again.")
     rows = [dict(zip(columns, cells, strict=True)) for cells in data]
-    return _with_index(rows, index) if isinstance(index, list) else Frame(rows)
+    return _with_index(rows, index) if isinstance(index, list) else (rows, None)
 
 
 def _with_index(rows: Sequence[dict[str, object]], index: Sequence[object]) -> Frame:
@@ -59,12 +53,12 @@ def _with_index(rows: Sequence[dict[str, object]], index: Sequence[object]) -> F
     column = names.PANDAS_INDEX[0] if is_taken else "index"
     for row, key in zip(rows, index, strict=True):
         row[column] = str(key) if isinstance(key, list) else key  # an index may have several levels
-    return Frame(rows, index=column)
+    return rows, column
 
 
 def _are_columns(outer: Collection[str], inner: Collection[str], layout: Layout) -> bool:
     """Tells whether the outer keys of an object of objects name the columns, and the inner ones the rows."""
-    given, known = {names.key(name.partition(".")[0]) for name in names.given(layout)}, names.known(layout)
+    given, known = {names.key(name.partition(".")[0]) for name in layout.named_columns()}, names.known(layout)
     first, second = (
         (
             any(names.key(key) in given and not key.isdecimal() for key in keys),

@@ -1,14 +1,14 @@
 """Finds the header of a CSV file or a sheet, and gives the cells below it their columns' names."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from whyword.data.tables import names
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.limits import MAX_COLUMNS
-from whyword.data.tables.rows import CRLF, EMPTY, SAMPLE_ROWS, Row, Source
+from whyword.data.tables.rows import CRLF, EMPTY, SAMPLE_ROWS, Row, Source, counted
 from whyword.errors import InputError
 
 _MAX_TITLE_ROWS = 20
@@ -64,7 +64,7 @@ def _is_data_or_title(sample: Sequence[Line], index: int, at: int, layout: Layou
     """Tells whether a row's only known name is there by chance, as a label "review" or a text "Comment"."""
     line, above, below = sample[index], sample[:index], sample[index + 1 :]
     name = line.cells[at]
-    is_certain = names.key(name) in {"text", *map(names.key, names.given(layout))}
+    is_certain = names.key(name) in {"text", *map(names.key, layout.named_columns())}
     if not is_certain and any(re.search(r"[.!]$|^\d+$", cell) for cell in line.cells if cell != name):
         return True
     if line.filled <= 1:
@@ -113,18 +113,13 @@ def _heads_an_index(sample: Sequence[Line]) -> bool:
 
 
 def grid_source(
-    lines: Callable[[], Iterator[Line]],
-    layout: Layout,
-    settings: Mapping[str, object],
-    notes: Sequence[str],
-    *,
-    delimited: bool,
+    lines: Callable[[], Iterable[Line]], layout: Layout, notes: list[str], *, delimited: bool
 ) -> Source:
     """Returns the rows below the header. `delimited` is true for a CSV file and false for a sheet."""
     unit = "Line" if delimited else "Row"
     sample = sample_of(lines())
     if not sample:
-        return Source((), lambda: iter(()), settings)
+        return Source((), list)
     index = _header_index(sample, layout, unit)
     header = None if index is None else sample[index]
     body = sample if index is None else sample[index + 1 :]
@@ -132,7 +127,7 @@ def grid_source(
     usual_width = max(sorted(set(widths)), key=widths.count)
     if header is None:
         titles, width = [""] * usual_width, usual_width
-        notes = [*notes, f"There is no header: {unit.lower()} {sample[0].number} was read as data."]
+        notes.append(f"There is no header: {unit.lower()} {sample[0].number} was read as data.")
     else:
         titles = [cell.strip() for cell in header.cells]
         # A last column with no name is dropped if it is mostly empty: its cells are from unquoted commas.
@@ -140,7 +135,10 @@ def grid_source(
             titles.pop()
         width = max(len(header.cells), usual_width)
         if index:
-            notes = [*notes, f"The header is {unit.lower()} {header.number}; the title above it was skipped."]
+            notes.append(f"The header is {unit.lower()} {header.number}; the title above it was skipped.")
+    if not delimited:  # a sheet's lines leave out its empty rows
+        filled = [line.number for line in lines() if line.number >= (header or sample[0]).number]
+        notes += counted({EMPTY: filled[-1] - filled[0] + 1 - len(filled)})
     if len(titles) > MAX_COLUMNS:
         raise InputError(f"The table has over {MAX_COLUMNS:,} columns. Keep only those that are needed.")
     numbers: dict[str, int] = {}
@@ -167,7 +165,7 @@ def grid_source(
     unnamed = next((at for at, title in enumerate(titles) if title), 0)
     filled = [at for at in range(unnamed) if _mostly_filled(body, at)]
     index_column = columns[filled[0]] if filled == [unnamed - 1] else names.index_among(columns)
-    return Source(columns, rows, {**settings, "header": header and header.number}, notes, index_column)
+    return Source(columns, rows, notes, index_column)
 
 
 def _mostly_filled(lines: Sequence[Line], at: int) -> bool:

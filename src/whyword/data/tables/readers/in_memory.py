@@ -3,8 +3,8 @@
 They are told apart by their methods, so that none of those libraries has to be installed.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count, islice
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, count, islice
 from typing import Any
 
 from whyword.data.json_values import json_value
@@ -68,18 +68,15 @@ def _pandas(frame: Any) -> Source:
     entries, name = list(map(index_value, frame.index)), frame.index.name
     if name is None and entries == list(range(len(rows))):
         return _source(columns, rows, None)
-    index = next(own for own in _names_for_index(name) if names.key(own) not in map(names.key, columns))
+    spare = (f"__index_level_{level}__" for level in count())
+    candidates = chain(["index" if name is None else str(name)], spare)
+    index = next(each for each in candidates if not names.matching(columns, [each]))
     for cells, entry in zip(rows, entries, strict=True):
         cells[index] = entry
     return _source([*columns, index], rows, index)
 
 
-def _names_for_index(name: object) -> Iterator[str]:
-    yield "index" if name is None else str(name)
-    yield from (f"__index_level_{level}__" for level in count())
-
-
 def _source(columns: Sequence[str], cells: Sequence[Mapping[str, object]], index: str | None) -> Source:
     # An empty row is reported and not skipped, so that the positions stay those of the frame.
-    rows = [Row(f"The row at position {position}", own) for position, own in enumerate(cells)]
-    return Source(columns, lambda: iter(rows), {}, index=index or names.index_among(columns), is_frame=True)
+    rows = [Row(f"The row at position {position}", row) for position, row in enumerate(cells)]
+    return Source(columns, lambda: rows, index=index or names.index_among(columns), is_frame=True)

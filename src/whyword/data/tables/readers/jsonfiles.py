@@ -2,17 +2,15 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
 from whyword.data.tables import names
+from whyword.data.tables.cells.lookup import cell
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.limits import MAX_COLUMNS, MAX_LOADED_BYTES, MAX_NESTING
-from whyword.data.tables.lookup import cell
 from whyword.data.tables.readers import frames
 from whyword.data.tables.readers.decoding import InputFile
-from whyword.data.tables.readers.frames import Frame
 from whyword.data.tables.rows import EMPTY, Row, Source, is_blank
 from whyword.errors import InputError
 
@@ -41,9 +39,8 @@ def parse(text: str) -> object:
         return json.loads(text, object_pairs_hook=_object, strict=False)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, " * ("\n" in text) + f"column {error.colno}"
-        raise InputError(
-            f"The JSON is malformed ({error.msg.removesuffix(' at')} at {where}). Fix it."
-        ) from None
+        cause = error.msg.removesuffix(" at")
+        raise InputError(f"The JSON is malformed ({cause} at {where}). Fix it.") from None
     except ValueError:
         raise InputError("The JSON holds a number too long to read. Put it in quotes.") from None
 
@@ -51,13 +48,11 @@ def parse(text: str) -> object:
 def read(file: InputFile, layout: Layout, *, lines: bool = False) -> Source:
     """Reads JSON or JSON Lines, whichever the content shows. Where it could be either, `lines` decides."""
     if _is_json_lines(file, expected=lines):
-        return _source(file, "jsonl", lambda: _line_rows(file))
+        return _source(lambda: _line_rows(file))
     if file.path.stat().st_size > MAX_LOADED_BYTES:
         raise InputError(f"The JSON file has over {MAX_LOADED_BYTES:,} bytes. Save it as JSON Lines.")
     text = file.read()
-    frame = _frame(parse(text), layout) if text.strip() else Frame([])
-    source = _source(file, "json", lambda: (_row(f"Item {n}", item) for n, item in enumerate(frame.rows, 1)))
-    return replace(source, notes=frame.notes, index=frame.index or source.index)
+    return _document(parse(text) if text.strip() else [], layout)
 
 
 def _is_json_lines(file: InputFile, *, expected: bool) -> bool:
@@ -65,51 +60,50 @@ def _is_json_lines(file: InputFile, *, expected: bool) -> bool:
     first = first.strip()
     if first in ("[", "{") or (first.startswith("[") and not rest):
         return False
-    if expected:
-        return True
     try:
-        return bool(rest) and isinstance(parse(first), dict)
+        return expected or (bool(rest) and isinstance(parse(first), dict))
     except InputError:
         return False
 
 
-def _frame(document: object, layout: Layout) -> Frame:
+def _document(document: object, layout: Layout) -> Source:
     """Returns a document's rows: its array, its data frame, the only array in it, or itself as one row."""
     if isinstance(document, list):
-        return Frame(document)
+        return _items(document)
     if isinstance(document, dict):
         if any(isinstance(value, _WithDuplicateKey) for value in (document, *document.values())):
             raise InputError("An object in the JSON has the same key twice. Remove one.")
-        annotation = {*map(names.key, (*names.LABEL, *names.RATIONALE, *names.given(layout)))}
         arrays = {name: value for name, value in document.items() if isinstance(value, list) and value}
-        of_objects = [
-            n for n, a in arrays.items() if isinstance(a[0], dict) and names.key(n) not in annotation
-        ]
+        annotations = names.matching(arrays, [*names.LABEL, *names.RATIONALE, *layout.named_columns()])
+        of_objects = [n for n in arrays if isinstance(arrays[n][0], dict) and n not in annotations]
         texts = names.TEXT_KEYS | {names.key(layout.text_column or "text")}
         named = [value for name, value in document.items() if names.key(name) in texts]
         if not of_objects and any(isinstance(value, str) for value in named):
-            return Frame([document])
+            return _items([document])
         path = layout.text_column or "data.text"  # Label Studio saves single rows too
         if "." in path and path not in document and isinstance(cell(document, path), str):
-            return Frame([document])
+            return _items([document])
         if frame := frames.from_pandas(document, layout):
-            return frame
+            return _items(*frame)
         has_texts = any(isinstance(value, list) and any(isinstance(v, str) for v in value) for value in named)
         if len(arrays) > 1 and (has_texts or not of_objects):
-            return frames.from_lists(arrays)
+            return _items(frames.from_lists(arrays))
         if len(found := of_objects or list(arrays)) == 1:
-            return Frame(arrays[found[0]], [f"The rows are those of the array {found[0]!r}."])
+            return _items(arrays[found[0]], notes=[f"The rows are those of the array {found[0]!r}."])
     raise InputError("The JSON holds no single array of rows. Save an array of objects or of strings.")
+
+
+def _items(items: Sequence[object], index: str | None = None, notes: Sequence[str] = ()) -> Source:
+    return _source(lambda: (_row(f"Item {n}", item) for n, item in enumerate(items, 1)), index, notes)
 
 
 def _line_rows(file: InputFile) -> Iterator[Row]:
     for number, line in enumerate(file.lines(), 1):
         place = f"Line {number}"
         try:
-            row = _row(place, parse(line.rstrip("\r\n"))) if line.strip() else Row(place, note=EMPTY)
+            yield _row(place, parse(line.rstrip("\r\n")) if line.strip() else None)
         except InputError as error:
-            row = Row(place, error=str(error))
-        yield row
+            yield Row(place, error=str(error))
 
 
 def _row(place: str, item: object) -> Row:
@@ -124,7 +118,7 @@ def _row(place: str, item: object) -> Row:
     return Row(place, error='It is neither an object nor a string. Write it as {"text": "..."}.')
 
 
-def _source(file: InputFile, kind: str, rows: Callable[[], Iterator[Row]]) -> Source:
+def _source(rows: Callable[[], Iterator[Row]], index: str | None = None, notes: Sequence[str] = ()) -> Source:
     """Collects the columns from all rows. Two spellings of a key are one column, unless a row has both."""
     columns: dict[str, None] = {}
     spelling: dict[str, str] = {}
@@ -138,5 +132,4 @@ def _source(file: InputFile, kind: str, rows: Callable[[], Iterator[Row]]) -> So
             raise InputError(f"The rows have over {MAX_COLUMNS:,} keys. Keep only those that are needed.")
     if failure and not columns:
         raise InputError(f"No row can be read as JSON. For another format, pass --input-format. {failure}")
-    settings = {"format": kind, "encoding": file.encoding}
-    return Source(list(columns), rows, settings, index=names.index_among(list(columns)))
+    return Source(list(columns), rows, notes, index or names.index_among(columns), is_sparse=True)

@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from whyword.data.tables import names
-from whyword.data.tables.rows import is_blank
+from whyword.data.tables.rows import Cells, is_blank
 
 
-def cell(cells: Mapping[str, object], column: str | None) -> object:
+def cell(cells: Cells | None, column: str | None) -> object:
     """Returns a row's cell under any spelling of the column's name, or None if the cell is blank."""
     value = None if column is None else _follow(cells, column)
     return None if is_blank(value) else value
 
 
-def nested_texts(rows: Iterable[Mapping[str, object]]) -> list[str]:
+def nested_texts(rows: Iterable[Cells]) -> list[str]:
     """Returns the paths of the strings in the objects that rows hold. Lists are not searched."""
     return list(dict.fromkeys(path for row in rows for path in _paths(row, "")))
 
 
-def _paths(members: Mapping[str, object], prefix: str) -> Iterator[str]:
+def _paths(members: Cells, prefix: str) -> Iterator[str]:
     for name, value in members.items():
         if isinstance(value, dict):
             yield from _paths(value, f"{prefix}{name}.")
@@ -39,8 +39,8 @@ def _follow(value: object, path: str) -> object:
         return value[path]
     name = path
     while name:
-        spellings = (own for own in value if names.key(own) == names.key(name))
-        if (own := name if name in value else next(spellings, None)) is not None:
-            return value[own] if name == path else _follow(value[own], path[len(name) + 1 :])
+        spellings = (member for member in value if names.key(member) == names.key(name))
+        if (found := name if name in value else next(spellings, None)) is not None:
+            return value[found] if name == path else _follow(value[found], path[len(name) + 1 :])
         name = name.rpartition(".")[0]
     return None

@@ -1,20 +1,18 @@
 """Reads one sheet of a workbook (xlsx, xlsb, xls or ods), with each cell as text."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import time
-from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile, is_zipfile
 
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.limits import MAX_EMPTY_COLUMNS, MAX_LOADED_BYTES
-from whyword.data.tables.readers import open_document, sheet_extent
 from whyword.data.tables.readers.decoding import InputFile
 from whyword.data.tables.readers.header import Line, grid_source, known_header, sample_of
-from whyword.data.tables.rows import EMPTY, Source
+from whyword.data.tables.readers.workbooks import extent, open_document
+from whyword.data.tables.rows import Source
 from whyword.errors import InputError, first_line, unknown
 
 Rows = Iterable[tuple[int, Sequence[object]]]  # each with its number, from 1. Empty ones may be left out
@@ -29,13 +27,7 @@ def read(file: InputFile, layout: Layout) -> Source:
     name = next(iter(fitting or filled), "")
     notes = [f"Only the sheet {name!r} was read. Choose another with --sheet."] if len(filled) > 1 else []
     lines = _equally_wide(sheets.get(name, ()))
-    source = grid_source(
-        lambda: iter(lines), layout, {"format": "xlsx", "sheet": name}, notes, delimited=False
-    )
-    header = source.settings.get("header")
-    numbers = [line.number for line in lines if not isinstance(header, int) or line.number >= header]
-    empty = numbers[-1] - numbers[0] + 1 - len(numbers) if numbers else 0
-    return replace(source, notes=[*source.notes, f"{EMPTY}: {empty:,}."]) if empty else source
+    return grid_source(lambda: lines, layout, notes, delimited=False)
 
 
 def _sheets(path: Path, wanted: str | None) -> dict[str, list[Line]]:
@@ -47,7 +39,7 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, list[Line]]:
             names = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
             if not names:
                 raise unknown("--sheet", wanted, sheets)
-        return {name: list(_lines(sheets[name]())) for name in names}
+        return {name: list(_lines(sheets[name])) for name in names}
     except InputError:
         raise
     except Exception as error:  # for a damaged file, xlrd raises whatever its parsing runs into
@@ -57,8 +49,8 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, list[Line]]:
         ) from None
 
 
-def _opened(path: Path) -> Mapping[str, Callable[[], Rows]]:
-    """Returns a function that reads each sheet.
+def _opened(path: Path) -> Mapping[str, Rows]:
+    """Returns each sheet's rows, which are read only when they are iterated.
 
     Calamine holds every cell of a sheet's rectangle, and aborts the process if they do not fit. For xls and
     ods it does so on opening the file, so it reads only xlsx and xlsb, whose sheets are measured first.
@@ -68,21 +60,21 @@ def _opened(path: Path) -> Mapping[str, Callable[[], Rows]]:
 
     if not is_zipfile(path) or xlrd.inspect_format(path) == "xls":
         old = xlrd.open_workbook(file_contents=path.read_bytes(), logfile=io.StringIO(), ragged_rows=True)
-        return {sheet.name: partial(_xls_rows, sheet) for sheet in old.sheets()}
+        return {sheet.name: _xls_rows(sheet) for sheet in old.sheets()}
     with ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_LOADED_BYTES:
             raise InputError(f"The workbook unpacks to over {MAX_LOADED_BYTES:,} bytes. Save it as CSV.")
         if "content.xml" in archive.namelist():
-            return {name: partial(iter, rows) for name, rows in open_document.sheets(archive).items()}
-        sheet_extent.check_excel_sheets(archive)
+            return open_document.sheets(archive)
+        extent.check_excel_sheets(archive)
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
-    return {name: partial(_calamine_rows, book, name) for name in book.sheet_names}
+    return {name: _calamine_rows(book, name) for name in book.sheet_names}
 
 
 def _calamine_rows(book: Any, name: str) -> Rows:
     rows = enumerate(book.get_sheet_by_name(name).to_python(skip_empty_area=False), 1)
-    return ((number, row) for number, row in rows if row.count("") < len(row))
+    yield from ((number, row) for number, row in rows if row.count("") < len(row))
 
 
 def _xls_rows(sheet: Any) -> Rows:
@@ -111,7 +103,7 @@ def _lines(rows: Rows) -> Iterator[Line]:
 def _equally_wide(lines: Sequence[Line]) -> list[Line]:
     width = max((len(line.cells) for line in lines), default=0)
     if width - len({at for line in lines for at, cell in enumerate(line.cells) if cell}) > MAX_EMPTY_COLUMNS:
-        raise sheet_extent.far_cell(next(line.number for line in lines if len(line.cells) == width), width)
+        raise extent.far_cell(next(line.number for line in lines if len(line.cells) == width), width)
     return [Line(line.number, [*line.cells, *[""] * (width - len(line.cells))]) for line in lines]
 
 

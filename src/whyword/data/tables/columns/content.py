@@ -6,10 +6,9 @@ from typing import Self
 
 import regex
 
-from whyword.data.tables.lookup import cell
+from whyword.data.tables.cells.lookup import cell
 from whyword.data.tables.readers.header import is_number
-
-Sample = Sequence[Mapping[str, object]]
+from whyword.data.tables.rows import Cells
 
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{4}")
 _WRITTEN_LIST = regex.compile(r"""\[\s*[\[{"'].*["'\]}]\s*\]""", regex.DOTALL)  # as a CSV's cell holds one
@@ -32,7 +31,7 @@ class Content:
     words_in_lists: int  # the most in any text that is inside a list, such as a message of a conversation
 
     @classmethod
-    def of(cls, sample: Sample, column: str) -> Self:
+    def of(cls, sample: Sequence[Cells], column: str) -> Self:
         values = [_unwritten(cell(row, column)) for row in sample]
         cells = [value.strip() for value in values if isinstance(value, str)]
         references = sum(len(c) < 2000 and bool(_REFERENCE.fullmatch(c)) for c in cells)

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
 from whyword.data.tables.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS, SHEET_CELLS_HOWEVER_EMPTY
-from whyword.data.tables.readers.sheet_extent import far_cell, require_few_cells
+from whyword.data.tables.readers.workbooks.extent import far_cell, require_few_cells
 from whyword.errors import InputError
 
 _OFFICE, _TABLE, _TEXT = (

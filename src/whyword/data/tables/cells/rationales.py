@@ -6,7 +6,7 @@ from numbers import Real
 
 import regex
 
-from whyword.data.tables.cells import as_list
+from whyword.data.tables.cells.values import as_list
 from whyword.errors import InputError
 from whyword.text.units import Span, words
 
@@ -17,7 +17,7 @@ _FORMS = 'Give spans such as [[4, 9]], or words such as ["dull"].'
 
 
 class _Texts:
-    """An example's one or two texts, in which phrases are searched."""
+    """An example's texts, in which phrases are searched."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.texts = texts
@@ -45,9 +45,7 @@ def as_rationale(value: object, segments: Sequence[str]) -> list[Span]:
     texts = _Texts(segments)
     if isinstance(value, str):
         value = _split_cell(value.strip(), texts)
-    if value is None:
-        return []
-    items = [value] if isinstance(value, Mapping) else value
+    items = [] if value is None else [value] if isinstance(value, Mapping) else value
     if not isinstance(items, list | tuple):
         raise InputError(f"The rationale {value!r:.40} cannot be read. {_FORMS}")
     spans = set()
@@ -55,8 +53,7 @@ def as_rationale(value: object, segments: Sequence[str]) -> list[Span]:
         if not isinstance(item, str):
             spans.add(_span(item, segments))
         elif item.strip():
-            found = texts.find(item)
-            if not found:
+            if not (found := texts.find(item)):
                 raise InputError(
                     f"The rationale {item.strip()!r:.60} is not in the text as whole words. "
                     "Copy it from the text."
@@ -81,11 +78,7 @@ def _span(item: object, texts: Sequence[str]) -> Span:
     numbers, quoted = item, None
     if isinstance(item, Mapping):
         numbers, quoted = (item.get("segment") or 0, item.get("start"), item.get("end")), item.get("text")
-    if (
-        not isinstance(numbers, list | tuple)
-        or len(numbers) not in (2, 3)
-        or not all(map(_is_whole, numbers))
-    ):
+    if not (isinstance(numbers, list | tuple) and len(numbers) in (2, 3) and all(map(_is_whole, numbers))):
         raise InputError(f"{item!r:.40} in the rationale is neither a span nor a word. {_FORMS}")
     segment, start, end = map(int, (0, *numbers)[-3:])
     if not (0 <= segment < len(texts) and 0 <= start < end <= len(texts[segment])):

@@ -1,7 +1,7 @@
 """Lists the file formats, and chooses one by --input-format, or else by first bytes, ending and content."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from whyword.data.tables import names
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.readers import arrow, delimited, jsonfiles, plain, workbook
+from whyword.data.tables.readers import arrow, delimited, jsonfiles, plain
 from whyword.data.tables.readers.decoding import InputFile
+from whyword.data.tables.readers.workbooks import sheets
 from whyword.data.tables.rows import Source
 from whyword.errors import InputError, unknown
 
@@ -27,45 +28,42 @@ FORMATS = {
     "tsv": Format(partial(delimited.read, tabs=True), ("tab",)),
     "jsonl": Format(partial(jsonfiles.read, lines=True), ("ndjson",)),
     "json": Format(jsonfiles.read),
-    "parquet": Format(arrow.read_parquet, ("pq",), (b"PAR1\x15",)),
-    "arrow": Format(arrow.read_arrow, ("feather", "arrows"), (b"ARROW1\0", b"\xff\xff\xff\xff")),
-    "xlsx": Format(workbook.read, ("xlsm",), (b"PK\x03\x04",)),
-    "xlsb": Format(workbook.read),
-    "xls": Format(workbook.read, (), (b"\xd0\xcf\x11\xe0",)),
-    "ods": Format(workbook.read),
-    "txt": Format(plain.read_lines, ("text",)),
-    "fasttext": Format(plain.read_fasttext),
+    "parquet": Format(partial(arrow.read, kind="Parquet"), ("pq",), (b"PAR1\x15",)),
+    "arrow": Format(arrow.read, ("feather", "arrows"), (b"ARROW1\0", b"\xff\xff\xff\xff")),
+    "xlsx": Format(sheets.read, ("xlsm",), (b"PK\x03\x04",)),
+    "xlsb": Format(sheets.read),
+    "xls": Format(sheets.read, (), (b"\xd0\xcf\x11\xe0",)),
+    "ods": Format(sheets.read),
+    "txt": Format(plain.read, ("text",)),
+    "fasttext": Format(partial(plain.read, fasttext=True)),
 }
+# The first bytes of the files that cannot be read, and what to say about each.
 _REFUSED = {
-    (b"\x1f\x8b", b"\xfd7zXZ", b"BZh91AY"): "is compressed twice. Unpack it first",
-    (
-        b"\x28\xb5\x2f\xfd",
-        b"7z\xbc\xaf",
-        b"Rar!\x1a",
-    ): "is compressed with zstd, 7-Zip or RAR. Unpack it first",
-    (b"%PDF-", b"{\\rtf"): "is a formatted document. Save it as plain text",
+    rb"\x1f\x8b|\xfd7zXZ|BZh91AY": "is compressed twice. Unpack it first",
+    rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "is compressed with zstd, 7-Zip or RAR. Unpack it first",
+    rb"%PDF-|\{\\rtf": "is a formatted document. Save it as plain text",
+    rb"(?s).{257}ustar[\0 ]": "is a tar archive. Unpack it, and give one table or a folder of text files",
+    rb"\Z": "is empty. Give a file with at least one text",
 }
 
 
-def read_source(path: Path, layout: Layout) -> Source:
-    """Returns the columns and rows of a file in any format."""
+def read_source(path: Path, layout: Layout, notes: Sequence[str] = ()) -> Source:
+    """Returns the columns and rows of a file in any format, with its notes after the given ones."""
     file = InputFile(path, layout.encoding)
-    if not file.first_bytes:
-        raise InputError("The file is empty. Give a file with at least one text.")
-    for signatures, reason in _REFUSED.items():
-        if file.first_bytes.startswith(signatures):
+    for signature, reason in _REFUSED.items():
+        if re.match(signature, file.first_bytes):
             raise InputError(f"The file {reason}.")
-    if file.first_bytes[257:263] in (b"ustar\0", b"ustar "):
-        raise InputError(
-            "The file is a tar archive. Unpack it, and give one table or a folder of text files."
-        )
-    name = _guess_format(file, layout) if layout.input_format is None else by_ending(layout.input_format)
-    if name is None:
-        raise unknown("--input-format", layout.input_format, FORMATS)
-    if layout.sheet is not None and FORMATS[name].read is not workbook.read:
+    read = FORMATS[given_format(layout) or _guess_format(file, layout)].read
+    if layout.sheet is not None and read is not sheets.read:
         raise InputError("The file is no workbook, so it has no sheets. Leave out --sheet.")
-    source = FORMATS[name].read(file, layout)
-    return replace(source, notes=[*file.notes, *source.notes])
+    source = read(file, layout)
+    return replace(source, notes=[*notes, *file.notes, *source.notes])
+
+
+def given_format(layout: Layout) -> str | None:
+    if layout.input_format is not None and not by_ending(layout.input_format):
+        raise unknown("--input-format", layout.input_format, FORMATS)
+    return layout.input_format and by_ending(layout.input_format)
 
 
 def by_ending(ending: str) -> str | None:
@@ -107,7 +105,7 @@ def _by_content(file: InputFile, layout: Layout, ending: str | None) -> str:
         raise InputError("The file is HTML or XML, despite its ending. Open it, and save it as xlsx.")
     if ending == "txt":
         return ending
-    if names.given(layout) or (delimiter and names.key(start.splitlines()[0]) in names.TEXT_KEYS):
+    if layout.named_columns() or (delimiter and names.key(start.splitlines()[0]) in names.TEXT_KEYS):
         return "csv"
     if delimited.could_be_table(file):
         raise InputError("The lines could be texts or a table's rows. Pass --input-format txt or csv.")
