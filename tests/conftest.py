@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -13,6 +14,9 @@ from whyword.cli import main
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers share the cores, and tiny models gain nothing from more
     os.environ["OMP_NUM_THREADS"] = "1"
     torch.set_num_threads(1)
+
+# The libraries' objects live as long as the process, so looking for garbage among them only takes time.
+gc.set_threshold(100_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

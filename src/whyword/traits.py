@@ -9,7 +9,7 @@ class Traits:
 
     Attributes:
         name: The task's name at Hugging Face, and in a record.
-        implementation: Its subclass of `Task`, as `module:name` within `whyword.tasks`.
+        implementation: Its subclass of `Task`, as `module:name`.
         architectures: The endings of the names of transformers' classes that have a head for it.
         labels_the_text: Whether its outputs are labels for the whole input.
         labels_a_word: Whether they are labels for one word, the focus.
@@ -51,7 +51,7 @@ _QUESTION = (
 # The task of a record that names none.
 CLASSIFICATION = Traits(
     "text-classification",
-    "classification:TextClassification",
+    "whyword.tasks.classification:TextClassification",
     ("ForSequenceClassification",),
     labels_the_text=True,
     score_is_logit=True,
@@ -61,10 +61,10 @@ TASKS = {
     each.name: each
     for each in [
         CLASSIFICATION,
-        Traits("zero-shot-classification", "zero_shot:ZeroShot", labels_the_text=True),
+        Traits("zero-shot-classification", "whyword.tasks.zero_shot:ZeroShot", labels_the_text=True),
         Traits(
             "text-generation",
-            "language_models.generation:Generation",
+            "whyword.tasks.language_models.generation:Generation",
             ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration"),
             answers=True,
             writes=True,
@@ -73,7 +73,7 @@ TASKS = {
         ),
         Traits(
             "question-answering",
-            "question_answering:QuestionAnswering",
+            "whyword.tasks.question_answering:QuestionAnswering",
             ("ForQuestionAnswering", "ForQuestionAnsweringSimple"),
             answers=True,
             segment_names=("context", "question"),
@@ -82,14 +82,14 @@ TASKS = {
         ),
         Traits(
             "token-classification",
-            "tagging:Tagging",
+            "whyword.tasks.tagging:Tagging",
             ("ForTokenClassification",),
             labels_a_word=True,
             demo=("The night train from Berlin reaches Vienna at seven.",),
         ),
         Traits(
             "sentence-similarity",
-            "similarity:Similarity",
+            "whyword.tasks.similarity:Similarity",
             compares=True,
             least_segments=2,
             demo=("The film was never dull.", "It is an exciting movie."),

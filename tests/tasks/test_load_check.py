@@ -109,7 +109,7 @@ def test_settings_and_pipelines_that_are_known_not_to_be_followed():
 def test_the_check_takes_a_few_short_passes(name, monkeypatch):
     setup, counts = setups()[name], []
     for check in (lambda *_: None, require_same_as_owner):
-        monkeypatch.setattr("whyword.tasks.loading.api.require_same_as_owner", check)
+        monkeypatch.setattr("whyword.backends.network.require_same_as_owner", check)
         (model, tokenizer), calls = setup.build(), []
         model.register_forward_hook(lambda *_, calls=calls: calls.append(1))
         whyword.load(model, tokenizer, **setup.options)

@@ -153,7 +153,7 @@ def test_half_precision_stays_if_asked_and_is_reduced_in_float32(tiny, folder, d
     transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype=dtype).save_pretrained(
         folder
     )
-    classifier = whyword.load(folder, device="cpu", dtype="auto", token_budget=20)
+    classifier = whyword.load(folder, device="cpu", dtype="auto", token_budget=80)
     spec = "integrated_gradients:steps=400"
     assert classifier._model.dtype == dtype
     # Summed in bfloat16, the later of 400 terms would be too small to count.

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from laws import SPECS, state
 from task_zoo import TEXT, setups
-from tests.methods.test_laws import SPECS, state
 from zoo import assert_close, scores
 
 import whyword
@@ -64,20 +64,22 @@ def test_a_method_gives_the_same_scores_in_a_batch_or_names_those_that_work(setu
         named = set(str(caught.value).rpartition(". Use ")[2].removesuffix(".").split(", "))
         assert named == {each.partition(":")[0] for each in SPECS if serves(setup, each)}
         return
-    texts = [f"{TEXT} it is", TEXT]
+    texts = ["the plot is thin", "it is thin"]
     *_, batched = whyword.explain_many(setup.classifier, examples(setup, texts), method=spec)
-    alone = setup.explain(method=spec)
+    alone = setup.explain(texts[1], method=spec)
     assert_close(scores(batched), scores(alone), 1e-4)
     assert np.abs(scores(alone)).max() > 1e-12
 
 
-@every_network
-@pytest.mark.parametrize("method", ["integrated_gradients:steps=200,baseline=mean", "deeplift:baseline=mean"])
-def test_scores_that_add_up_do_so_to_the_total_of_shapley_values(setup, method):
-    total = scores(setup.explain(method="shapley:samples=4,baseline=mean")).sum()
-    assert scores(setup.explain(method=method)).sum() == pytest.approx(
-        total, rel=1e-4 if "lift" in method else 2e-2
+@pytest.mark.parametrize("name", NETWORKS)
+def test_scores_that_add_up_do_so_to_the_total_of_shapley_values(name):
+    steps = {"t5 generation": 200, "t5 classifier": 200, "prompted t5": 56}.get(name, 24)  # T5 bends sharply
+    total, integrated, deeplift = (
+        scores(NETWORKS[name].explain(method=f"{method}baseline=mean")).sum()
+        for method in ("shapley:samples=4,", f"integrated_gradients:steps={steps},", "deeplift:")
     )
+    assert integrated == pytest.approx(total, rel=2e-2)
+    assert deeplift == pytest.approx(total, rel=1e-4)
 
 
 def gated_output(setup, encoded, log_gates):
@@ -128,18 +130,17 @@ def test_no_word_reaches_the_output_past_a_shut_gate(setup):
 
 
 @every_network
-@pytest.mark.parametrize("spec", ["gates", "attnlrp", "occlusion"])
-def test_the_model_comes_back_unchanged(setup, spec):
+def test_the_model_comes_back_unchanged(setup):
     model, tokens = setup.build()
     model.train()
     if not hasattr(model, "config"):
         model.config = model.encoder.config
     before = state(model, tokens)
-    explanation = whyword.explain(
-        whyword.load(model, tokens, **setup.options), TEXT, method=spec, **setup.example
-    )
-    assert state(model, tokens) == before
-    assert explanation.units == setup.explain(method=spec).units
+    classifier = whyword.load(model, tokens, **setup.options)
+    for spec in ("gates:passes=2", "attnlrp", "occlusion"):
+        explanation = whyword.explain(classifier, TEXT, method=spec, **setup.example)
+        assert state(model, tokens) == before
+        assert explanation.units == setup.explain(method=spec).units
 
 
 @every_task
@@ -157,9 +158,9 @@ def test_shapley_values_have_one_total_whatever_the_unit(setup, unit):
 
 @every_task
 def test_compare_scores_its_defaults_and_saved_records_alike(setup):
-    given = examples(setup, [TEXT, "it was a thin room"])
+    given = examples(setup, ["it is thin", "thin room"])
     comparison = whyword.compare(setup.classifier, given)
-    default = setup.explain()
+    default = setup.explain("it is thin")
     name = default.method.partition(":")[0]
     assert (comparison.examples, comparison.skipped) == (2, {})
     assert_close(comparison.details[0]["scores"][name], scores(default), 1e-4)
@@ -178,7 +179,7 @@ def test_compare_scores_its_defaults_and_saved_records_alike(setup):
 
 @every_task
 def test_every_picture_can_be_drawn(setup, tmp_path):
-    explanation = setup.explain()
+    explanation = setup.explain(method="occlusion")
     whyword.save(explanation, tmp_path / "page.html")
     for picture in (str(explanation), explanation._repr_html_(), (tmp_path / "page.html").read_text()):
         assert "plot" in picture

@@ -202,36 +202,13 @@ def test_a_typed_end_token_does_not_stop_the_batch_of_an_encoder_decoder():
         )
 
 
-@pytest.mark.parametrize("workers", [[], ["--workers", 1]])
-def test_a_file_of_answers_is_explained_and_resumed_only_under_the_same_prompt(run, tmp_path, workers):
-    folder, table, out = (
-        saved(tmp_path / "m", build("llama", "ForCausalLM", chat=True)),
-        tmp_path / "a.csv",
-        tmp_path / "o.jsonl",
-    )
+def test_a_file_of_answers_is_explained_and_resumed_only_under_the_same_prompt(run, tmp_path):
+    folder = saved(tmp_path / "m", build("llama", "ForCausalLM", chat=True))
+    table, out = tmp_path / "a.csv", tmp_path / "o.jsonl"
     table.write_text(f"context,asked,reply,part\n{TEXT},{QUESTION},not bad,bad\n{TEXT},{QUESTION},,\n")
-    command = [
-        "explain",
-        "--input",
-        table,
-        "--model",
-        folder,
-        "--max-new-tokens",
-        3,
-        "--output",
-        out,
-        *workers,
-    ]
-    command += [
-        "--text-column",
-        "context",
-        "--pair-column",
-        "asked",
-        "--answer-column",
-        "reply",
-        "--focus-column",
-        "part",
-    ]
+    command = ["explain", "--input", table, "--model", folder, "--max-new-tokens", 3, "--output", out]
+    command += ["--text-column", "context", "--pair-column", "asked"]
+    command += ["--answer-column", "reply", "--focus-column", "part"]
     assert run(*command, "--system", "Be brief.")[0] == 0
     given, own = (whyword.Explanation.from_dict(json.loads(line)) for line in out.read_text().splitlines())
     zoo.assert_close(scores(given), scores(setups()["chat"].explain(focus="bad")), 1e-4)

@@ -182,8 +182,8 @@ class Explainer:
         found, forward, backward = [], whole.cost.forward, whole.cost.backward
         for place in places:
             focused = replace(example, focus=place)
-            own = self.classifier.task.encode(focused, self._settings.unit, self._settings.long)
-            each = yield from self.steps(focused, own, None, with_pairs=False)
+            sentence = self.classifier.task.encode(focused, self._settings.unit, self._settings.long)
+            each = yield from self.steps(focused, sentence, None, with_pairs=False)
             forward, backward = forward + each.cost.forward, backward + each.cost.backward
             found.append(
                 {"focus": list(place), "score": each.extra["score"], "scores": [u.score for u in each.units]}
@@ -194,8 +194,10 @@ class Explainer:
     def _steps_for_each_subject(self, example: Example, cache: Cache | None) -> Requests[list[Explanation]]:
         explanations = []
         for subject in self.classifier.task.subjects(example, self._settings.long):
-            own = cache if subject is example else cache and cache.subjects.setdefault(subject.focus, Cache())
-            explanations += yield from self._steps_for_each_label(subject, own)
+            shared = (
+                cache if subject is example else cache and cache.subjects.setdefault(subject.focus, Cache())
+            )
+            explanations += yield from self._steps_for_each_label(subject, shared)
         return explanations
 
     def _steps_for_each_label(self, example: Example, cache: Cache | None) -> Requests[list[Explanation]]:

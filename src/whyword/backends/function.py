@@ -16,7 +16,7 @@ from whyword.errors import FUNCTION_FAILED, CallError, InputError, first_line
 from whyword.model.classifier import Classifier
 from whyword.model.head import Head, bounded, log_odds_of
 from whyword.model.requests import Answer, Progress, Request
-from whyword.model.task import Task
+from whyword.model.task import Loaded
 
 Text = str | tuple[str, ...]
 
@@ -28,10 +28,14 @@ class FunctionModel(Classifier):
     engine: "FunctionCalls"
     architecture = "function"
 
-    def __init__(self, task: Task, name: str, token_budget: int | None) -> None:
-        super().__init__(task, name)
-        assert task.head is not None
-        self.engine = FunctionCalls(task.model, task.head, token_budget or _TEXTS_IN_A_CALL)
+    def __init__(self, loaded: Loaded, fast: bool, token_budget: int | None) -> None:
+        super().__init__(loaded, fast, token_budget)
+        assert self.head is not None
+        self.engine = FunctionCalls(self.task.model, self.head, token_budget or _TEXTS_IN_A_CALL)
+
+    @classmethod
+    def runs(cls, model: object) -> bool:
+        return callable(model)
 
     def forget(self) -> None:
         self.engine.known = {}

@@ -16,9 +16,10 @@ from whyword.model.network.borrowing import plain_torch
 from whyword.model.network.checks import Checks, exact_products, is_quantised, reporting_failures_of
 from whyword.model.network.devices import default_budget
 from whyword.model.network.engine import Engine
+from whyword.model.network.owner import require_same_as_owner
 from whyword.model.network.stock import Stock
 from whyword.model.requests import Batch, Scope
-from whyword.model.task import Task
+from whyword.model.task import Loaded
 from whyword.model.vocabulary import Vocabulary
 
 
@@ -26,10 +27,10 @@ class TorchModel(Classifier):
     offers = frozenset({"values", "tokens"})
     quickest_unit = "token"
 
-    def __init__(self, task: Task, name: str, fast: bool, token_budget: int | None) -> None:
-        super().__init__(task, name)
+    def __init__(self, loaded: Loaded, fast: bool, token_budget: int | None) -> None:
+        super().__init__(loaded, fast, token_budget)
+        task, self._refresh = loaded.task, loaded.refresh
         self._model, self._is_fast, self.max_tokens = task.model, fast, task.encoder.max_tokens
-        self.refresh: Callable[[], object] | None = None  # updates a copy of a live model from the original
         self.architecture = type(getattr(self._model, "wrapped", self._model)).__name__
         with exact_products(), reporting_failures_of(self._model):
             self.is_half_precision = self._model.dtype.itemsize < 4
@@ -45,6 +46,12 @@ class TorchModel(Classifier):
             self.offers |= {"gradients", "attention"}
         budget = token_budget or default_budget(self._model, self.device)
         self.engine = Engine(self._network, outputs, budget, pads, reuses)
+        if loaded.owner:
+            require_same_as_owner(task, loaded.owner)
+
+    @classmethod
+    def runs(cls, model: object) -> bool:
+        return isinstance(model, torch.nn.Module)
 
     @property
     def backend(self) -> Literal["fast", "stock"]:
@@ -52,8 +59,8 @@ class TorchModel(Classifier):
 
     def forget(self) -> None:
         super().forget()
-        if self.refresh:
-            self.refresh()
+        if self._refresh:
+            self._refresh()
 
     def vocabulary(self) -> Vocabulary:
         return Vocabulary.of(self._model, self.task.encoder)
@@ -86,7 +93,7 @@ class TorchModel(Classifier):
                     weight.copy_(weight.flatten()[order].view_as(weight))
         with plain_torch():
             task = type(self.task)(model, self.task.encoder, self.task.options)
-            return TorchModel(task, self.name, self._is_fast, self.engine.token_budget)
+            return TorchModel(Loaded(task, None, self.name), self._is_fast, self.engine.token_budget)
 
     def _settings(self) -> tuple[list[Any], object]:
         config, tokenizer = self._model.config.to_dict(), self.task.encoder.tokenizer

@@ -13,7 +13,7 @@ from torch.utils._pytree import tree_leaves
 from whyword.errors import InputError, UnsupportedError
 from whyword.model.head import Head
 from whyword.model.scheduler import Answering
-from whyword.model.task import Capability, Task
+from whyword.model.task import Capability, Loaded
 from whyword.model.vocabulary import Vocabulary
 from whyword.text.units import UnitKind
 from whyword.traits import CLASSIFICATION, Traits
@@ -33,11 +33,16 @@ class Classifier:
     is_half_precision = False
     quickest_unit: UnitKind = "paragraph"  # to cut a text into, where no unit gets a score
 
-    def __init__(self, task: Task, name: str) -> None:
-        self.name, self.task = name, task
-        self.warnings = list(task.warnings)  # about the model, for each of its explanations
+    def __init__(self, loaded: Loaded, fast: bool, token_budget: int | None) -> None:
+        self.name, self.task = loaded.name, loaded.task
+        self.warnings = [*self.task.warnings, *loaded.warnings]  # for each of the model's explanations
         # For each method that was tried, why it failed.
         self.trials: dict[object, UnsupportedError | None] = {}
+
+    @classmethod
+    def runs(cls, model: object) -> bool:
+        """Returns whether this back end is the one for a task's model."""
+        raise NotImplementedError
 
     @property
     def traits(self) -> Traits:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -20,6 +20,16 @@ from whyword.text.windows import Positions
 
 def _mean_of_parts(outputs: Tensor) -> Tensor:
     return outputs.mean(dim=-2)
+
+
+class Tokenized(NamedTuple):
+    """What a task makes of an example, before it is cut into units. `Encoded` describes the last three."""
+
+    tokens: Sequence[Token]
+    reading: Reading
+    head: Head
+    subject: Mapping[str, Any] = {}
+    combine: Callable[[Tensor], Tensor] | None = None
 
 
 @dataclass(frozen=True)
@@ -52,17 +62,9 @@ class Encoded:
     texts: tuple[str, ...] = ()
 
     @classmethod
-    def of(
-        cls,
-        encoder: Encoder,
-        example: Example,
-        tokens: Sequence[Token],
-        reading: Reading,
-        unit: UnitKind,
-        head: Head,
-        **others: Any,
-    ) -> Self:
+    def of(cls, encoder: Encoder, example: Example, tokenized: Tokenized, unit: UnitKind) -> Self:
         """Cuts the example into units, and keeps those of its tokens that are in some row of the reading."""
+        tokens, reading, head, subject, combine = tokenized
         positions = np.unique(np.concatenate(reading.rows))
         read = [tokens[position] for position in positions.tolist()]
         units, alignment = _aligned(example, tokens, positions, unit)
@@ -71,7 +73,7 @@ class Encoded:
         ids, spans, types, marks, _ = zip(*read, strict=True)
         encoder.require_embeddings(ids)
         unknown = _unknown_token_warnings(encoder.tokenizer, example, read, alignment)
-        has_parts = len(reading.rows) > 1 or "combine" in others
+        has_parts = len(reading.rows) > 1 or combine is not None
         return cls(
             ids=torch.tensor(ids),
             types=None if types[0] is None else torch.tensor(types),
@@ -82,7 +84,8 @@ class Encoded:
             truncated=sum(map(bool, spans)) < sum(bool(token.span) for token in tokens),
             marks=torch.tensor(marks) if any(marks) else None,
             parts=tuple(np.searchsorted(positions, row) for row in reading.rows if has_parts),
-            **others,
+            combine=combine or _mean_of_parts,
+            subject=subject,
         )
 
     @property
@@ -111,12 +114,13 @@ class Encoded:
 def cut(example: Example, unit: UnitKind, edges: Sequence[Collection[int]]) -> list[Span]:
     """Returns the example's words, sentences or paragraphs. `edges` holds each text's token boundaries."""
     if unit == "word" and example.words:
-        return [Span(*own) for own in example.words]
+        return [Span(*place) for place in example.words]
     units: list[Span] = []
     for segment, text in enumerate(example.texts):
         larger = sentences if unit == "sentence" else paragraphs
         units += [
-            Span(segment, *own) for own in (words(text, edges[segment]) if unit == "word" else larger(text))
+            Span(segment, *place)
+            for place in (words(text, edges[segment]) if unit == "word" else larger(text))
         ]
     return units
 
@@ -130,18 +134,20 @@ def _aligned(
     example: Example, tokens: Sequence[Token], positions: Positions, unit: UnitKind
 ) -> tuple[list[Span], Alignment]:
     """Returns the units of the whole example, and their links to the tokens at the positions."""
-    own = {position: token.span for position, token in enumerate(tokens) if token.span}
+    spans = {position: token.span for position, token in enumerate(tokens) if token.span}
     if unit != "token":
         edges = [
-            {edge for span in own.values() if span.segment == s for edge in span[1:]}
+            {edge for span in spans.values() if span.segment == s for edge in span[1:]}
             for s in range(len(example.segments))
         ]
         units = cut(example, unit, edges)
-        return units, align([own.get(position) for position in positions.tolist()], units)
+        return units, align([spans.get(position) for position in positions.tolist()], units)
     # Tokens are matched by their order, since the offsets of several can be the same.
-    numbers = {p: number for number, p in enumerate(sorted(own, key=lambda position: own[position].segment))}
+    numbers = {
+        p: number for number, p in enumerate(sorted(spans, key=lambda position: spans[position].segment))
+    }
     links = [(index, numbers[p], 1.0) for index, p in enumerate(positions.tolist()) if p in numbers]
-    return [own[position] for position in numbers], Alignment.of(links, len(positions), len(numbers))
+    return [spans[position] for position in numbers], Alignment.of(links, len(positions), len(numbers))
 
 
 def _unknown_token_warnings(

@@ -35,8 +35,8 @@ class Head:
     @classmethod
     def of(cls, config: Any, classes: tuple[str, ...] | None = None, problem_type: str | None = None) -> Self:
         """Reads a config as the text-classification pipeline of transformers does, or with other labels."""
-        own = enumerate(classes) if classes else config.id2label.items()
-        names = {int(index): str(label) for index, label in own}
+        numbered = enumerate(classes) if classes else config.id2label.items()
+        names = {int(index): str(label) for index, label in numbered}
         labels = tuple(names[index] for index in sorted(names))
         if sorted(names) != list(range(len(names))) or len(set(labels)) < len(labels):
             raise InputError(
@@ -56,7 +56,7 @@ class Head:
         if label in self.labels:
             return self.labels.index(label)
         if isinstance(label, str):
-            alike = [index for index, own in enumerate(self.labels) if label_key(own) == label_key(label)]
+            alike = [index for index, name in enumerate(self.labels) if label_key(name) == label_key(label)]
             if len(alike) == 1:
                 return alike[0]
         numbers = [str(index) for index in range(len(self.labels))]
@@ -113,27 +113,27 @@ class Head:
             values = self.probabilities(logits) if output == "probability" else logits
             if self.against is not None and self.kind == "given" and output == "log_odds":
                 values = torch.nn.functional.logsigmoid(logits)  # so that the contrast is log(p / q)
-            own = values.gather(-1, index)[..., 0]
+            explained = values.gather(-1, index)[..., 0]
             if self.against is not None:
-                return own - values[..., self.against]
+                return explained - values[..., self.against]
             if output == "log_odds" and self.kind == "softmax":
-                return own - logits.scatter(-1, index, -torch.inf).logsumexp(dim=-1)
-            return own
+                return explained - logits.scatter(-1, index, -torch.inf).logsumexp(dim=-1)
+            return explained
 
         return objective
 
 
-def in_own_order(classes: Sequence[str], own: Sequence[str]) -> tuple[str, ...]:
+def in_own_order(classes: Sequence[str], stored: Sequence[str]) -> tuple[str, ...]:
     """Returns the user's names for a model's outputs. A name that the model has itself keeps its output."""
-    keys, own_keys = ([label_key(str(name)) for name in names] for names in (classes, own))
-    if len(keys) != len(own_keys) or tuple(classes) == tuple(own):
+    keys, own_keys = ([label_key(str(name)) for name in names] for names in (classes, stored))
+    if len(keys) != len(own_keys) or tuple(classes) == tuple(stored):
         return tuple(classes)
     if sorted(keys) == sorted(own_keys) and len(set(keys)) == len(keys):
         return tuple(classes[keys.index(key)] for key in own_keys)
     for name, key, own_key in zip(classes, keys, own_keys, strict=True):
         if key != own_key and key in own_keys:
             raise InputError(
-                f"The model's own labels are in the order {listed(map(str, own))}, so {name!r} would name "
+                f"The model's own labels are in the order {listed(map(str, stored))}, so {name!r} would name "
                 "another label's output. Give the classes in that order."
             )
     return tuple(classes)
@@ -141,13 +141,15 @@ def in_own_order(classes: Sequence[str], own: Sequence[str]) -> tuple[str, ...]:
 
 def log_odds_of(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
     """Returns the logits of the "given" kind for rows of probabilities. Those of 0 and 1 are infinite."""
-    own = probabilities.clip(0, 1)
+    clipped = probabilities.clip(0, 1)
     # Where a row adds up to 1, the other labels' sum keeps the digits that 1 - p has lost to rounding.
-    adds_up = (np.abs(own.sum(axis=1, keepdims=True) - 1) < 1e-6) & (own.shape[1] > 1)
-    is_likeliest = np.arange(own.shape[1]) == own.argmax(axis=1)[:, None]
-    others = np.where(adds_up & is_likeliest, (own * ~is_likeliest).sum(axis=1, keepdims=True), 1 - own)
+    adds_up = (np.abs(clipped.sum(axis=1, keepdims=True) - 1) < 1e-6) & (clipped.shape[1] > 1)
+    is_likeliest = np.arange(clipped.shape[1]) == clipped.argmax(axis=1)[:, None]
+    others = np.where(
+        adds_up & is_likeliest, (clipped * ~is_likeliest).sum(axis=1, keepdims=True), 1 - clipped
+    )
     with np.errstate(divide="ignore"):
-        return np.asarray(np.log(own) - np.log(others))
+        return np.asarray(np.log(clipped) - np.log(others))
 
 
 def bounded(log_odds: Tensor) -> Tensor:

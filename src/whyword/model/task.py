@@ -1,7 +1,7 @@
 """The contract between one kind of model and the rest of whyword."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -9,10 +9,10 @@ from torch import Tensor
 
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.encoding import Encoded
+from whyword.model.encoding import Encoded, Tokenized
 from whyword.model.head import Head, Kind
 from whyword.model.requests import Batch
-from whyword.model.tokens import Encoder, Long
+from whyword.model.tokens import Encoder, Long, checked_texts
 from whyword.text.units import UnitKind
 from whyword.traits import TASKS, Traits
 
@@ -60,6 +60,7 @@ class Task:
     Attributes:
         name: The task's name in `traits.TASKS`.
         model_kind: What messages call such a model.
+        head_class: The ending of the name of its `AutoModel` class in transformers.
         takes: The fields of `Options`, and which of an example's `answer` and `focus`, it has a use for.
         samples: A longer and a shorter example, on which the model and the methods are tried.
         long: What happens to a text past the model's limit, unless the user says otherwise.
@@ -74,6 +75,7 @@ class Task:
 
     name: ClassVar[str]
     model_kind: ClassVar[str]
+    head_class: ClassVar[str]
     takes: ClassVar[frozenset[str]] = frozenset()
     samples: Sequence[Example] = Example("It is a good day."), Example("Too bad.")
     long: Long = "truncate"
@@ -95,7 +97,7 @@ class Task:
     @classmethod
     def auto_class(cls, config: Any) -> str:
         """Returns the name of the transformers class that loads a checkpoint for this task."""
-        raise NotImplementedError
+        return f"AutoModel{cls.head_class}"
 
     @classmethod
     def require_use_for(cls, **values: object) -> None:
@@ -110,10 +112,10 @@ class Task:
     @property
     def own_labels(self) -> tuple[str, ...]:
         """The model's names for its outputs, whatever `classes` says. A number, as in LABEL_0, is none."""
-        names = self._own_names()
+        names = self._output_names()
         return () if all(re.fullmatch(r"(?i)(label_)?\d+", name) for name in names) else names
 
-    def _own_names(self) -> tuple[str, ...]:
+    def _output_names(self) -> tuple[str, ...]:
         return ()
 
     def identity(self) -> list[object]:
@@ -129,13 +131,20 @@ class Task:
 
     def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         """Returns the example's tokens, units and labels."""
-        if self.most_segments is not None and len(example.segments) > self.most_segments:
-            raise InputError(
-                f"A {self.model_kind} reads at most {self.most_segments} texts. Join some of them."
-            )
-        return self._encode(example, unit, long or self.long)
+        tokenized = self.tokenized(example, self.texts_of(example), long or self.long)
+        return Encoded.of(self.encoder, example, tokenized, unit)
 
-    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def texts_of(self, example: Example) -> list[str]:
+        """Returns the texts that the model is to read, or raises InputError if it cannot read them."""
+        texts, most = checked_texts(example.texts), self.most_segments
+        if most == 1 and len(texts) > 1:
+            raise InputError(f"A {self.model_kind} reads one text. Drop the second, or join the two.")
+        if most is not None and len(texts) > most:
+            raise InputError(f"A {self.model_kind} reads at most {most} texts. Join some of them.")
+        return texts
+
+    def tokenized(self, example: Example, texts: list[str], long: Long) -> Tokenized:
+        """Returns the tokens of the example, whose `texts` are checked, and the rows that the model reads."""
         raise NotImplementedError
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
@@ -145,3 +154,13 @@ class Task:
         Its gates already act on attention. The task gates whatever else leads from a token to the output.
         """
         raise NotImplementedError
+
+
+class Loaded(NamedTuple):
+    """A model with its task, which a back end is to run."""
+
+    task: Task
+    owner: Owner | None  # None for a copy of a model that has been checked already
+    name: str
+    warnings: Iterable[str] = ()
+    refresh: Callable[[], object] | None = None  # updates a copy of a live model from the original

@@ -56,8 +56,8 @@ class Encoder:
                 f"The tokenizer has {tokenizer.vocab_size:,} tokens but the model only {size:,}. "
                 "Use the tokenizer that the model was trained with."
             )
-        own = getattr(model, "wrapped", model)
-        parameters = inspect.signature(own.forward).parameters
+        unwrapped = getattr(model, "wrapped", model)
+        parameters = inspect.signature(unwrapped.forward).parameters
         if "input_ids" not in parameters and any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
             parameters = inspect.signature(model.base_model.forward).parameters  # it passes them on
         takes_types = "token_type_ids" in parameters
@@ -79,11 +79,11 @@ class Encoder:
         with TOKENIZING:
             return self.tokenizer(*texts, return_offsets_mapping=True, verbose=False, **options)
 
-    def tokenize(self, texts: Sequence[str], segments: Sequence[int] = (0, 1), **options: Any) -> list[Token]:
+    def tokenize(self, texts: Sequence[str], segments: Sequence[int] = (0, 1)) -> list[Token]:
         """Returns the tokens of one text or a pair. `segments` tells which of the user's texts each is."""
         if len(texts) > 1 and not self.takes_pairs:
             raise InputError("This model has no token type for a second text. Give it a single text.")
-        found = self.raw(*texts, **options)
+        found = self.raw(*texts)
         ids, types = found["input_ids"], found.get("token_type_ids") if self.takes_types else None
         # A typed "[SEP]" has the id of the template's, so only the sequence ids tell them apart.
         spans = [

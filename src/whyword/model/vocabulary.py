@@ -39,8 +39,8 @@ class Vocabulary:
     def device(self) -> torch.device:
         """Where the embeddings are computed. Under a `device_map`, their weights may wait elsewhere."""
         mapped = getattr(getattr(self.module, "_hf_hook", None), "execution_device", None)
-        own = (tensor.device for tensor in chain(self.module.parameters(), self.module.buffers()))
-        return torch.device(next(own, "cpu") if mapped is None else mapped)
+        devices = (tensor.device for tensor in chain(self.module.parameters(), self.module.buffers()))
+        return torch.device(next(devices, "cpu") if mapped is None else mapped)
 
     def embed(self, ids: Tensor) -> Tensor:
         """Returns the embeddings, in float32 or better. It calls the module, which may scale its weights."""

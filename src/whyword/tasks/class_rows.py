@@ -1,29 +1,25 @@
 """Lays out a text that the model reads once for each class, each time with another ending."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from whyword.model.encoding import Tokenized
+from whyword.model.head import Head
 from whyword.model.tokens import Encoder, Long, Reading, Token
-
-
-class ClassRows(NamedTuple):
-    tokens: list[Token]  # the shared ones, and then every ending
-    reading: Reading
-    combine: Callable[[Tensor], Tensor]
 
 
 def class_rows(
     encoder: Encoder,
     shared: Sequence[Token],
     endings: Sequence[Sequence[Token]],
+    head: Head,
     long: Long,
     logit: Callable[[Tensor], Tensor],
-) -> ClassRows:
-    """Returns one row for each class, or one for each class and window.
+) -> Tokenized:
+    """Returns one row for each class, or one for each class and window. The endings follow the shared tokens.
 
     `logit` turns a row's outputs into one number, and a class's logit is the mean of that over its rows.
     """
@@ -35,4 +31,6 @@ def class_rows(
         tokens, warnings = tokens + list(ending), warnings or list(reading.warnings)
     members = torch.from_numpy(np.eye(len(endings))[classes])  # (rows, classes)
     means = members / members.sum(dim=0)
-    return ClassRows(tokens, Reading(rows, warnings), lambda outputs: logit(outputs) @ means.to(outputs))
+    return Tokenized(
+        tokens, Reading(rows, warnings), head, {}, lambda outputs: logit(outputs) @ means.to(outputs)
+    )

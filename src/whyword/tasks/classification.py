@@ -9,7 +9,7 @@ from torch import Tensor
 
 from whyword.data.example import Example
 from whyword.errors import InputError, first_line
-from whyword.model.encoding import Encoded
+from whyword.model.encoding import Tokenized
 from whyword.model.head import Head
 from whyword.model.network.gating import pooling_gated
 from whyword.model.network.owner import logits_for, probabilities_compared
@@ -17,15 +17,16 @@ from whyword.model.network.stock import owners_inputs
 from whyword.model.network.wrappers import Wrapped, called, logits_of
 from whyword.model.requests import Batch
 from whyword.model.task import Options, Owner, Results, Task
-from whyword.model.tokens import Encoder, Long, checked_texts
+from whyword.model.tokens import Encoder, Long
 from whyword.tasks.pipelines import pipeline_for
-from whyword.text.units import UnitKind
+from whyword.text.segments import NAMES
 from whyword.traits import CLASSIFICATION
 
 
 class TextClassification(Task):
     name = CLASSIFICATION.name
     model_kind = "sequence classifier"
+    head_class = "ForSequenceClassification"
     takes = frozenset({"classes", "problem_type", "kind", "truncation"})
     pools = True
     uses_onednn = False
@@ -40,13 +41,9 @@ class TextClassification(Task):
         # An encoder-decoder refuses a batch whose rows differ in their number of end tokens.
         has_two_stacks = getattr(model.config, "is_encoder_decoder", False)
         if encoder.takes_pairs and not has_two_stacks and options.truncation is None:
-            self.samples = Example.of([*self.samples[0].texts, "No, it is not."]), self.samples[1]
+            self.samples = Example.of([self.samples[0].text, "No, it is not."]), self.samples[1]
 
-    @classmethod
-    def auto_class(cls, config: Any) -> str:
-        return "AutoModelForSequenceClassification"
-
-    def _own_names(self) -> tuple[str, ...]:
+    def _output_names(self) -> tuple[str, ...]:
         config = getattr(getattr(self.model, "wrapped", self.model), "config", None)
         return tuple(str(label) for _, label in sorted((getattr(config, "id2label", None) or {}).items()))
 
@@ -55,7 +52,7 @@ class TextClassification(Task):
 
     def beside_owner(self, owner: Owner) -> Iterator[Results]:
         example = self.samples[0]
-        logits, texts = logits_for(self, example), checked_texts(example.texts)
+        logits, texts = logits_for(self, example), example.texts
         if (pipeline := pipeline_for(self, owner, "TextClassificationPipeline")) is None:
             output = called(owner.model, owners_inputs(self.model, self.encoder, *texts))
             yield Results("a logit", logits, logits_of(output), "its forward pass")
@@ -64,13 +61,12 @@ class TextClassification(Task):
         settings = named if self.options.problem_type else {}  # the user has overruled the config
         if self.encode(example, "token", "truncate").truncated:
             settings |= {"truncation": self.options.truncation or True, "max_length": self.encoder.max_tokens}
-        asked = dict(zip(("text", "text_pair"), texts, strict=False))
+        asked = dict(zip(NAMES, texts, strict=False))
         scores = {each["label"]: each["score"] for each in pipeline(asked, top_k=None, **settings)}
         theirs = [scores[label] for _, label in sorted(self.model.config.id2label.items())]
         yield probabilities_compared(self.head, logits, theirs, "the pipeline")
 
-    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        texts = checked_texts(example.texts)
+    def tokenized(self, example: Example, texts: list[str], long: Long) -> Tokenized:
         tokens, limit, kept = self.encoder.tokenize(texts), self.encoder.max_tokens, None
         if long == "truncate" and len(texts) > 1 and limit is not None and len(tokens) > limit:
             try:  # the tokenizer decides how much each text of a pair loses
@@ -80,9 +76,7 @@ class TextClassification(Task):
                     f"The pair cannot be truncated ({first_line(error)}). Shorten it."
                 ) from error
             kept = Counter(segment for segment in cut.sequence_ids() if segment is not None)
-        return Encoded.of(
-            self.encoder, example, tokens, self.encoder.read(tokens, long, kept), unit, self.head
-        )
+        return Tokenized(tokens, self.encoder.read(tokens, long, kept), self.head)
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
         logits = pooled_logits(self, inputs, batch)

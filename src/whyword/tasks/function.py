@@ -9,7 +9,7 @@ from whyword.errors import InputError
 from whyword.model.encoding import Encoded, cut, empty_pair_warnings
 from whyword.model.head import Head
 from whyword.model.task import Options, Task
-from whyword.model.tokens import Long, checked_texts
+from whyword.model.tokens import Long
 from whyword.text.alignment import Alignment
 from whyword.text.units import UnitKind
 from whyword.traits import CLASSIFICATION
@@ -37,11 +37,11 @@ class Function(Task):
         self.model, self.options = function, options
         self.head = Head(options.classes, "given", exclusive=exclusive)
 
-    def _own_names(self) -> tuple[str, ...]:
+    def _output_names(self) -> tuple[str, ...]:
         return names_of_estimator(self.model)
 
-    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        texts = checked_texts(example.texts)
+    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+        texts = self.texts_of(example)
         if unit == "token":
             raise InputError("A function shows no tokens. Use words, sentences or paragraphs as units.")
         # Without a tokenizer, a script that is written without spaces is cut at every character.

@@ -11,7 +11,7 @@ from torch import Tensor
 from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.encoding import Encoded
+from whyword.model.encoding import Tokenized
 from whyword.model.head import Head
 from whyword.model.network.borrowing import precise
 from whyword.model.network.engine import own_pass
@@ -21,9 +21,8 @@ from whyword.model.network.stock import inputs_of, owners_inputs
 from whyword.model.network.wrappers import called
 from whyword.model.requests import Batch
 from whyword.model.task import Owner, Results, Task
-from whyword.model.tokens import Long, Reading, Token, checked_text, checked_texts
+from whyword.model.tokens import Long, Reading, Token, checked_text
 from whyword.tasks.focus import Place, locate, occurrences
-from whyword.text.units import UnitKind
 from whyword.text.windows import Positions
 
 # The marks. The positive ones are bits, and keep the span's tokens from being deleted.
@@ -42,13 +41,10 @@ class QuestionAnswering(Task):
 
     name = "question-answering"
     model_kind = "question-answering model"
+    head_class = "ForQuestionAnswering"
     takes = frozenset({"answer", "focus"})
     long = "window"
     samples = Example.of(["It is a good day.", "What is it?"]), Example.of(["Too bad.", "Is it?"])
-
-    @classmethod
-    def auto_class(cls, config: Any) -> str:
-        return "AutoModelForQuestionAnswering"
 
     def identity(self) -> list[object]:
         return ["may find no answer", "follows answer_start"]
@@ -56,15 +52,17 @@ class QuestionAnswering(Task):
     def beside_owner(self, owner: Owner) -> Iterator[Results]:
         """transformers has no pipeline for this task, so the model is called on its tokenizer's output."""
         example = replace(self.samples[0], answer="good day")
-        texts = [checked_texts(example.texts)[segment] for segment in self._order]
+        texts = [example.texts[segment] for segment in self._order]
         ours, inputs = logits_for(self, example), owners_inputs(self.model, self.encoder, *texts)
         found, context = self.encoder.raw(*texts), self._order.index(0)
         pairs = zip(found["input_ids"], found.sequence_ids(), strict=True)
-        competes = [own == context or id_ == self.encoder.tokenizer.cls_token_id for id_, own in pairs]
+        competes = [text == context or id_ == self.encoder.tokenizer.cls_token_id for id_, text in pairs]
         start, theirs = example.text.index("good day"), torch.zeros(())
         for logits, character in zip(called(owner.model, inputs)[:2], (start, start + 7), strict=True):
-            own = precise(logits[0]).cpu()
-            theirs += own[found.char_to_token(character, sequence_index=context)] - own[competes].logsumexp(0)
+            values = precise(logits[0]).cpu()
+            theirs += values[found.char_to_token(character, sequence_index=context)] - values[
+                competes
+            ].logsumexp(0)
         yield Results("a log-probability", ours, theirs, "its forward pass")
 
     @property
@@ -72,8 +70,8 @@ class QuestionAnswering(Task):
         """The segments in the order in which the model reads them."""
         return (1, 0) if self.encoder.tokenizer.padding_side == "right" else (0, 1)
 
-    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        if len(texts := checked_texts(example.texts)) < 2:
+    def tokenized(self, example: Example, texts: list[str], long: Long) -> Tokenized:
+        if len(texts) < 2:
             raise InputError("A question-answering model needs a question. Give it as text_pair, or --pair.")
         tokens = [
             token if self._competes(token) else token._replace(mark=_OUTSIDE_THE_CONTEXT)
@@ -96,14 +94,14 @@ class QuestionAnswering(Task):
         reading = Reading([row], [*reading.warnings, *warnings])
         if not (spans := [token.span for token in tokens[first : last + 1] if token.span]):
             tokens[first] = tokens[first]._replace(mark=_NO_ANSWER)
-            return Encoded.of(self.encoder, example, tokens, reading, unit, Head(("no answer",), "answer"))
+            return Tokenized(tokens, reading, Head(("no answer",), "answer"))
         for position in range(first, last + 1):
             mark = _IN_THE_SPAN | _START * (position == first) | _END * (position == last)
             tokens[position] = tokens[position]._replace(mark=mark)
         start, end = spans[0].start, spans[-1].end
         answer = example.text[start:end]
         head, subject = Head((answer,), "answer", len(spans)), {"answer": answer, "focus": [start, end]}
-        return Encoded.of(self.encoder, example, tokens, reading, unit, head, subject=subject)
+        return Tokenized(tokens, reading, head, subject)
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
         assert batch.marks is not None
@@ -130,21 +128,21 @@ class QuestionAnswering(Task):
         self, tokens: Sequence[Token], row: Positions, places: Sequence[Place] | None
     ) -> list[_Choice]:
         """Returns the spans in one row that cover the given places, or else its best span and its [CLS]."""
-        own = [tokens[position] for position in row]
-        inputs = inputs_of(self.model, self.encoder, own)
-        with own_pass(self.model, len(own)):
-            marks = torch.tensor([[token.mark for token in own]], device=inputs["input_ids"].device)
+        read = [tokens[position] for position in row]
+        inputs = inputs_of(self.model, self.encoder, read)
+        with own_pass(self.model, len(read)):
+            marks = torch.tensor([[token.mark for token in read]], device=inputs["input_ids"].device)
             starts, ends = self._log_probabilities(inputs, marks)[0].cpu().double().numpy()
         spans = {
             i: t.span
-            for i, t in enumerate(own)
+            for i, t in enumerate(read)
             if t.span and not t.span.segment and t.span.start < t.span.end
         }
         context, pairs = np.array(list(spans), dtype=int), []
         if places is None and spans:
             last = int((np.maximum.accumulate(starts[context]) + ends[context]).argmax())
             pairs.append((context[starts[context[: last + 1]].argmax()], context[last]))
-            pairs += [(i, i) for i, token in enumerate(own) if not token.span and not token.mark][:1]
+            pairs += [(i, i) for i, token in enumerate(read) if not token.span and not token.mark][:1]
         for start, end in places or ():
             covering = [i for i, span in spans.items() if span.start < end and start < span.end]
             if covering and spans[covering[0]].start <= start and end <= spans[covering[-1]].end:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.encoding import Encoded
+from whyword.model.encoding import Tokenized
 from whyword.model.head import Head
 from whyword.model.network.borrowing import precise
 from whyword.model.network.gating import pooling_gated
@@ -17,8 +17,7 @@ from whyword.model.network.stock import owners_inputs
 from whyword.model.network.wrappers import called
 from whyword.model.requests import Batch
 from whyword.model.task import Owner, Results, Task
-from whyword.model.tokens import Long, Reading, Token, checked_texts
-from whyword.text.units import UnitKind
+from whyword.model.tokens import Long, Reading, Token
 
 
 class Similarity(Task):
@@ -37,13 +36,13 @@ class Similarity(Task):
 
     def beside_owner(self, owner: Owner) -> Iterator[Results]:
         ours = logits_for(self, self.samples[0])
-        inputs = (owners_inputs(self.model, self.encoder, text) for text in two_texts(self.samples[0]))
+        inputs = (owners_inputs(self.model, self.encoder, text) for text in self.samples[0].texts)
         left, right = (precise(called(owner.model, each)[0]).mean(dim=1) for each in inputs)
         yield Results("a cosine", ours, torch.cosine_similarity(left, right), "its forward pass")
 
-    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def tokenized(self, example: Example, texts: list[str], long: Long) -> Tokenized:
         (first, ours), (second, theirs) = (
-            self._read(text, segment, long) for segment, text in enumerate(two_texts(example))
+            self._read(text, segment, long) for segment, text in enumerate(two_texts(texts))
         )
         rows = [*ours.rows, *(row + len(first) for row in theirs.rows)]
 
@@ -51,16 +50,7 @@ class Similarity(Task):
             return self._mean_similarity(*outputs.tensor_split([len(ours.rows)], dim=-2))[..., None]
 
         reading, subject = Reading(rows, [*ours.warnings, *theirs.warnings]), measure_key(self.measure)
-        return Encoded.of(
-            self.encoder,
-            example,
-            first + second,
-            reading,
-            unit,
-            self.head,
-            combine=similarity,
-            subject=subject,
-        )
+        return Tokenized(first + second, reading, self.head, subject, similarity)
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
         with pooling_gated(self.model, batch, self.reads_one_token):
@@ -84,8 +74,8 @@ class Similarity(Task):
         return (left.mean(dim=-2) * right.mean(dim=-2)).sum(dim=-1)
 
 
-def two_texts(example: Example) -> list[str]:
-    if len(texts := checked_texts(example.texts)) < 2 or not texts[1].strip():
+def two_texts(texts: list[str]) -> list[str]:
+    if len(texts) < 2 or not texts[1].strip():
         raise InputError("This model compares two texts. Give the second as text_pair, or --pair.")
     return texts
 

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from whyword.data.example import Example
 from whyword.errors import InputError, UnsupportedError
-from whyword.model.encoding import Encoded
+from whyword.model.encoding import Tokenized
 from whyword.model.head import Head
 from whyword.model.network.borrowing import replacing_output
 from whyword.model.network.engine import own_pass
@@ -24,12 +24,12 @@ from whyword.model.network.stock import inputs_of, owners_inputs
 from whyword.model.network.wrappers import called, logits_of
 from whyword.model.requests import Batch
 from whyword.model.task import Options, Owner, Results, Task
-from whyword.model.tokens import Encoder, Long, Reading, Token, checked_texts
+from whyword.model.tokens import Encoder, Long, Reading, Token
 from whyword.model.vocabulary import Vocabulary
 from whyword.tasks.entities import NO_ENTITY, entities_of, words_of
 from whyword.tasks.focus import Place, locate
 from whyword.tasks.pipelines import pipeline_for
-from whyword.text.units import UnitKind, trimmed
+from whyword.text.units import trimmed
 from whyword.text.windows import Positions
 
 _READ_OUT, _IN_THE_FOCUS = 1, 2  # the marks
@@ -39,7 +39,9 @@ _POWER_OF_THE_GATE = 0.25  # so a faint word stays recognisable; chosen on the d
 class Tagging(Task):
     name = "token-classification"
     model_kind = "token classifier"
+    head_class = "ForTokenClassification"
     takes = frozenset({"focus", "pipeline"})
+    most_segments = 1
     long = "window"
     samples = Example("It is a good day.", focus="good"), Example("Too bad.", focus="bad")
     head: Head
@@ -49,10 +51,6 @@ class Tagging(Task):
         self.head = replace(Head.of(model.config), kind="softmax")
         self._settings = options.pipeline or {}
         self._strategy = getattr(self._settings.get("aggregation_strategy"), "value", None)
-
-    @classmethod
-    def auto_class(cls, config: Any) -> str:
-        return "AutoModelForTokenClassification"
 
     def identity(self) -> list[object]:
         return ["words end at spaces"]
@@ -75,11 +73,11 @@ class Tagging(Task):
     def subjects(self, example: Example, long: Long) -> Sequence[Example]:
         if example.focus is not None:
             return [example]
-        entities, _ = self._entities(example.text, *self._read(example, long or self.long))
+        entities, _ = self._entities(example.text, *self._read(self.texts_of(example), long or self.long))
         return [replace(example, focus=place) for place in entities] or [example]
 
-    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        tokens, reading = self._read(example, long)
+    def tokenized(self, example: Example, texts: list[str], long: Long) -> Tokenized:
+        tokens, reading = self._read(texts, long)
         if example.focus is not None:
             (start, end), warnings = locate(example.focus, example.text, "text")
         else:
@@ -88,25 +86,25 @@ class Tagging(Task):
             if len(entities) != 1:
                 found = "several entities, and the first" if entities else "no entity, and the likeliest word"
                 warnings = [f"The model finds {found} is explained. Name another as the focus."]
-        own = [i for i, (_, span, *_) in enumerate(tokens) if span and span.start < end and start < span.end]
+        focused = [
+            i for i, (_, span, *_) in enumerate(tokens) if span and span.start < end and start < span.end
+        ]
         word, place = next(
             (each for each in words_of(tokens, example.text) if start < each[1][1]), ([], None)
         )
-        if place and start <= place[0] and own and not self._settings:
-            own = sorted({word[0], *own})
-        if not own or (index := _most_central(reading.rows, len(tokens))[own[0]]) < 0:
+        if place and start <= place[0] and focused and not self._settings:
+            focused = sorted({word[0], *focused})
+        if not focused or (index := _most_central(reading.rows, len(tokens))[focused[0]]) < 0:
             raise InputError("The model never reads the focus. Choose another, or set long to window.")
-        read_out = {own[0], *(word if self._strategy in ("average", "max") else ())}
-        for position in own:
+        read_out = {focused[0], *(word if self._strategy in ("average", "max") else ())}
+        for position in focused:
             tokens[position] = tokens[position]._replace(
                 mark=_READ_OUT if position in read_out else _IN_THE_FOCUS
             )
         if len(reading.rows) > 1:
             warnings.append("The tag is read from one window, and the words outside that have no score.")
         reading = Reading([reading.rows[index]], [*reading.warnings, *warnings])
-        return Encoded.of(
-            self.encoder, example, tokens, reading, unit, self.head, subject={"focus": [start, end]}
-        )
+        return Tokenized(tokens, reading, self.head, {"focus": [start, end]})
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
         with self._gating_the_word_itself(batch):
@@ -131,16 +129,14 @@ class Tagging(Task):
         blank = vocabulary.module.forward(batch.ids.new_tensor([blank_id]))
         gates = (batch.log_gates[..., 0] * (batch.marks == _READ_OUT) * _POWER_OF_THE_GATE).exp()[..., None]
 
-        def mixed(own: Tensor) -> Tensor:
-            if own.shape[:2] != gates.shape[:2]:
+        def mixed(embeddings: Tensor) -> Tensor:
+            if embeddings.shape[:2] != gates.shape[:2]:
                 raise UnsupportedError("it needs one embedding for each token")
-            return torch.lerp(blank.to(own), own, gates.to(own))
+            return torch.lerp(blank.to(embeddings), embeddings, gates.to(embeddings))
 
         return replacing_output(vocabulary.module, mixed)
 
-    def _read(self, example: Example, long: Long) -> tuple[list[Token], Reading]:
-        if len(texts := checked_texts(example.texts)) > 1:
-            raise InputError("A token classifier reads one text. Drop the second, or join the two.")
+    def _read(self, texts: list[str], long: Long) -> tuple[list[Token], Reading]:
         tokens = self.encoder.tokenize(texts)
         reading = self.encoder.read(tokens, long)
         if len(reading.rows) > 1 and "stride" in self._settings:
@@ -151,11 +147,11 @@ class Tagging(Task):
         """Returns the windows that a pipeline with a stride reads, which share that many tokens."""
         assert self.encoder.max_tokens is not None
         is_own, stride = np.array([token.span is not None for token in tokens]), self._settings["stride"]
-        own, template = np.flatnonzero(is_own), np.flatnonzero(~is_own)
+        typed, template = np.flatnonzero(is_own), np.flatnonzero(~is_own)
         if (room := self.encoder.max_tokens - len(template)) <= stride:
             raise InputError(f"The pipeline's stride must be below the {room} tokens of a window. Lower it.")
-        starts = range(0, len(own) - stride, room - stride)
-        return [np.union1d(template, own[start : start + room]) for start in starts]
+        starts = range(0, len(typed) - stride, room - stride)
+        return [np.union1d(template, typed[start : start + room]) for start in starts]
 
     def _entities(self, text: str, tokens: Sequence[Token], reading: Reading) -> tuple[list[Place], Place]:
         """Returns the entities that the model finds, and the word that is likeliest to be one."""
@@ -165,13 +161,15 @@ class Tagging(Task):
             inputs = inputs_of(self.model, self.encoder, [tokens[position] for position in row])
             with own_pass(self.model, len(row)):
                 rows = logits_of(called(self.model, inputs))[0].float().softmax(dim=-1).cpu().numpy()
-            probabilities |= {p: own for p, own in zip(row, rows, strict=True) if central[p] == index}
+            probabilities |= {p: chances for p, chances in zip(row, rows, strict=True) if central[p] == index}
         words = {place: probabilities[w[0]] for w, place in words_of(tokens, text) if w[0] in probabilities}
         is_an_entity = np.array(self.head.labels) != NO_ENTITY
         likeliest = max(words, key=lambda place: words[place] @ is_an_entity, default=(0, 0))
         if self._settings:
             return self._pipelines_entities(text, probabilities), likeliest
-        return entities_of((place, self.head.labels[own.argmax()]) for place, own in words.items()), likeliest
+        return entities_of(
+            (place, self.head.labels[chances.argmax()]) for place, chances in words.items()
+        ), likeliest
 
     def _pipelines_entities(self, text: str, probabilities: dict[int, Any]) -> list[Place]:
         """Lets the pipeline's own code group the tags, under the settings of the user's pipeline."""
@@ -201,7 +199,7 @@ def _most_central(rows: Sequence[Positions], tokens: int) -> Positions:
     """Returns for each token the number of the row that has the most tokens on its shorter side, or -1."""
     best, margins = np.full(tokens, -1), np.full(tokens, -1)
     for index, row in enumerate(rows):
-        own = np.minimum(np.arange(len(row)), np.arange(len(row))[::-1])
-        is_better = own > margins[row]
-        best[row[is_better]], margins[row[is_better]] = index, own[is_better]
+        margin = np.minimum(np.arange(len(row)), np.arange(len(row))[::-1])
+        is_better = margin > margins[row]
+        best[row[is_better]], margins[row[is_better]] = index, margin[is_better]
     return best

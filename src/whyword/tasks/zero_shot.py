@@ -8,18 +8,17 @@ from torch import Tensor
 
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.encoding import Encoded
+from whyword.model.encoding import Tokenized
 from whyword.model.head import Head
 from whyword.model.network.owner import logits_for, probabilities_compared
 from whyword.model.network.stock import owners_inputs
 from whyword.model.network.wrappers import called, logits_of
 from whyword.model.requests import Batch
 from whyword.model.task import Options, Owner, Results, Task
-from whyword.model.tokens import Encoder, Long, checked_texts
+from whyword.model.tokens import Encoder, Long
 from whyword.tasks.class_rows import class_rows
 from whyword.tasks.classification import pooled_logits
 from whyword.tasks.pipelines import pipeline_for
-from whyword.text.units import UnitKind
 
 _PROMPT = "This example is {label}."
 
@@ -29,7 +28,9 @@ class ZeroShot(Task):
 
     name = "zero-shot-classification"
     model_kind = "zero-shot classifier"
+    head_class = "ForSequenceClassification"
     takes = frozenset({"classes", "prompt", "kind"})
+    most_segments = 1
     pools = True
     head: Head
 
@@ -53,10 +54,6 @@ class ZeroShot(Task):
             options.classes, options.kind or ("softmax" if len(options.classes) > 1 else "sigmoid")
         )
 
-    @classmethod
-    def auto_class(cls, config: Any) -> str:
-        return "AutoModelForSequenceClassification"
-
     def beside_owner(self, owner: Owner) -> Iterator[Results]:
         """Each class costs a pass, so only the first two are compared."""
         few = ZeroShot(self.model, self.encoder, replace(self.options, classes=self.head.labels[:2]))
@@ -69,30 +66,24 @@ class ZeroShot(Task):
         theirs = [found["scores"][found["labels"].index(each)] for each in few._hypotheses]
         yield probabilities_compared(few.head, logits, theirs, "the pipeline")
 
-    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        text, *pair = checked_texts(example.texts)
-        if pair:
-            raise InputError("A zero-shot classifier reads one text. Drop the second, or join the two.")
+    def tokenized(self, example: Example, texts: list[str], long: Long) -> Tokenized:
         shared, endings = [], []
         for hypothesis in self._hypotheses:
-            tokens = self.encoder.tokenize([text, hypothesis])
+            tokens = self.encoder.tokenize([texts[0], hypothesis])
             end = max(
                 (i + 1 for i, token in enumerate(tokens) if token.span and not token.span.segment), default=0
             )
             shared = tokens[:end]
             endings.append([token._replace(span=None) for token in tokens[end:]])
-        rows = class_rows(self.encoder, shared, endings, long, self._logit)
-        return Encoded.of(
-            self.encoder, example, rows.tokens, rows.reading, unit, self.head, combine=rows.combine
-        )
+        return class_rows(self.encoder, shared, endings, self.head, long, self._logit)
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
         return pooled_logits(self, inputs, batch)
 
     def _logit(self, outputs: Tensor) -> Tensor:
         """Classes compete by their entailment. One that is judged by itself competes with contradiction."""
-        own = outputs[..., self._entailment]
-        return own if self.head.kind == "softmax" else own - outputs[..., self._contradiction]
+        entailment = outputs[..., self._entailment]
+        return entailment if self.head.kind == "softmax" else entailment - outputs[..., self._contradiction]
 
 
 def entailment_index(config: Any) -> int | None:

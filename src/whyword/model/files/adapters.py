@@ -118,7 +118,7 @@ def read_adapted(source: Source, adapter: Adapter, task: type[Task], dtype: str,
     require_trained(
         source,
         task,
-        [name for name in missing + mismatched if not any(own.endswith(f".{name}") for own in saved)],
+        [name for name in missing + mismatched if not any(key.endswith(f".{name}") for key in saved)],
     )
     try:
         with quiet():

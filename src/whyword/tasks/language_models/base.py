@@ -17,7 +17,7 @@ from whyword.model.network.gating import from_last_open
 from whyword.model.network.stock import inputs_of
 from whyword.model.requests import Batch
 from whyword.model.task import Options, Owner, Results, Task
-from whyword.model.tokens import Encoder, Token, checked_texts
+from whyword.model.tokens import Encoder, Token
 from whyword.model.vocabulary import Vocabulary
 from whyword.tasks.language_models.chat import Chat
 from whyword.tasks.language_models.decoding import REPEATABLE, Decoding
@@ -71,12 +71,12 @@ class LanguageModel(Task):
 
     def identity(self) -> list[object]:
         settings = self.model.generation_config.to_diff_dict()
-        own = {key: value for key, value in settings.items() if not key.startswith(("_", "transformers_"))}
-        return [own, self._has_no_language or getattr(self.encoder.tokenizer, "tgt_lang", None)]
+        public = {key: value for key, value in settings.items() if not key.startswith(("_", "transformers_"))}
+        return [public, self._has_no_language or getattr(self.encoder.tokenizer, "tgt_lang", None)]
 
     def beside_owner(self, owner: Owner) -> Iterator[Results]:
         """Compares the first step's log-probabilities, the prompt's tokens, and a pipeline's short answer."""
-        texts = checked_texts(self.samples[0].texts)
+        texts = self.samples[0].texts
         prompt, (message, _) = self.prompt.tokenize(texts)[0], self.prompt.message(texts)
         ids, tokenizer, chat = [token.id for token in prompt], self.encoder.tokenizer, self.prompt.chat
         inputs = inputs_of(self.model, self.encoder, [*prompt, Token(ids[0])])
@@ -102,7 +102,7 @@ class LanguageModel(Task):
         )
         yield Results("the prompt's tokens", names(ids), names(found["input_ids"]), "the tokenizer")
 
-    def tokenize(
+    def with_answer(
         self, texts: Sequence[str], answer: str, is_a_sample: bool = False
     ) -> tuple[list[Token], list[Piece]]:
         """Returns the tokens of the prompt, and those of an answer as the model would write it."""

@@ -30,7 +30,7 @@ class Decoding:
     def most_tokens(self, prompt_length: int) -> int:
         """Returns the longest answer's length. A checkpoint's own limit counts only if it is below ours."""
         used = 1 if self.model.config.is_encoder_decoder else prompt_length
-        given, own = (
+        given, stored = (
             each.get("max_new_tokens") or (each["max_length"] - used if each.get("max_length") else None)
             for each in (self.given, vars(self.model.generation_config))
         )
@@ -39,15 +39,17 @@ class Decoding:
                 f"The prompt has {used:,} tokens, so the pipeline's max_length leaves no room for an answer. "
                 "Shorten the text, or give max_new_tokens."
             )
-        return int(given or (own if own is not None and 0 < own < _MAX_NEW_TOKENS else _MAX_NEW_TOKENS))
+        return int(
+            given or (stored if stored is not None and 0 < stored < _MAX_NEW_TOKENS else _MAX_NEW_TOKENS)
+        )
 
     def start_token(self) -> int:
         """Returns the token that an encoder-decoder's decoder reads first."""
-        own = (
+        stored = (
             self.setting("decoder_start_token_id"),
             getattr(self.model.config, "decoder_start_token_id", None),
         )
-        start = next((each for each in own if each is not None), None)
+        start = next((each for each in stored if each is not None), None)
         if start is None and getattr(self.encoder.tokenizer, "tgt_lang", None):  # mBART begins with that
             start = self.encoder.tokenizer.convert_tokens_to_ids(self.encoder.tokenizer.tgt_lang)
         return int(self.setting("bos_token_id") if start is None else start)

@@ -10,14 +10,13 @@ import numpy as np
 
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.encoding import Encoded
+from whyword.model.encoding import Tokenized
 from whyword.model.head import Head
 from whyword.model.task import Options
-from whyword.model.tokens import Encoder, Long, Reading, Token, checked_text, checked_texts, max_tokens
+from whyword.model.tokens import Encoder, Long, Reading, Token, checked_text, max_tokens
 from whyword.tasks.focus import locate
 from whyword.tasks.language_models.base import SCORED, LanguageModel, answer_tokens
 from whyword.tasks.language_models.prompts import Piece
-from whyword.text.units import UnitKind
 
 
 class Generation(LanguageModel):
@@ -37,8 +36,8 @@ class Generation(LanguageModel):
     def forget(self) -> None:
         self._own_answer.cache_clear()
 
-    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        texts, warnings = checked_texts(example.texts), []
+    def tokenized(self, example: Example, texts: list[str], long: Long) -> Tokenized:
+        warnings = []
         if example.answer is None:
             prompt, _ = self.prompt.tokenize(texts)
             most = wanted = self.decoding.most_tokens(len(prompt))
@@ -53,7 +52,7 @@ class Generation(LanguageModel):
         else:
             if not (answer := checked_text("answer", example.answer)).strip():
                 raise InputError("The answer is empty. Give one, or leave it out to explain the model's own.")
-            prompt, pieces = self.tokenize(texts, answer, is_a_sample=example in self.samples)
+            prompt, pieces = self.with_answer(texts, answer, is_a_sample=example in self.samples)
             reading = self._read(prompt, len(pieces), long)
         focus, subject = None, dict[str, Any](answer=answer)
         if example.focus is not None:
@@ -64,7 +63,7 @@ class Generation(LanguageModel):
         tokens = prompt + reply[: scored[-1] + 1]  # later tokens have no effect on these
         reading = Reading([np.r_[reading.rows[0], len(prompt) : len(tokens)]], [*reading.warnings, *warnings])
         head = Head(((answer[slice(*focus)] if focus else answer).strip(),), "answer", len(scored))
-        return Encoded.of(self.encoder, example, tokens, reading, unit, head, subject=subject)
+        return Tokenized(tokens, reading, head, subject)
 
     @property
     def _shares_the_limit(self) -> bool:

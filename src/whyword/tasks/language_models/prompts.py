@@ -114,7 +114,7 @@ class Prompt:
         places, segments = found["offset_mapping"], found.sequence_ids()
         for id_, (start, end), segment in zip(found["input_ids"], places, segments, strict=True):
             is_a_name = names.get(id_) == text[start:end].strip()
-            if is_a_name and any(own.start < end and start < own.end for own in typed):
+            if is_a_name and any(span.start < end and start < span.end for span in typed):
                 pieces += self._spelled_out(text, start, end)
             else:
                 pieces.append(Piece(id_, None if segment is None else (start, end)))
@@ -123,8 +123,8 @@ class Prompt:
     def _spelled_out(self, text: str, start: int, end: int) -> Iterator[Piece]:
         """Tokenizes a special token's name in two parts, since some vocabularies also hold it as a word."""
         last = trimmed(text, start, end)[1] - 1
-        for first, own in ((start, text[start:last]), (last, text[last:end])):
-            found: Any = self.encoder.raw(own, add_special_tokens=False)
+        for first, part in ((start, text[start:last]), (last, text[last:end])):
+            found: Any = self.encoder.raw(part, add_special_tokens=False)
             for id_, (left, right) in zip(found["input_ids"], found["offset_mapping"], strict=True):
                 yield Piece(id_, (first + left, first + right))
 

@@ -6,15 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import nn
 
-from whyword.backends.function import FunctionModel
-from whyword.backends.network import TorchModel
+from whyword import backends
 from whyword.errors import ExplanationWarning, InputError, require_at_least, unknown
 from whyword.model.classifier import Classifier
 from whyword.model.files.checkpoints import Source
 from whyword.model.network.borrowing import plain_torch
-from whyword.model.network.owner import require_same_as_owner
 from whyword.model.task import Options
 from whyword.model.tokens import checked_text
 from whyword.tasks.loading.choice import check_name
@@ -88,14 +85,8 @@ def load(
             raise InputError("dtype, revision and subfolder go with a model's name or folder. Drop them.")
         else:
             loaded = from_memory(model, tokenizer, task, options, device, keeps_dtype=dtype == "auto")
-        classifier: Classifier
-        if isinstance(loaded.task.model, nn.Module):
-            classifier = TorchModel(loaded.task, loaded.name, fast, token_budget)
-            classifier.refresh = loaded.refresh
-            require_same_as_owner(loaded.task, loaded.owner)
-        else:
-            classifier = FunctionModel(loaded.task, loaded.name, token_budget)
-    classifier.warnings += loaded.warnings
+        backend = next(each for each in backends.BACKENDS if each.runs(loaded.task.model))
+        classifier = backend(loaded, fast, token_budget)
     for message in classifier.warnings:
         warnings.warn(message, ExplanationWarning, stacklevel=2)
     return classifier

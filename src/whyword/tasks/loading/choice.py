@@ -22,7 +22,7 @@ def check_name(name: object) -> None:
 
 
 def task_named(name: str) -> type[Task]:
-    return cast(type[Task], resolve_name(f"whyword.tasks.{TASKS[name].implementation}"))
+    return cast(type[Task], resolve_name(TASKS[name].implementation))
 
 
 def task_of_class(class_names: Sequence[str]) -> type[Task] | None:
@@ -36,21 +36,21 @@ def fitted_options(task: type[Task], config: Any, options: Options) -> Options:
     task.require_use_for(**options.given())
     if not (options.classes and issubclass(task, TextClassification) and getattr(config, "id2label", None)):
         return options
-    own = [label for _, label in sorted(config.id2label.items())]
-    return replace(options, classes=in_own_order(options.classes, own))
+    stored = [label for _, label in sorted(config.id2label.items())]
+    return replace(options, classes=in_own_order(options.classes, stored))
 
 
-def choose(own: type[Task] | None, config: Any, name: str | None, options: Options) -> type[Task]:
+def choose(trained_for: type[Task] | None, config: Any, name: str | None, options: Options) -> type[Task]:
     """Returns the task that is named, or else the one that the model's own task and the options imply."""
-    if own is Generation and (
+    if trained_for is Generation and (
         name == CLASSIFICATION.name or (options.classes and name in (None, Generation.name, ZeroShot.name))
     ):
         return Prompted
     if name is not None:
         return task_named(name)
-    if own is TextClassification and options.classes:
+    if trained_for is TextClassification and options.classes:
         names = (getattr(config, "id2label", None) or {}).values()
         are_its_own = sorted(map(label_key, options.classes)) == sorted(label_key(str(n)) for n in names)
         judges_entailment = entailment_index(config) is not None and not are_its_own
-        return ZeroShot if options.prompt is not None or judges_entailment else own
-    return own or TextClassification
+        return ZeroShot if options.prompt is not None or judges_entailment else trained_for
+    return trained_for or TextClassification

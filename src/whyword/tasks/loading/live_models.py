@@ -17,13 +17,12 @@ from whyword.model.head import in_own_order
 from whyword.model.network import wrappers
 from whyword.model.network.checks import reporting_failures_of
 from whyword.model.network.devices import usable_device
-from whyword.model.task import Options, Owner, Task
+from whyword.model.task import Loaded, Options, Owner, Task
 from whyword.model.tokens import Encoder
 from whyword.tasks import pipelines
 from whyword.tasks.classification import TextClassification
 from whyword.tasks.function import Function, names_of_estimator
 from whyword.tasks.loading.choice import choose, fitted_options, task_of_class
-from whyword.tasks.loading.saved_models import Loaded
 from whyword.tasks.sentence_models.choice import library_classes, task_of_library
 from whyword.tasks.similarity import Similarity
 from whyword.traits import CLASSIFICATION
@@ -77,20 +76,20 @@ def _copy_weights(original: nn.Module, widened: nn.Module) -> None:
 
 
 def _task_of_module(model: Any, tokenizer: Any, name: str | None, options: Options) -> Task:
-    own = task_of_class([cls.__name__ for cls in type(model).__mro__])
+    trained_for = task_of_class([cls.__name__ for cls in type(model).__mro__])
     is_stock = isinstance(model, PreTrainedModel) and type(model).__module__.startswith("transformers.")
-    task = choose(own, config := getattr(model, "config", None), name, options)
+    task = choose(trained_for, config := getattr(model, "config", None), name, options)
     if task is not Similarity and (
-        is_stock if own is None else own.auto_class(config) != task.auto_class(config)
+        is_stock if trained_for is None else trained_for.auto_class(config) != task.auto_class(config)
     ):
         raise InputError(
             f"A {type(model).__name__} is not a {task.model_kind}. Give a model with a head for its task, or "
             'task="sentence-similarity" to explain the cosine of its mean states.'
         )
     options = fitted_options(task, config, options)
-    if task is Similarity and own is not None:
+    if task is Similarity and trained_for is not None:
         model = model.base_model
-    if own is None and not is_stock:
+    if trained_for is None and not is_stock:
         model = _wrapped(model, tokenizer, task, options)
     with reporting_failures_of(model):
         return task(model, Encoder.of(model, tokenizer), options)

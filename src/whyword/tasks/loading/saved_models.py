@@ -1,15 +1,14 @@
 """Sets up the task of a model that is saved in a folder or on the hub."""
 
-from collections.abc import Callable, Iterable
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
 from whyword.errors import InputError, first_line
 from whyword.model.files.adapters import read_adapted, read_config_and_adapter
 from whyword.model.files.checkpoints import Source, own_tokenizer, read_json, read_model
 from whyword.model.network.checks import reporting_failures_of
 from whyword.model.network.devices import usable_device
-from whyword.model.task import Options, Owner, Task
+from whyword.model.task import Loaded, Options, Owner
 from whyword.model.tokens import Encoder
 from whyword.tasks.classification import TextClassification
 from whyword.tasks.language_models.generation import Generation
@@ -26,14 +25,6 @@ _ASSUMED = {
 }
 
 
-class Loaded(NamedTuple):
-    task: Task
-    owner: Owner
-    name: str
-    warnings: Iterable[str] = ()
-    refresh: Callable[[], object] | None = None  # as in `Classifier`
-
-
 def from_checkpoint(
     source: Source, tokenizer: Any, name: str | None, options: Options, dtype: str | None, device: Any
 ) -> Loaded:
@@ -44,14 +35,14 @@ def from_checkpoint(
         library = folders.read_saved(source, kind, dtype, place)
         return Loaded(*task_of_library(library, tokenizer, name, options), source.name)
     config, adapter = read_config_and_adapter(source)
-    task = choose(own := task_of_class(config.architectures or ()), config, name, options)
+    task = choose(trained_for := task_of_class(config.architectures or ()), config, name, options)
     options = fitted_options(task, config, options)
     # These heads have the same names and shapes as another task's, so their weights would load.
     for other in config.architectures or ():
         if (
             other.endswith(("Classification", "Choice"))
             and task is not Similarity
-            and (own is None or own.auto_class(config) != task.auto_class(config))
+            and (trained_for is None or trained_for.auto_class(config) != task.auto_class(config))
         ):
             raise InputError(f"{source.name!r} is a {other}. Use a fine-tuned {task.model_kind}.")
     if adapter is None:
@@ -66,7 +57,7 @@ def from_checkpoint(
         raise InputError(
             f"The model cannot be put on {place} ({first_line(error):.120}). Set the device to cpu."
         ) from error
-    if own is Generation and not tokenizer.chat_template:
+    if trained_for is Generation and not tokenizer.chat_template:
         processors_file = read_json(source, "chat_template.json")
         tokenizer.chat_template = processors_file.get("chat_template")
     with reporting_failures_of(model):
@@ -91,10 +82,12 @@ def _at_least_float32(source: Source) -> str:
 def _is_asked_as_a_plain_model(source: Source, kind: str, name: str | None, options: Options) -> bool:
     """Returns whether a folder of sentence-transformers is used for a task that only transformers has."""
     settings = read_json(source, "config.json")  # transformers cannot read every such folder's config
-    own, config = task_of_class(settings.get("architectures") or ()), SimpleNamespace(**settings)
+    trained_for, config = task_of_class(settings.get("architectures") or ()), SimpleNamespace(**settings)
     if kind == folders.CROSS_ENCODER:
-        return name not in (None, CLASSIFICATION.name) or choose(own, config, name, options) is ZeroShot
+        return (
+            name not in (None, CLASSIFICATION.name) or choose(trained_for, config, name, options) is ZeroShot
+        )
     # A classifier that was trained from an encoder may have kept its files.
     return name != Similarity.name and (
-        name is not None or (kind == folders.ENCODER and own not in (None, Generation))
+        name is not None or (kind == folders.ENCODER and trained_for not in (None, Generation))
     )

@@ -51,13 +51,13 @@ class PairFunction(Function):
     def identity(self) -> list[object]:
         return described(self._library)
 
-    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        texts, encoded = two_texts(example), super()._encode(example, unit, long)
+    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+        texts, encoded = two_texts(self.texts_of(example)), super().encode(example, unit, long)
         inputs = [texts] if len(self.methods) == 1 else [[text] for text in texts]
         if not any(map(self._is_cut, inputs, self._keywords)):
             return encoded
         too_long = "A text reaches the limit in tokens at which sentence-transformers cuts it."
-        if long != "truncate":
+        if (long or self.long) != "truncate":
             raise InputError(f"{too_long} Shorten it, or set long to truncate.")
         warning = f"{too_long} It was truncated: the model never saw the words after that."
         return replace(encoded, warnings=(*encoded.warnings, warning), truncated=True)
@@ -65,8 +65,8 @@ class PairFunction(Function):
     def _is_cut(self, texts: list[str], keywords: dict[str, Any]) -> bool:
         """Returns whether more words at either end would leave the library's tokens as they are."""
 
-        def ids(own: list[str]) -> object:
-            features = self._library.preprocess([input_of(own)], **keywords)
+        def ids(strings: list[str]) -> object:
+            features = self._library.preprocess([input_of(strings)], **keywords)
             return features["input_ids"].tolist() if "input_ids" in features else object()
 
         longer = ([form.format(text) for text in texts] for form in ("{} the", "the {}"))
@@ -79,6 +79,6 @@ class SimilarityFunction(PairFunction):
     takes = frozenset({"max_calls"})
     methods = "encode_query", "encode_document"
 
-    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
         subject = measure_key(self._library.similarity_fn_name)
-        return replace(super()._encode(example, unit, long), subject=subject)
+        return replace(super().encode(example, unit, long), subject=subject)

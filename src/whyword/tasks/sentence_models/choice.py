@@ -31,9 +31,9 @@ def task_of_library(library: Any, tokenizer: Any, name: str | None, options: Opt
     with reporting_failures_of(library), quiet_library():
         if not _reads_token_embeddings(library):
             return _as_function(library, tokenizer, options, is_cross_encoder), Owner(library)
-        own = own_tokenizer(library.tokenizer if tokenizer is None else tokenizer)
-        own.model_max_length = library.tokenizer.model_max_length
-        view = with_tokenizer(library, own)
+        copied = own_tokenizer(library.tokenizer if tokenizer is None else tokenizer)
+        copied.model_max_length = library.tokenizer.model_max_length
+        view = with_tokenizer(library, copied)
         if not is_cross_encoder:
             LibrarySimilarity.require_use_for(**options.given())
             encoder = LibraryEncoder.of_library(view, SimilarityFunction.methods)
@@ -70,6 +70,6 @@ def _as_function(library: Any, tokenizer: Any, options: Options, is_cross_encode
 
 
 def _head(cross_encoder: Any, options: Options) -> Head:
-    own, count = Head.of(cross_encoder.config).labels, cross_encoder.num_labels
-    own = own if len(own) == count else tuple(f"LABEL_{index}" for index in range(count))
-    return Head(in_own_order(options.classes or own, own), kind_of(cross_encoder))
+    stored, count = Head.of(cross_encoder.config).labels, cross_encoder.num_labels
+    stored = stored if len(stored) == count else tuple(f"LABEL_{index}" for index in range(count))
+    return Head(in_own_order(options.classes or stored, stored), kind_of(cross_encoder))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from whyword.data.example import Example
-from whyword.model.encoding import Encoded
+from whyword.model.encoding import Tokenized
 from whyword.model.network.owner import logits_for, probabilities_compared
 from whyword.model.requests import Batch
 from whyword.model.task import Options, Owner, Results
@@ -16,7 +16,6 @@ from whyword.tasks.classification import TextClassification
 from whyword.tasks.sentence_models.modules import Modules
 from whyword.tasks.sentence_models.tokens import LibraryEncoder
 from whyword.tasks.similarity import Similarity, two_texts
-from whyword.text.units import UnitKind
 
 _MARKS = -1, -2  # of a query's tokens and of a document's
 
@@ -35,7 +34,7 @@ class LibrarySimilarity(Similarity):
         return [self.encoder.roles, described(self.model.wrapped)]
 
     def beside_owner(self, owner: Owner) -> Iterator[Results]:
-        ours, (query, document) = logits_for(self, self.samples[0]), two_texts(self.samples[0])
+        ours, (query, document) = logits_for(self, self.samples[0]), self.samples[0].texts
         yield Results("a similarity", ours, similarities(owner.model, [(query, document)]), "encode")
 
     def _read(self, text: str, segment: int, long: Long) -> tuple[list[Token], Reading]:
@@ -63,16 +62,16 @@ class CrossEncoding(TextClassification):
         return [self.encoder.roles, isinstance(self.model, Modules) and described(self.model.wrapped)]
 
     def beside_owner(self, owner: Owner) -> Iterator[Results]:
-        ours, pairs = logits_for(self, self.samples[0]), [tuple(two_texts(self.samples[0]))]
+        ours, pairs = logits_for(self, self.samples[0]), [self.samples[0].texts]
         theirs = owner.model.predict(pairs, convert_to_tensor=True, show_progress_bar=False).cpu()
         if type(owner.model.activation_fn) is nn.Identity:
             yield Results("a score", ours, theirs, "predict")
         else:
             yield probabilities_compared(self.head, ours, theirs, "predict")
 
-    def _encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
-        tokens, reading = self.encoder.read_as(self.encoder.roles[0], two_texts(example), (0, 1), long)
-        return Encoded.of(self.encoder, example, tokens, reading, unit, self.head)
+    def tokenized(self, example: Example, texts: list[str], long: Long) -> Tokenized:
+        tokens, reading = self.encoder.read_as(self.encoder.roles[0], two_texts(texts), (0, 1), long)
+        return Tokenized(tokens, reading, self.head)
 
 
 def similarities(library: Any, pairs: list[tuple[str, str]]) -> Tensor:
