@@ -4,7 +4,6 @@ Run both studies first. This script reads each instance's scores from their fold
 """
 
 import argparse
-from collections import defaultdict
 from collections.abc import Iterator
 from math import inf
 from pathlib import Path
@@ -15,13 +14,12 @@ import pandas as pd
 from whyword.attribution.tally import Tally
 from whyword.evaluation.intervals import intervals
 from whyword.records.folders import read_study
-from whyword.runs.cluster import Pool
 from whyword.runs.locks import own_folder
 from whyword.study import grid, toml_file
 from whyword.study.bundled import bundled_studies
 from whyword.study.model_table import ModelTable
-from whyword.study.runner import Run
 from whyword.study.shards import Store
+from whyword.study.stages import StudyRun
 
 # The smallest difference that counts where the thesis claims none. The gains that the thesis calls real are
 # above it (0.024 and 0.027 in Table 6.1), and those that it calls saturation are below (0.011 in Table 6.3).
@@ -45,16 +43,14 @@ def read_tables(study: str, data: str, folder: Path) -> dict[tuple[str, str, int
     """Returns a study's scores by experiment, model and epoch. A row's index is its text and its label."""
     read_study(folder)  # refuses a folder in which the study has not finished
     file = bundled_studies()[study]
-    run = Run(grid.lay_out(toml_file.read(file, [data]), file.parent), Store(folder, Pool(), lambda *_: None))
+    laid_out = grid.lay_out(toml_file.read(file, [data]), file.parent)
     with own_folder(folder, "shards"):
-        run.complete()  # finds the stored shards
+        run = StudyRun(laid_out, Store(folder))  # finds the stored shards
     if run.store.failures:
         raise SystemExit("\n".join(set(run.store.failures.values())))
-    cells, tables = defaultdict(list), {}
-    for cell in run.work:
-        cells[cell.experiment, cell.model, cell.epoch].append(cell)
-    for place, own in cells.items():
-        _, means, documents = ModelTable(run, own, Tally()).scores.combined(["ground_truth"])
+    tables = {}
+    for place, cells in laid_out.tables().items():
+        _, means, documents = ModelTable(run, cells, Tally()).scores.combined(["ground_truth"])
         nth_label = pd.Series(documents).groupby(documents).cumcount()
         tables[place] = pd.DataFrame(means, index=[documents, nth_label])
     return tables

@@ -99,9 +99,9 @@ def score(suite: Suite, model: str, methods: list[str], examples: list[Any], fol
         if not examples:
             return {method: [] for method in paths}
         labels = {name: model_label(classifier, name) for example in examples for name in example.labels}
-        own = [alone(spec) for spec in suite.metrics]
+        measures = [alone(spec) for spec in suite.metrics]
         result = whyword.compare(
-            classifier, examples, methods=missing, metrics=own, labels=labels, **suite.options
+            classifier, examples, methods=missing, metrics=measures, labels=labels, **suite.options
         )
         folder.mkdir(parents=True, exist_ok=True)
         for method in missing:
@@ -121,8 +121,8 @@ def report(parts: list[dict[str, Any]], titles: list[str]) -> dict[str, Any]:
 
     print(f"{len(rows[first])} texts. Columns: mean passes; with 95% intervals, {'; '.join(titles)}")
     summary = {}
-    for method, own in rows.items():
-        passes, means = own[:, 0].mean(), estimate(own[:, 1:])
+    for method, values in rows.items():
+        passes, means = values[:, 0].mean(), estimate(values[:, 1:])
         summary[method] = {"passes": passes, **dict(zip(titles, means.tolist(), strict=True))}
         print(f"  {method:30}{passes:4.0f}", *("{:.3f} [{:.3f}, {:.3f}]".format(*m) for m in means))
     print(f"{first} minus each other method:")

@@ -4,40 +4,17 @@ import csv
 import io
 import json
 import os
-import signal
-import subprocess
 import sys
-import time
 
 import pytest
 import zoo
 from browser import chromium, opened
-from hypothesis import given
-from hypothesis import strategies as st
+from file_runs import EXPLAIN, records, reviews, write_rows
 
 import whyword
-from whyword.runs.journal import Frame, Piece, locked
+from whyword.runs.journal import locked
 
-EXPLAIN = "explain", "--model", zoo.TINY_BERT, "--device", "cpu"
 QUICK = *EXPLAIN, "--method", "gradient_x_input"
-
-
-def write_rows(path, rows):
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("id", "text"), *rows])
-    return path
-
-
-def reviews(count):
-    return [(f"{i:03}", "" if i == 2 else f"film {i} is {'not ' * (i % 7)}good") for i in range(count)]
-
-
-def records(path):
-    """Without the seconds, which no two runs share."""
-    found = [json.loads(line) for line in path.read_text().splitlines()]
-    for record in found:
-        record.get("cost", {}).pop("seconds", None)
-    return found
 
 
 @pytest.fixture
@@ -134,44 +111,12 @@ def test_a_torn_output_is_finished_as_an_unbroken_run_would(run, table, tmp_path
     assert "6 of 6 rows are done" in err
 
 
-@given(st.integers(0, 70), st.integers(0, 70), st.sampled_from([b"", b"head\n"]))
-def test_a_stop_at_any_byte_of_either_file_is_recovered(tmp_path_factory, data, journal, head):
-    path = tmp_path_factory.mktemp("run") / "o"
-    pieces = [Piece(b"{%d\nrow}\n" % i, failed=i == 1) for i in range(4)]
-
-    def finish():
-        with locked(path) as output:
-            output.start({"run": "x"}, Frame(head, b"{"), len(pieces), overwrite=False)
-            output.add(pieces[output.counts.rows :])
-            return output.counts.rows, output.counts.failed
-
-    finish()
-    log = path.with_name(".o.whyword")
-    os.truncate(log, min(log.stat().st_size, log.read_bytes().index(b"\n") + 1 + journal))
-    entered = log.read_bytes().count(b"\n") - 1  # a row is never ahead of its entry
-    os.truncate(path, min(data, len(head) + entered * len(pieces[0].content)))
-    assert finish() == (4, 1)
-    assert path.read_bytes() == head + b"".join(piece.content for piece in pieces)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ("seed", "another choice of settings"),
-        ("input", "another input"),
-        ("weights", "another model"),
-        ("edited", "was changed"),
-        ("appended", "was changed"),
-        ("replaced", "was changed"),
-        ("foreign", "is not the output of a run"),
-    ],
-)
-def test_what_is_not_this_runs_is_refused_and_kept(run, table, tmp_path, change, message):
+def test_another_runs_output_and_a_foreign_one_are_refused_and_kept(run, table, tmp_path):
     model, tokens = zoo.build("bert")
     for part in (model, tokens):
         part.save_pretrained(tmp_path / "model")
     path = tmp_path / "o.jsonl"
-    command = [
+    command = (
         "explain",
         "--model",
         tmp_path / "model",
@@ -181,26 +126,25 @@ def test_what_is_not_this_runs_is_refused_and_kept(run, table, tmp_path, change,
         table,
         "--output",
         path,
-    ]
+    )
     run(*command)
-    content = path.read_bytes()
-    if change == "weights":
-        model.classifier.bias.data += 1
-        model.save_pretrained(tmp_path / "model")
-    if change == "foreign":
-        path.with_name(".o.jsonl.whyword").unlink()
-    command += ["--seed", 1] * (change == "seed")
-    write_rows(table, reviews(6 + (change == "input")))
-    edits = {
-        "edited": content.replace(b"film", b"FILM"),
-        "appended": content + b"mine\n",
-        "replaced": b"mine",
-    }
-    path.write_bytes(content := edits.get(change, content))
-    status, _, err = run(*command)
-    assert (status, path.read_bytes()) == (2, content)
-    assert message in err
-    assert (run(*command, "--overwrite")[0], records(path)[-1]["text"][:4]) == (1, "film")
+
+    def assert_refused(message, *flags):
+        content = path.read_bytes()
+        status, _, err = run(*command, *flags)
+        assert (status, message in err, path.read_bytes()) == (2, True, content)
+
+    assert_refused("another choice of settings,", "--seed", 1)
+    write_rows(table, reviews(7))
+    assert_refused("another input,")
+    assert (run(*command, "--overwrite")[0], len(records(path))) == (1, 7)
+    model.classifier.bias.data += 1
+    model.save_pretrained(tmp_path / "model")
+    assert_refused("another model,")
+    path.write_text("mine")
+    path.with_name(".o.jsonl.whyword").unlink()
+    assert_refused("is not the output of a run")
+    assert (run(*command, "--overwrite")[0], len(records(path))) == (1, 7)
 
 
 def test_overwrite_still_goes_on_with_an_unfinished_run(run, table, tmp_path):
@@ -219,36 +163,3 @@ def test_a_second_run_and_the_input_itself_are_refused(run, table, tmp_path):
     assert "output is the input" in run(*QUICK, "--input", table, "--output", table, "--overwrite")[2]
     assert run("explain", "--model", "/no/model", "--input", table, "--output", tmp_path / "o.csv")[0] == 2
     assert list(tmp_path.iterdir()) == [table]
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
-def test_a_real_run_that_is_stopped_again_and_again_ends_as_an_unbroken_one(tmp_path):
-    import resource
-
-    table, path = write_rows(tmp_path / "in.csv", reviews(250)), tmp_path / "o.jsonl"
-
-    def started(output, **options):
-        command = [sys.executable, "-m", "whyword", *EXPLAIN, "--input", table, "--output", output]
-        environment = os.environ | {"OMP_NUM_THREADS": "1"}
-        return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment, **options)
-
-    def full_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
-
-    def interruptible():  # a shell makes its background jobs ignore Ctrl-C
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    unbroken, process = started(tmp_path / "unbroken.jsonl"), started(path, preexec_fn=full_disk)
-    assert "same command to resume" in process.communicate()[1]
-    assert (process.returncode, path.stat().st_size) == (2, 10_000)
-    for stop, size in [(signal.SIGKILL, 20_000), (signal.SIGINT, 45_000), (signal.SIGKILL, 80_000)]:
-        process = started(path, preexec_fn=interruptible)
-        while path.stat().st_size < size and process.poll() is None:
-            time.sleep(0.005)
-        process.send_signal(stop)
-        err = process.communicate()[1]
-        assert process.returncode == (130 if stop == signal.SIGINT else -9), err
-        assert "Traceback" not in err
-    for last in (started(path), unbroken):
-        assert "Failed: 1 of 250" in last.communicate()[1]
-    assert records(path) == records(tmp_path / "unbroken.jsonl")

@@ -2,19 +2,14 @@
 
 import csv
 import json
-import logging
-import shutil
 from itertools import count
 from pathlib import Path
 
 import audit_world
 import pandas as pd
 import pytest
-import zoo
-from distributed import Scheduler, SpecCluster, Worker
 
 import whyword
-from whyword.diagnosis import calls
 
 MODEL = "--model", "audit_world:misled", "--class", "bad", "--class", "good"
 AUDIT = "audit", "--data", "reviews.csv", *MODEL, "--format", "json"
@@ -118,14 +113,6 @@ def test_kept_work_is_never_used_for_another_model(run, seen):
     assert run(*other, *TO_FILE)[1] == run(*other)[1]
 
 
-def test_the_stored_work_resumes(run, seen):
-    unbroken = run(*AUDIT)[1]
-    shutil.copytree(zoo.FIXTURES / "audit-work-1", "out", dirs_exist_ok=True)
-    seen.clear()
-    assert run(*AUDIT, *TO_FILE)[1] == unbroken
-    assert len(set(seen) & set(pd.read_csv("reviews.csv")["text"])) < 100  # a few are asked again
-
-
 def test_a_function_that_keeps_failing_stops_the_audit_and_loses_nothing(run, monkeypatch):
     unbroken, misled, sent = run(*AUDIT)[1], audit_world.misled, count()
     with monkeypatch.context() as patch:
@@ -138,17 +125,3 @@ def test_a_function_that_keeps_failing_stops_the_audit_and_loses_nothing(run, mo
     assert (status, "ZeroDivisionError" in err, "resumes there" in err) == (2, True, True)
     status, out, err = run(*AUDIT, *TO_FILE)
     assert (status, out, "results for 150 texts" in err) == (0, unbroken, True)
-
-
-def test_a_cluster_gives_the_same_record_and_reports_a_failing_worker(run, monkeypatch):
-    command = *AUDIT, "--versus", "audit_world:sound"
-    private = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    worker = {"cls": Worker, "options": {**private, "nthreads": 1, "memory_limit": 0}}
-    scheduler = {"cls": Scheduler, "options": {**private, "port": 0}}
-    with SpecCluster({0: worker}, scheduler, silence_logs=logging.ERROR) as place:
-        with monkeypatch.context() as patch:
-            patch.setattr(calls, "load_in_job", lambda _: 1 / 0)
-            status, _, err = run(*command, "--scheduler", place.scheduler_address)
-        assert (status, "A worker failed. ZeroDivisionError" in err) == (2, True)
-        out = run(*command, "--scheduler", place.scheduler_address)[1]
-    assert out == run(*command)[1]

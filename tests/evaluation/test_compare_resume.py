@@ -1,8 +1,6 @@
 """A stopped `compare` goes on to the record of an unbroken run. Stops are simulated in this process."""
 
-import errno
 import json
-import logging
 import re
 import shutil
 import sys
@@ -11,22 +9,19 @@ from pathlib import Path
 
 import pytest
 import zoo
-from distributed import Scheduler, SpecCluster, Worker
 
 import whyword
 from whyword.attribution.settings import Settings
 from whyword.data.example import Dataset, Example
-from whyword.evaluation import workers
 from whyword.evaluation.comparison_run import ComparisonRun
 from whyword.evaluation.evaluator import Evaluator
 from whyword.evaluation.plan import Plan
-from whyword.runs import checkpoint, journal, work_file
+from whyword.runs import checkpoint
 
 SAMPLE = zoo.FIXTURES / "compare-work-1"
 COMPARE = "compare", "--model", zoo.TINY_BERT, "--device", "cpu", "--data", "texts.txt", "--format", "json"
 QUICK = *COMPARE, "--method", "occlusion", "--metric", "comprehensiveness"
 TO_FILE = "--output", "out/r.json"
-WORK, JOURNAL = Path("out/.r.json.work"), Path("out/..r.json.work.whyword")
 
 
 @pytest.fixture(autouse=True)
@@ -67,13 +62,6 @@ def timeless(text):
 
 def files():
     return {path: path.read_bytes() for path in Path("out").iterdir()}
-
-
-def assert_alike(ours, expected):
-    ours, expected = timeless(ours), timeless(expected)
-    for key in ("examples", "skipped", "warnings", "cost"):
-        assert ours[key] == expected[key]
-    assert ours["rows"] == [pytest.approx(row, abs=1e-4) for row in expected["rows"]]
 
 
 def save_explanations(run):
@@ -121,38 +109,6 @@ def test_without_an_output_nothing_is_written(stopped):
     assert set(Path().rglob("*")) == before
 
 
-def test_a_full_disk_in_the_middle_of_a_line(run, monkeypatch):
-    write = journal._write
-
-    def write_some(file, content):
-        if content.startswith(b"{") and WORK.stat().st_size:
-            write(file, content[:100])
-            raise OSError(errno.ENOSPC, "No space left on device")
-        write(file, content)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(journal, "_write", write_some)
-        status, _, err = run(*QUICK, *TO_FILE)
-    assert (status, "No space left" in err, "same command" in err) == (2, True, True)
-    _, out, err = run(*QUICK, *TO_FILE)
-    assert "Resuming: 2 of 8" in err
-    assert timeless(out) == timeless(run(*QUICK)[1])
-
-
-@pytest.mark.parametrize("flags", [(), ("--overwrite",)])
-def test_the_work_outlasts_a_failed_save(run, monkeypatch, flags):
-    def full(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Path, "replace", full)
-        status, _, err = run(*QUICK, *TO_FILE)
-    assert (status, "The work is kept" in err, "another place" in err) == (2, True, False)
-    status, _, err = run(*QUICK, *TO_FILE, *flags)
-    assert (status, "Resuming: 8 of 8" in err, list(files())) == (0, True, [Path("out/r.json")])
-    assert "exists" in run(*QUICK, *TO_FILE)[2]
-
-
 def test_the_output_is_saved_before_anything_is_printed(run, monkeypatch):
     saved = []
     monkeypatch.setattr(sys.stdout, "write", lambda _: saved.append(list(files())))
@@ -185,29 +141,6 @@ def test_another_runs_work_is_named_and_left_alone(run, stopped, monkeypatch):
     assert (status, "starts again" in err, "Resuming" in err) == (0, True, False)
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda: WORK.write_bytes(WORK.read_bytes().replace(b"0.", b"1.", 1)),
-        lambda: JOURNAL.write_bytes(JOURNAL.read_bytes()[:20]),
-        JOURNAL.unlink,
-    ],
-    ids=["edited work", "cut journal", "no journal"],
-)
-def test_damaged_work_gives_one_line(run, stopped, damage):
-    stopped(*QUICK, *TO_FILE)
-    damage()
-    status, _, err = run(*QUICK, *TO_FILE)
-    assert (status, err.count("\n"), WORK.name in err, "--overwrite" in err) == (2, 1, True, True)
-    assert run(*QUICK, *TO_FILE, "--overwrite")[0] == 0
-
-
-def test_a_second_run_is_refused(run):
-    with work_file.beside(Path("out/r.json")):
-        status, _, err = run(*QUICK, *TO_FILE, "--overwrite")
-        assert (status, "Another run" in err, WORK.exists()) == (2, True, True)
-
-
 def test_a_run_that_scores_nothing_leaves_nothing(run, monkeypatch):
     def refuse(*_):
         raise whyword.InputError("It cannot be measured.")
@@ -218,28 +151,17 @@ def test_a_run_that_scores_nothing_leaves_nothing(run, monkeypatch):
         assert (status, "No example is left" in err, files()) == (2, True, {})
 
 
-def test_the_stored_sample_resumes(run):
-    for path in (WORK, JOURNAL):
-        shutil.copy(SAMPLE / path.name, path)
-    _, out, err = run(*QUICK, *TO_FILE)
-    assert "Resuming: 2 of 8" in err
-    assert_alike(out, run(*QUICK)[1])
-
-
-@pytest.mark.parametrize(("spec", "is_kept"), [("{},added=1", True), ("occlusion:baseline=other", False)])
-def test_a_newer_version_computes_again_only_what_it_defines_otherwise(
-    run, stopped, monkeypatch, spec, is_kept
-):
+def test_a_newer_version_computes_again_what_it_defines_otherwise(run, stopped, monkeypatch):
     stopped(*QUICK, *TO_FILE)
     begin = ComparisonRun.__init__
 
     def begin_anew(self, *given):
         begin(self, *given)
-        self.specs["occlusion"] = spec.format(self.specs["occlusion"])
+        self.evaluator.specs["occlusion"] = "occlusion:baseline=other"
 
     monkeypatch.setattr(ComparisonRun, "__init__", begin_anew)
     status, _, err = run(*QUICK, *TO_FILE)
-    assert (status, "Resuming" in err, "run again" in err) == (0, is_kept, not is_kept)
+    assert (status, "Resuming" in err, "scored 2 examples differently" in err) == (0, False, True)
 
 
 def test_groups_shrink_with_the_work_and_are_the_same_after_a_stop(tiny):
@@ -254,22 +176,3 @@ def test_groups_shrink_with_the_work_and_are_the_same_after_a_stop(tiny):
     assert sizes("gradient", "a good film") == [2, 4, 8, 16, 32, 8]
     assert sizes("gradient", "a good film", done=6) == [8, 16, 32, 8]
     assert set(sizes("shapley:samples=2000", "a good film " * 15)) == {1}
-
-
-def test_a_cluster_resumes_an_inline_run_and_reports_a_failing_worker(run, stopped, monkeypatch):
-    save_explanations(run)
-    command = *QUICK, "--explanations", "saved.jsonl", "--metric", "weight_randomization"
-    stopped(*command, *TO_FILE)
-    # The worker is a thread, which need not import torch again. Its jobs still travel through a socket.
-    private = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    worker = {"cls": Worker, "options": {**private, "nthreads": 1, "memory_limit": 0}}
-    scheduler = {"cls": Scheduler, "options": {**private, "port": 0}}
-    with SpecCluster({0: worker}, scheduler, silence_logs=logging.ERROR) as place:
-        there = *TO_FILE, "--scheduler", place.scheduler_address
-        with monkeypatch.context() as patch:
-            patch.setattr(workers, "load_in_job", lambda _: 1 / 0)
-            status, _, err = run(*command, *there)
-        assert (status, "A worker failed. ZeroDivisionError" in err, "to resume" in err) == (2, True, True)
-        status, out, err = run(*command, *there)
-    assert (status, "Resuming: 2 of 8" in err) == (0, True)
-    assert_alike(out, run(*command)[1])

@@ -1,31 +1,25 @@
-"""Studies: their files, their store, their reports and their clusters."""
+"""Studies: their files, their store and their reports."""
 
 import csv
 import io
 import json
-import os
 import re
 import shutil
-import subprocess
 import sys
-import time
 import tomllib
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
-import psutil
 import pytest
-import torch
 import zoo
 from browser import chromium, opened
 
 import whyword
 from whyword.data import sources
-from whyword.runs import cluster
 from whyword.study import bundled, design, grid, results, toml_file
-from whyword.study.runner import Run
 from whyword.study.shards import Store
+from whyword.study.stages import StudyRun
 
 STUDIES = zoo.ROOT / "studies"
 STORED = zoo.FIXTURES / "format-1" / "study"
@@ -173,16 +167,13 @@ def test_damaged_files_are_made_again_and_newer_ones_are_refused(study, run, tmp
 
 
 def test_a_damaged_shard_is_computed_with_the_rest_of_its_job(tmp_path):
-    store, keys = Store(tmp_path, cluster.Pool(), lambda *_: None), {"score/a", "score/b", "score/c"}
-    (tmp_path / "shards" / "score").mkdir(parents=True)
-    for name, values in [("a", [0.5, None]), ("b", [0.5])]:
-        (tmp_path / "shards" / "score" / f"{name}.json").write_text(
-            json.dumps({"format": 1, "values": values})
-        )
-    store.discard_if_damaged("score/a", 2)
-    assert store.due(keys) == {"score/c"}
-    store.discard_if_damaged("score/b", 2)
-    assert (store.due(keys), store.has("score/a"), store.has("score/b")) == (keys, True, False)
+    keys = ["score/a", "score/b", "score/c"]
+    (folder := tmp_path / "shards" / "score").mkdir(parents=True)
+    for name in "ab":
+        (folder / f"{name}.json").write_text(json.dumps({"format": 1, "values": [0.5, None]}))
+    assert Store(tmp_path).due(keys, 2) == ["score/c"]
+    (folder / "b.json").write_text(json.dumps({"format": 1, "values": [0.5]}))
+    assert (Store(tmp_path).due(keys, 2), list(folder.iterdir())) == (keys, [folder / "a.json"])
 
 
 def test_a_study_json_of_someone_else_is_not_replaced(study, tmp_path):
@@ -369,80 +360,8 @@ def test_the_thesis_runs_with_tiny_models_of_its_architectures(data, tmp_path, m
         },
         experiments={name: replace(e, seeds=[0], limit=1) for name, e in full.experiments.items()},
     )
-    (run := Run(grid.lay_out(small, STUDIES), Store(tmp_path, cluster.Pool(), lambda *_: None))).complete()
-    record = results.gather(run)
+    record = results.gather(StudyRun(grid.lay_out(small, STUDIES), Store(tmp_path)))
     assert record["failures"] == []
     assert {row["model"] for row in record["rows"] if row["mean"] is not None} == set(full.models)
     shown = [row for row in record["rows"] + record["models"] if row["published"]]
     assert len(shown) == len(design.published(full))
-
-
-def started(*arguments):
-    command, environment = (
-        [sys.executable, "-m", "whyword", *arguments],
-        os.environ | {"OMP_NUM_THREADS": "1"},
-    )
-    return psutil.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, env=environment
-    )
-
-
-def wait_for_more(folder, process, stage, count):
-    while len(shards(folder, stage)) < count:
-        assert process.poll() is None, process.communicate()[1]
-        time.sleep(0.01)
-
-
-def test_a_killed_study_on_dask_with_a_killed_worker_gives_the_inline_table(run, tmp_path):
-    command, out = ("study", "run", "smoke", "--out"), tmp_path / "dask"
-    first = started(*command, out, "--workers", "2")
-    wait_for_more(out, first, "explain", 2)
-    family = [first, *first.children(recursive=True)]
-    listening = {c.laddr.ip for process in family for c in process.net_connections() if c.status == "LISTEN"}
-    for process in family:
-        process.kill()
-    first.communicate()
-    assert listening == {"127.0.0.1"}
-    assert not shards(out, "score")
-
-    second = started(*command, out, "--workers", "2")
-    wait_for_more(out, second, "explain", len(shards(out, "explain")) + 1)
-    next(child for child in second.children() if "spawn_main" in " ".join(child.cmdline())).kill()
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # as on the workers, since the order of a sum decides its last digits
-    try:
-        status, _, err = run(*command, tmp_path / "inline")
-    finally:
-        torch.set_num_threads(threads)
-        second_err = second.communicate()[1]
-    assert (status, second.returncode) == (0, 0), err + second_err
-    ours, expected = (
-        json.loads((folder / "study.json").read_text()) for folder in (out, tmp_path / "inline")
-    )
-    assert ours == expected
-
-
-def test_a_local_cluster_that_has_lost_its_workers_says_so(monkeypatch):
-    monkeypatch.setattr(cluster, "_SECONDS_BETWEEN_CHECKS", 0.01)
-    monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
-    with cluster.pool(1, None) as pool:
-        assert list(pool.run([partial(time.sleep, 0.5)])) == [None]  # a slow job is no lost worker
-        name = "MALLOC_TRIM_THRESHOLD_"
-        assert list(pool.run([partial(os.getenv, name)])) == [None]
-        pool.client.cluster.scale(0)
-        while pool.client.nthreads():
-            time.sleep(0.01)
-        with pytest.raises(whyword.InputError, match="workers have stopped"):
-            list(pool.run([int]))
-
-
-def test_a_file_is_explained_on_the_users_cluster_as_it_is_here(run, tmp_path):
-    (tmp_path / "in.txt").write_text("\n".join(example.text for example in sources.read(None).examples))
-    command = "explain", "--model", zoo.TINY_BERT, "--input", tmp_path / "in.txt", "--format", "json"
-    with cluster.pool(1, None) as pool:
-        _, there, _ = run(*command, "--scheduler", pool.client.scheduler.address)
-        assert pool.client.run(lambda dask_worker: dask_worker.state.executed_count).popitem()[1] > 1
-    for ours, expected in zip(there.splitlines(), run(*command)[1].splitlines(), strict=True):
-        ours, expected = (whyword.Explanation.from_dict(json.loads(line)) for line in (ours, expected))
-        assert ours.id == expected.id
-        zoo.assert_close(zoo.scores(ours), zoo.scores(expected), 1e-4)

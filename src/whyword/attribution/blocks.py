@@ -1,91 +1,73 @@
 """Explains the rows of a table, in blocks that are the same on every run."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from typing import NamedTuple
 
 from whyword.attribution.explainer import Explainer, caches_for
 from whyword.data.example import Example
 from whyword.data.tables import BadRow
-from whyword.errors import FUNCTION_FAILED, InputError
+from whyword.errors import CallError, InputError
 from whyword.records.explanation import Explanation
+from whyword.runs.blocks import characters, cut
+from whyword.runs.runner import MOST_FAILED_CALLS
 
-Row = list[Explanation]  # one row's explanations, for each method and target
 Block = list[Example | BadRow]
 
 # A stopped run loses at most one block. Methods with few passes need larger blocks to fill their batches.
 _CHARACTERS_FOR_ONE_PASS, _CHARACTERS_FOR_FEW, _CHARACTERS_FOR_MANY = 16_000, 2000, 400
-_LEAST_CHARACTERS_FOR_A_ROW = 64
-MOST_FAILED_CALLS = 10  # rows in a row
 
 
-def explain_rows(
-    rows: Iterable[Example | BadRow],
-    explain: Callable[[Iterable[Block]], Iterable[list[Row]]],
-    explainers: Sequence[Explainer],
-    done: int,
-) -> Iterator[list[Row]]:
-    """Yields the results of the rows after the first `done`, a block at a time.
+class ExplainedRow(NamedTuple):
+    explanations: list[Explanation]  # for each method and target, and a record for each error
+    failed_call: str | None = None  # the first error, among those of a user's function
 
-    Rounding depends on which rows share a batch. So a block that was partly written runs whole again, and
-    the scores equal those of an unbroken run to the last bit.
+
+def blocks_left(
+    rows: Iterable[Example | BadRow], explainers: Sequence[Explainer], done: int
+) -> Iterator[tuple[Block, int]]:
+    """Yields each block that reaches past the first `done` rows, with the number of its rows that are done.
+
+    A block that was partly written runs whole again, so that the scores equal those of an unbroken run.
     """
     size = _CHARACTERS_FOR_FEW if 0 < sum(e.passes for e in explainers) <= 16 else _CHARACTERS_FOR_MANY
-    blocks = _blocks(rows, _CHARACTERS_FOR_ONE_PASS if all(e.is_cheap for e in explainers) else size)
-    for block in blocks:
+    size = _CHARACTERS_FOR_ONE_PASS if all(e.is_cheap for e in explainers) else size
+    for block in cut(rows, lambda row: characters(row.texts if isinstance(row, Example) else ()), size):
         if done < len(block):
-            for results in explain(chain([block], blocks)):
-                yield results[done:]
-                done = 0
-            return
+            yield block, max(done, 0)
         done -= len(block)
 
 
-def until_an_outage(blocks: Iterable[list[Row]]) -> Iterator[list[Row]]:
-    """Yields the blocks, but holds back the rows on which a user's function has failed until another works.
-
-    If it fails on many rows in a row, the fault is not the texts'. The run then stops, and tries those rows
-    again when it resumes.
-    """
-    held: list[Row] = []
-    for block in blocks:
-        rows = held + block
-        errors = [next((e.error for e in row if FUNCTION_FAILED in (e.error or "")), None) for row in rows]
-        done = max((index + 1 for index, error in enumerate(errors) if error is None), default=0)
-        if done:
-            yield rows[:done]
-        if len(held := rows[done:]) >= MOST_FAILED_CALLS:
-            raise InputError(
-                f"{errors[done]} It failed on {len(held)} rows in a row, so the run stopped at id "
-                f"{str(held[0][0].id)!r}. With --output, the same command resumes there."
-            )
-    if held:
-        yield held
-
-
-def _blocks(rows: Iterable[Example | BadRow], characters: int) -> Iterator[Block]:
-    block, size = [], 0
-    for row in rows:
-        block.append(row)
-        length = len(row.text) + len(row.text_pair or "") if isinstance(row, Example) else 0
-        size += max(length, _LEAST_CHARACTERS_FOR_A_ROW)
-        if size >= characters:
-            yield block
-            block, size = [], 0
-    yield block
-
-
-def explain_block(block: Block, explainers: Sequence[Explainer]) -> list[Row]:
+def explain_block(explainers: Sequence[Explainer], block: Block, done: int) -> list[ExplainedRow]:
+    """Explains the whole block, and returns the rows after its first `done`."""
     examples = [row for row in block if isinstance(row, Example)]
     caches = caches_for(explainers, len(examples))
     outcomes = zip(*(list(explainer.each_label(examples, caches)) for explainer in explainers), strict=True)
-    results = []
-    for row in block:
-        found = (
-            [Explanation(error=row.error)] if isinstance(row, BadRow) else _joined(next(outcomes), explainers)
-        )
-        results.append([with_row(explanation, row) for explanation in found])
-    return results
+    return [
+        ExplainedRow([Explanation(id=row.id, error=row.error)])
+        if isinstance(row, BadRow)
+        else _joined(row, next(outcomes), explainers)
+        for row in block
+    ][done:]
+
+
+def until_an_outage(blocks: Iterable[list[ExplainedRow]]) -> Iterator[list[ExplainedRow]]:
+    """Yields the blocks, but holds back the rows on which a user's function has failed until another works.
+
+    If it fails on many rows in a row, the run stops, and tries those rows again when it resumes.
+    """
+    held: list[ExplainedRow] = []
+    for block in blocks:
+        rows = held + block
+        if done := max((index + 1 for index, row in enumerate(rows) if not row.failed_call), default=0):
+            yield rows[:done]
+        if len(held := rows[done:]) >= MOST_FAILED_CALLS:
+            raise InputError(
+                f"{held[0].failed_call} It failed on {len(held)} rows in a row, so the run stopped at id "
+                f"{str(held[0].explanations[0].id)!r}. With --output, the same command resumes there."
+            )
+    if held:
+        yield held
 
 
 def with_row(explanation: Explanation, row: Example | BadRow) -> Explanation:
@@ -99,20 +81,21 @@ def with_row(explanation: Explanation, row: Example | BadRow) -> Explanation:
     return replace(explanation, id=row.id, extra=extra)
 
 
-def _joined(outcomes: Sequence[Row | InputError], explainers: Sequence[Explainer]) -> Row:
+def _joined(
+    row: Example, outcomes: Sequence[list[Explanation] | InputError], explainers: Sequence[Explainer]
+) -> ExplainedRow:
     """Joins the methods' results for one row. If all failed with the same error, it is given only once."""
-    errors = {
-        e.spec: str(outcome)
-        for e, outcome in zip(explainers, outcomes, strict=True)
-        if isinstance(outcome, InputError)
-    }
+    errors = {e.spec: o for e, o in zip(explainers, outcomes, strict=True) if isinstance(o, InputError)}
     found = [each for outcome in outcomes if not isinstance(outcome, InputError) for each in outcome]
-    if not found and len(set(errors.values())) == 1:
-        return [Explanation(error=errors.popitem()[1])]
-    return by_target(found) + [Explanation(error=f"{spec}: {error}") for spec, error in errors.items()]
+    is_one = not found and len(set(map(str, errors.values()))) == 1
+    messages = {str(error) if is_one else f"{spec}: {error}": error for spec, error in errors.items()}
+    return ExplainedRow(
+        [with_row(each, row) for each in by_target(found) + [Explanation(error=each) for each in messages]],
+        next((message for message, error in messages.items() if isinstance(error, CallError)), None),
+    )
 
 
-def by_target(explanations: Sequence[Explanation]) -> Row:
+def by_target(explanations: Sequence[Explanation]) -> list[Explanation]:
     """Groups explanations by focus and target, so that a picture can set the methods side by side."""
     subjects = [(explanation.focus, explanation.target) for explanation in explanations]
     return sorted(explanations, key=lambda each: subjects.index((each.focus, each.target)))

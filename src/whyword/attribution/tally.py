@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-FAILURES = "unreadable_row", "unusable_text", "method_failed", "metric_failed"
-
 
 @dataclass
 class Tally:

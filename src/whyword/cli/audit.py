@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from whyword.cli import options as shared
-from whyword.cli.messages import stage_progress, tell
+from whyword.cli.messages import advice_when_stopped, stage_progress, tell
 from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.errors import InputError
 
 if TYPE_CHECKING:
     from whyword.data.tables.layout import Layout
-    from whyword.diagnosis.command_run import CommandRun
     from whyword.records.audit import Audit
     from whyword.runs.checkpoint import Checkpoint
 
@@ -62,17 +61,18 @@ def audit(
     """Find where a model fails and what it leans on."""
     from whyword.attribution.settings import Settings
     from whyword.data import sources
-    from whyword.diagnosis.command_run import CommandRun
+    from whyword.diagnosis.command_run import run_audit
     from whyword.diagnosis.request import Request, read_training
     from whyword.render.audit.terminal import as_text
     from whyword.render.output import AUDIT_ENDINGS, check_destination
-    from whyword.runs import cluster
+    from whyword.runs.runner import Runner
 
     shared.check_format(format_)
-    cluster.check(workers, scheduler)
+    outputs = list(dict.fromkeys(output or ()))
+    runner = Runner(workers, scheduler, outputs, overwrite)
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise InputError(f"--fail-under takes an accuracy from 0 to 1, such as 0.9, not {fail_under:g}.")
-    settings, outputs = Settings.of(None, None, "word", long, seed), list(dict.fromkeys(output or ()))
+    settings = Settings.of(None, None, "word", long, seed)
     for path in outputs:
         check_destination(path, overwrite, AUDIT_ENDINGS)
         _require_no_input(path, data, train_data)
@@ -89,7 +89,8 @@ def audit(
     )
     has_table = any(path.suffix.lower() == ".csv" for path in outputs)
     need = "--fail-under" if fail_under is not None else "A .csv of suspect labels" if has_table else None
-    report = _finished(CommandRun(request, checkpoint, versus, workers, scheduler, need), outputs, overwrite)
+    with advice_when_stopped(bool(outputs)), stage_progress("texts") as progress, runner:
+        report = run_audit(runner, request, checkpoint, versus, need, progress, _tell_resuming)
     for path in outputs:
         tell("Saved", path)
     for message in report.warnings:
@@ -108,17 +109,8 @@ def _require_no_input(output: Path, *inputs: str | None) -> None:
         )
 
 
-def _finished(run: "CommandRun", outputs: list[Path], overwrite: bool) -> "Audit":
-    def resuming(results: int) -> None:
-        tell("Resuming", f"A stopped run left the model's results for {results:,} texts.")
-
-    try:
-        with stage_progress("texts") as progress:
-            return run.finish(outputs, overwrite, progress, resuming)
-    except KeyboardInterrupt:
-        if outputs:
-            tell("Stopped", "Run the same command to resume.")
-        raise
+def _tell_resuming(results: int) -> None:
+    tell("Resuming", f"A stopped run left the model's results for {results:,} texts.")
 
 
 def _require_accuracy(report: "Audit", least: float, audited_share: float) -> None:

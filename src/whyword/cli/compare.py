@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from whyword.cli import options as shared
-from whyword.cli.messages import progress_bar, tell
+from whyword.cli.messages import run_progress, tell
 from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.errors import InputError
 
 if TYPE_CHECKING:
     from whyword.data.tables.layout import Layout
-    from whyword.evaluation.command_run import CommandRun
-    from whyword.records.comparison import Comparison
     from whyword.runs.checkpoint import Checkpoint
+
+_FAILURES = "unreadable_row", "unusable_text", "method_failed", "metric_failed"
 
 
 @shared.with_table_flags()
@@ -61,19 +61,18 @@ def compare(
 ) -> None:
     """Measure which explanation method can be trusted for a model."""
     from whyword.attribution.settings import Settings
-    from whyword.attribution.tally import FAILURES
     from whyword.data import shortcuts, sources
-    from whyword.evaluation.api import texts_of
-    from whyword.evaluation.command_run import CommandRun
+    from whyword.evaluation.command_run import run_comparison
     from whyword.evaluation.plan import Plan
+    from whyword.evaluation.saved_methods import dataset_of_records
     from whyword.records.files import json_line, read_explanations
     from whyword.render.comparison.terminal import as_text
     from whyword.render.output import COMPARISON_ENDINGS, check_destination
-    from whyword.runs import cluster
+    from whyword.runs.runner import Runner
 
     shared.check_format(format_)
     shortcuts.check(shortcut)
-    cluster.check(workers, scheduler)
+    runner = Runner(workers, scheduler, [output] if output else [], overwrite)
     settings = Settings.of("random", None, unit, long, seed)
     plan = Plan.of(
         method or None, metric or None, protocol, settings, limit, min_words, shared.label_pairs(labels)
@@ -84,36 +83,16 @@ def compare(
     if data is None and records is not None:
         if split or keywords or layout:
             raise InputError("--split, --keywords and a table's flags describe --data. Add it, or drop them.")
-        dataset = texts_of(records)
+        dataset = dataset_of_records(records)
     else:
         dataset = sources.read(data, split=split, layout=layout, keywords=keywords)
-    run = CommandRun(checkpoint, dataset, plan, records, shortcut, workers, scheduler)
-    comparison = _finished(run, output, overwrite)
+    with run_progress("examples", is_kept=output is not None) as progress, runner:
+        comparison = run_comparison(runner, checkpoint, dataset, plan, records, shortcut, progress)
     if output is not None:
         tell("Saved", output)
     for message in comparison.warnings:
         tell("Warning", message)
     print(json_line(comparison) if format_ == "json" else as_text(comparison, warnings=False), flush=True)
-    if failed := sum(comparison.skipped.get(reason, 0) for reason in FAILURES):
+    if failed := sum(comparison.skipped.get(reason, 0) for reason in _FAILURES):
         tell("Failed", f"{failed:,} of the examples")
         raise typer.Exit(1)
-
-
-def _finished(run: "CommandRun", output: Path | None, overwrite: bool) -> "Comparison":
-    """Finishes the run and shows its progress. Says where it resumes, and after Ctrl-C how to resume it."""
-    state = ""
-
-    def progress(done: int, total: int) -> None:
-        nonlocal state
-        is_resumed, state = done and not state, f"{done:,} of {total:,} examples are done."
-        if is_resumed:
-            tell("Resuming", state)
-        show(done, total)
-
-    try:
-        with progress_bar("Examples", counted=True) as show:
-            return run.finish(output, overwrite, progress)
-    except KeyboardInterrupt:
-        if output is not None:
-            tell("Stopped", f"{state} Run the same command to resume.".lstrip())
-        raise

@@ -68,10 +68,10 @@ def explain(
         if input_ is not None and value is not None:
             raise InputError(f"{flag} goes with one text. For a file, use {flag}-column.")
 
-    from whyword.attribution.file_run import FileRun
     from whyword.attribution.settings import Settings
-    from whyword.cli.results import Destination, explain_file, explain_text
+    from whyword.cli.results import explain_file, explain_text
     from whyword.data.example import Example
+    from whyword.runs.runner import Runner
 
     specs = dict.fromkeys([*method] if method else [None])
     is_page = output is not None and output.suffix.lower() == ".html"  # there a reader can choose a sentence
@@ -79,10 +79,9 @@ def explain(
         replace(Settings.of(spec, target, unit, long, seed, against, interactions), by_sentence=is_page)
         for spec in specs
     ]
-    destination = Destination(format_ == "json", output, overwrite)
     if input_ is not None:
-        explain_file(FileRun(checkpoint, settings, workers, scheduler), input_, layout, destination)
-    elif text is not None:
-        explain_text(
-            checkpoint, settings, Example(text, text_pair=pair, answer=answer, focus=focus), destination
-        )
+        runner = Runner(workers, scheduler, [output] if output else [], overwrite)
+        explain_file(runner, checkpoint, settings, input_, layout, format_ == "json")
+    else:
+        example = Example(text, text_pair=pair, answer=answer, focus=focus)
+        explain_text(checkpoint, settings, example, format_ == "json", output, overwrite)

@@ -51,19 +51,47 @@ def progress_bar(
 
 
 @contextmanager
+def run_progress(things: str, is_kept: bool, hidden: bool = False) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function of (done, total). Says where a run resumes, and after Ctrl-C how to resume it."""
+    state = ""
+
+    def progress(done: int, total: int) -> None:
+        nonlocal state
+        is_resumed, state = done and not state, f"{done:,} of {total:,} {things} are done."
+        if is_resumed:
+            tell("Resuming", state)
+        show(done, total)
+
+    with advice_when_stopped(is_kept, lambda: state), progress_bar(things.title(), True, hidden) as show:
+        yield progress
+
+
+@contextmanager
 def stage_progress(things: str) -> Iterator[Callable[[str, int, int], None]]:
-    """Gives a function of (stage, done, total), which starts a new bar of `things` for each stage."""
+    """Gives a function of (stage, done, total), which starts a new bar for each stage that has work left."""
     bars: dict[str, Callable[[float, int], None]] = {}
     with ExitStack() as current:
 
         def progress(stage: str, done: int, total: int) -> None:
-            if stage not in bars:
+            if stage not in bars and done < total:
                 current.close()
                 tell(stage, f"{total:,} {things}")
                 bars[stage] = current.enter_context(progress_bar(stage, counted=True))
-            bars[stage](done, total)
+            if stage in bars:
+                bars[stage](done, total)
 
         yield progress
+
+
+@contextmanager
+def advice_when_stopped(is_kept: bool, state: Callable[[], str] = str) -> Iterator[None]:
+    """After Ctrl-C, says how to resume a run whose work is kept."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        if is_kept:
+            tell("Stopped", f"{state()} Run the same command to resume.".lstrip())
+        raise
 
 
 class _Lines:

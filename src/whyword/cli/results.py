@@ -1,46 +1,42 @@
 """What `whyword explain` prints and saves, for one text and for a file."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 import typer
 
-from whyword.attribution.blocks import Row, by_target
+from whyword.attribution.blocks import by_target
 from whyword.attribution.explainer import Explainer, caches_for
-from whyword.attribution.file_run import OUTPUT_FORMATS, FileRun
+from whyword.attribution.file_run import ENDINGS, FileRun
 from whyword.attribution.settings import Settings
 from whyword.attribution.tally import Tally
-from whyword.cli.messages import progress_bar, tell
+from whyword.cli.messages import progress_bar, run_progress, tell
 from whyword.data.example import Example
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 from whyword.model.tokens import checked_texts
+from whyword.records.explanation import Explanation
 from whyword.records.files import json_lines
 from whyword.render.explanation.terminal import as_text
 from whyword.render.output import check_destination, save
-from whyword.runs import cluster
 from whyword.runs.checkpoint import Checkpoint
-from whyword.runs.journal import Counts
+from whyword.runs.runner import Runner
 
 
-@dataclass(frozen=True)
-class Destination:
-    as_json: bool
-    path: Path | None
-    overwrite: bool
-
-    def print(self, row: Row) -> None:
-        print(json_lines(row) if self.as_json else as_text(row, warnings=False) + "\n", end="", flush=True)
-
-
-def explain_text(model: Checkpoint, settings: Sequence[Settings], example: Example, to: Destination) -> None:
+def explain_text(
+    model: Checkpoint,
+    settings: Sequence[Settings],
+    example: Example,
+    as_json: bool,
+    output: Path | None,
+    overwrite: bool,
+) -> None:
     checked_texts(example.texts)
-    if to.path is not None:
-        check_destination(to.path, to.overwrite)
+    if output is not None:
+        check_destination(output, overwrite)
     classifier = model.load()
     explainers = [Explainer(classifier, each) for each in settings]
-    caches, explanations = caches_for(explainers, 1), Row()
+    caches, explanations = caches_for(explainers, 1), list[Explanation]()
     for explainer in explainers:
         with progress_bar(explainer.spec.partition(":")[0]) as progress:
             (result,) = explainer.each_label([example], caches, progress)
@@ -49,60 +45,53 @@ def explain_text(model: Checkpoint, settings: Sequence[Settings], example: Examp
         explanations += result
     explanations = by_target(explanations)
     try:
-        to.print(explanations)
+        print(_printed(explanations, as_json), end="", flush=True)
     finally:  # the file is saved even if standard output is full or closed
-        if to.path is not None:
-            save(explanations, to.path, overwrite=to.overwrite)
+        if output is not None:
+            save(explanations, output, overwrite=overwrite)
     names = [explanation.method.partition(":")[0] for explanation in explanations]
     for message in dict.fromkeys(message for explanation in explanations for message in explanation.warnings):
         concerned = [name for name, e in zip(names, explanations, strict=True) if message in e.warnings]
         tell("Warning" if concerned == names else f"Warning ({', '.join(concerned)})", message)
-    if to.path is not None:
-        tell("Saved", to.path)
+    if output is not None:
+        tell("Saved", output)
 
 
-def explain_file(run: FileRun, source: str, layout: Layout, to: Destination) -> None:
-    cluster.check(run.workers, run.scheduler)
-    if to.path is not None:
-        # The journal decides whether an existing file may be written to.
-        check_destination(to.path, overwrite=True, endings=list(OUTPUT_FORMATS))
-        if to.path.exists() and Path(source).exists() and to.path.samefile(source):
-            raise InputError("The output is the input. Choose another name.")
-    with run.start(source, layout, to.path, to.overwrite) as (total, notes, counts, blocks):
-        for note in notes:
-            tell("Note", note)
-        if counts.rows:
-            tell("Resuming", f"{counts.rows:,} of {total:,} rows are done.")
-        try:
-            _report(blocks, counts, total, to)
-        except KeyboardInterrupt:
-            if to.path is not None:
-                tell(
-                    "Stopped", f"{counts.rows:,} of {total:,} rows are done. Run the same command to resume."
-                )
-            raise
-    if to.path is not None:
-        tell("Saved", f"{to.path}, {counts.rows:,} rows, {counts.warned:,} with warnings")
-    if counts.failed:
-        tell("Failed", f"{counts.failed:,} of {total:,} rows. Each has an error record.")
-        raise typer.Exit(1)
-
-
-def _report(blocks: Iterable[list[Row]], counts: Counts, total: int, to: Destination) -> None:
+def explain_file(
+    runner: Runner,
+    model: Checkpoint,
+    settings: Sequence[Settings],
+    source: str,
+    layout: Layout,
+    as_json: bool,
+) -> None:
     """Shows progress, or the results if they go to no file. Then prints each kind of trouble once."""
-    tally = Tally()
-    with progress_bar("Rows", counted=True, hidden=to.path is None) as progress:
-        progress(counts.rows, total)
-        for block in blocks:
-            for row in block:
+    for output in runner.outputs:
+        # The journal decides whether an existing file may be written to.
+        check_destination(output, overwrite=True, endings=ENDINGS)
+        if output.exists() and Path(source).exists() and output.samefile(source):
+            raise InputError("The output is the input. Choose another name.")
+    with runner:
+        run, tally = FileRun(runner, model, settings, source, layout), Tally()
+        for note in run.notes:
+            tell("Note", note)
+        with run_progress("rows", is_kept=bool(runner.outputs), hidden=not runner.outputs) as progress:
+            for row in run.rows(progress):
                 for each in row:
                     subject = "Warning" if each.error is None else "Error"
                     for message in each.warnings if each.error is None else [each.error]:
                         tally.warn(subject, f"id {str(each.id)!r}: {message}")
-                if to.path is None:
-                    print(end="" if to.as_json else f"id {str(row[0].id)!r}\n")
-                    to.print(row)
-                    print(end="" if to.as_json else "\n")
-            progress(counts.rows, total)
+                if not runner.outputs:
+                    heading, gap = ("", "") if as_json else (f"id {str(row[0].id)!r}\n", "\n")
+                    print(heading + _printed(row, as_json), end=gap, flush=True)
     for line in tally.warnings():
         tell(*line.split(": ", 1))
+    for output in runner.outputs:
+        tell("Saved", f"{output}, {run.counts.rows:,} rows, {run.counts.warned:,} with warnings")
+    if run.counts.failed:
+        tell("Failed", f"{run.counts.failed:,} of {len(run.table):,} rows. Each has an error record.")
+        raise typer.Exit(1)
+
+
+def _printed(explanations: Sequence[Explanation], as_json: bool) -> str:
+    return json_lines(explanations) if as_json else as_text(explanations, warnings=False) + "\n"

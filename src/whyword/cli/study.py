@@ -44,13 +44,14 @@ def run(
 ) -> None:
     """Train, explain and score what the study's folder lacks."""
     from whyword.render.study import as_text
-    from whyword.runs import cluster
+    from whyword.runs.runner import Runner
     from whyword.study import grid, toml_file
     from whyword.study.bundled import locate
     from whyword.study.results import run_study
+    from whyword.study.shards import Store
 
     file = locate(file)
-    cluster.check(workers, scheduler)
+    runner = Runner(workers, scheduler)
     if out is None and not dry_run:
         raise InputError("A study needs a folder. Give --out DIR.")
     laid_out = grid.lay_out(toml_file.read(file, data or []), file.absolute().parent)
@@ -59,10 +60,10 @@ def run(
             print("".join(filter(str.isprintable, line)))
         return
     with stage_progress("jobs") as progress:
-        record, jobs = run_study(laid_out, out, workers, scheduler, progress)
+        record = run_study(laid_out, store := Store(out, runner, progress))
     print(as_text(record), end="", flush=True)
     tell_trouble(record)
-    tell("Saved", f"{out}, after {jobs:,} jobs")
+    tell("Saved", f"{out}, after {store.ran:,} jobs")
     if record["failures"]:
         tell("Failed", f"{len(record['failures']):,} jobs. The same command tries them again.")
         raise typer.Exit(1)

@@ -1,85 +1,76 @@
 """Runs an audit's jobs in blocks, here or on a cluster, and keeps them so that a stopped run resumes."""
 
-import hashlib
-import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import groupby
 
-from whyword.attribution.blocks import MOST_FAILED_CALLS
 from whyword.attribution.settings import Settings
 from whyword.diagnosis import jobs
 from whyword.diagnosis.jobs import Job, Question, Result
-from whyword.errors import FUNCTION_FAILED, InputError
+from whyword.errors import InputError
 from whyword.model.classifier import Classifier
 from whyword.runs import rechecks
+from whyword.runs.blocks import characters, cut
 from whyword.runs.checkpoint import Checkpoint, load_in_job
-from whyword.runs.cluster import Failure, Pool
+from whyword.runs.fingerprints import fingerprint
+from whyword.runs.runner import MOST_FAILED_CALLS, Runner, StageProgress
 from whyword.runs.work_file import WorkFile
-
-Progress = Callable[[str, int, int], None]  # the stage, its texts that are done, and all of its texts
 
 # A stopped run loses at most one block.
 _CHARACTERS_IN_A_BLOCK: dict[Job, int] = {jobs.predict: 64_000, jobs.explain: 1000}
-_LEAST_CHARACTERS_FOR_A_TEXT = 64
-_TO_RESUME = "With --output, the same command resumes there."
-
-
-@dataclass
-class Memory:
-    """The results of finished blocks, each under a digest of its model, its settings and its texts."""
-
-    file: WorkFile | None = None
-    known: dict[str, list[Result]] = field(default_factory=dict)
-    code: dict[str, str | None] = field(default_factory=dict)  # a digest of the model's code, for each block
-
-    def __post_init__(self) -> None:
-        for line in self.file.lines() if self.file else ():
-            self.known[line["block"]], self.code[line["block"]] = line["results"], line.get("code")
-
-    def keep(self, key: str, code: str | None, results: list[Result]) -> None:
-        if self.file:
-            self.file.append({"block": key, "code": code, "results": results})
 
 
 @dataclass(frozen=True)
 class Calls:
-    """One model's jobs. `checkpoint` names the model for the workers of `pool`, and for `memory`."""
+    """One model's jobs. `checkpoint` names the model for the runner's workers, and in the kept `work`."""
 
     classifier: Classifier
     settings: Settings
     checkpoint: Checkpoint = field(default_factory=lambda: Checkpoint(""))
-    pool: Pool = field(default_factory=Pool)
-    memory: Memory = field(default_factory=Memory)
-    progress: Progress = lambda stage, done, total: None
+    work: WorkFile = field(default_factory=lambda: WorkFile(Runner()))
+    progress: StageProgress = lambda stage, done, total: None
 
     def run(self, stage: str, job: Job, questions: Sequence[Question]) -> list[Result]:
         """Returns a result for each question. Every run makes the same blocks, and so the same results."""
-        blocks = {self._key(job, block): block for block in _blocks(dict.fromkeys(questions), job)}
-        # An edit of a model's code may change only a few rows, so nothing from before it is used.
-        kept = {key: self.memory.known[key] for key in blocks if key in self.memory.known}
-        found = {key: results for key, results in kept.items() if self.memory.code[key] in (None, self._code)}
-        if found and self.checkpoint.is_object:
-            self._ask_again(job, [list(zip(blocks[key], found[key], strict=True)) for key in found])
-        total, done = sum(map(len, blocks.values())), sum(map(len, found.values()))
-        if done < total:
-            self.progress(stage, done, total)
-        left = [key for key in blocks if key not in found]
-        for key, results in zip(left, self._results(job, [blocks[key] for key in left]), strict=True):
-            if not _function_failures(results):  # a resumed run tries those again
-                self.memory.keep(key, self._code, results)
-            found[key], done = results, done + len(results)
-            self.progress(stage, done, total)
-        answers = {q: result for key in blocks for q, result in zip(blocks[key], found[key], strict=True)}
+        distinct, runner = dict.fromkeys(questions), self.work.runner
+        blocks = {
+            fingerprint([self._described, job.__name__, block]): block
+            for block in cut(
+                distinct, lambda each: characters(each.example.texts), _CHARACTERS_IN_A_BLOCK[job]
+            )
+        }
+        kept = [dict(zip(blocks[k], self.work.kept[k], strict=True)) for k in blocks if k in self.work.kept]
+        if kept and self.checkpoint.is_object:
+            self._ask_again(job, kept)
+        answers = {question: result for block in kept for question, result in block.items()}
+        left = [key for key in blocks if key not in self.work.kept]
+        ask = partial(job, self.classifier) if runner.is_inline else partial(_on_worker, job, self.checkpoint)
+        asked = (partial(ask, self.settings, blocks[key]) for key in left)
+        finished = runner.run(asked, partial(self.progress, stage), lambda: len(answers), len(distinct))
+        for results, key in zip(finished, left, strict=True):
+            if not _has_failed_calls(results):  # a resumed run tries those again
+                self.work.keep({key: results})
+            answers.update(zip(blocks[key], results, strict=True))
         return [answers[question] for question in questions]
 
     @cached_property
-    def _code(self) -> str | None:
-        return self.checkpoint.code()
+    def _described(self) -> list[object]:
+        """What decides a result, apart from the job and its question."""
+        model, settings = self.checkpoint, self.settings
+        return [
+            model.name,
+            model.digest,
+            model.code(),  # an edit may change only a few rows, so nothing from before it is used
+            self.classifier.max_tokens,  # a result tells which part of a text was read
+            repr(settings.method),
+            settings.long or self.classifier.task.long,
+            settings.seed,
+        ]
 
-    def _ask_again(self, job: Job, blocks: Sequence[Sequence[tuple[Question, Result]]]) -> None:
+    def _ask_again(self, job: Job, blocks: Sequence[dict[Question, Result]]) -> None:
         """Raises InputError unless the model still gives what was kept: some predictions from each block."""
-        answered = [[(q, result["value"]) for q, result in block if "value" in result] for block in blocks]
+        answered = [[(q, r["value"]) for q, r in block.items() if "value" in r] for block in blocks]
         each = -(-rechecks.ROWS // len(blocks))
         kept = [pair for block in answered for pair in rechecks.spread(block, each)]
         kept = kept if job is jobs.predict else kept[:1]  # an explanation takes many calls
@@ -87,55 +78,18 @@ class Calls:
         now = (InputError(r["error"]) if "error" in r else r["value"] for r in results)
         rechecks.require_unchanged(self.classifier, zip((value for _, value in kept), now, strict=True))
 
-    def _results(self, job: Job, blocks: Sequence[Sequence[Question]]) -> Iterator[list[Result]]:
-        if self.pool.client is None:
-            yield from (job(self.classifier, self.settings, block) for block in blocks)
-            return
-        for results in self.pool.run(
-            partial(_in_job, self.checkpoint, job, self.settings, b) for b in blocks
-        ):
-            if isinstance(results, Failure):
-                raise InputError(f"A worker failed. {results.message} {_TO_RESUME}")
-            yield results
 
-    def _key(self, job: Job, block: Sequence[Question]) -> str:
-        model, settings = self.checkpoint, self.settings
-        described = (
-            model.name,
-            model.digest,
-            job.__name__,
-            repr(settings.method),
-            settings.long or self.classifier.task.long,
-            settings.seed,
-            *filter(None, [self.classifier.max_tokens]),  # a result tells which part of a text was read
-        )
-        return hashlib.sha256(json.dumps([described, block]).encode()).hexdigest()
-
-
-def _in_job(checkpoint: Checkpoint, job: Job, settings: Settings, block: Sequence[Question]) -> list[Result]:
+def _on_worker(job: Job, checkpoint: Checkpoint, settings: Settings, block: list[Question]) -> list[Result]:
     return job(load_in_job(checkpoint), settings, block)
 
 
-def _blocks(questions: Iterable[Question], job: Job) -> Iterator[list[Question]]:
-    block, size = [], 0
-    for question in questions:
-        block.append(question)
-        size += max(sum(map(len, question.example.texts)), _LEAST_CHARACTERS_FOR_A_TEXT)
-        if size >= _CHARACTERS_IN_A_BLOCK[job]:
-            yield block
-            block, size = [], 0
-    if block:
-        yield block
-
-
-def _function_failures(results: Sequence[Result]) -> int:
-    """Counts the texts on which a user's function failed. Raises InputError if many follow one another."""
-    count = in_a_row = 0
-    for result in results:
-        failed = FUNCTION_FAILED in result.get("error", "")
-        count, in_a_row = count + failed, in_a_row + 1 if failed else 0
-        if in_a_row == MOST_FAILED_CALLS:
-            raise InputError(
-                f"{result['error']} The audit stopped after {in_a_row} such texts in a row. {_TO_RESUME}"
-            )
-    return count
+def _has_failed_calls(results: Sequence[Result]) -> bool:
+    """Returns whether a user's function failed on some text. Raises InputError if it did on many in a row."""
+    stretches = groupby(results, lambda result: result.get("is_outage", False))
+    failures = [list(stretch) for has_failed, stretch in stretches if has_failed]
+    if outage := next((each for each in failures if len(each) >= MOST_FAILED_CALLS), None):
+        raise InputError(
+            f"{outage[MOST_FAILED_CALLS - 1]['error']} The audit stopped after {MOST_FAILED_CALLS} such "
+            "texts in a row. With --output, the same command resumes there."
+        )
+    return bool(failures)

@@ -8,7 +8,7 @@ from whyword.attribution.explainer import Explainer
 from whyword.attribution.prediction import logits_of
 from whyword.attribution.settings import Settings
 from whyword.data.example import Example
-from whyword.errors import InputError
+from whyword.errors import CallError, InputError
 from whyword.model.classifier import Classifier
 from whyword.model.requests import Requests
 from whyword.records.explanation import Explanation
@@ -35,7 +35,7 @@ Job = Callable[[Classifier, Settings, Sequence[Question]], list[Result]]
 def predict(classifier: Classifier, settings: Settings, questions: Sequence[Question]) -> list[Result]:
     """Each value is a text's logits. A truncated text also has the parts that were `read`."""
     return [
-        {"error": str(each)}
+        {"error": str(each), "is_outage": isinstance(each, CallError)}
         if isinstance(each, InputError)
         else {"value": each.logits.tolist(), "warnings": list(each.warnings), "read": each.read}
         for each in logits_of(classifier, (question.example for question in questions), settings.long)
@@ -52,7 +52,7 @@ def explain(classifier: Classifier, settings: Settings, questions: Sequence[Ques
         return (yield from explainer.steps(question.example, contrasted, question.target))
 
     return [
-        {"error": str(each)}
+        {"error": str(each), "is_outage": isinstance(each, CallError)}
         if isinstance(each, InputError)
         else {"value": [[u.segment, u.start, u.end, u.score] for u in each.units], "warnings": []}
         for each in explainer.run(map(steps, questions))

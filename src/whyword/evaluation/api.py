@@ -2,15 +2,14 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 from whyword.attribution.explainer import require_classifier
 from whyword.attribution.settings import Settings
-from whyword.data.example import Dataset, Example
 from whyword.data.given import Examples, dataset_of, require_no_split
 from whyword.errors import ExplanationWarning, InputError
 from whyword.evaluation.comparison_run import ComparisonRun
 from whyword.evaluation.plan import Plan
+from whyword.evaluation.saved_methods import dataset_of_records
 from whyword.evaluation.verdict import RANDOM
 from whyword.methods import UserMethod
 from whyword.metrics import UserMetric
@@ -66,23 +65,13 @@ def compare(
         raise InputError("explanations must hold Explanation objects. Make them with Explanation.from_dict.")
     if examples is None and records is not None:
         require_no_split(split)
-        dataset = texts_of(records)
+        dataset = dataset_of_records(records)
     else:
         dataset = dataset_of(examples, split=split)
     run = ComparisonRun(classifier, dataset, plan, records)
     for group in run.groups_left():
-        run.add(run.evaluator.evaluate(group))
+        run.results.update(zip(group, run.evaluator.evaluate(group), strict=True))
     comparison = run.comparison()
     for message in comparison.warnings:
         warnings.warn(message, ExplanationWarning, stacklevel=2)
     return comparison
-
-
-def texts_of(records: Iterable[Explanation]) -> Dataset:
-    ids = {
-        Example(r.text, text_pair=r.text_pair, answer=r.answer, focus=r.focus): r.id
-        for r in records
-        if r.error is None
-    }
-    examples = [replace(example, id=id_) for example, id_ in ids.items()]
-    return Dataset(examples, "the saved explanations' texts")

@@ -1,8 +1,7 @@
 """Runs a plan on a data set, and gathers the results in a Comparison."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from copy import deepcopy
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,13 +15,11 @@ from whyword.data import shortcuts
 from whyword.data.example import Dataset
 from whyword.errors import InputError
 from whyword.evaluation import details
-from whyword.evaluation.evaluator import Evaluator
+from whyword.evaluation.evaluator import Evaluated, Evaluator
 from whyword.evaluation.groups import groups
-from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
 from whyword.evaluation.plan import Plan, counterparts
 from whyword.evaluation.protocols import PROTOCOLS
-from whyword.evaluation.result import Result
-from whyword.evaluation.saved_methods import group
+from whyword.evaluation.saved_methods import key_of, saved_methods
 from whyword.evaluation.score_table import ScoreTable, numbered_texts
 from whyword.evaluation.selection import Instance, Selector
 from whyword.evaluation.verdict import RANDOM, unmeasured
@@ -54,53 +51,51 @@ class ComparisonRun:
         live = _live_methods(classifier, plan, records is not None, tally)
         saved = {
             f"{each.spec} (saved)" if each.spec in live else each.spec: each
-            for each in ([] if records is None else group(records, classifier, tally))
+            for each in ([] if records is None else saved_methods(records, classifier, tally))
         }
         metrics = plan.metrics_for(classifier, data.examples)
 
         def reason_to_skip(case: Case) -> str | None:
             if not any(metric.applies(case) for metric in metrics.values()):
                 return "wrong_prediction" if case.label is None else "no_metric_applies"
-            return None if all(each.of(case) for each in saved.values()) else "no_saved_explanation"
+            return (
+                None
+                if all(key_of(case) in each.records for each in saved.values())
+                else "no_saved_explanation"
+            )
 
-        examples = with_label_columns(data.examples, classifier.head)
-        examples = restore_spellings(examples, classifier.head, plan.labels, tally)
-        labels = match_labels(examples, classifier.head, plan.labels, tally)
-        selector = Selector(
-            classifier, plan.settings, as_thesis, labels, tally, plan.min_words, reason_to_skip
-        )
-        self.instances = selector.select(examples, plan.limit)
+        selector = Selector(classifier, plan.settings, as_thesis, tally, plan.min_words, reason_to_skip)
+        self.instances = selector.select(data.examples, plan.labels, plan.limit)
         self._shown = _applicable(metrics, self.instances, plan.metrics is not None, tally)
         judged = self._shown | (counterparts(self._shown) if "tokens" in classifier.offers else {})
         self.evaluator = Evaluator(classifier, live, saved, judged, as_thesis)
-        self.specs = self.evaluator.specs | {name: spec_of(metric) for name, metric in judged.items()}
-        self.results: dict[Instance, Result] = {}
+        self.results: dict[Instance, Evaluated] = {}
 
     def groups_left(self) -> list[list[Instance]]:
         left = [instance for instance in self.instances if instance not in self.results]
-        return list(groups(left, len(self.results), self.evaluator))
-
-    def add(self, results: Iterable[Result]) -> None:
-        self.results |= {result.instance: result for result in results}
+        return groups(left, len(self.results), self.evaluator)
 
     def comparison(self) -> Comparison:
         """Returns the comparison. An instance on which any method or metric failed is left out for all."""
         data, plan, shown, evaluator = self._data, self._plan, self._shown, self.evaluator
-        saved, judged, seed = evaluator.saved, evaluator.metrics, plan.settings.seed
-        tally = deepcopy(self._tally)
-        for instance in self.instances:
-            self.results[instance].count_in(tally)
-        if not (results := [self.results[each] for each in self.instances if not self.results[each].failure]):
+        saved, judged, seed, tally = evaluator.saved, evaluator.metrics, plan.settings.seed, self._tally
+        for result in (self.results[instance] for instance in self.instances):
+            for subject, message in result.warnings:
+                tally.warn(subject, message)
+            if result.failure:
+                tally.skip(*result.failure)
+        results = {each: self.results[each] for each in self.instances if not self.results[each].failure}
+        if not results:
             raise _nothing_left(tally)
         if saved and any(metric.variation for metric in shown.values()):
             tally.notes.append("Saved explanations cannot be run again, so they have no sanity metrics.")
-        _note_wrong_predictions(results, shown, bool(data.examples[0].planted), tally)
+        _note_wrong_predictions(list(results), shown, bool(data.examples[0].planted), tally)
 
         names = list(evaluator.specs)
         table = _table(results, names, judged, seed)
-        estimates = {metric: table.estimates(metric) for metric in shown}
         cost = {
-            name: details.cost(results, name, spec, name in saved) for name, spec in evaluator.specs.items()
+            name: details.cost(results.values(), name, spec, name in saved)
+            for name, spec in evaluator.specs.items()
         }
         passes = {n: None if c["forward"] is None else c["forward"] + c["backward"] for n, c in cost.items()}
         return Comparison(
@@ -110,13 +105,7 @@ class ComparisonRun:
             seed=seed,
             examples=len(results),
             skipped=dict(tally.skipped),
-            rows=[
-                {"method": name, "metric": metric}
-                | {key: own[name][key] for key in ("mean", "low", "high", "n")}
-                for name in names
-                for metric, own in estimates.items()
-                if name in own
-            ],
+            rows=sorted(table.rows(shown), key=lambda row: names.index(row["method"])),
             cost=cost,
             verdict={
                 kind: table.verdict(kind, passes) or unmeasured(why) for kind, why in _UNMEASURED.items()
@@ -130,24 +119,23 @@ class ComparisonRun:
                 for name, metric in judged.items()
             },
             warnings=tally.warnings(),
-            curves=details.curves(results, names, evaluator.traced),
-            details=[details.example(evaluator.classifier, result, names) for result in results],
+            curves=details.curves(results.values(), names, evaluator.traced),
+            details=[details.example(evaluator.classifier, *pair, names) for pair in results.items()],
         )
 
 
 def _table(
-    results: Sequence[Result], methods: list[str], metrics: Mapping[str, Metric], seed: int
+    results: Mapping[Instance, Evaluated], methods: list[str], metrics: Mapping[str, Metric], seed: int
 ) -> ScoreTable:
     values = {
         metric: {
-            method: np.array([result.values[method].get(metric, np.nan) for result in results])
+            method: np.array([result.values[method].get(metric, np.nan) for result in results.values()])
             for method in methods
-            if any(metric in result.values[method] for result in results)
+            if any(metric in result.values[method] for result in results.values())
         }
         for metric in metrics
     }
-    instances = [result.instance for result in results]
-    documents = numbered_texts((i.case.example for i in instances), (i.document for i in instances))
+    documents = numbered_texts([instance.choice for instance in results])
     return ScoreTable(metrics, values, documents, np.zeros_like(documents), seed)
 
 
@@ -186,15 +174,15 @@ def _applicable(
 
 
 def _note_wrong_predictions(
-    results: Sequence[Result], metrics: Mapping[str, Metric], has_shortcut: bool, tally: Tally
+    instances: Sequence[Instance], metrics: Mapping[str, Metric], has_shortcut: bool, tally: Tally
 ) -> None:
-    wrong = sum(result.instance.case.label is None for result in results)
+    wrong = sum(instance.case.label is None for instance in instances)
     if wrong and any(metric.kind == "ground_truth" for metric in metrics.values()):
         tally.notes.append(
             f"Ground truth is about the true label, so its metrics skip the wrong predictions: {wrong:,}."
         )
     missed = wrong + sum(tally.skipped[reason] for reason in ("wrong_prediction", "wrong_or_unsure"))
-    if has_shortcut and (followed := 1 - missed / (missed + len(results) - wrong)) < shortcuts.LEARNED:
+    if has_shortcut and (followed := 1 - missed / (missed + len(instances) - wrong)) < shortcuts.LEARNED:
         tally.notes.append(
             f"The model follows the planted rule in only {followed:.1%} of texts, so the planted words are "
             "no ground truth for it. Train it with the same --shortcut."

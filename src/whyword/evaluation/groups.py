@@ -1,15 +1,12 @@
-"""Divides the instances into the groups that are evaluated together, and saved together.
+"""Divides the instances into the groups that are evaluated together, and saved together."""
 
-Rounding depends on which rows share a batch. So the groups follow from the instances and the settings, and
-never from a clock, and a resumed run gets the numbers of an unbroken one to the last bit.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from whyword.evaluation.evaluator import Evaluator
 from whyword.evaluation.selection import Instance
 from whyword.metrics.base import Metric
 from whyword.metrics.faithfulness import BINS, DecisionFlip, Faithfulness, LooCorrelation, NormalizedAopc
+from whyword.runs.blocks import cut
 
 _LARGEST_GROUP = 32
 _TOKENS_IN_A_GROUP = 4096
@@ -17,26 +14,24 @@ _TOKENS_IN_A_GROUP = 4096
 _WORK_ON_A_CPU, _WORK_ELSEWHERE = 2**17, 2**21
 
 
-def groups(instances: Sequence[Instance], done: int, evaluator: Evaluator) -> Iterator[list[Instance]]:
-    """Yields the groups of the instances that are left after `done` others.
+def groups(instances: Sequence[Instance], done: int, evaluator: Evaluator) -> list[list[Instance]]:
+    """Returns the groups of the instances that are left after `done` others.
 
     Groups start small, for an early estimate of the time, and grow to fill batches. The slower the methods
     and the longer the texts, the smaller a group is, down to one instance.
     """
     most_work = _WORK_ON_A_CPU if evaluator.classifier.device.type == "cpu" else _WORK_ELSEWHERE
-    group: list[Instance] = []
-    tokens, work = 0, 0.0
-    for instance in instances:
-        length = len(instance.case.encoded.ids)
-        own_work = length * _expected_passes(evaluator, instance.case.players)
-        is_full = len(group) >= min(done + 2, _LARGEST_GROUP) or tokens >= _TOKENS_IN_A_GROUP
-        if group and (is_full or work + own_work > most_work):
-            yield group
-            group, done, tokens, work = [], done + len(group), 0, 0.0
-        group.append(instance)
-        tokens, work = tokens + length, work + own_work
-    if group:
-        yield group
+    work = {each: _tokens(each) * _expected_passes(evaluator, each.case.players) for each in instances}
+
+    def ends_early(group: list[Instance], following: Instance, earlier: int) -> bool:
+        is_full = len(group) >= min(done + earlier + 2, _LARGEST_GROUP)
+        return is_full or sum(work[each] for each in (*group, following)) > most_work
+
+    return list(cut(instances, _tokens, _TOKENS_IN_A_GROUP, ends_early))
+
+
+def _tokens(instance: Instance) -> int:
+    return len(instance.case.encoded.ids)
 
 
 def _expected_passes(evaluator: Evaluator, units: int) -> float:

@@ -62,8 +62,8 @@ def match_labels(
 
     A label matches as `given`, or else by its name in any spelling, where "3" also matches "LABEL_3".
     """
-    own = {label for example in examples for label in example.labels}
-    names = own or {label for each in {e.keywords for e in examples} if each for label in each.by_label}
+    true = {label for example in examples for label in example.labels}
+    names = true or {label for each in {e.keywords for e in examples} if each for label in each.by_label}
     if head is None or not (head.decides or given):
         if names:
             tally.notes.append(
@@ -85,7 +85,7 @@ def match_labels(
             found = [i for i, kind in enumerate(kinds) if kind == label_key(entity_type(name))][:1]
         if len(found) == 1:
             matched[name] = found[0]
-    if (missing := sorted(names - set(matched))) and matched and not own:
+    if (missing := sorted(names - set(matched))) and matched and not true:
         tally.notes.append(f"The model has no label for {_shown(missing)}, so their keywords are not used.")
     elif missing:
         free = [label for index, label in enumerate(head.labels) if index not in matched.values()]
@@ -122,19 +122,19 @@ def _refuse_a_column_of_one_label(examples: Sequence[Example], names: Collection
     if example is None or not are_marks(list(names)):
         return
     column = example.label_columns[0]
-    own = matching(head.labels, [column])
-    if own and len(head.labels) == 2 and not matching(list(example.columns), head.labels):
-        other = head.labels[1 - head.labels.index(own[0])]
-        pairs = [f"{name}={own[0] if APPLIES[label_key(name)] else other}" for name in sorted(names)]
+    named = matching(head.labels, [column])
+    if named and len(head.labels) == 2 and not matching(list(example.columns), head.labels):
+        other = head.labels[1 - head.labels.index(named[0])]
+        pairs = [f"{name}={named[0] if APPLIES[label_key(name)] else other}" for name in sorted(names)]
         raise InputError(
-            f"The column {column!r} says whether the model's label {own[0]!r} applies. If the other rows are "
-            f"{other!r}, pass --labels {shlex.quote(','.join(pairs))}, {_IN_PYTHON}."
+            f"The column {column!r} says whether the model's label {named[0]!r} applies. If the other rows "
+            f"are {other!r}, pass --labels {shlex.quote(','.join(pairs))}, {_IN_PYTHON}."
         )
     has_siblings = len(head.labels) > 2 and any(
         are_marks([each.columns.get(name) for each in examples]) for name in example.columns
     )
     is_matched = {*map(label_key, names)} <= {*map(label_key, head.labels)}
-    if own or (has_siblings and not is_matched and not matching([column], usual.LABEL)):
+    if named or (has_siblings and not is_matched and not matching([column], usual.LABEL)):
         raise InputError(
             f"The column {column!r} holds 0 or 1 for one label, but the model has {_shown(head.labels)}. "
             "Name a column for each, as in --label-column A,B,C. If their names are not the model's, match "

@@ -1,6 +1,6 @@
 """What a comparison is to do, checked before any model or data is needed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -44,19 +44,20 @@ class Plan:
             raise unknown("protocol", protocol, PROTOCOLS)
         require_at_least(1, limit=limit)
         require_at_least(0, required=True, min_words=min_words)
-        own_methods = own_metrics = None
-        if methods is not None:
-            own_methods = {n: replace(settings, method=resolve_method(m)) for n, m in _named(methods).items()}
-        if metrics is not None:
-            own_metrics = {name: resolve_metric(metric) for name, metric in _named(metrics).items()}
-            if not own_metrics:
-                raise InputError("The list of metrics is empty. Name one, or leave it out for the defaults.")
-        return cls(own_methods, own_metrics, protocol, settings, limit, min_words, labels or {})
+        by_name = (
+            None
+            if methods is None
+            else _named(methods, lambda m: replace(settings, method=resolve_method(m)))
+        )
+        measures = None if metrics is None else _named(metrics, resolve_metric)
+        if measures == {}:
+            raise InputError("The list of metrics is empty. Name one, or leave it out for the defaults.")
+        return cls(by_name, measures, protocol, settings, limit, min_words, labels or {})
 
     def metrics_for(self, classifier: Classifier, examples: Sequence[Example]) -> dict[str, Metric]:
-        chosen = self.metrics or {
-            n: resolve_metric(n) for n in PROTOCOLS[self.protocol].metrics_for(classifier, examples)
-        }
+        chosen = self.metrics or _named(
+            PROTOCOLS[self.protocol].metrics_for(classifier, examples), resolve_metric
+        )
         return {name: metric.with_defaults(examples, self.settings.unit) for name, metric in chosen.items()}
 
 
@@ -73,10 +74,10 @@ def counterparts(metrics: Mapping[str, Metric]) -> dict[str, Metric]:
     return {spec_of(twin): twin for twin in twins if twin not in metrics.values()}
 
 
-def _named(items: Iterable[Any]) -> dict[str, Any]:
+def _named(items: Iterable[Any], resolve: Callable[[Any], Any]) -> dict[str, Any]:
     named: dict[str, Any] = {}
     for item in [items] if isinstance(items, str) or callable(items) else items:
         name = item if isinstance(item, str) else specs.of_callable(item)
         if named.setdefault(name, item) != item:
             raise InputError(f"Two methods or metrics are both called {name!r}. Give each a name of its own.")
-    return named
+    return {name: resolve(item) for name, item in named.items()}

@@ -8,7 +8,7 @@ from whyword.model.classifier import Classifier
 
 
 @dataclass(frozen=True)
-class Protocol:
+class ComparisonProtocol:
     methods: tuple[str, ...]
     # Only confident, correct predictions on whole texts count, and word pieces are averaged for ground truth.
     as_thesis: bool = False
@@ -20,13 +20,6 @@ class Protocol:
         return self.methods if "tokens" in classifier.offers or self.as_thesis else _WITHOUT_TOKENS
 
     def metrics_for(self, classifier: Classifier, examples: Sequence[Example]) -> list[str]:
-        """Returns the default metrics that suit the model. Without tokens, nothing can be masked."""
-        usual = self.metrics(examples)
-        if classifier.traits.answers:
-            return [*_DROPS, *(spec for spec in usual if spec not in _FAITHFULNESS)]
-        return [spec for spec in usual if "tokens" in classifier.offers or not spec.endswith("baseline=mask")]
-
-    def metrics(self, examples: Sequence[Example]) -> list[str]:
         """Returns the default metrics. The thesis measures faithfulness only without ground truth."""
         truth = []
         if any(example.word_values for example in examples):
@@ -37,19 +30,21 @@ class Protocol:
             truth += ["auprc", "token_f1", "iou_f1"]
         if any(example.planted for example in examples):
             truth += ["shortcut_precision"]
-        return truth if truth and self.as_thesis else [*_FAITHFULNESS, *truth]
+        if classifier.traits.answers:
+            return [*_DROPS, *truth]
+        if truth and self.as_thesis:
+            return truth
+        baselines = ["mask", "delete"] if "tokens" in classifier.offers else ["delete"]
+        return [f"{m}:baseline={b}" for m in ("comprehensiveness", "sufficiency") for b in baselines] + truth
 
 
-_FAITHFULNESS = [
-    f"{m}:baseline={b}" for m in ("comprehensiveness", "sufficiency") for b in ("mask", "delete")
-]
 _DROPS = [f"log_probability_drop:k={k},texts=first" for k in (1, 3)]
 _FOR_ANSWERS = "gradient", "gradient_x_input", "occlusion", "contextcite"
 _WITHOUT_TOKENS = "occlusion", "lime:samples=80", "shapley:samples=80,fit=nonlinear"
 _SIZES = 20, 50, 100
 
 PROTOCOLS = {
-    "default": Protocol(
+    "default": ComparisonProtocol(
         (
             "gradient",
             "gradient_x_input",
@@ -61,7 +56,7 @@ PROTOCOLS = {
             "shapley:samples=80",
         )
     ),
-    "thesis": Protocol(
+    "thesis": ComparisonProtocol(
         (
             "gradient:reduce=mean,output=probability",
             "gradient_x_input:output=probability",

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from whyword import methods
 from whyword.attribution.tally import Tally
-from whyword.data.example import Example
+from whyword.data.example import Dataset, Example
 from whyword.errors import InputError
 from whyword.methods.perturbation import Shapley
 from whyword.metrics.case import Case
@@ -19,35 +19,35 @@ from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Explanation
 from whyword.text.units import UnitKind
 
-_Key = tuple[object, ...]  # the text, its pair, the target, the answer and the focus
+_Key = tuple[object, ...]  # the texts that are not empty, the target, the answer and the focus
 
 
-@dataclass(frozen=True)
-class SavedMethod:
+class SavedMethod(NamedTuple):
     spec: str
     records: dict[_Key, Explanation]
 
-    def of(self, case: Case) -> Explanation | None:
-        return self.records.get(_key(case))
 
-    def only_for(self, cases: Iterable[Case]) -> "SavedMethod":
-        """Returns the method with only the records of these cases, which is all that a worker needs."""
-        return replace(self, records={key: self.records[key] for key in map(_key, cases)})
-
-
-def _key(case: Case) -> _Key:
-    example, subject = case.example, case.encoded.subject
+def key_of(case: Case) -> _Key:
+    subject, target = case.encoded.subject, case.encoded.head.labels[case.target]
     focus = tuple(subject["focus"]) if "focus" in subject else None
-    return (
-        example.text,
-        example.text_pair or None,
-        case.encoded.head.labels[case.target],
-        subject.get("answer"),
-        focus,
+    return *filter(None, case.example.texts), target, subject.get("answer"), focus
+
+
+def dataset_of_records(records: Iterable[Explanation]) -> Dataset:
+    """Returns the texts that the records explain, each once."""
+    ids = {_example_of(record): record.id for record in records if record.error is None}
+    return Dataset(
+        [replace(example, id=id_) for example, id_ in ids.items()], "the saved explanations' texts"
     )
 
 
-def group(explanations: Iterable[Explanation], classifier: Classifier, tally: Tally) -> list[SavedMethod]:
+def _example_of(record: Explanation) -> Example:
+    return Example.of(record.texts, answer=record.answer, focus=record.focus)
+
+
+def saved_methods(
+    explanations: Iterable[Explanation], classifier: Classifier, tally: Tally
+) -> list[SavedMethod]:
     """Returns one method for each spec, except that the specs of one `samples=auto` are one method."""
     by_spec: dict[str, dict[_Key, Explanation]] = defaultdict(dict)
     for record in explanations:
@@ -58,7 +58,7 @@ def group(explanations: Iterable[Explanation], classifier: Classifier, tally: Ta
             tally.warn("A saved explanation has another model", f"{record.model!r}, not {classifier.name!r}.")
         head = classifier.head
         target = head.labels[head.index(record.target)] if head else record.target
-        key = record.text, record.text_pair or None, target, record.answer, record.focus
+        key = *filter(None, record.texts), target, record.answer, record.focus
         if by_spec[record.method].setdefault(key, record) is not record:
             tally.warn("A saved explanation is repeated", f"The first of {record.method} for a text is used.")
     if not by_spec:
@@ -87,11 +87,7 @@ def _has_automatic_samples(record: Explanation, classifier: Classifier) -> bool:
         with suppress(InputError):  # another tool's spec, or a text that cannot be read in this way
             if not isinstance(method := methods.resolve(record.method), Shapley):
                 return False
-            encoded = classifier.task.encode(
-                Example(record.text, text_pair=record.text_pair, answer=record.answer, focus=record.focus),
-                unit,
-                long,
-            )
+            encoded = classifier.task.encode(_example_of(record), unit, long)
             probe = probe_for(encoded, classifier.vocabulary())
             probe.max_calls = classifier.task.options.max_calls
             automatic = replace(method, samples="auto").with_defaults(probe)

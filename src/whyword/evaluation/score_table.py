@@ -1,6 +1,6 @@
 """The last stages: means with intervals, and verdicts, from each instance's value of each metric."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Any
@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whyword.data.example import Example
 from whyword.evaluation.intervals import Documents, Floats, intervals
+from whyword.evaluation.selection import Choice
 from whyword.evaluation.verdict import Shares, judge
 from whyword.metrics.base import Metric
 
 
-def numbered_texts(examples: Iterable[Example], documents: Iterable[int]) -> Documents:
+def numbered_texts(choices: Sequence[Choice]) -> Documents:
     """Gives the copies of a text the number of one of them, so that they are one piece of evidence."""
-    texts = [(e.text, e.text_pair, e.answer, e.focus) for e in examples]
-    numbers = dict(zip(texts, documents, strict=True))
+    texts = [(each.example.texts, each.example.answer, each.example.focus) for each in choices]
+    numbers = {text: choice.document for text, choice in zip(texts, choices, strict=True)}
     return np.array([numbers[text] for text in texts], dtype=np.int64)
 
 
@@ -53,6 +53,14 @@ class ScoreTable:
             found[method] = summary | {"low": low, "high": high, "n": len(column)}
         return found
 
+    def rows(self, metrics: Collection[str]) -> list[dict[str, Any]]:
+        """Returns the estimates as a record lists them, one metric after another."""
+        return [
+            {"method": method, "metric": metric} | {key: found[key] for key in ("mean", "low", "high", "n")}
+            for metric in metrics
+            for method, found in self.estimates(metric).items()
+        ]
+
     def combined(self, kinds: Collection[str]) -> tuple[list[str], dict[str, Floats], Documents]:
         """Averages the metrics of some kinds for each instance, negating those where lower is better.
 
@@ -76,13 +84,8 @@ class ScoreTable:
         if not means:
             return None
         costs, values = {method: passes[method] for method in means}, np.stack(list(means.values()), axis=1)
-        rows = [
-            {"method": method, "metric": name} | {key: own[key] for key in ("mean", "low", "high", "n")}
-            for name in names
-            for method, own in self.estimates(name).items()
-        ]
         verdict = judge(costs, values, documents, self.seed, self._shares(names))
-        return verdict | {"metrics": names, "rows": rows}
+        return verdict | {"metrics": names, "rows": self.rows(names)}
 
     def _shares(self, names: Collection[str]) -> Shares:
         """A mean of shares is a share, unless only some of them are negated: then it is a difference."""

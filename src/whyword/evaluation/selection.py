@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor
@@ -10,6 +11,7 @@ from whyword.attribution.settings import Settings
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.errors import InputError
+from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
 from whyword.metrics.case import Case
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
@@ -27,9 +29,8 @@ _FEWEST_TOKENS_FOR_KEYWORDS = 30
 _AT_ONCE = 64
 
 
-@dataclass(frozen=True)
-class Choice:
-    """An instance without the model, as a study stores it and sends it to a worker."""
+class Choice(NamedTuple):
+    """An instance without the model, as a study stores it and as a worker gets it."""
 
     document: int  # the example's position in the data
     example: Example
@@ -39,7 +40,7 @@ class Choice:
 
 class Instance:
     def __init__(self, choice: Choice, encoded: Encoded, vocabulary: Vocabulary, cache: Cache) -> None:
-        self.document, self.cache = choice.document, cache
+        self.choice, self.cache = choice, cache
         probe = probe_for(encoded, vocabulary, choice.target, cache)
         self.case = Case(choice.example, encoded, probe, choice.target, choice.label)
 
@@ -49,21 +50,38 @@ class Instance:
         return self.cache.prediction
 
 
+def instances_of(
+    classifier: Classifier, settings: Settings, choices: Sequence[Choice], cache_for: Callable[[int], Cache]
+) -> list[Instance]:
+    """Encodes the choices again, in a job. `cache_for` gives the cache for a document."""
+    vocabulary, encode = classifier.vocabulary(), classifier.task.encode
+    return [
+        Instance(
+            each, encode(each.example, settings.unit, settings.long), vocabulary, cache_for(each.document)
+        )
+        for each in choices
+    ]
+
+
 @dataclass
 class Selector:
     classifier: Classifier
     settings: Settings
     as_thesis: bool
-    labels: Mapping[str, int]  # the model's output for each of the data's labels
     tally: Tally
     min_words: int = 0
     reason_to_skip: Callable[[Case], str | None] = lambda case: None
 
-    def __post_init__(self) -> None:
-        self._vocabulary = self.classifier.vocabulary()
+    def select(
+        self, examples: Sequence[Example], labels: Mapping[str, str], limit: int | None
+    ) -> list[Instance]:
+        """Returns instances in the data's order. With a limit, examples are drawn until that many pass.
 
-    def select(self, examples: Sequence[Example], limit: int | None) -> list[Instance]:
-        """Returns instances in the data's order. With a limit, examples are drawn until that many pass."""
+        `labels` gives the model's name for labels that the data names differently.
+        """
+        head, self._vocabulary = self.classifier.head, self.classifier.vocabulary()
+        examples = restore_spellings(with_label_columns(examples, head), head, labels, self.tally)
+        self._outputs = match_labels(examples, head, labels, self.tally)
         chosen: list[Instance] = []
         rng = np.random.default_rng(self.settings.seed % 2**63)
         order = list(range(len(examples))) if limit is None else rng.permutation(len(examples)).tolist()
@@ -77,7 +95,7 @@ class Selector:
                 elif len(chosen) != limit:
                     chosen += self._instances(document, examples[document], *result)
                     chosen = chosen[:limit]
-        return sorted(chosen, key=lambda instance: instance.document)
+        return sorted(chosen, key=lambda instance: instance.choice.document)
 
     def _predict(self, example: Example) -> Requests[tuple[Encoded, Tensor, Cache]]:
         encoded, cache = self.classifier.task.encode(example, self.settings.unit, self.settings.long), Cache()
@@ -97,10 +115,9 @@ class Selector:
                 yield instance
 
     def _wrong_length(self, example: Example, encoded: Encoded) -> str | None:
-        if self.min_words:
-            cut = [word for text in (example.text, example.text_pair or "") for word in words(text)]
-            if len(example.words or cut) < self.min_words:
-                return "too_short"
+        every_word = (word for text in example.texts for word in words(text))
+        if self.min_words and len(example.words or list(every_word)) < self.min_words:
+            return "too_short"
         if self.as_thesis and encoded.truncated:
             return "too_long"
         if self.as_thesis and example.keywords and len(encoded.ids) < _FEWEST_TOKENS_FOR_KEYWORDS:
@@ -110,12 +127,12 @@ class Selector:
     def _targets(self, example: Example, head: Head, logits: Tensor) -> Iterator[tuple[int, str | None]]:
         """Yields each label to explain with the data's name for it, or None if the prediction is wrong."""
         probabilities, predicted = head.probabilities(logits), head.predicted(logits)
-        true = {self.labels[name]: name for name in example.labels if name in self.labels}
-        if self.classifier.task.name == "token-classification":  # a tag of the right type is right
+        true = {self._outputs[name]: name for name in example.labels if name in self._outputs}
+        if self.classifier.traits.labels_a_word:  # a tag of the right type is right
             by_type = {entity_type(head.labels[target]): target for target in predicted}
-            true = {by_type.get(entity_type(head.labels[own]), own): name for own, name in true.items()}
+            true = {by_type.get(entity_type(head.labels[tag]), tag): name for tag, name in true.items()}
         if not true and (example.labels or not example.is_labelled):  # the prediction is then taken as right
-            names = {index: name for name, index in self.labels.items()}
+            names = {index: name for name, index in self._outputs.items()}
             true = {target: names.get(target, head.labels[target]) for target in predicted}
         if not self.as_thesis:
             yield from ((target, true.get(target)) for target in predicted)

@@ -1,4 +1,4 @@
-"""Runs jobs here, on a Dask cluster on this machine's loopback address, or on the user's own cluster."""
+"""Runs jobs on a Dask cluster on this machine's loopback address, or on the user's own cluster."""
 
 import logging
 import os
@@ -6,16 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any, TypeVar
-
-import torch
 
 from whyword.errors import InputError, first_line
 
 T = TypeVar("T")
 
-_LOG = logging.getLogger("whyword")
 _LOOPBACK = "127.0.0.1"
 # Ctrl-C reaches the workers too. They leave it to this process, which closes the cluster.
 _IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
@@ -29,20 +25,17 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Pool:
-    client: Any = None  # without one, jobs run here
-    is_local: bool = False
+class Cluster:
+    client: Any
+    is_local: bool
 
     def run(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T | Failure]:
         """Yields each job's result, in order and lazily. A job whose worker dies runs again on another."""
-        if self.client is None:
-            yield from map(_attempt, jobs)
-            return
         sent: deque[Any] = deque()
         for job in jobs:
             workers = self._workers()
             resources = {"GPU": 1} if any("GPU" in worker["resources"] for worker in workers) else None
-            sent.append(self.client.submit(_attempt, job, pure=False, resources=resources))
+            sent.append(self.client.submit(attempt, job, pure=False, resources=resources))
             while sent and (sent[0].done() or len(sent) >= _JOBS_FOR_A_WORKER * max(1, len(workers))):
                 yield self._awaited(sent.popleft())
         while sent:
@@ -71,22 +64,12 @@ class Pool:
                     "Run the same command to resume, perhaps with fewer --workers."
                 )
             if checks == _CHECKS_WITHOUT_WORKERS:
-                _LOG.warning("The cluster has no workers. Waiting for some to join.")
-
-
-def check(workers: int | None, scheduler: str | None) -> None:
-    if workers is not None and scheduler is not None:
-        raise InputError("--workers starts a cluster here, and --scheduler joins yours. Give one of them.")
-    if (workers is not None or scheduler is not None) and find_spec("distributed") is None:
-        raise InputError('A cluster needs Dask. Install it with: pip install "dask[distributed]"')
+                logging.getLogger("whyword").warning("The cluster has no workers. Waiting for some to join.")
 
 
 @contextmanager
-def pool(workers: int | None, scheduler: str | None) -> Iterator[Pool]:
-    check(workers, scheduler)
-    if workers is None and scheduler is None:
-        yield Pool()
-        return
+def connected(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
+    """Starts that many workers here, or else joins the scheduler."""
     from distributed import Client
 
     with ExitStack() as stack:
@@ -97,12 +80,13 @@ def pool(workers: int | None, scheduler: str | None) -> Iterator[Pool]:
             raise InputError(
                 f"Cannot reach the scheduler {scheduler!r} ({first_line(error):.150}). Check the address."
             ) from error
-        yield Pool(client, is_local=workers is not None)
+        yield Cluster(client, is_local=workers is not None)
 
 
 def _local_cluster(count: int) -> Any:
     """Starts a cluster on the loopback address. By default Dask would listen on every interface."""
     import dask.config
+    import torch
     from distributed import Nanny, Scheduler, SpecCluster
 
     private = {"host": _LOOPBACK, "dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"}
@@ -123,7 +107,7 @@ def _local_cluster(count: int) -> Any:
         return SpecCluster(workers, scheduler, silence_logs=logging.ERROR)
 
 
-def _attempt(job: Callable[[], T]) -> T | Failure:
+def attempt(job: Callable[[], T]) -> T | Failure:
     try:
         return job()
     except InputError as error:

@@ -10,6 +10,7 @@ import numpy as np
 
 from whyword.errors import InputError
 from whyword.model.classifier import Classifier
+from whyword.runs.journal import CannotResumeError
 
 T = TypeVar("T")
 
@@ -17,15 +18,16 @@ ROWS = 32  # that are asked again
 _TOLERANCE, _TOLERANCE_IN_HALF_PRECISION = 0.01, 0.25  # in log-odds
 
 
-class ChangedModelError(InputError):
+class ChangedModelError(CannotResumeError):
     def __init__(self, classifier: Classifier) -> None:
         super().__init__(
             f"The model {classifier.name!r} is not shown to answer as it did when this run began, so the run "
-            "cannot resume. Restore the model, or use --overwrite to start again."
+            "cannot resume",
+            "Restore the model",
         )
 
 
-def spread(items: Sequence[T], most: int = ROWS) -> list[T]:
+def spread(items: Sequence[T], most: int) -> list[T]:
     """Returns some of the items, from all over. An even step could miss every row of one label."""
     chosen = np.random.default_rng(0).permutation(len(items))[:most]
     return [items[index] for index in sorted(chosen.tolist())]
@@ -34,9 +36,9 @@ def spread(items: Sequence[T], most: int = ROWS) -> list[T]:
 def sketch(probabilities: Iterable[float]) -> float:
     """Returns one number that changes if any of a row's probabilities, or raw scores, does."""
     values = np.array(list(probabilities))
-    own = values.clip(1e-300, 1 - 1e-9)
-    weights = (-1.0) ** np.arange(len(own)) * (1 + np.arange(len(own)) * 0.618 % 1) / 2
-    return float(weights @ (np.log(own) - np.log1p(-own) + values))
+    clipped = values.clip(1e-300, 1 - 1e-9)
+    weights = (-1.0) ** np.arange(len(values)) * (1 + np.arange(len(values)) * 0.618 % 1) / 2
+    return float(weights @ (np.log(clipped) - np.log1p(-clipped) + values))
 
 
 def require_unchanged(classifier: Classifier, pairs: Iterable[tuple[Any, Any]]) -> None:

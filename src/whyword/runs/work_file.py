@@ -1,134 +1,85 @@
 """The hidden file beside a command's output that keeps its finished work, so that a stopped run resumes.
 
-Each line is a JSON object that begins with its `format`. A comparison writes one for each group, with the
-`specs` of the methods and metrics and the `results` of its instances. An audit writes one for each block of
-texts. The file's journal describes the run and holds a checksum for each line.
+Each line is a JSON object with the `results` of one job, by key. The file's journal describes the run and
+holds a checksum for each line.
 """
 
 import json
 import logging
-import math
 import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
-from whyword.errors import InputError
-from whyword.evaluation.result import Result
-from whyword.evaluation.selection import Instance
-from whyword.runs.journal import Frame, Output, Piece, locked
-from whyword.runs.rechecks import sketch
+from whyword.errors import InputError, first_line
+from whyword.records.audit import Audit
+from whyword.records.comparison import Comparison
+from whyword.render.output import save
+from whyword.runs.journal import CannotResumeError, Description, Piece, locked
+from whyword.runs.rechecks import ChangedModelError
+from whyword.runs.runner import Runner
 
-WORK_FORMAT = 1
-
-Specs = Mapping[str, str]  # the full spec of each method and metric, by its name
-
-_LOG = logging.getLogger("whyword")
-_FRAME = Frame(b"", b'{"format": ')
-_NEVER_COMPLETE = -1  # as a number of lines, since even the whole work is still to be saved
+Report = TypeVar("Report", Audit, Comparison)
 
 
 class WorkFile:
-    def __init__(self, path: Path, lines: Output) -> None:
-        self._path, self._lines = path, lines
+    """Making one locks the file until the runner closes. For a runner without outputs, it keeps nothing."""
 
-    def start(self, run: Mapping[str, str], overwrite: bool) -> None:
-        """Keeps the work of the same `run`. Other work, or damaged work, is an error without `overwrite`."""
-        self._run = run = {"format of work file": str(WORK_FORMAT), **run}
+    def __init__(self, runner: Runner) -> None:
+        self.runner, self._lines = runner, None
+        self.kept: dict[str, Any] = {}  # what a stopped run left, by key
+        if runner.outputs:
+            output = runner.outputs[0].resolve() if runner.outputs[0].is_symlink() else runner.outputs[0]
+            self._path = output.with_name(f".{output.name}.work")
+            self._lines = runner.enter_context(locked(self._path, is_temporary=True))
+            if not runner.overwrite:
+                cause = "The work in {} cannot be resumed, because its journal is missing or damaged"
+                self._lines.require_journal(cause)
+
+    def resume(self, describe: Callable[[], Description]) -> None:
+        """Reads the work of the same run. Other work, or damaged work, is an error without `overwrite`."""
+        if self._lines is None:
+            return
+        self._run = describe()
         try:
-            self._lines.start(run, _FRAME, _NEVER_COMPLETE, overwrite=False)
-        except InputError:
-            if not overwrite:
-                raise
-            _LOG.warning("The work in %r cannot be resumed, so --overwrite starts again.", str(self._path))
-            self._lines.start(run, _FRAME, _NEVER_COMPLETE, overwrite=True)
-
-    def start_again(self) -> None:
-        _LOG.warning(
-            "The model has changed since the work in %r, so --overwrite starts again.", str(self._path)
-        )
-        self._lines.begin(self._run, _FRAME)
-
-    def require_journal(self) -> None:
-        try:
-            self._lines.require_own()
-        except InputError as error:
-            raise InputError(
-                f"The work in {str(self._path)!r} cannot be resumed, because its journal is missing or "
-                "damaged. Choose another name, or use --overwrite to start again."
-            ) from error
-
-    def results(self, instances: Sequence[Instance], specs: Specs) -> dict[Instance, Result]:
-        """Returns the kept results of these instances.
-
-        Another version of whyword may have other default methods, or cut a text into other units. A result
-        that it left is then computed again.
-        """
-        by_key = {(instance.document, instance.case.target): instance for instance in instances}
-        found, unfit = {}, set()
-        for group in self.lines():
-            has_specs = _agree(group["specs"], specs)
-            for record in group["results"]:
-                if instance := by_key.get((record["document"], record["target"])):
-                    units = len(instance.case.encoded.units)
-                    if has_specs and all(len(scores) == units for scores in record["scores"].values()):
-                        found[instance] = Result.from_dict(record, instance)
-                    else:
-                        unfit.add(instance)
-        if count := len(unfit - found.keys()):
-            _LOG.warning("Another version of whyword scored %d examples differently. They run again.", count)
-        return found
-
-    def sketches(self, instances: Sequence[Instance]) -> Iterator[tuple[float | None, float | None]]:
-        """Yields the sketch of each kept result's prediction, and that of its prediction now."""
-        now = {instance.document: _sketch(instance) for instance in instances}
-        for group in self.lines():
-            for record in group["results"]:
-                yield record.get("sketch", math.inf), now.get(record["document"])
-
-    def add(self, results: Sequence[Result], specs: Specs) -> None:
-        records = [each.to_dict() | {"sketch": _sketch(each.instance)} for each in results]
-        self.append({"specs": specs, "results": records})
-
-    def lines(self) -> Iterator[dict[str, Any]]:
+            if not self._lines.resume(self._run, b"", b'{"results": ', lambda sketches: None):
+                self._lines.begin(self._run, b"")
+        except CannotResumeError as error:
+            self._start_again(error, "The work in %r cannot be resumed")
         with self._path.open("rb") as file:
-            yield from map(json.loads, file)
+            self.kept = {key: result for line in file for key, result in json.loads(line)["results"].items()}
 
-    def append(self, line: Mapping[str, Any]) -> None:
-        content = json.dumps({"format": WORK_FORMAT, **line}, allow_nan=False)
-        self._lines.add([Piece(content.encode() + b"\n")])
+    def keep(self, results: Mapping[str, Any]) -> None:
+        if self._lines:
+            self._lines.add([Piece(json.dumps({"results": results}, allow_nan=False).encode() + b"\n")])
+
+    def finish(self, make: Callable[[], Report]) -> Report:
+        """Makes the report and saves it to each output. Only then is the work discarded."""
+        try:
+            report = make()
+        except ChangedModelError as error:
+            self._start_again(error, "The model has changed since the work in %r")
+            report = make()
+        for output in self.runner.outputs:
+            try:
+                save(report, output, overwrite=self.runner.overwrite)
+            except InputError as error:
+                # The usual advice is to choose another name, but under that name the work would not be found.
+                if isinstance(cause := error.__cause__, OSError):
+                    problem = f"Cannot write {str(output)!r}: {cause.strerror or first_line(cause)}."
+                else:
+                    problem = f"{str(output)!r} cannot be written, or another file has taken its place."
+                remedy = "The work is kept. Fix that, and run the same command."
+                raise InputError(f"{problem} {remedy}") from error
+        self.discard()
+        return report
 
     def discard(self) -> None:
-        os.truncate(self._path, 0)
+        if self._lines:
+            os.truncate(self._path, 0)
 
-
-@contextmanager
-def beside(output: Path) -> Iterator[WorkFile]:
-    """Opens and locks the output's work file. If that is empty in the end, it and its journal are removed."""
-    output = output.resolve() if output.is_symlink() else output
-    path, is_empty = output.with_name(f".{output.name}.work"), False
-    try:
-        with locked(path) as lines:
-            try:
-                yield WorkFile(path, lines)
-            finally:
-                if is_empty := not path.stat().st_size:
-                    path.with_name(f".{path.name}.whyword").unlink(missing_ok=True)
-    finally:
-        if is_empty:  # Windows removes only a closed file
-            path.unlink(missing_ok=True)
-
-
-def _sketch(instance: Instance) -> float:
-    return sketch(instance.case.encoded.head.probabilities(instance.logits).tolist())
-
-
-def _agree(before: Specs, now: Specs) -> bool:
-    """Returns whether each name had the same spec before, apart from options that were added since."""
-    return all(name in before and _parts(before[name]) <= _parts(spec) for name, spec in now.items())
-
-
-def _parts(spec: str) -> set[str]:
-    return set(re.split("[:,]", spec))
+    def _start_again(self, refusal: CannotResumeError, cause: str) -> None:
+        if not (self._lines and self.runner.overwrite):
+            raise refusal
+        logging.getLogger("whyword").warning(f"{cause}, so --overwrite starts again.", str(self._path))
+        self._lines.begin(self._run, b"")
+        self.kept = {}

@@ -16,7 +16,7 @@ from whyword.errors import InputError, first_line, unknown
 from whyword.evaluation.protocols import PROTOCOLS
 from whyword.evaluation.verdict import RANDOM
 from whyword.study.settings import StudySettings
-from whyword.training.datasets import sample, texts_of
+from whyword.training.datasets import sample
 from whyword.training.recipe import Recipe
 
 T = TypeVar("T")
@@ -38,12 +38,12 @@ class Part:
     def read(self, excluded: Sequence[Example]) -> Dataset:
         keywords = None if self.keywords is None else Path(self.keywords)
         data = sources.read(self.source, split=self.split, layout=self.layout, keywords=keywords)
-        taken, seen, kept = {texts_of(example) for example in excluded}, set(), []
+        taken, seen, kept = {example.texts for example in excluded}, set(), []
         for example in data.examples:
-            identity = texts_of(example), example.answer, example.focus
+            identity = example.texts, example.answer, example.focus
             is_repeat = self.distinct and identity in seen
             is_short = len(example.text.split()) <= (self.max_words or np.inf)
-            if texts_of(example) not in taken and is_short and not is_repeat:
+            if example.texts not in taken and is_short and not is_repeat:
                 kept.append(example)
                 seen.add(identity)
         if not kept:
@@ -52,7 +52,7 @@ class Part:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Model:
+class StudyModel:
     """A `[models.NAME]` table. Without `train`, `base` is a classifier that is used as it is."""
 
     base: str
@@ -87,7 +87,7 @@ class Study:
     long: str | None = None
     published: str | None = None  # a CSV file of figures to show beside the study's own
     data: dict[str, Part]
-    models: dict[str, Model]
+    models: dict[str, StudyModel]
     method_sets: dict[str, dict[str, str]] = field(default_factory=dict)
     experiments: dict[str, Experiment] = field(default_factory=dict)
 

@@ -1,6 +1,6 @@
 """Lays a study out as a grid of cells, and estimates their cost for a dry run."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,6 +34,13 @@ class Grid:
     cells: list[Cell]
     trainings: dict[tuple[str, int], TrainingJob]  # by model and seed
 
+    def tables(self) -> dict[tuple[str, str, int | None], list[Cell]]:
+        """Returns the cells by experiment, model and epoch. Those of one table differ in their seeds."""
+        tables = defaultdict(list)
+        for cell in self.cells:
+            tables[cell.experiment, cell.model, cell.epoch].append(cell)
+        return tables
+
 
 def lay_out(study: Study, folder: Path) -> Grid:
     """Lists the cells and reads all the data, so that a mistake in it is found before any work."""
@@ -51,9 +58,9 @@ def lay_out(study: Study, folder: Path) -> Grid:
     for name, model in study.models.items():
         used = [part for part in (model.train, model.dev, model.test) if part]
         prepared = labelled([data[part] for part in used], model.recipe.multi_label)
-        for key, own in zip(used, prepared, strict=True):  # so that the study tells what training left out
-            data[key] = replace(data[key], notes=list(dict.fromkeys(own.notes)))
-        parts = [own.examples for own in prepared]
+        for key, part in zip(used, prepared, strict=True):  # so that the study tells what training left out
+            data[key] = replace(data[key], notes=list(dict.fromkeys(part.notes)))
+        parts = [part.examples for part in prepared]
         for seed in sorted({c.seed for c in cells if c.model == name} or study.seeds) if parts else ():
             trainings[name, seed] = TrainingJob(model.base, model.recipe, seed, *parts)
     return Grid(study, study.settings(folder), data, cells, trainings)

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from whyword.attribution.tally import Tally
-from whyword.errors import InputError
 from whyword.evaluation.intervals import Floats
 from whyword.evaluation.plan import counterparts
 from whyword.evaluation.score_table import ScoreTable, numbered_texts
 from whyword.study.grid import Cell
-from whyword.study.runner import Run
+from whyword.study.stages import StudyRun
 
 _NO_ESTIMATE = {"mean": None, "std": None, "low": None, "high": None, "seeds": 0, "n": 0}
 
@@ -24,33 +23,32 @@ class ModelTable:
     A method or a metric that fails on every instance, or lacks a shard, gets a reason in place of a mean.
     """
 
-    def __init__(self, run: Run, cells: Sequence[Cell], tally: Tally) -> None:
-        self._store, self._tally, works = run.store, tally, [run.work[cell] for cell in cells]
+    def __init__(self, run: StudyRun, cells: Sequence[Cell], tally: Tally) -> None:
+        self._store, self._tally = run.store, tally
+        works = {cell: run.work[cell] for cell in cells if cell in run.work}
         self._experiment = run.grid.study.experiments[cells[0].experiment]
         self._specs = run.grid.study.specs(self._experiment, cells[0].model)
-        self._chunks = [chunk for work in works for chunk in work.chunks]
+        self._chunks = [chunk for work in works.values() for chunk in work.chunks]
         self._choices = [choice for chunk in self._chunks for choice in chunk.choices]
         self._failed: dict[int, tuple[str, str]] = {}  # by instance: what failed on it, and the message
         self._reasons: dict[tuple[str, str], str] = {}  # by method and metric: why there is no mean
         self._passes: dict[str, float | None] = {}
         self._skipped = Counter[str]()
-        for shard in filter(None, (self._store.get(work.selected) for work in works if work.selected)):
+        for shard in filter(None, (self._store.get(work.selected) for work in works.values())):
             self._skipped.update(shard["skipped"])
             tally.notes += [message for message in shard["warnings"] if message not in tally.notes]
         # A mean that lacks a seed would pass for the whole, so one failed cell leaves no mean at all.
-        failure = next((work.failure for work in works if work.failure), None)
+        failure = next(filter(None, map(run.failures.get, cells)), None)
         failure = failure or (None if self._chunks else "No example qualifies.")
         metrics = {spec: run.grid.settings.metric(spec) for spec in self._experiment.metrics}
         values: dict[str, dict[str, Floats]] = {metric: {} for metric in metrics}
         for label in self._specs:
             reason = failure or self._read_explanations(label)
             for metric in metrics:
-                try:
-                    if reason:
-                        raise InputError(reason)
-                    values[metric][label] = self._read_values(label, metric)
-                except InputError as error:
-                    self._reasons[label, metric] = str(error)
+                if isinstance(found := reason or self._read_values(label, metric), str):
+                    self._reasons[label, metric] = found
+                else:
+                    values[metric][label] = found
         for index, (kind, message) in sorted(self._failed.items()):
             self._skipped[kind] += 1
             tally.warn("Left out for every method", f"Example {self._choices[index].example.id!r}. {message}")
@@ -59,9 +57,8 @@ class ModelTable:
         if self._choices and len(self._failed) == len(self._choices):
             pairs = ((label, metric) for label in self._specs for metric in metrics)
             self._reasons = dict.fromkeys(pairs, "A method or metric fails on each text.") | self._reasons
-        seeds = [cell.seed for cell in cells for chunk in run.work[cell].chunks for _ in chunk.choices]
-        documents = numbered_texts((c.example for c in self._choices), (c.document for c in self._choices))
-        self.scores = ScoreTable(metrics, values, documents, np.array(seeds), 0)
+        seeds = [cell.seed for cell, work in works.items() for chunk in work.chunks for _ in chunk.choices]
+        self.scores = ScoreTable(metrics, values, numbered_texts(self._choices), np.array(seeds), 0)
 
     def _read_explanations(self, label: str) -> str | None:
         """Notes a method's cost, warnings and failures. If it has no explanations, returns why."""
@@ -82,17 +79,17 @@ class ModelTable:
         self._passes[label] = fmean(c["forward"] + c["backward"] for r in records if (c := r.get("cost")))
         return None
 
-    def _read_values(self, label: str, metric: str) -> Floats:
-        """Returns each instance's value or NaN, and notes the failures. Raises InputError if all failed."""
+    def _read_values(self, label: str, metric: str) -> Floats | str:
+        """Returns each instance's value or NaN, and notes the failures. If there is none, returns why."""
         values: list[float | None] = []
         errors: dict[int, str] = {}
         for key in (chunk.scored[label, metric] for chunk in self._chunks):
             if (shard := self._store.get(key)) is None:
-                raise InputError(self._store.failures[key])
+                return self._store.failures[key]
             errors |= {len(values) + int(index): why for index, why in shard.get("errors", {}).items()}
             values += shard["values"]
         if errors and all(value is None for value in values):
-            raise InputError(errors[min(errors)])
+            return errors[min(errors)]
         self._failed = {index: ("metric_failed", message) for index, message in errors.items()} | self._failed
         return np.array(values, dtype=np.float64)
 

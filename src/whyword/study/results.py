@@ -11,36 +11,29 @@ from whyword.defaults import FORMAT
 from whyword.evaluation.score_table import over_runs
 from whyword.records.files import STUDY_RECORD, read_json, read_json_unless_damaged, write
 from whyword.records.folders import StudyRecord, fits
-from whyword.runs import cluster
 from whyword.runs.locks import own_folder
 from whyword.study.design import published
 from whyword.study.grid import Grid
 from whyword.study.model_table import ModelTable
-from whyword.study.runner import Run
-from whyword.study.shards import StageProgress, Store
+from whyword.study.shards import Store
+from whyword.study.stages import StudyRun, folder_of
 from whyword.training.checks import warnings_of
 from whyword.training.folder import require_extras
 
 _TRAINING = "training"  # the experiment that published accuracies are listed under
 
 
-def run_study(
-    grid: Grid,
-    out: Path,
-    workers: int | None,
-    scheduler: str | None,
-    progress: StageProgress,
-) -> tuple[dict[str, Any], int]:
-    """Returns the study's record, and the number of jobs that ran."""
+def run_study(grid: Grid, store: Store) -> dict[str, Any]:
+    """Returns the study's record, after saving it."""
     if grid.trainings:
         require_extras()
-    path = out / STUDY_RECORD
-    has_shards = any(any(out.glob(f"shards/{stage}/*.json")) for stage in ("train", "predict"))
-    with own_folder(out, "shards" if has_shards else STUDY_RECORD), cluster.pool(workers, scheduler) as pool:
+    path = store.folder / STUDY_RECORD
+    has_shards = any(any(store.folder.glob(f"shards/{stage}/*.json")) for stage in ("train", "predict"))
+    with own_folder(store.folder, "shards" if has_shards else STUDY_RECORD), store.runner:
+        store.runner.connect()  # an address that is wrong must leave the record as it is
         write(path, json.dumps(_earlier_record(path, has_shards) | {"finished": False}).encode())
-        (run := Run(grid, Store(out, pool, progress))).complete()
-        write(path, json.dumps(record := gather(run), allow_nan=False).encode())
-    return record, run.store.ran
+        write(path, json.dumps(record := gather(StudyRun(grid, store)), allow_nan=False).encode())
+    return record
 
 
 def _earlier_record(path: Path, has_shards: bool) -> dict[str, Any]:
@@ -56,17 +49,15 @@ def _earlier_record(path: Path, has_shards: bool) -> dict[str, Any]:
     return record
 
 
-def gather(run: Run) -> dict[str, Any]:
+def gather(run: StudyRun) -> dict[str, Any]:
     study, tally = run.grid.study, Tally()
-    figures, tables = published(study), defaultdict(list)
+    figures = published(study)
     for name, data in run.grid.data.items():
         tally.notes += [note for note in data.notes if note not in tally.notes]
         for message in data.failures:
             tally.warn(f"Skipped in {name}", message)
-    for cell in run.work:
-        tables[cell.experiment, cell.model, cell.epoch].append(cell)
     rows, summaries = [], []
-    for (experiment, model, epoch), cells in tables.items():
+    for (experiment, model, epoch), cells in run.grid.tables().items():
         table = ModelTable(run, cells, tally)
         part = study.experiments[experiment].data
         place = {"experiment": experiment, "model": model, "data": part, "epoch": epoch}
@@ -74,7 +65,7 @@ def gather(run: Run) -> dict[str, Any]:
             key = experiment, model, str(epoch or ""), row["method"], row["metric"]
             rows.append(place | row | {"published": figures.get(key)})
         summaries.append(place | table.summary())
-    failures = [*run.store.failures.values(), *(work.failure for work in run.work.values() if work.failure)]
+    failures = [*run.store.failures.values(), *filter(None, map(run.failures.get, run.grid.cells))]
     return {
         "format": FORMAT,
         "finished": True,
@@ -87,22 +78,22 @@ def gather(run: Run) -> dict[str, Any]:
     }
 
 
-def _trainings(run: Run, figures: dict[tuple[str, ...], Any], tally: Tally) -> dict[str, Any]:
+def _trainings(run: StudyRun, figures: dict[tuple[str, ...], Any], tally: Tally) -> dict[str, Any]:
     records: dict[str, list[dict[str, Any]]] = defaultdict(list)
     scores = []
     for (model, seed), key in run.trained.items():
         if record := run.store.get(key):
-            records[model].append(record | {"seed": seed, "folder": run.folder_of(key)})
+            records[model].append(record | {"seed": seed, "folder": folder_of(key)})
             for message in warnings_of(record, run.grid.trainings[model, seed]):
                 tally.warn(model, message)
-    for model, own in records.items():
-        metric = "micro_f1" if own[0]["multi_label"] else "accuracy"
-        for part in (part for part in ("cross_validation", "dev", "test", "planted") if part in own[0]):
-            found = over_runs([record[part][metric] for record in own])
+    for model, trainings in records.items():
+        metric = "micro_f1" if trainings[0]["multi_label"] else "accuracy"
+        for part in (part for part in ("cross_validation", "dev", "test", "planted") if part in trainings[0]):
+            found = over_runs([record[part][metric] for record in trainings])
             figure = figures.get((_TRAINING, model, "", part, metric))
             scores.append({"model": model, "part": part, "metric": metric, **found, "published": figure})
     kept = {
-        model: [{key: r[key] for key in ("seed", "folder", "epochs")} for r in own]
-        for model, own in records.items()
+        model: [{key: r[key] for key in ("seed", "folder", "epochs")} for r in trainings]
+        for model, trainings in records.items()
     }
     return {"models": scores, "trainings": kept}

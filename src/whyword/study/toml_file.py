@@ -15,12 +15,12 @@ from whyword.data.tables.layout import Layout
 from whyword.errors import InputError, first_line, reporting_os_errors, require_at_least, unknown
 from whyword.evaluation.verdict import RANDOM
 from whyword.records.schemas import problems
-from whyword.study.design import Experiment, Model, Part, Study, look_up, published
+from whyword.study.design import Experiment, Part, Study, StudyModel, look_up, published
 from whyword.study.settings import StudySettings
 from whyword.training.recipe import Recipe
 
 _TABLES: dict[str, Any] = {each.__name__.lower(): each for each in (Study, Recipe, Layout)}
-_TABLES |= {"data": Part, "models": Model, "experiments": Experiment}
+_TABLES |= {"data": Part, "models": StudyModel, "experiments": Experiment}
 _TYPES = {"int": "a whole number", "float": "a number", "bool": "true or false"}
 _TYPES |= {"string": "a string", "list": "a list"}
 
@@ -114,8 +114,8 @@ def _check(study: Study, folder: Path) -> None:
                 not model.train and (model.test or model.recipe != Recipe())
             ):
                 raise InputError("A training needs both train and dev. Name both, or drop its other keys.")
-            for own in filter(None, [model.train, model.dev, model.test]):
-                look_up("part of the data", own, study.data)
+            for used in filter(None, [model.train, model.dev, model.test]):
+                look_up("part of the data", used, study.data)
     for name, experiment in study.experiments.items():
         with _naming_in_errors(f"experiments.{name}"):
             _check_experiment(study, experiment, settings)

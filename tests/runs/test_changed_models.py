@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from whyword.attribution import blocks
 from whyword.diagnosis import calls, jobs
+from whyword.runs import rechecks
 
 ROWS = 60
 COMMANDS = {
@@ -86,26 +87,28 @@ def files():
     return {path.name: path.read_bytes() for path in Path().iterdir()}
 
 
-def test_a_changed_model_is_refused_or_starts_again(stopped, run):
-    (service, command, _), before = stopped, files()
-    service.fit(["good", "bad"])
-    status, _, err = run(*command)
-    assert (status, "--overwrite to start again" in err, files()) == (2, True, before)
-    assert run(*command, "--overwrite")[0] == 0
-    restarted = results(output := command[command.index("--output") + 1])
-    Path(output).unlink()
-    assert (run(*command)[0], results(output)) == (0, restarted)
-
-
-def test_an_outage_costs_no_finished_work_and_the_same_model_resumes(stopped, run):
+def test_an_outage_costs_no_work_the_same_model_resumes_and_a_changed_one_does_not(stopped, run):
     (service, command, total), before = stopped, files()
+    output = command[command.index("--output") + 1]
     service.is_down = True
     assert (run(*command, "--overwrite")[0], files()) == (2, before)
     service.is_down = False
     status, _, err = run(*command, "--overwrite")
     assert (status, "Resuming" in err, service.sent < total) == (0, True, True)
 
+    Path(output).unlink()
+    for name, content in before.items():
+        Path(name).write_bytes(content)
+    service.fit(["good", "bad"])
+    status, _, err = run(*command)
+    assert (status, "--overwrite to start again" in err, files()) == (2, True, before)
+    assert run(*command, "--overwrite")[0] == 0
+    restarted = results(output)
+    Path(output).unlink()
+    assert (run(*command)[0], results(output)) == (0, restarted)
 
+
+ODD_ROW = 77
 EDITED = """
 def predict(texts):
     assert not any("{guard}" in text for text in texts)
@@ -114,11 +117,11 @@ def predict(texts):
 
 
 @pytest.mark.parametrize("name", ["explain", "audit"])
-@pytest.mark.parametrize("odd", [3, 77])
-def test_an_edit_of_the_code_that_changes_a_single_row_is_seen(name, odd, run, tmp_path, monkeypatch):
+def test_an_edit_of_the_code_that_changes_a_single_row_is_seen(name, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setitem(calls._CHARACTERS_IN_A_BLOCK, jobs.predict, 64 * 200)
+    assert ODD_ROW not in rechecks.spread(range(200), rechecks.ROWS)  # so the usual sample would miss it
     Path("d.csv").write_text(
         "text\n" + "".join(f"The film {n} {'is gone' if n >= 200 else 'is'}\n" for n in range(220))
     )
@@ -132,7 +135,7 @@ def test_an_edit_of_the_code_that_changes_a_single_row_is_seen(name, odd, run, t
         "good",
         "--overwrite",
     )
-    for guard, row, status in [("gone", "none", 2), ("never there", odd, 0)]:
+    for guard, row, status in [("gone", "none", 2), ("never there", ODD_ROW, 0)]:
         Path("edited_service.py").write_text(EDITED.format(guard=guard, row=row))
         monkeypatch.delitem(sys.modules, "edited_service", raising=False)
         if not status and name == "explain":
