@@ -230,7 +230,7 @@ def test_a_contrast_is_explained_like_a_model_that_has_only_those_two_labels(met
     two.load_state_dict({k: v[[2, 0]] if "classifier" in k else v for k, v in three.state_dict().items()})
     settings, question = (
         Settings.of(method, None, "word", "error", 0),
-        jobs.Question(task_zoo.TEXT, None, 2, 0),
+        jobs.Question((task_zoo.TEXT,), 2, 0),
     )
     (result,) = jobs.explain(whyword.load(three, tokens), settings, [question])
     expected = whyword.explain(whyword.load(two, tokens), task_zoo.TEXT, method=method, target=0)

@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, special, stats
 
-from whyword import Example
 from whyword.diagnosis import statistics
 from whyword.diagnosis.checks import columns
 from whyword.diagnosis.checks.edits import EDITS
@@ -18,8 +17,7 @@ from whyword.diagnosis.checks.groups import search
 from whyword.diagnosis.copies import Copies
 from whyword.diagnosis.phrases import Phrases
 from whyword.diagnosis.predictions import Predictions
-from whyword.diagnosis.shortcuts.insertion import Place, inserted
-from whyword.diagnosis.shortcuts.removal import removed
+from whyword.diagnosis.shortcuts.interventions import inserted, removed
 from whyword.model.head import Head
 
 counts = st.integers(0, 60)
@@ -62,12 +60,12 @@ def test_phrases_are_those_of_a_plain_search(texts):
         for phrase, rows in holders.items()
         if len(rows) >= 3 and not any(phrase in (p[1:], p[:-1]) and r == rows for p, r in holders.items())
     }
-    ours = Phrases([Example(" ".join(words)) for words in texts])
+    ours = Phrases([(" ".join(words),) for words in texts])
     assert {ours.words(n): set(ours.rows(n)) for n in range(len(ours))} == expected
 
 
 def test_a_phrase_never_spans_two_texts_or_ends_in_a_full_stop():
-    ours = Phrases([Example(f"x{n} Good. Bad", text_pair=f"cast y{n}") for n in range(3)])
+    ours = Phrases([(f"x{n} Good. Bad", f"cast y{n}") for n in range(3)])
     assert {ours.written(n) for n in range(len(ours))} == {"Good", ".", "Bad", "Good. Bad", "cast"}
 
 
@@ -78,10 +76,7 @@ def test_random_groups_pass_no_more_often_than_the_level_allows():
     rng, passes = np.random.default_rng(0), 0
     for _ in range(400):
         members = sparse.csr_array((rng.integers(8, size=300) == np.arange(8)[:, None]).astype(float))
-        passes += (
-            search(members, rng.random(300) < 0.3, np.ones(300, bool), NO_COPIES, 0.05, distinct=False).passed
-            > 0
-        )
+        passes += search(members, rng.random(300) < 0.3, np.ones(300, bool), NO_COPIES, 0.05)[1]["passed"] > 0
     assert 0 < passes <= stats.binom.ppf(0.99, 400, 0.05)
 
 
@@ -89,16 +84,8 @@ def test_a_group_that_only_repeats_a_stronger_one_is_left_out():
     rows = np.arange(300)
     members = sparse.csr_array(np.array([rows < 30, rows < 45, (rows >= 100) & (rows < 120)], dtype=float))
     event, counts = (rows < 30) | ((rows >= 100) & (rows < 115)), np.ones(300, bool)
-    assert [group.number for group in search(members, event, counts, NO_COPIES, 0.05, True).groups] == [0, 2]
-    assert [group.number for group in search(members, event, counts, NO_COPIES, 0.05, False).groups] == [
-        0,
-        1,
-        2,
-    ]
-    assert {group.number for group in search(members, event, counts, NO_COPIES, 0.05, True, [1]).groups} == {
-        1,
-        2,
-    }
+    found = (search(members, event, counts, NO_COPIES, 0.05, causes)[0] for causes in ([], None, [1]))
+    assert [[group.number for group in groups] for groups in found] == [[0, 2], [0, 1, 2], [1, 2]]
 
 
 def test_a_columns_values_are_grouped_as_people_type_them():
@@ -117,10 +104,11 @@ def test_a_columns_values_are_grouped_as_people_type_them():
 @pytest.mark.parametrize(
     ("texts", "place", "expected"),
     [
-        (("Don't go, well-made.", None), Place(0, 2), ("Don't go, X Y well-made.", None)),
-        (("Short. ", None), Place(0, 5), ("Short. X Y", None)),
-        (("One two", "three four"), Place(1, 0), ("One two", "X Y three four")),
-        (("One two", None), Place(1, None), ("One two X Y", None)),
+        (("Don't go, well-made.",), (0, 2), ("Don't go, X Y well-made.",)),
+        (("Short. ",), (0, 5), ("Short. X Y",)),
+        (("One", "two", "three"), (2, 0), ("One", "two", "X Y three")),
+        (("One two", "three four"), (1, 0), ("One two", "X Y three four")),
+        (("One two",), (1, None), ("One two X Y",)),
     ],
 )
 def test_a_phrase_is_inserted_between_words(texts, place, expected):
@@ -128,8 +116,8 @@ def test_a_phrase_is_inserted_between_words(texts, place, expected):
 
 
 def test_a_phrase_is_removed_wherever_it_stands_as_whole_words():
-    example = Example("My phone, my phones and MY  PHONE too", text_pair="not my phone")
-    assert removed(example, ("my", "phone")) == (", my phones and  too", "not")
+    texts = "My phone, my phones and MY  PHONE too", "not my phone"
+    assert removed(texts, ("my", "phone")) == (", my phones and  too", "not")
 
 
 @pytest.mark.parametrize(
@@ -150,8 +138,10 @@ def test_a_phrase_is_removed_wherever_it_stands_as_whole_words():
     ],
 )  # fmt: skip
 def test_edits(edit, before, after):
-    (own,) = (each for each in EDITS if each.name == edit)
-    assert (own.change(before, np.random.default_rng(0)) if own.fits.search(before) else None) == after
+    (rewrite,) = (each for each in EDITS if each.name == edit)
+    assert (
+        rewrite.change(before, np.random.default_rng(0)) if rewrite.fits.search(before) else None
+    ) == after
 
 
 def test_a_name_changes_alike_wherever_it_stands():

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 import whyword
 from whyword.diagnosis.copies import Copies
+from whyword.diagnosis.phrases import Phrases
 
 FLAGS = "--class", "bad", "--class", "good"
 TOPICS = ["arts", "money", "sport", "travel"]
@@ -239,9 +240,8 @@ def test_a_real_shortcut_is_found_among_copies_with_the_evidence_of_the_distinct
 
 @given(st.lists(st.text("ab !\u4e2d", max_size=9), min_size=1, max_size=12))
 def test_equal_texts_are_copies_and_texts_without_a_shared_word_are_not(texts):
-    sets = Copies.of(
-        [whyword.Example(text) for text in [*texts, *(f" {text.upper()}" for text in texts), "zz"]]
-    ).of_row
+    rows = [(text,) for text in [*texts, *(f" {text.upper()}" for text in texts), "zz"]]
+    sets = Copies.of(Phrases(rows).words_of_row).of_row
     assert (sets[: len(texts)].tolist(), (sets == sets[-1]).sum()) == (sets[len(texts) : -1].tolist(), 1)
 
 

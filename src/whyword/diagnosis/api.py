@@ -62,11 +62,7 @@ def audit(
     )
     dataset = dataset_of(data, split=split, layout=layout)
     training = None if train_data is None else read_training(train_data, data, layout)
-    wanted = [slice_columns] if isinstance(slice_columns, str) else slice_columns
-    kept = [keep_columns] if isinstance(keep_columns, str) else list(keep_columns)
-    request = Request.of(
-        dataset, training, settings, None if wanted is None else list(wanted), kept, limit, labels
-    )
+    request = Request.of(dataset, training, settings, slice_columns, keep_columns, limit, labels)
     report = run(request, Calls(classifier, settings), None if versus is None else Calls(versus, settings))
     for message in report.warnings:
         warnings.warn(message, ExplanationWarning, stacklevel=2)

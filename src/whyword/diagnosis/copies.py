@@ -2,18 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, count, pairwise
+from itertools import chain, count, pairwise, zip_longest
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from whyword.data.example import Example
-from whyword.diagnosis.phrases import key, offsets
-from whyword.diagnosis.statistics import Flags, Indices
+from whyword.diagnosis.phrases import Words
+from whyword.diagnosis.statistics import Flags, Indices, membership
 
 # Near-copies share this much of all their words, and of their pairs of neighbouring words (Jaccard's index).
 _SHARE_OF_WORDS, _SHARE_OF_PAIRS = 0.7, 0.4
@@ -21,32 +18,30 @@ _SHARE_OF_WORDS, _SHARE_OF_PAIRS = 0.7, 0.4
 _BANDS, _HASHES_IN_A_BAND = 16, 3
 
 
-@dataclass(frozen=True)
 class Copies:
-    """`of_row` numbers the sets of copies from 0. A row that repeats no other is a set by itself."""
+    """Sets of rows. A row that repeats no other is a set by itself.
 
-    of_row: Indices
+    Attributes:
+        of_row: The number of each row's set, from 0.
+        first: The first row of each set.
+    """
+
+    def __init__(self, *columns: Any) -> None:
+        """Makes a set of the rows that are equal in every column."""
+        numbers = np.stack([np.unique(column, return_inverse=True)[1] for column in columns], axis=1)
+        _, self.first, inverse = np.unique(numbers, axis=0, return_index=True, return_inverse=True)
+        self.of_row: Indices = inverse.ravel()
+        self.is_first: Flags = np.isin(np.arange(len(numbers)), self.first)
 
     @classmethod
-    def of(cls, examples: Sequence[Example]) -> Self:
-        """Pairs are copies only if both of their texts are."""
-        texts = [e.text for e in examples], [e.text_pair or "" for e in examples]
-        return cls(_numbered(np.stack([_alike(each) for each in texts], axis=1)))
+    def of(cls, words_of_row: Sequence[Sequence[Words]]) -> Self:
+        """Rows are copies only if all of their segments are."""
+        return cls(*map(_alike, zip_longest(*words_of_row, fillvalue=())))
 
     def split_by(self, *outcomes: Flags) -> Self:
         """Parts the rows that differ in an outcome (rows, labels). Their difference is evidence too."""
         packed = (np.packbits(each.reshape(len(self.of_row), -1), axis=1) for each in outcomes)
-        own = [_numbered(np.array([row.tobytes() for row in each])) for each in packed]
-        return type(self)(_numbered(np.stack([self.of_row, *own], axis=1)))
-
-    @cached_property
-    def first(self) -> Indices:
-        """The first row of each set."""
-        return np.unique(self.of_row, return_index=True)[1]
-
-    @cached_property
-    def is_first(self) -> Flags:
-        return np.isin(np.arange(len(self.of_row)), self.first)
+        return type(self)(self.of_row, *([row.tobytes() for row in each] for each in packed))
 
     def once(self, rows: Indices) -> Indices:
         """Returns one of the rows for each set among them."""
@@ -54,43 +49,30 @@ class Copies:
 
     def merged(self, members: sparse.csr_array) -> sparse.csr_array:
         """Turns (groups, rows) into (groups, sets), with a 1 where any row of the set is in the group."""
-        rows = np.arange(len(self.of_row))
-        sets = sparse.csr_array((np.ones(len(rows)), (rows, self.of_row)), shape=(len(rows), len(self.first)))
-        return (members @ sets).sign()
+        return (members @ membership(self.of_row[:, None].tolist(), len(self.first))).sign()
 
 
-def _alike(texts: Sequence[str]) -> Indices:
+def _alike(texts: Sequence[Words]) -> Indices:
     """Gives near-copies one number. Letter case, spacing and punctuation make no difference."""
+    marks = {word for word in set(chain.from_iterable(texts)) if not any(map(str.isalnum, word))}
+    # A text of emoji or punctuation alone keeps those as its words.
+    kept = ([word for word in text if word not in marks] or text or [""] for text in texts)
     numbers: dict[str, int] = defaultdict(count().__next__)
     distinct: dict[tuple[int, ...], int] = defaultdict(count().__next__)
-    of_text = np.array([distinct[tuple(numbers[word] for word in _words(text))] for text in texts])
+    of_text = np.array([distinct[tuple(map(numbers.__getitem__, text))] for text in kept])
     # The words of a template, which most texts hold, make no two of them copies.
-    holders = Counter(word for words in distinct for word in set(words))
+    holders = Counter(chain.from_iterable(map(set, distinct)))
     common = {word for word, held in holders.items() if held > max(2, len(distinct) / 2)}
     numerals = {number for word, number in numbers.items() if any(map(str.isdigit, word))}
     # But if a text adds nothing to them except numbers, they are what it says.
-    words = _holding(
-        [set(own) - common if set(own) - common - numerals else set(own) - numerals for own in distinct]
-    )
+    said = [[*(t - common if t - common - numerals else t - numerals)] for t in map(set, distinct)]
+    words = membership(said, max(chain.from_iterable(said), default=0) + 1)
     pair_numbers: dict[tuple[int, int], int] = defaultdict(count().__next__)
-    pairs = _holding([{pair_numbers[pair] for pair in pairwise(own)} for own in distinct])
+    pairs = membership([[*{pair_numbers[pair] for pair in pairwise(t)}] for t in distinct], len(pair_numbers))
     left, right = np.unique(np.concatenate([*_candidates(words), np.zeros((2, 0), np.intp)], axis=1), axis=1)
     near = (_shared(words, left, right) >= _SHARE_OF_WORDS) & (_shared(pairs, left, right) >= _SHARE_OF_PAIRS)
     links = sparse.coo_array((np.ones(near.sum()), (left[near], right[near])), shape=(len(distinct),) * 2)
     return np.asarray(connected_components(links, directed=False)[1][of_text])
-
-
-def _words(text: str) -> list[str]:
-    """A text of emoji or punctuation alone keeps those as its words."""
-    every = [key(text[start:end]) for start, end in offsets(text)]
-    return [word for word in every if any(map(str.isalnum, word))] or every or [""]
-
-
-def _holding(items: Sequence[set[int]]) -> sparse.csr_array:
-    """Returns (texts, items), with a 1 where a text holds an item."""
-    flat = np.fromiter(chain.from_iterable(items), dtype=np.intp)
-    starts = np.cumsum([0, *map(len, items)])
-    return sparse.csr_array((np.ones(len(flat)), flat, starts), shape=(len(items), flat.max(initial=0) + 1))
 
 
 def _candidates(words: sparse.csr_array) -> Iterator[Indices]:
@@ -106,8 +88,3 @@ def _candidates(words: sparse.csr_array) -> Iterator[Indices]:
 def _shared(holding: sparse.csr_array, left: Indices, right: Indices) -> Any:
     both, sizes = holding[left].multiply(holding[right]).sum(axis=1), holding.sum(axis=1)
     return both / np.maximum(1, sizes[left] + sizes[right] - both)
-
-
-def _numbered(values: Any) -> Indices:
-    """Gives equal rows one number, counting from 0."""
-    return np.asarray(np.unique(values, axis=0, return_inverse=True)[1]).ravel()

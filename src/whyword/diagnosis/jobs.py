@@ -1,9 +1,9 @@
 """The two things that an audit asks of a model. Their results are plain JSON, which a work file can keep."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
+from whyword.attribution.contrast import contrasted
 from whyword.attribution.explainer import Explainer
 from whyword.attribution.prediction import logits_of
 from whyword.attribution.settings import Settings
@@ -12,21 +12,22 @@ from whyword.errors import CallError, InputError
 from whyword.model.classifier import Classifier
 from whyword.model.requests import Requests
 from whyword.records.explanation import Explanation
+from whyword.text.segments import Texts
 
-Result = dict[str, Any]  # an `error`, or else a `value` and its `warnings`
+# An `error` and whether that `is_outage`, or else a `value` and its `warnings`.
+Result = dict[str, Any]
 
 
 class Question(NamedTuple):
     """A text to run. To be explained, it names a label, and may name another to contrast it with."""
 
-    text: str
-    text_pair: str | None
+    texts: Texts
     target: int | None = None
     against: int | None = None
 
     @property
     def example(self) -> Example:
-        return Example(self.text, text_pair=self.text_pair)
+        return Example.of(self.texts)
 
 
 Job = Callable[[Classifier, Settings, Sequence[Question]], list[Result]]
@@ -48,8 +49,11 @@ def explain(classifier: Classifier, settings: Settings, questions: Sequence[Ques
 
     def steps(question: Question) -> Requests[Explanation]:
         encoded = classifier.task.encode(question.example, settings.unit, settings.long)
-        contrasted = replace(encoded, head=replace(encoded.head, against=question.against))
-        return (yield from explainer.steps(question.example, contrasted, question.target))
+        return (
+            yield from explainer.steps(
+                question.example, contrasted(encoded, question.against), question.target
+            )
+        )
 
     return [
         {"error": str(each), "is_outage": isinstance(each, CallError)}

@@ -32,15 +32,13 @@ class Labelled:
     def of(cls, examples: Sequence[Example], head: Head, given: Mapping[str, str], tally: Tally) -> Self:
         """Raises InputError if the model lacks one of the examples' labels."""
         examples = restore_spellings(examples, head, given, tally)
-        outputs = (
-            match_labels(examples, head, given, tally) if given or any(e.labels for e in examples) else {}
-        )
+        has_labels = given or any(example.labels for example in examples)
+        outputs = match_labels(examples, head, given, tally) if has_labels else {}
         truth = np.zeros((len(examples), len(head.labels)), dtype=bool)
         for row, example in enumerate(examples):
             truth[row, [outputs[label] for label in example.labels]] = True
-        return cls(
-            [e if e.id is not None else replace(e, id=str(n)) for n, e in enumerate(examples)], truth, outputs
-        )
+        with_ids = [e if e.id is not None else replace(e, id=str(n)) for n, e in enumerate(examples)]
+        return cls(with_ids, truth, outputs)
 
     def __getitem__(self, rows: Indices) -> Self:
         return replace(self, examples=[self.examples[row] for row in rows], truth=self.truth[rows])
@@ -64,10 +62,12 @@ class Labelled:
         return np.asarray(known)
 
 
-def id_of(example: Example) -> str | int:
-    """Returns the id of one of the examples of `Labelled`."""
-    assert example.id is not None
-    return example.id
+def tally_of(data: Dataset) -> Tally:
+    """Returns a tally that begins with what the reader of the data skipped or noted."""
+    tally = Tally(Counter(data.skipped), list(data.notes))
+    for failure in data.failures:
+        tally.warn("Skipped", failure)
+    return tally
 
 
 def training_labelled(
@@ -80,19 +80,17 @@ def training_labelled(
             "The training data has no labels, so it cannot show what taught the model. "
             "Name their column label, or leave the training data out."
         )
-    own = Tally(notes=list(data.notes))
-    for failure in data.failures:
-        own.warn("Skipped", failure)
+    found = tally_of(data)
     try:
         used = {name: label for name, label in given.items() if label_key(str(name)) in names}
-        labelled = Labelled.of(data.examples, head, used, own)
+        labelled = Labelled.of(data.examples, head, used, found)
         if used and _merges_a_new_label(labelled, audited):
             with suppress(InputError):  # if only some of its labels are the model's, it mixes two spellings
                 labelled = Labelled.of(data.examples, head, {}, Tally())
-                own.notes.append("Its labels are the model's own, so --labels is not applied to them.")
+                found.notes.append("Its labels are the model's own, so --labels is not applied to them.")
     except InputError as error:
         raise InputError(f"In the training data: {error}") from error
-    tally.notes += [f"In the training data: {note}" for note in own.warnings()]
+    tally.notes += [f"In the training data: {note}" for note in found.warnings()]
     return labelled
 
 

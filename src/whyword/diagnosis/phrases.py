@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count
+from sys import intern
 
 import numpy as np
 from scipy import sparse
 
-from whyword.data.example import Example
 from whyword.diagnosis.statistics import Flags, Indices
+from whyword.text.segments import Texts
 from whyword.text.units import Span, words
 
 Words = tuple[str, ...]  # in the form that `key` gives
@@ -28,16 +29,15 @@ def key(word: str) -> str:
     return word.casefold().replace("\u2019", "'")
 
 
-def places(example: Example, phrase: Words) -> Iterator[Span]:
-    """Yields every place of the phrase in the example's two texts, whatever its letter case."""
-    for segment, text in enumerate((example.text, example.text_pair or "")):
-        folded = key(text)
-        if all(word in folded for word in phrase):
-            own = offsets(text)
-            keys = tuple(key(text[start:end]) for start, end in own)
+def places(texts: Texts, phrase: Words) -> Iterator[Span]:
+    """Yields every place of the phrase in the texts, whatever its letter case."""
+    for segment, text in enumerate(texts):
+        if all(map(key(text).__contains__, phrase)):
+            edges = offsets(text)
+            keys = tuple(key(text[start:end]) for start, end in edges)
             for first in range(len(keys)):
                 if keys[first : first + len(phrase)] == phrase:
-                    yield Span(segment, own[first][0], own[first + len(phrase) - 1][1])
+                    yield Span(segment, edges[first][0], edges[first + len(phrase) - 1][1])
 
 
 class Phrases:
@@ -47,23 +47,26 @@ class Phrases:
     rows of one longer phrase.
     """
 
-    def __init__(self, examples: Sequence[Example]) -> None:
-        self._examples = examples
+    def __init__(self, texts: Sequence[Texts]) -> None:
+        self._texts = texts
+        self.words_of_row = [
+            [tuple(intern(key(t[a:b])) for a, b in offsets(t)) for t in row] for row in texts
+        ]
         numbers: dict[str, int] = defaultdict(count().__next__)
-        texts = [text for example in examples for text in (example.text, example.text_pair or "")]
-        by_text = [np.array([numbers[key(t[a:b])] for a, b in offsets(t)], dtype=np.intp) for t in texts]
-        self._vocabulary, self._words = list(numbers), np.concatenate(by_text)
-        owners = np.repeat(np.arange(len(texts)), list(map(len, by_text)))
+        by_text = list(chain.from_iterable(self.words_of_row))
+        self._words = np.fromiter(map(numbers.__getitem__, chain.from_iterable(by_text)), np.intp)
+        self._vocabulary = list(numbers)
+        owners = np.repeat(np.arange(len(by_text)), list(map(len, by_text)))
+        rows = np.repeat(np.arange(len(texts)), list(map(len, texts)))
         is_word = np.array([any(map(str.isalnum, word)) for word in numbers], dtype=bool)[self._words]
-        self.word_counts = np.bincount(owners[is_word] // 2, minlength=len(examples))  # without punctuation
-        levels = list(self._levels(owners))
+        self.word_counts = np.bincount(rows[owners[is_word]], minlength=len(texts))  # without punctuation
+        levels = list(self._levels(owners, rows))
         self.holders = sparse.vstack([matrix[kept] for matrix, _, kept in levels], format="csr")
         self._starts = np.concatenate([starts[kept] for _, starts, kept in levels])
         self._lengths = np.repeat(np.arange(len(levels)) + 1, [kept.sum() for _, _, kept in levels])
-        self.sizes: Indices = np.diff(self.holders.indptr)
 
     def __len__(self) -> int:
-        return len(self.sizes)
+        return len(self._starts)
 
     def rows(self, phrase: int) -> Indices:
         return np.asarray(self.holders.indices[self.holders.indptr[phrase] : self.holders.indptr[phrase + 1]])
@@ -75,20 +78,18 @@ class Phrases:
     def written(self, phrase: int) -> str:
         """Returns the phrase as the data most often writes it."""
         spellings = Counter[str]()
-        for example in (self._examples[row] for row in self.rows(phrase)[:_ROWS_FOR_A_SPELLING]):
-            segment, start, end = next(places(example, self.words(phrase)))
-            spellings[(example.text, example.text_pair or "")[segment][start:end]] += 1
+        for row in self.rows(phrase)[:_ROWS_FOR_A_SPELLING]:
+            segment, start, end = next(places(self._texts[row], self.words(phrase)))
+            spellings[self._texts[row][segment][start:end]] += 1
         return spellings.most_common(1)[0][0]
 
-    def _levels(self, owners: Indices) -> Iterator[tuple[sparse.csr_array, Indices, Flags]]:
+    def _levels(self, owners: Indices, rows: Indices) -> Iterator[tuple[sparse.csr_array, Indices, Flags]]:
         """Yields for each length the phrases' holders, a place where each starts, and which to keep.
 
-        A longer phrase grows only from one that is frequent enough. The flags of a length are final once
-        the next length has been yielded.
+        `owners` has each word's text, and `rows` each text's row. A longer phrase grows only from one that is
+        frequent enough. The flags of a length are final once the next length has been yielded.
         """
-        is_mark = np.array([word in _SENTENCE_PUNCTUATION for word in self._vocabulary], dtype=bool)[
-            self._words
-        ]
+        is_mark = np.array([word in _SENTENCE_PUNCTUATION for word in self._vocabulary], dtype=bool)
         starts, shorter_at = np.arange(len(owners)), np.zeros(len(owners), dtype=np.intp)
         shorter: tuple[Indices, Flags] | None = None
         for last in range(MOST_WORDS):
@@ -96,11 +97,11 @@ class Phrases:
             starts = starts[owners[starts] == owners[starts + last]]
             codes = shorter_at[starts] * len(self._vocabulary) + self._words[starts + last]
             _, firsts, numbers = np.unique(codes, return_index=True, return_inverse=True)
-            shape, first = (len(firsts), len(self._examples)), starts[firsts]
-            holders = sparse.csr_array((np.ones(len(starts)), (numbers, owners[starts] // 2)), shape=shape)
+            shape, first = (len(firsts), len(self._texts)), starts[firsts]
+            holders = sparse.csr_array((np.ones(len(starts)), (numbers, rows[owners[starts]])), shape=shape)
             holders.data[:] = 1
             sizes = np.diff(holders.indptr)
-            marks = is_mark[first[:, None] + np.arange(last + 1)]
+            marks = is_mark[self._words[first[:, None] + np.arange(last + 1)]]
             kept = (sizes >= LEAST_ROWS) & (marks.all(axis=1) | ~(marks[:, 0] | marks[:, -1]))
             if shorter:
                 for part in (shorter_at[first[kept]], shorter_at[first[kept] + 1]):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from scipy.special import expit, logsumexp
 
 from whyword.diagnosis.statistics import Flags, Floats, Indices
 from whyword.model.head import Head
+from whyword.text.segments import Texts
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,21 @@ class Predictions:
         """The probability of the chosen label, or of a multi-label row's least certain decision."""
         margins = np.abs(self.log_odds).min(axis=1) if self.multi_label else self.log_odds.max(axis=1)
         return np.asarray(expit(margins))
+
+
+class Trial(NamedTuple):
+    """Some `rows`, the `texts` that an edit made of them, and the model's predictions for those."""
+
+    rows: Indices
+    texts: list[Texts]
+    after: Predictions
+
+    @property
+    def answered(self) -> int:
+        return int(self.after.answered.sum())
+
+    def share_with(self, label: int) -> float:
+        return int(self.after.chosen[:, label].sum()) / max(1, self.answered)
 
 
 def _softmax_log_odds(logits: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """What an audit is asked to do. It is checked before the model runs, so that a mistake is found early."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -38,8 +38,8 @@ class Request:
         data: Dataset,
         training: Dataset | None,
         settings: Settings,
-        slice_columns: Sequence[str] | None,
-        keep_columns: Sequence[str],
+        slice_columns: str | Iterable[str] | None,
+        keep_columns: str | Iterable[str],
         limit: int | None,
         labels: Mapping[str, str] | None,
     ) -> Self:
@@ -48,7 +48,7 @@ class Request:
             raise InputError(
                 f"There is no text to audit in {data.name}. {' '.join(data.failures[:1])}".strip()
             )
-        sliced = None if slice_columns is None else columns.chosen(data.examples, slice_columns)
+        sliced = None if slice_columns is None else columns.chosen(data.examples, slice_columns, "slice by")
         kept = dict.fromkeys([*columns.chosen(data.examples, keep_columns, "keep"), *(sliced or ())])
         return cls(data, training, settings, sliced, list(kept), limit, labels or {})
 
@@ -58,11 +58,8 @@ class Request:
         def labelled(data: Dataset) -> Dataset:
             examples = with_label_columns(data.examples, head)
             note = "The true labels are read from the columns that are named as the model's labels."
-            return (
-                data
-                if examples is data.examples
-                else replace(data, examples=examples, notes=[*data.notes, note])
-            )
+            notes = [*data.notes, note]
+            return data if examples is data.examples else replace(data, examples=examples, notes=notes)
 
         return replace(self, data=labelled(self.data), training=self.training and labelled(self.training))
 
@@ -81,7 +78,7 @@ def read_training(source: Examples, data: Examples, layout: Layout) -> Dataset:
     if not paths[0] or Path(paths[0]).suffix.lower() != Path(paths[1]).suffix.lower():
         layout = Layout(**{name: value for name, value in vars(layout).items() if name.endswith("_column")})
     try:
-        kind = sources.parse(paths[0])[0] if paths[0] else None
-        return dataset_of(source, layout=layout) if kind is None else dataset_of(source, split="train")
+        is_public = paths[0] and sources.parse(paths[0])[0] is not None
+        return dataset_of(source, split="train") if is_public else dataset_of(source, layout=layout)
     except InputError as error:
         raise InputError(f"In the training data: {error}") from error

@@ -1,68 +1,60 @@
 """The rows under audit: their texts, their true labels and the model's predictions."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
 
-from whyword.data.example import Example
+from whyword.attribution.tally import Tally
 from whyword.diagnosis.copies import Copies
-from whyword.diagnosis.predictions import Predictions
-from whyword.diagnosis.statistics import Flags, Floats, Indices
+from whyword.diagnosis.labelling import Labelled
+from whyword.diagnosis.model import AuditedModel
+from whyword.diagnosis.phrases import Phrases
+from whyword.diagnosis.predictions import Predictions, Trial
+from whyword.diagnosis.statistics import Flags, Indices, ranked
 from whyword.records.audit_parts import Edited, Verdict
+from whyword.text.segments import keys_of
 
 
-@dataclass(frozen=True)
-class Rows:
+class AuditedRows:
     """The checks work with row numbers, and `show` turns those into positions in the record's `details`.
 
     Attributes:
         truth: (rows, labels), True at each true label.
         labelled: (rows,), True where the true labels are known.
+        copies: The rows that repeat each other's texts, true labels and prediction. Tests count them once.
+        errors: The rows that the model gets wrong, the most confident first.
         shown: The position in `details` of each row that the record points to.
     """
 
-    examples: Sequence[Example]
-    labels: Sequence[str]
-    truth: Flags
-    labelled: Flags
-    predictions: Predictions
-    shown: dict[int, int] = field(default_factory=dict)
+    def __init__(self, data: Labelled, model: AuditedModel, tally: Tally, seed: int) -> None:
+        """Predicts the rows, and keeps those that the model answers."""
+        predictions = model.predict_data(data.examples)
+        answered = np.flatnonzero(predictions.answered)
+        data, self.predictions = data[answered], predictions[answered]
+        self.model, self.labels, self.seed = model, model.classifier.labels, seed
+        self.examples, self.texts = data.examples, [example.texts for example in data.examples]
+        self.labelled = data.known(predictions.multi_label, tally)
+        self.truth: Flags = data.truth & self.labelled[:, None]
+        self.phrases = Phrases(self.texts)
+        alike = Copies.of(self.phrases.words_of_row)
+        self.copies = alike.split_by(self.truth, self.labelled, self.predictions.chosen)
+        self.wrong = self.wrong_under(self.predictions)
+        # A multi-label row is as confident as its surest decision against the truth.
+        signs = np.where(self.truth, -1, 1) if predictions.multi_label else 1
+        self._conviction = (signs * self.predictions.log_odds).max(axis=1)
+        self.errors = self.errors_among(np.arange(len(self)))
+        self.shown: dict[int, int] = {}
 
     def __len__(self) -> int:
         return len(self.examples)
 
-    def texts(self, row: int | np.integer) -> tuple[str, str | None]:
-        example = self.examples[int(row)]
-        return example.text, example.text_pair
-
-    @cached_property
-    def copies(self) -> Copies:
-        """The rows that repeat each other's texts, true labels and prediction. Tests count them once."""
-        return Copies.of(self.examples).split_by(self.truth, self.labelled, self.predictions.chosen)
-
-    @cached_property
-    def wrong(self) -> Flags:
-        return self.wrong_under(self.predictions)
-
     def wrong_under(self, predictions: Predictions) -> Flags:
         return np.asarray(self.labelled & (predictions.chosen != self.truth).any(axis=1))
 
-    @cached_property
-    def faults(self) -> Floats:
-        """(rows, labels), the log-odds against the truth about each label."""
-        return np.where(self.truth, -1, 1) * self.predictions.log_odds
-
-    @cached_property
-    def _conviction(self) -> Floats:
-        log_odds = self.faults if self.predictions.multi_label else self.predictions.log_odds
-        return np.asarray(log_odds.max(axis=1))
-
     def errors_among(self, rows: Indices) -> Indices:
         """Returns those of the rows that the model gets wrong, the most confident first."""
-        errors = rows[self.wrong[rows]]
-        return errors[np.argsort(-self._conviction[errors], kind="stable")]
+        return ranked(rows[self.wrong[rows]], self._conviction)
 
     def show(self, rows: Iterable[int | np.integer]) -> list[int]:
         return [self.shown.setdefault(int(row), len(self.shown)) for row in rows]
@@ -74,7 +66,9 @@ class Rows:
         confidence = float(predictions.confidence[index])
         return {"predicted": self.named(predictions.chosen[index]), "confidence": confidence}
 
-    def edited(self, row: int, texts: tuple[str, str | None], after: Predictions, index: int) -> Edited:
-        """Describes an edit of a row. Its prediction stands at `index` of `after`."""
-        (example,) = self.show([row])
-        return {"example": example, "text": texts[0], "text_pair": texts[1], **self.verdict(after, index)}
+    def edited(self, trial: Trial, indices: Indices) -> list[Edited]:
+        """Describes some of a trial's edits."""
+        return [
+            cast(Edited, {"example": example, **keys_of(trial.texts[i]), **self.verdict(trial.after, i)})
+            for i, example in zip(indices, self.show(trial.rows[indices]), strict=True)
+        ]

@@ -1,10 +1,12 @@
-"""The intervals and tests that the audit's checks share."""
+"""The intervals, tests and samples that the audit's checks share."""
 
+from collections.abc import Collection, Sequence
+from itertools import chain
 from math import sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import sparse, stats
 
 from whyword.evaluation.intervals import ALPHA
 from whyword.records.audit_parts import Interval
@@ -57,6 +59,17 @@ def generator(seed: int, purpose: str) -> np.random.Generator:
     return np.random.default_rng([seed % 2**63, *purpose.encode()])
 
 
-def drawn(rng: np.random.Generator, rows: Indices, most: int) -> Indices:
+def drawn(rows: Indices, most: int, seed: int, purpose: str) -> Indices:
     """Returns at most `most` of the rows, drawn at random and in their own order."""
-    return rows if len(rows) <= most else np.sort(rng.choice(rows, most, replace=False))
+    return rows if len(rows) <= most else np.sort(generator(seed, purpose).choice(rows, most, replace=False))
+
+
+def ranked(indices: Indices, scores: Floats) -> Indices:
+    """Sorts the indices by their scores, the highest first. Equal ones keep their order."""
+    return indices[np.argsort(-scores[indices], kind="stable")]
+
+
+def membership(groups: Sequence[Collection[int]], count: int) -> sparse.csr_array:
+    """Returns a matrix (groups, count) with a 1 for each member of a group."""
+    members, starts = np.fromiter(chain.from_iterable(groups), np.intp), np.cumsum([0, *map(len, groups)])
+    return sparse.csr_array((np.ones(len(members)), members, starts), shape=(len(groups), count))

@@ -1,59 +1,55 @@
 """Measures how often a prediction changes under an edit that keeps the text's meaning."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from whyword.diagnosis.checks.edits import EDITS, Edit
-from whyword.diagnosis.model import Model, Read, Texts
-from whyword.diagnosis.rows import Rows
-from whyword.diagnosis.statistics import drawn, generator, share_of
+from whyword.diagnosis.checks.edits import EDITS, Rewrite
+from whyword.diagnosis.predictions import Trial
+from whyword.diagnosis.rows import AuditedRows
+from whyword.diagnosis.statistics import drawn, generator, ranked, share_of
 from whyword.records.audit_parts import Brittleness
+from whyword.text.segments import Texts
 
 MOST_ROWS = 400  # for each edit
 _SHOWN = 10
 
 
-def brittleness(rows: Rows, model: Model, seed: int) -> list[Brittleness]:
-    every = [rows.texts(row) for row in range(len(rows))]
-    fitting = [np.flatnonzero([_fits(edit, t[0], *model.parts_read(t)[0]) for t in every]) for edit in EDITS]
-    samples = [drawn(generator(seed, e.name), own, MOST_ROWS) for e, own in zip(EDITS, fitting, strict=True)]
-    texts = [
-        _edited(every[row], model.parts_read(every[row]), edit, seed + int(row))
-        for edit, sample in zip(EDITS, samples, strict=True)
-        for row in sample
+def brittleness(rows: AuditedRows) -> list[Brittleness]:
+    firsts = [(texts[0], rows.model.parts_read(texts)[0]) for texts in rows.texts]
+    fitting = {edit: np.flatnonzero([_fits(edit, *first) for first in firsts]) for edit in EDITS}
+    plans = [
+        {row: _edited(rows, row, edit) for row in drawn(fits, MOST_ROWS, rows.seed, edit.name).tolist()}
+        for edit, fits in fitting.items()
     ]
-    after, tried = model.predict("Editing texts", texts), np.concatenate(samples)
-    kinds = np.repeat(np.arange(len(EDITS)), list(map(len, samples)))
-    differs = (after.chosen != rows.predictions.chosen[tried]).any(axis=1)
-    found: list[Brittleness] = []
-    for kind, edit in enumerate(EDITS):
-        own = np.flatnonzero((kinds == kind) & after.answered)
-        changed = own[differs[own]]
-        surest = changed[np.argsort(-rows.predictions.confidence[tried[changed]], kind="stable")]
-        found.append(
-            {
-                "edit": edit.name,
-                "description": edit.description,
-                "applies": len(fitting[kind]),
-                "rows": len(own),
-                "changed": len(changed),
-                "share": share_of(differs[own]),
-                "edited": [rows.edited(tried[i], texts[i], after, i) for i in surest[:_SHOWN].tolist()],
-            }
-        )
-    return found
+    trials = zip(EDITS, rows.model.try_edits("Editing texts", plans), strict=True)
+    return [_result(rows, edit, len(fitting[edit]), trial) for edit, trial in trials]
 
 
-def _fits(edit: Edit, text: str, start: int, end: int) -> bool:
+def _result(rows: AuditedRows, edit: Rewrite, applies: int, trial: Trial) -> Brittleness:
+    before, answered = rows.predictions[trial.rows], trial.after.answered
+    differs = answered & (trial.after.chosen != before.chosen).any(axis=1)
+    return {
+        "edit": edit.name,
+        "description": edit.description,
+        "applies": applies,
+        "rows": trial.answered,
+        "changed": int(differs.sum()),
+        "share": share_of(differs[answered]),
+        "edited": rows.edited(trial, ranked(np.flatnonzero(differs), before.confidence)[:_SHOWN]),
+    }
+
+
+def _fits(edit: Rewrite, text: str, read: Sequence[int]) -> bool:
     """Returns whether the edit can be made in the part of the text that the model reads."""
-    return bool(edit.fits.search(text[start:end])) and not (edit.is_at_the_end and text[end:].strip())
+    return bool(edit.fits.search(text[slice(*read)])) and not (edit.is_at_the_end and text[read[1] :].strip())
 
 
-def _edited(texts: Texts, read: Read, edit: Edit, seed: int) -> Texts:
-    """Edits the first text, and the second with the same choices if the edit fits it too."""
-
-    def changed(text: str, start: int, end: int) -> str:
-        if not _fits(edit, text, start, end):
-            return text
-        return text[:start] + edit.change(text[start:end], generator(seed, edit.name)) + text[end:]
-
-    return changed(texts[0], *read[0]), texts[1] and changed(texts[1], *read[1])
+def _edited(rows: AuditedRows, row: int, edit: Rewrite) -> Texts:
+    """Edits each of the row's texts that the edit fits, all with the same choices."""
+    return tuple(
+        text[:start] + edit.change(text[start:end], generator(rows.seed + row, edit.name)) + text[end:]
+        if _fits(edit, text, (start, end))
+        else text
+        for text, (start, end) in zip(rows.texts[row], rows.model.parts_read(rows.texts[row]), strict=False)
+    )

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,18 +20,21 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.+Z-]+)?")
 _GROUPED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
-def chosen(examples: Sequence[Example], wanted: Sequence[str] | None, use: str = "slice by") -> list[str]:
-    """Returns the wanted columns as the table spells them, or all of its other columns."""
-    names = list(dict.fromkeys(name for example in examples for name in example.columns))
-    found = []
-    for typed in wanted or ():
+def names_in(examples: Sequence[Example]) -> list[str]:
+    return list(dict.fromkeys(name for example in examples for name in example.columns))
+
+
+def chosen(examples: Sequence[Example], wanted: str | Iterable[str], use: str) -> list[str]:
+    """Returns the wanted columns as the table spells them."""
+    names, found = names_in(examples), []
+    for typed in [wanted] if isinstance(wanted, str) else wanted:
         alike = [name for name in names if label_key(name.strip()) == label_key(typed.strip())]
         if not names:
             raise InputError(f"The data has only texts, ids and labels, so it has no {typed!r} to {use}.")
         if typed not in names and len(alike) != 1:
             raise unknown(f"column to {use}", typed, names)
         found.append(typed if typed in names else alike[0])
-    return names if wanted is None else list(dict.fromkeys(found))
+    return list(dict.fromkeys(found))
 
 
 def groups(cells: Sequence[Any]) -> dict[str, list[int]]:
@@ -53,9 +56,9 @@ def ranges(by_value: dict[str, list[int]]) -> dict[str, list[int]]:
     numbers = (sizes.cumsum() - sizes / 2) * _RANGES // sizes.sum()
     joined = {}
     for number in np.unique(numbers):
-        own = [values[index] for index in np.flatnonzero(numbers == number)]
-        name = own[0] if len(own) == 1 else f"{own[0]} to {own[-1]}"
-        joined[name] = sorted({row for value in own for row in by_value[value]})
+        inside = [values[index] for index in np.flatnonzero(numbers == number)]
+        name = inside[0] if len(inside) == 1 else f"{inside[0]} to {inside[-1]}"
+        joined[name] = sorted({row for value in inside for row in by_value[value]})
     return joined
 
 

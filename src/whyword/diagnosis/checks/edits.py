@@ -6,19 +6,20 @@ from typing import NamedTuple
 import regex
 from numpy.random import Generator
 
-from whyword.diagnosis.checks.word_lists import FIRST_NAMES, GENDERED_PAIRS, NEVER_POSSESSED
+from whyword.diagnosis.checks.word_lists import FEMININE, FIRST_NAMES, NEVER_POSSESSED
 
-_OTHER_GENDER = {**dict(GENDERED_PAIRS), **{b: a for a, b in GENDERED_PAIRS}, "his": "her", "hers": "his"}
+_OTHER_GENDER = {**FEMININE, **{b: a for a, b in FEMININE.items()}, "his": "her", "hers": "his"}
 _NAME_LISTS = {name: names for names in FIRST_NAMES for name in names}
 
 _FINAL = regex.compile(r"(?r)(?:(?<!\.) ?(\.)|(?<=\w))(?=\s*\Z)")
+_CASED = regex.compile(r"[\p{Lu}\p{Ll}]")
 _SPACE = regex.compile(r" ")
 _INNER_LETTERS = regex.compile(r"(?<=\p{LC})(\p{Ll})(?!\1)(\p{Ll})(?=\p{Ll})")
 _NAME = regex.compile(r"(?i)\b\L<names>\b", names=list(_NAME_LISTS))
 _GENDERED = regex.compile(r"(?i)\b(\L<words>)\b(?=(?:\s+(\w+))?)", words=list(_OTHER_GENDER))
 
 
-class Edit(NamedTuple):
+class Rewrite(NamedTuple):
     """`change` rewrites a text in which `fits` finds a match. Equal random numbers give equal choices."""
 
     name: str
@@ -76,15 +77,12 @@ def _cased_like(model: str, word: str) -> str:
 
 
 EDITS = (
-    Edit(
-        "case",
-        "the text is put in lower case, or in capitals if it has none",
-        regex.compile(r"[\p{Lu}\p{Ll}]"),
-        _other_case,
+    Rewrite("case", "the text is put in lower case, or in capitals if it has none", _CASED, _other_case),
+    Rewrite(
+        "punctuation", "a final full stop is removed or added", _FINAL, _other_ending, is_at_the_end=True
     ),
-    Edit("punctuation", "a final full stop is removed or added", _FINAL, _other_ending, is_at_the_end=True),
-    Edit("spacing", "one space is doubled, and another is added at the end", _SPACE, _extra_spaces),
-    Edit("typo", "two letters inside one word trade places", _INNER_LETTERS, _typo),
-    Edit("names", "first names are replaced by others of the same gender", _NAME, _other_names),
-    Edit("gender", "gendered words such as he and she are swapped", _GENDERED, _other_gender),
+    Rewrite("spacing", "one space is doubled, and another is added at the end", _SPACE, _extra_spaces),
+    Rewrite("typo", "two letters inside one word trade places", _INNER_LETTERS, _typo),
+    Rewrite("names", "first names are replaced by others of the same gender", _NAME, _other_names),
+    Rewrite("gender", "gendered words such as he and she are swapped", _GENDERED, _other_gender),
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whyword.diagnosis.rows import Rows
+from whyword.diagnosis.rows import AuditedRows
 from whyword.diagnosis.statistics import Flags, Floats, share, share_of
 from whyword.records.audit_parts import NO_LABEL, Bin, Calibration, ClassScores, Deferral
 from whyword.render.audit.formatting import label_list
@@ -12,7 +12,7 @@ _MOST_LABELS_IN_A_WHOLE_MATRIX = 100
 _DEFERRED_SHARE = 0.1
 
 
-def classes(rows: Rows) -> list[ClassScores]:
+def classes(rows: AuditedRows) -> list[ClassScores]:
     truth, chosen = rows.truth[rows.labelled], rows.predictions.chosen[rows.labelled]
     return [
         {
@@ -25,7 +25,7 @@ def classes(rows: Rows) -> list[ClassScores]:
     ]
 
 
-def majority(rows: Rows) -> tuple[str, float] | None:
+def majority(rows: AuditedRows) -> tuple[str, float] | None:
     """Returns the commonest true answer, and the accuracy of always giving it."""
     if not rows.labelled.any():
         return None
@@ -33,7 +33,7 @@ def majority(rows: Rows) -> tuple[str, float] | None:
     return label_list(rows.named(answers[counts.argmax()])), float(counts.max() / counts.sum())
 
 
-def cells(rows: Rows) -> dict[tuple[str, str], list[int]]:
+def cells(rows: AuditedRows) -> dict[tuple[str, str], list[int]]:
     """Returns the rows of each (true label, prediction).
 
     A multi-label row stands on the diagonal for each label that was found, and under `NO_LABEL` for each
@@ -53,7 +53,7 @@ def cells(rows: Rows) -> dict[tuple[str, str], list[int]]:
     return {cell: np.flatnonzero(flags).tolist() for cell, flags in members.items() if flags.any()}
 
 
-def confusion(rows: Rows, by_cell: dict[tuple[str, str], list[int]]) -> dict[str, dict[str, int]]:
+def confusion(rows: AuditedRows, by_cell: dict[tuple[str, str], list[int]]) -> dict[str, dict[str, int]]:
     """With many labels, the empty cells are left out."""
     names = [*rows.labels, *[NO_LABEL] * rows.predictions.multi_label]
     is_whole = len(rows.labels) <= _MOST_LABELS_IN_A_WHOLE_MATRIX
@@ -63,7 +63,7 @@ def confusion(rows: Rows, by_cell: dict[tuple[str, str], list[int]]) -> dict[str
     return table
 
 
-def calibration(rows: Rows) -> Calibration:
+def calibration(rows: AuditedRows) -> Calibration:
     """Compares confidence with accuracy, in bins of equal width."""
     predictions = rows.predictions[np.flatnonzero(rows.labelled)]
     confidence, right = predictions.confidence, ~rows.wrong[rows.labelled]
@@ -83,11 +83,9 @@ def calibration(rows: Rows) -> Calibration:
         for number in range(_BINS)
         if (inside := numbers == number).any()
     ]
-    error = sum(each["rows"] * abs(each["confidence"] - each["accuracy"]["mean"]) for each in bins) / len(
-        right
-    )
+    gaps = sum(each["rows"] * abs(each["confidence"] - each["accuracy"]["mean"]) for each in bins)
     return {
-        "error": error,
+        "error": gaps / len(right),
         "confidence": float(confidence.mean()),
         "accuracy": float(right.mean()),
         "bins": bins,
@@ -98,9 +96,13 @@ def calibration(rows: Rows) -> Calibration:
 def _deferral(confidence: Floats, right: Flags) -> Deferral | None:
     """Returns what setting aside about a tenth of the rows, the least confident ones, would catch."""
     tenth = float(np.quantile(confidence, _DEFERRED_SHARE))
-    below = 1 - float(f"{1 - tenth:.2g}")  # a threshold that is short enough to type
-    aside = confidence < (below := round(below, 12))
-    if not (aside & ~right).any() or aside.mean() > 2 * _DEFERRED_SHARE:
+    below = round(1 - float(f"{1 - tenth:.2g}"), 12)  # a threshold that is short enough to type
+    aside = confidence < below
+    if not (errors := int((aside & ~right).sum())) or aside.mean() > 2 * _DEFERRED_SHARE:
         return None
-    errors, accuracy = int((aside & ~right).sum()), float(right[~aside].mean())
-    return {"below": below, "rows": int(aside.sum()), "errors": errors, "accuracy": accuracy}
+    return {
+        "below": below,
+        "rows": int(aside.sum()),
+        "errors": errors,
+        "accuracy": float(right[~aside].mean()),
+    }

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from whyword.diagnosis.copies import Copies
 from whyword.diagnosis.statistics import Flags, Indices, excess_p_values
+from whyword.records.audit_parts import Tried
 
 LEAST_ROWS = 10
 _LEAST_RATIO = 1.2  # of a group's rate to that of the other rows. Much data would prove any difference
@@ -15,16 +16,12 @@ _MOST_GROUPS = 20
 _MOST_EXAMINED = 500
 
 
-class Group(NamedTuple):
+class Excess(NamedTuple):
+    """A group in which the event is too frequent."""
+
     number: int
     rows: Indices  # those that count
     p_value: float
-
-
-class Search(NamedTuple):
-    tested: int
-    passed: int
-    groups: list[Group]  # strongest first
 
 
 def search(
@@ -33,9 +30,8 @@ def search(
     counts: Flags,
     copies: Copies,
     level: float,
-    distinct: bool,
-    causes: Sequence[int] = (),
-) -> Search:
+    causes: Sequence[int] | None = None,
+) -> tuple[list[Excess], Tried]:
     """Tests each group against the other rows, so that any false finding has a chance of at most `level`.
 
     Args:
@@ -43,9 +39,9 @@ def search(
         event: (rows,), True where the event happened.
         counts: (rows,), True for the rows that take part.
         copies: The rows that count once. They must agree in `event` and in `counts`.
-        distinct: Whether to leave out a group that no longer passes without the rows of stronger ones.
-        causes: Groups that are proved to act on the model. They count as stronger than any other, so that
-            a shortcut is named, and not a word in it that has a few more rows.
+        causes: For groups that overlap, as phrases do, those that are proved to act on the model. A group is
+            then left out if it no longer passes without the rows of stronger ones. Causes count as the
+            strongest, so that a shortcut is named, and not a word in it that has a few more rows.
     """
     by_row, row_counts = members, counts
     members, counts = copies.merged(members), counts[copies.first]
@@ -57,18 +53,18 @@ def search(
     numbers = np.flatnonzero(tested & stands_out & (hits > 0))
     p_values = excess_p_values(hits[numbers], sizes[numbers], int(event.sum()), total)
     order = np.lexsort((-hits[numbers], p_values))[: (p_values <= threshold).sum()]
-    order = order[np.argsort(~np.isin(numbers[order], causes), kind="stable")]
-    groups: list[Group] = []
+    order = order[np.argsort(~np.isin(numbers[order], causes or ()), kind="stable")]
+    groups: list[Excess] = []
     free = counts.copy()
     for place in order[:_MOST_EXAMINED]:
         sets, rows = (each[[numbers[place]]].indices for each in (members, by_row))
-        own = sets[free[sets]]
-        if (
-            not distinct
-            or excess_p_values(event[own].sum(), len(own), event[free].sum(), free.sum()) <= threshold
-        ):
-            groups.append(Group(int(numbers[place]), rows[row_counts[rows]], float(p_values[place])))
+        new = event[sets[free[sets]]]
+        if causes is None or excess_p_values(new.sum(), len(new), event[free].sum(), free.sum()) <= threshold:
+            groups.append(Excess(int(numbers[place]), rows[row_counts[rows]], float(p_values[place])))
             free[sets] = False
         if len(groups) == _MOST_GROUPS:
             break
-    return Search(int(tested.sum()), len(order), sorted(groups, key=lambda group: group.p_value))
+    return sorted(groups, key=lambda group: group.p_value), {
+        "tested": int(tested.sum()),
+        "passed": len(order),
+    }

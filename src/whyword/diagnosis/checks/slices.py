@@ -1,67 +1,47 @@
 """Finds weak slices: groups of rows, by column, length or phrase, on which the model errs too often."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
 from whyword.diagnosis.checks import columns
-from whyword.diagnosis.checks.groups import Group, search
-from whyword.diagnosis.phrases import Phrases
-from whyword.diagnosis.rows import Rows
-from whyword.diagnosis.statistics import share
+from whyword.diagnosis.checks.groups import Excess, search
+from whyword.diagnosis.rows import AuditedRows
+from whyword.diagnosis.statistics import membership, share
 from whyword.evaluation.intervals import ALPHA
 from whyword.records.audit_parts import Slice, Tried
 
 _SHOWN_ERRORS = 20
-
-Name = tuple[str, str]  # a column and its value
+_LEVEL = ALPHA / 3  # for each kind of slice
 
 
 def weak_slices(
-    rows: Rows, phrases: Phrases, names: Sequence[str] | None, shortcuts: Sequence[int]
+    rows: AuditedRows, names: Sequence[str] | None, shortcuts: Sequence[int]
 ) -> tuple[list[Slice], dict[str, Tried]]:
-    """Returns the slices that pass, strongest first. Each of the three kinds has a third of the 5% level."""
+    """Returns the slices that pass, strongest first, and how many of each kind were tested."""
     by_column = {
         (name, value): members
-        for name in (columns.chosen(rows.examples, None) if names is None else names)
+        for name in (columns.names_in(rows.examples) if names is None else names)
         for value, members in columns.groups([e.columns.get(name) for e in rows.examples]).items()
     }
-    by_length = {("length", f"{value} words"): members for value, members in _by_length(phrases).items()}
-    kinds: dict[str, tuple[sparse.csr_array, Callable[[int], Name]]] = {
-        "columns": (_matrix(list(by_column.values()), len(rows)), list(by_column).__getitem__),
-        "length": (_matrix(list(by_length.values()), len(rows)), list(by_length).__getitem__),
-        "phrase": (phrases.holders, lambda phrase: ("phrase", phrases.written(phrase))),
-    }
-    found: list[Slice] = []
-    tried: dict[str, Tried] = {}
-    for kind, (members, name_of) in kinds.items():
-        distinct, causes = (True, shortcuts) if kind == "phrase" else (False, ())
-        result = search(members, rows.wrong, rows.labelled, rows.copies, ALPHA / len(kinds), distinct, causes)
-        found += [_slice(rows, name_of(group.number), group) for group in result.groups]
-        tried[kind] = {"tested": result.tested, "passed": result.passed}
+    counts = rows.phrases.word_counts
+    by_count = {str(count): np.flatnonzero(counts == count).tolist() for count in np.unique(counts)}
+    by_length = {("length", f"{value} words"): members for value, members in columns.ranges(by_count).items()}
+    found, tried, outcomes = [], {}, (rows.wrong, rows.labelled, rows.copies)
+    for kind, groups in {"columns": by_column, "length": by_length}.items():
+        weak, tried[kind] = search(membership(list(groups.values()), len(rows)), *outcomes, _LEVEL)
+        found += [_slice(rows, *list(groups)[group.number], group) for group in weak]
+    weak, tried["phrase"] = search(rows.phrases.holders, *outcomes, _LEVEL, shortcuts)
+    found += [_slice(rows, "phrase", rows.phrases.written(group.number), group) for group in weak]
     return sorted(found, key=lambda each: each["p_value"]), tried
 
 
-def _by_length(phrases: Phrases) -> dict[str, list[int]]:
-    by_value: dict[str, list[int]] = {}
-    for row in np.argsort(phrases.word_counts, kind="stable").tolist():
-        by_value.setdefault(str(phrases.word_counts[row]), []).append(row)
-    return columns.ranges(by_value)
-
-
-def _matrix(groups: Sequence[Sequence[int]], count: int) -> sparse.csr_array:
-    members = np.array([row for group in groups for row in group], dtype=np.intp)
-    starts = np.cumsum([0, *map(len, groups)])
-    return sparse.csr_array((np.ones(len(members)), members, starts), shape=(len(groups), count))
-
-
-def _slice(rows: Rows, name: Name, group: Group) -> Slice:
+def _slice(rows: AuditedRows, column: str, value: str, group: Excess) -> Slice:
     errors, size = rows.errors_among(group.rows), len(group.rows)
     accuracy = share(size - len(errors), size)
     return {
-        "column": name[0],
-        "value": name[1],
+        "column": column,
+        "value": value,
         "rows": size,
         "accuracy": accuracy["mean"],
         "low": accuracy["low"],

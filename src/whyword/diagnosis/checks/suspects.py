@@ -1,18 +1,19 @@
 """Finds labels that may be wrong, by confident learning's thresholds (Northcutt, Jiang and Chuang 2021)."""
 
+from typing import Any
+
 import numpy as np
 
-from whyword.diagnosis.labelling import id_of
-from whyword.diagnosis.rows import Rows
+from whyword.diagnosis.rows import AuditedRows
 from whyword.diagnosis.statistics import Flags, Floats
 from whyword.records.audit_parts import Suspect
 
 
-def suspects(rows: Rows, excused: Flags) -> tuple[list[Suspect], list[str | int]]:
+def suspects(rows: AuditedRows, excused: list[int]) -> tuple[list[Suspect], list[Any]]:
     """Returns the suspects and their ids, likeliest first.
 
     An error is suspect if the model is as sure of its prediction as it is, on average, on the rows that truly
-    have that label. `excused` marks the errors that a shortcut explains.
+    have that label. `excused` are the errors that a shortcut explains.
     """
     predictions, known = rows.predictions, rows.labelled[:, None]
     sure = predictions.chosen & ~rows.truth & _reaches_mean(predictions.probabilities, rows.truth)
@@ -21,7 +22,7 @@ def suspects(rows: Rows, excused: Flags) -> tuple[list[Suspect], list[str | int]
         absent = _reaches_mean(1 - predictions.probabilities, ~rows.truth & known)
         sure |= ~predictions.chosen & rows.truth & absent
         suggested = rows.truth ^ sure
-    found = rows.errors_among(np.flatnonzero(sure.any(axis=1) & ~excused))
+    found = rows.errors_among(np.setdiff1d(np.flatnonzero(sure.any(axis=1)), excused))
     probabilities = np.where(predictions.chosen, predictions.probabilities, 1 - predictions.probabilities)
     return [
         {
@@ -30,7 +31,7 @@ def suspects(rows: Rows, excused: Flags) -> tuple[list[Suspect], list[str | int]
             "confidence": float(probabilities[row, sure[row]].max()),
         }
         for row, example in zip(found, rows.show(found), strict=True)
-    ], [id_of(rows.examples[row]) for row in found.tolist()]
+    ], [rows.examples[row].id for row in found]
 
 
 def _reaches_mean(probabilities: Floats, members: Flags) -> Flags:

@@ -18,17 +18,14 @@ FIRST_NAMES = tuple(
     )
 )
 
-GENDERED_PAIRS = tuple(
-    (male, female)
-    for male, female in (
-        pair.split("/")
-        for pair in """
-        he/she him/her himself/herself man/woman men/women boy/girl boys/girls male/female males/females
-        father/mother fathers/mothers dad/mom son/daughter sons/daughters brother/sister brothers/sisters
-        husband/wife husbands/wives boyfriend/girlfriend uncle/aunt nephew/niece grandfather/grandmother
-        gentleman/lady gentlemen/ladies actor/actress waiter/waitress businessman/businesswoman mr/ms
-        """.split()  # noqa: SIM905
-    )
+FEMININE = dict(
+    pair.split("/")
+    for pair in """
+    he/she him/her himself/herself man/woman men/women boy/girl boys/girls male/female males/females
+    father/mother fathers/mothers dad/mom son/daughter sons/daughters brother/sister brothers/sisters
+    husband/wife husbands/wives boyfriend/girlfriend uncle/aunt nephew/niece grandfather/grandmother
+    gentleman/lady gentlemen/ladies actor/actress waiter/waitress businessman/businesswoman mr/ms
+    """.split()  # noqa: SIM905
 )
 
 # Before one of these words, "her" becomes "him" and not "his".

@@ -1,7 +1,7 @@
 """Puts an audit's results into plain sentences, worst first."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from whyword.records.audit import Audit
 from whyword.records.audit_parts import NO_LABEL, Detail, Finding, FindingKind, Shortcut, Slice, Versus
@@ -32,13 +32,9 @@ def findings(audit: Audit, majority: tuple[str, float] | None) -> list[Finding]:
 
     What was proved by intervention comes first, and the rest follows by the number of rows at stake.
     """
-    rest = [
-        *_slices(audit),
-        *_confusion(audit),
-        *_calibration(audit),
-        *_brittleness(audit),
-        *_suspects(audit),
-    ]
+    rest = chain(
+        _slices(audit), _confusion(audit), _calibration(audit), _brittleness(audit), _suspects(audit)
+    )
     ordered = [
         *_accuracy(audit, majority),
         *([_versus(audit, audit.versus)] if audit.versus else []),
@@ -88,9 +84,8 @@ def _versus(audit: Audit, second: Versus) -> Finding:
             )
     if behind := [quoted(change["text"]) for change in second["phrases"][:3]]:
         text += f" The changes gather in the rows with {_joined(behind)}."
-    return _finding(
-        "versus", text, "Read the rows that it broke before you switch." * bool(second["broke"]), changed
-    )
+    advice = "Read the rows that it broke before you switch." if second["broke"] else ""
+    return _finding("versus", text, advice, changed)
 
 
 def _shortcut(index: int, each: Shortcut) -> Finding:
@@ -120,9 +115,8 @@ def _strong_phrases(audit: Audit) -> Iterator[Finding]:
         ]
         text = f"Some phrases override the rest of a text. Inserted into other texts, {_joined(listed)}."
         advice = "Check that each is real evidence. With true labels, the audit tests that."
-        yield _finding(
-            "strong_phrases", text, advice, [n for each in strongest for n in each["examples"][:4]]
-        )
+        examples = [position for each in strongest for position in each["examples"][:4]]
+        yield _finding("strong_phrases", text, advice, examples)
 
 
 def _slices(audit: Audit) -> _Weighed:
@@ -158,11 +152,8 @@ def _confusion(audit: Audit) -> _Weighed:
         return
 
     def is_in_cell(detail: Detail) -> bool:
-        own = set(detail["labels"] or ())
-        return true in {*own - {*detail["predicted"]}, NO_LABEL} and given in {
-            *{*detail["predicted"]} - own,
-            NO_LABEL,
-        }
+        labels, predicted = set(detail["labels"] or ()), set(detail["predicted"])
+        return true in {*labels - predicted, NO_LABEL} and given in {*predicted - labels, NO_LABEL}
 
     opposite = table.get(given, {}).get(true, 0)
     among = f"{count:,} of the {counted(sum(table[true].values()), name(true) + ' row')}"
@@ -216,11 +207,8 @@ def _suspects(audit: Audit) -> _Weighed:
         advice = (
             "Save the audit as .csv, and check those labels before you train on them or trust the accuracy."
         )
-        # A model errs with confidence too, so not all of them are at stake.
-        yield (
-            len(audit.suspects) / 2,
-            _finding("suspect_labels", text, advice, [s["example"] for s in audit.suspects]),
-        )
+        stake = len(audit.suspects) / 2  # a model errs with confidence too, so not all of them are at stake
+        yield stake, _finding("suspect_labels", text, advice, [each["example"] for each in audit.suspects])
 
 
 def _joined(parts: list[str]) -> str:

@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 from whyword.diagnosis.checks import brittleness
-from whyword.diagnosis.model import Model
+from whyword.diagnosis.model import AuditedModel
 from whyword.diagnosis.report import details
 from whyword.diagnosis.request import Request
-from whyword.diagnosis.rows import Rows
+from whyword.diagnosis.rows import AuditedRows
 from whyword.records.audit import Audit
 from whyword.render.formatting import counted
 
 
 def left_out(
-    audit: Audit, request: Request, rows: Rows, models: Sequence[Model], unhosted: int
+    audit: Audit, request: Request, rows: AuditedRows, models: Sequence[AuditedModel], unhosted: int
 ) -> Iterator[str]:
     """`unhosted` counts the phrases that could not be inserted."""
     for model in models:
-        if cut := sum(rows.texts(row) in model.read for row in range(len(rows))):
-            limit = model.calls.classifier.max_tokens
+        if cut := sum(texts in model.truncated for texts in rows.texts):
+            limit = model.classifier.max_tokens
             yield (
                 f"{cut:,} of the {counted(len(rows), 'row')} were truncated to the "
                 f"{'second ' * model.is_second}model's limit{f' of {limit:,} tokens' if limit else ''}, so "
@@ -43,7 +43,7 @@ def left_out(
     if any(each["applies"] > brittleness.MOST_ROWS for each in audit.brittleness):
         yield f"Each edit for brittleness was tried on at most {brittleness.MOST_ROWS} rows, drawn at random."
     explained = sum("explanation" in audit.details[position] for position in audit.errors or ())
-    if explained < (errors := int(rows.wrong.sum())):
+    if explained < (errors := len(rows.errors)):
         yield f"{explained:,} of the {counted(errors, 'error')} are explained, the most confident first."
     if len(audit.details) < audit.examples:
         yield (

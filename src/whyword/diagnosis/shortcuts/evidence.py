@@ -1,105 +1,87 @@
 """Writes the evidence about a phrase into the audit's record: its rows, its edits and its training rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from whyword.diagnosis.labelling import Labelled, id_of
-from whyword.diagnosis.model import Model
-from whyword.diagnosis.phrases import Phrases, places
-from whyword.diagnosis.predictions import Predictions
-from whyword.diagnosis.rows import Rows
-from whyword.diagnosis.shortcuts.search import Pull
-from whyword.diagnosis.statistics import Flags, Indices
-from whyword.records.audit_parts import Phrase, Shortcut, Training, TrainingRow
+from whyword.diagnosis.checks.versus import Pairing
+from whyword.diagnosis.labelling import Labelled
+from whyword.diagnosis.phrases import places
+from whyword.diagnosis.rows import AuditedRows
+from whyword.diagnosis.shortcuts.candidates import Candidate
+from whyword.diagnosis.shortcuts.search import Found, Pull, repaired_and_broken
+from whyword.diagnosis.statistics import Indices, ranked
+from whyword.records.audit_parts import Phrase, Shortcut, Training
+from whyword.text.segments import keys_of
 
 _ROWS, _EDITS, _TRAINING_ROWS = 30, 5, 10
 
 
-@dataclass(frozen=True)
-class Evidence:
-    rows: Rows
-    phrases: Phrases
-    training: Labelled | None
+def evidence(
+    rows: AuditedRows, found: Found, training: Labelled | None, pairing: Pairing | None
+) -> tuple[list[Shortcut], list[Phrase]]:
+    """Describes the shortcuts and the other strong phrases."""
+    second = _overrides_under(pairing, [*found.shortcuts, *found.strong]) if pairing else {}
 
-    def phrase(self, pull: Pull, versus_overrides: float | None) -> Phrase:
-        rows, trial, (phrase, label) = self.rows, pull.trial, pull.candidate
-        holders = self.phrases.rows(phrase)
+    def phrase(pull: Pull) -> Phrase:
+        trial, (number, label) = pull.insertion, pull.candidate
+        holders, misled = rows.phrases.rows(number), misled_by(pull, rows)
         known = holders[rows.labelled[holders]]
-        misled = self._misled(pull)
-        overridden = np.flatnonzero(trial.overridden)
-        surest = overridden[
-            np.argsort(rows.predictions.log_odds[trial.hosts[overridden], label], kind="stable")
-        ]
+        surest = ranked(
+            np.flatnonzero(trial.after.chosen[:, label]), -rows.predictions.log_odds[trial.rows, label]
+        )
         return {
-            "text": self.phrases.written(phrase),
+            "text": rows.phrases.written(number),
             "label": rows.labels[label],
             "rows": len(holders),
             "follows": float(rows.predictions.chosen[holders, label].mean()),
             "agrees": float(rows.truth[known, label].mean()) if len(known) else None,
-            "overrides": trial.overrides,
-            "hosts": trial.count,
+            "overrides": pull.overrides,
+            "hosts": trial.answered,
             "control": pull.control,
-            "versus_overrides": versus_overrides,
-            "training": self._taught(pull),
+            "versus_overrides": second.get(pull.candidate),
+            "training": training and _taught(rows, pull, training),
             "examples": rows.show([*misled, *np.setdiff1d(holders, misled)][:_ROWS]),
-            "inserted": [
-                rows.edited(trial.hosts[i], trial.texts[i], trial.after, i) for i in surest[:_EDITS].tolist()
-            ],
+            "inserted": rows.edited(trial, surest[:_EDITS]),
         }
 
-    def shortcut(self, pull: Pull, versus_overrides: float | None) -> Shortcut:
-        removal = pull.removal
-        assert removal is not None
-        shown = np.flatnonzero(removal.repaired)[:_EDITS].tolist()
+    def shortcut(pull: Pull) -> Shortcut:
+        assert pull.removal is not None
+        repaired, broken = repaired_and_broken(rows, pull.removal, pull.candidate.label)
         return {
-            **self.phrase(pull, versus_overrides),
-            "removed_from": int(removal.after.answered.sum()),
-            "repairs": int(removal.repaired.sum()),
-            "breaks": int(removal.broke.sum()),
+            **phrase(pull),
+            "removed_from": pull.removal.answered,
+            "repairs": int(repaired.sum()),
+            "breaks": int(broken.sum()),
             "p_value": pull.p_value,
-            "removed": [self.rows.edited(removal.rows[i], removal.texts[i], removal.after, i) for i in shown],
+            "removed": rows.edited(pull.removal, np.flatnonzero(repaired)[:_EDITS]),
         }
 
-    def explained_by(self, shortcuts: Sequence[Pull]) -> Flags:
-        """Marks the errors in which the model follows one of the shortcuts."""
-        marked = np.zeros(len(self.rows), dtype=bool)
-        for pull in shortcuts:
-            marked[self._misled(pull)] = True
-        return marked
-
-    def _misled(self, pull: Pull) -> Indices:
-        rows, (phrase, label) = self.rows, pull.candidate
-        errors = rows.errors_among(self.phrases.rows(phrase))
-        return errors.compress(rows.predictions.chosen[errors, label] & ~rows.truth[errors, label])
-
-    def _taught(self, pull: Pull) -> Training | None:
-        if (training := self.training) is None:
-            return None
-        words, label = self.phrases.words(pull.candidate.phrase), pull.candidate.label
-        holders = [row for row, example in enumerate(training.examples) if any(places(example, words))]
-        shown: list[TrainingRow] = [
-            {
-                "id": id_of(training.examples[row]),
-                "text": training.examples[row].text,
-                "text_pair": training.examples[row].text_pair,
-                "labels": self.rows.named(training.truth[row]),
-            }
-            for row in sorted(holders, key=lambda row: not training.truth[row, label])[:_TRAINING_ROWS]
-        ]
-        return {"rows": len(holders), "with_label": int(training.truth[holders, label].sum()), "shown": shown}
+    return list(map(shortcut, found.shortcuts)), list(map(phrase, found.strong))
 
 
-def overrides_under(second: Model, before: Predictions, pulls: Sequence[Pull]) -> list[float | None]:
-    """Returns the share of each phrase's hosts that it overrides in the second model.
+def misled_by(pull: Pull, rows: AuditedRows) -> Indices:
+    """Returns the errors in which the model follows the phrase, the most confident first."""
+    errors, label = rows.errors_among(rows.phrases.rows(pull.candidate.phrase)), pull.candidate.label
+    return errors.compress(rows.predictions.chosen[errors, label] & ~rows.truth[errors, label])
 
-    `before` holds that model's predictions for the rows. Only the hosts that it predicts otherwise count.
-    """
-    afters = second.predict_each("Inserting phrases", [pull.trial.texts for pull in pulls])
-    shares: list[float | None] = []
-    for pull, after in zip(pulls, afters, strict=True):
-        hosts = before[pull.trial.hosts]
-        counts = ~hosts.chosen[:, pull.trial.label] & hosts.answered & after.answered
-        shares.append(float(after.chosen[counts, pull.trial.label].mean()) if counts.any() else None)
+
+def _taught(rows: AuditedRows, pull: Pull, training: Labelled) -> Training:
+    words, agrees = rows.phrases.words(pull.candidate.phrase), training.truth[:, pull.candidate.label]
+    holders = {row: each for row, each in enumerate(training.examples) if any(places(each.texts, words))}
+    shown: list[Any] = [
+        {"id": holders[row].id, **keys_of(holders[row].texts), "labels": rows.named(training.truth[row])}
+        for row in sorted(holders, key=lambda row: not agrees[row])[:_TRAINING_ROWS]
+    ]
+    return {"rows": len(holders), "with_label": int(agrees[list(holders)].sum()), "shown": shown}
+
+
+def _overrides_under(pairing: Pairing, pulls: Sequence[Pull]) -> dict[Candidate, float]:
+    """Returns the share that each phrase overrides of the hosts that the second model predicts otherwise."""
+    plans, shares = [dict(zip(p.insertion.rows, p.insertion.texts, strict=True)) for p in pulls], {}
+    for pull, trial in zip(pulls, pairing.model.try_edits("Inserting phrases", plans), strict=True):
+        before, label = pairing.second[trial.rows], pull.candidate.label
+        if (counts := ~before.chosen[:, label] & before.answered & trial.after.answered).any():
+            shares[pull.candidate] = float(trial.after.chosen[counts, label].mean())
     return shares

@@ -6,23 +6,21 @@ repairs errors.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
-from whyword.diagnosis.model import Model
 from whyword.diagnosis.phrases import Phrases
-from whyword.diagnosis.rows import Rows
-from whyword.diagnosis.shortcuts.candidates import overlap, shortlist, varied
-from whyword.diagnosis.shortcuts.insertion import Candidate, Inserter, Trial, trials
-from whyword.diagnosis.shortcuts.removal import Removal, removals
-from whyword.diagnosis.statistics import Indices
+from whyword.diagnosis.predictions import Trial
+from whyword.diagnosis.rows import AuditedRows
+from whyword.diagnosis.shortcuts.candidates import Candidate, overlap, shortlist, varied
+from whyword.diagnosis.shortcuts.interventions import insertions, random_insertions, removals
+from whyword.diagnosis.statistics import Flags, Indices, generator
 from whyword.evaluation.intervals import ALPHA
 
-LEAST_HOSTS = 5
-
-_SCREENING_HOSTS, _HOSTS = 8, 100
+_LEAST_HOSTS, _SCREENING_HOSTS, _HOSTS = 5, 8, 100
 _LEAST_SCREENED = 0.25
 _MEASURED_SUSPECTS, _MEASURED_STRONG = 15, 10
 _ALIKE_SUSPECTS, _ALIKE_STRONG = 5, 2  # how many of those may stand in the same rows
@@ -32,86 +30,96 @@ _SPARE_BREAKS = 2  # in a few rows, removing a real shortcut may break more than
 _NEARLY_AS_STRONG = 0.1
 
 
-@dataclass(frozen=True)
+@dataclass
 class Pull:
-    """A phrase that overrides predictions. `control` is the share that random phrases override."""
+    """A phrase that `overrides` a share of predictions. `control` is the share that random phrases do.
+
+    It has a `removal` if that showed it to do harm.
+    """
 
     candidate: Candidate
-    trial: Trial
+    insertion: Trial
+    overrides: float
     control: float
     p_value: float
-    removal: Removal | None = None
+    removal: Trial | None = None
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     """Both lists have the strongest first. `tested` phrases were inserted, and `unhosted` could not be."""
 
-    shortcuts: list[Pull] = field(default_factory=list)
-    strong: list[Pull] = field(default_factory=list)
-    tested: int = 0
-    unhosted: int = 0
+    shortcuts: list[Pull]
+    strong: list[Pull]
+    tested: int
+    unhosted: int
 
 
-def find(rows: Rows, phrases: Phrases, model: Model, seed: int) -> Found:
-    listed, inserter = shortlist(rows, phrases), Inserter(rows, phrases, model.read, seed)
+def find_shortcuts(rows: AuditedRows) -> Found:
+    candidates, ranks = shortlist(rows)
+    order = generator(rows.seed, "hosts").permutation(len(rows))
+    order = order[np.argsort(~rows.copies.is_first[order], kind="stable")]  # copies come last
     plans, fresh = [], {}
-    for candidate in listed.candidates:
-        hosts = inserter.hosts(candidate)[: _SCREENING_HOSTS + _HOSTS].copy()
-        first, rest = np.split(hosts, [min(_SCREENING_HOSTS, len(hosts) // 2)])
-        if len(rest) >= LEAST_HOSTS:
-            plans.append((candidate.label, first, inserter.texts(candidate.phrase, first)))
-            fresh[candidate] = rest
-    screened = dict(zip(fresh, trials(model, "Trying phrases", plans), strict=True))
+    for phrase, label in candidates:
+        # A host is a row that lacks both the phrase and, by the model's prediction, the label.
+        is_host = ~rows.predictions.chosen[:, label]
+        is_host[rows.phrases.rows(phrase)] = False
+        hosts = order[is_host[order]][: _SCREENING_HOSTS + _HOSTS].tolist()
+        if len(hosts) - (first := min(_SCREENING_HOSTS, len(hosts) // 2)) >= _LEAST_HOSTS:
+            plans.append(insertions(rows, phrase, hosts[:first]))
+            fresh[Candidate(phrase, label)] = hosts[first:]
+    screened = zip(fresh, rows.model.try_edits("Trying phrases", plans), strict=True)
 
-    chosen = _promising(rows, phrases, screened, listed.ranks)
-    plans = [(c.label, fresh[c], inserter.texts(c.phrase, fresh[c])) for c in chosen]
-    plans += [(n, own, inserter.control(own)) for n, own in {c.label: fresh[c] for c in chosen}.items()]
-    measured = trials(model, "Inserting phrases", plans)
-    controls = {trial.label: trial.overrides for trial in measured[len(chosen) :]}
-    pulls = [
-        Pull(c, trial, controls[c.label], _p_value(rows, phrases, c, trial.overrides))
-        for c, trial in zip(chosen, measured, strict=False)
-        if trial.count >= LEAST_HOSTS and trial.overrides - controls[c.label] >= _LEAST_PULL
-    ]
+    chosen = _promising(rows, {c: trial.share_with(c.label) for c, trial in screened}, ranks)
+    control_hosts = {c.label: fresh[c] for c in chosen}
+    plans = [insertions(rows, c.phrase, fresh[c]) for c in chosen]
+    plans += [random_insertions(rows, hosts) for hosts in control_hosts.values()]
+    measured = rows.model.try_edits("Inserting phrases", plans)
+    controls = dict(zip(control_hosts, measured[len(chosen) :], strict=True))
+    pulls = []
+    for candidate, trial in zip(chosen, measured, strict=False):
+        overrides, control = (each.share_with(candidate.label) for each in (trial, controls[candidate.label]))
+        if trial.answered >= _LEAST_HOSTS and overrides - control >= _LEAST_PULL:
+            pulls.append(Pull(candidate, trial, overrides, control, _p_value(rows, candidate, overrides)))
 
     # The phrases share the level in proportion to 1 / rank, and the ranks owe nothing to the true labels.
-    level = ALPHA / max(1.0, float((1 / listed.ranks).sum()))
-    unjustified = [pull for pull in pulls if pull.p_value <= level / listed.ranks[pull.candidate.phrase]]
-    results = removals(rows, phrases, model, [pull.candidate for pull in unjustified], seed)
-    harmful = [
-        replace(pull, removal=removal)
-        for pull, removal in zip(unjustified, results, strict=True)
-        if _does_harm(rows, removal)
-    ]
-    shortcuts = _distinct(phrases, harmful, [])
-    strong = _distinct(phrases, pulls, shortcuts)[:_MEASURED_STRONG]
-    return Found(shortcuts, strong, len(fresh), len(listed.candidates) - len(fresh))
+    level = ALPHA / max(1.0, float((1 / ranks).sum()))
+    unjustified = [pull for pull in pulls if pull.p_value <= level / ranks[pull.candidate.phrase]]
+    plans = [removals(rows, pull.candidate.phrase) for pull in unjustified]
+    for pull, removal in zip(unjustified, rows.model.try_edits("Removing phrases", plans), strict=True):
+        outcomes = repaired_and_broken(rows, removal, pull.candidate.label)
+        repairs, breaks = (len(rows.copies.once(removal.rows[each])) for each in outcomes)
+        pull.removal = removal if repairs > 0 and breaks <= repairs + _SPARE_BREAKS else None
+    shortcuts = _distinct(rows.phrases, [pull for pull in pulls if pull.removal], [])
+    strong = _distinct(rows.phrases, pulls, shortcuts)[:_MEASURED_STRONG]
+    return Found(shortcuts, strong, len(fresh), len(candidates) - len(fresh))
 
 
-def _does_harm(rows: Rows, removal: Removal) -> bool:
-    repairs, breaks = (len(rows.copies.once(removal.rows[own])) for own in (removal.repaired, removal.broke))
-    return repairs > 0 and breaks <= repairs + _SPARE_BREAKS
+def repaired_and_broken(rows: AuditedRows, removal: Trial, label: int) -> tuple[Flags, Flags]:
+    # A multi-label row may be wrong about other labels, for reasons that the phrase has no part in.
+    judged = [label] if rows.predictions.multi_label else slice(None)
+    was_right, is_right = (
+        (each.chosen == rows.truth[removal.rows])[:, judged].all(axis=1)
+        for each in (rows.predictions[removal.rows], removal.after)
+    )
+    return removal.after.answered & ~was_right & is_right, removal.after.answered & was_right & ~is_right
 
 
-def _promising(
-    rows: Rows, phrases: Phrases, screened: dict[Candidate, Trial], ranks: Indices
-) -> list[Candidate]:
+def _promising(rows: AuditedRows, screened: dict[Candidate, float], ranks: Indices) -> list[Candidate]:
     """Returns the candidates that look least justified after the screening, and those that look strongest."""
-    passed = {c: trial.overrides for c, trial in screened.items() if trial.overrides >= _LEAST_SCREENED}
-    p_values = {c: _p_value(rows, phrases, c, overrides) for c, overrides in passed.items()}
+    passed = {c: overrides for c, overrides in screened.items() if overrides >= _LEAST_SCREENED}
+    p_values = {c: _p_value(rows, c, overrides) for c, overrides in passed.items()}
     suspect = sorted((c for c in passed if p_values[c] < ALPHA), key=p_values.__getitem__)
     strong = sorted(passed, key=lambda c: (-passed[c], ranks[c.phrase]))
-    chosen = varied(phrases, suspect, _MEASURED_SUSPECTS, _ALIKE_SUSPECTS)
-    return list(dict.fromkeys(chosen + varied(phrases, strong, _MEASURED_STRONG, _ALIKE_STRONG)))
+    chosen = varied(rows.phrases, suspect, _MEASURED_SUSPECTS, _ALIKE_SUSPECTS)
+    return list(dict.fromkeys(chosen + varied(rows.phrases, strong, _MEASURED_STRONG, _ALIKE_STRONG)))
 
 
-def _p_value(rows: Rows, phrases: Phrases, candidate: Candidate, overrides: float) -> float:
+def _p_value(rows: AuditedRows, candidate: Candidate, overrides: float) -> float:
     """Returns the chance that so few of the phrase's rows have its label, if the pull were justified.
 
     A phrase that really turned that share of texts would raise the label's rate in its rows by as much.
     """
-    holders = rows.copies.once(phrases.rows(candidate.phrase))
+    holders = rows.copies.once(rows.phrases.rows(candidate.phrase))
     agreeing = rows.truth[holders[rows.labelled[holders]], candidate.label]
     if not agreeing.size:
         return 1.0
@@ -125,11 +133,11 @@ def _distinct(phrases: Phrases, pulls: Sequence[Pull], reported: Sequence[Pull])
 
     def is_outdone(pull: Pull, other: Pull) -> bool:
         """Of two about as strong, the longer wins if they share most rows, and else the more general one."""
-        if other.trial.overrides < pull.trial.overrides - _NEARLY_AS_STRONG:
+        if other.overrides < pull.overrides - _NEARLY_AS_STRONG:
             return False
-        own, others = pull.candidate, other.candidate
-        is_longer = len(phrases.words(others.phrase)) > len(phrases.words(own.phrase))
-        return overlap(phrases, own, others) and (is_longer or not overlap(phrases, others, own))
+        this, that = pull.candidate, other.candidate
+        is_longer = len(phrases.words(that.phrase)) > len(phrases.words(this.phrase))
+        return overlap(phrases, this, that) and (is_longer or not overlap(phrases, that, this))
 
     def is_alike(one: Pull, other: Pull) -> bool:
         return overlap(phrases, one.candidate, other.candidate) or (
@@ -138,10 +146,10 @@ def _distinct(phrases: Phrases, pulls: Sequence[Pull], reported: Sequence[Pull])
         )
 
     def precedence(pull: Pull) -> tuple[bool, float, float]:
-        return any(is_outdone(pull, other) for other in pulls), pull.p_value, -pull.trial.overrides
+        return any(is_outdone(pull, other) for other in pulls), pull.p_value, -pull.overrides
 
     kept: list[Pull] = []
     for pull in sorted(pulls, key=precedence):
         if not any(is_alike(pull, each) for each in (*reported, *kept)):
             kept.append(pull)
-    return sorted(kept, key=lambda pull: (pull.control - pull.trial.overrides, pull.p_value))
+    return sorted(kept, key=lambda pull: (pull.control - pull.overrides, pull.p_value))
