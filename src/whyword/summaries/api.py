@@ -8,7 +8,7 @@ from whyword.errors import InputError, require_at_least
 from whyword.records.explanation import Explanation
 from whyword.records.files import read_explanations
 from whyword.records.word_summary import Summary
-from whyword.summaries import word_statistics
+from whyword.summaries.sections import summary_of
 
 
 def summarize(
@@ -34,7 +34,7 @@ def summarize(
     if min_count is None:
         min_count = 1 if isinstance(explanations, Explanation) else 2
     require_at_least(1, required=True, top=top, min_count=min_count)
-    return word_statistics.summarize(_each(explanations), int(top), int(min_count))
+    return summary_of(_each(explanations), int(top), int(min_count))
 
 
 def _each(given: object) -> Iterator[Explanation]:

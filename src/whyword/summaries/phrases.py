@@ -49,7 +49,7 @@ def find_phrases(texts: ScoredTexts, words: MeanScores, min_count: int) -> list[
     for length, starts, phrases in _repeated(texts, uses):
         positions = starts[:, None] + np.arange(length)
         totals = uses.scores[positions].sum(axis=1)
-        means = MeanScores.of(phrases, uses.texts[starts], totals, length * words.least_variance)
+        means = MeanScores(phrases, uses.texts[starts], totals, length * words.least_variance)
         order = np.argsort(phrases, kind="stable")
         edges = np.concatenate([[0], np.cumsum(np.bincount(phrases))])
         apart, apart_variance = _apart(uses, words, positions[order], edges, np.sign(means.mean))
@@ -59,8 +59,8 @@ def find_phrases(texts: ScoredTexts, words: MeanScores, min_count: int) -> list[
         bar = -ndtri(_BY_CHANCE / max(_FEWEST_TRIED, tried.sum()))
         steady = gain > bar * np.sqrt(means.variance / means.texts + apart_variance)
         for index in np.flatnonzero(tried & large & steady):
-            own = starts[order[edges[index] : edges[index + 1]]]
-            found.append(FoundPhrase(length, own, means, int(index), float(apart[index])))
+            places = starts[order[edges[index] : edges[index + 1]]]
+            found.append(FoundPhrase(length, places, means, int(index), float(apart[index])))
     return list(_without_echoes(found, uses))
 
 

@@ -6,12 +6,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from whyword.records.explanation import Explanation, Unit
-from whyword.records.text_names import text_name
 from whyword.records.word_summary import Quote
-from whyword.summaries.mean_scores import Floats, Integers
+from whyword.summaries.mean_scores import Flags, Floats, Integers
 
 _EXAMPLES = 3
 _CONTEXT = 70  # characters on each side of a quoted word
@@ -23,18 +21,12 @@ class Uses(NamedTuple):
     words: Integers  # the word's number in the vocabulary
     texts: Integers
     scores: Floats
-    joined: NDArray[np.bool_]  # whether it directly follows the use before it, on the same line
+    joined: Flags  # whether it directly follows the use before it, on the same line
 
     @property
     def average_size(self) -> float:
         """The mean absolute score of a word."""
         return float(np.abs(self.scores).sum() / max(1, len(self.scores)))
-
-
-class _Source(NamedTuple):
-    id: str
-    text: str
-    name: str
 
 
 class ScoredTexts:
@@ -43,7 +35,7 @@ class ScoredTexts:
     def __init__(self) -> None:
         self.count = 0
         self.vocabulary: dict[str, int] = {}
-        self._sources: list[_Source] = []
+        self._sources: list[tuple[str, str, str]] = []  # each segment's id, text and name
         self._words, self._texts = array("q"), array("q")
         self._scores, self._joined = array("d"), array("b")
         self._places = array("i")  # for each use: its source, its start and its end
@@ -57,12 +49,11 @@ class ScoredTexts:
             between = text[end : unit.start]
             adjacent = unit.segment == segment and unit.start >= end and not between.strip()
             if unit.segment != segment:
-                segment, text = (
-                    unit.segment,
-                    (explanation.text_pair or "") if unit.segment else explanation.text,
-                )
+                segment, text = unit.segment, explanation.texts[unit.segment]
                 id_ = "" if explanation.id is None else str(explanation.id)
-                self._sources.append(_Source(id_, text, text_name(explanation, segment)))
+                self._sources.append(
+                    (id_, text, explanation.traits.segment_name(segment, len(explanation.texts)))
+                )
             end = unit.end
             self._words.append(self.vocabulary.setdefault(_folded(unit.text), len(self.vocabulary)))
             self._texts.append(self.count)
@@ -72,8 +63,7 @@ class ScoredTexts:
         self.count += 1
 
     def uses(self) -> Uses:
-        columns = self._words, self._texts, self._scores
-        words, texts, scores = (np.asarray(column) for column in columns)
+        words, texts, scores = (np.asarray(column) for column in (self._words, self._texts, self._scores))
         return Uses(words, texts, scores, np.asarray(self._joined, dtype=bool))
 
     def spelling(self, start: int, length: int) -> str:

@@ -1,42 +1,38 @@
 """Sorts many explanations into sections, and ranks the words and phrases of each."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from whyword.defaults import ANSWERING_TASKS
 from whyword.errors import InputError
 from whyword.records.explanation import Explanation, Unit
 from whyword.records.method_specs import is_signed
 from whyword.records.optional_keys import target_name
-from whyword.records.text_names import text_name
 from whyword.records.word_summary import Phrase, Section, Summary, Word
-from whyword.summaries.mean_scores import MeanScores
+from whyword.summaries.mean_scores import Flags, MeanScores
 from whyword.summaries.phrases import FoundPhrase, find_phrases
 from whyword.summaries.scored_texts import ScoredTexts
 
 _LARGEST_SCORE = 1e100  # whose square can still be summed
 
 
-@dataclass
-class _Group:
-    """The texts of one section."""
+class _Key(NamedTuple):
+    """What the texts of one section share."""
 
     model: str
-    method: str  # its name, without options
+    method: str  # without the options that may follow the text
     target: str
     task: str
     part: str
-    options: list[str]  # those that all its records share
-    texts: ScoredTexts = field(default_factory=ScoredTexts)
+    repeat: int  # tells apart the explanations of one row that differ only in those options
 
 
-def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> Summary:
+def summary_of(explanations: Iterable[Explanation], top: int, min_count: int) -> Summary:
     """Makes one section for each model, method and target or contrast, because their scores do not mix."""
-    groups: dict[tuple[str, str, str, str, str, int], _Group] = {}
+    texts: dict[_Key, ScoredTexts] = defaultdict(ScoredTexts)
+    shared: dict[_Key, list[str]] = {}  # the options that all the records of a section have
     failed, row, repeats = 0, None, Counter[object]()
     for explanation in explanations:
         if explanation.error is not None:
@@ -46,68 +42,69 @@ def summarize(explanations: Iterable[Explanation], top: int, min_count: int) -> 
         options = rest.split(",") if rest else []
         # Shapley's `samples` may follow the text's length, so it tells methods apart only within one row.
         fixed = [o for o in options if not (name in ("shapley", "kernel_shap") and o.startswith("samples="))]
-        if row != (row := (explanation.id, explanation.text, explanation.text_pair)):
+        if row != (row := (explanation.id, explanation.texts)):
             repeats.clear()
-        model, task, spec = explanation.model, explanation.task, f"{name}:{','.join(fixed)}"
-        explained = model, spec, target_name(explanation), explanation.answer, explanation.focus
+        spec = f"{name}:{','.join(fixed)}"
+        explained = explanation.model, spec, target_name(explanation), explanation.answer, explanation.focus
         repeats[explained] += fixed != options
-        target = "the answer" if task in ANSWERING_TASKS else target_name(explanation)
-        for part, units in _parts(explanation):
-            key = model, spec, target, task, part, repeats[explained]
-            if (group := groups.get(key)) is None:
-                group = groups[key] = _Group(model, name, target, task, part, options)
-            group.options = [option for option in group.options if option in options]
-            group.texts.add(explanation, units)
-    if not groups:
+        target = "the answer" if explanation.traits.answers else target_name(explanation)
+        for part, units in _parts(explanation).items():
+            key = _Key(explanation.model, spec, target, explanation.task, part, repeats[explained])
+            shared[key] = [option for option in shared.get(key, options) if option in options]
+            texts[key].add(explanation, units)
+    if not texts:
         raise InputError(
             f"There is no explanation to summarize ({failed:,} rows had failed). Give at least one."
         )
-    sections = [_section(group, top, min_count) for group in groups.values()]
+    sections = [_section(key, shared[key], texts[key], top, min_count) for key in texts]
     return Summary(sorted(sections, key=lambda s: (s.model, s.method, s.target, s.part)), failed, min_count)
 
 
-def _parts(explanation: Explanation) -> Iterator[tuple[str, list[Unit]]]:
-    """Yields the units that share a section. A question's would crowd out the context's, so they do not."""
-    if explanation.task not in ANSWERING_TASKS:
-        yield "", list(explanation.units)
-        return
-    for segment in sorted({0, *(unit.segment for unit in explanation.units)}):
-        yield text_name(explanation, segment), [unit for unit in explanation.units if unit.segment == segment]
+def _parts(explanation: Explanation) -> dict[str, Sequence[Unit]]:
+    """Returns the units that share a section. A question's would crowd out the context's, so they do not."""
+    if not explanation.traits.answers:
+        return {"": explanation.units}
+    return {
+        explanation.traits.segment_name(s, len(explanation.texts)): [
+            u for u in explanation.units if u.segment == s
+        ]
+        for s in sorted({0, *(unit.segment for unit in explanation.units)})
+    }
 
 
-def _section(group: _Group, top: int, min_count: int) -> Section:
-    texts, uses = group.texts, group.texts.uses()
+def _section(key: _Key, options: list[str], texts: ScoredTexts, top: int, min_count: int) -> Section:
+    uses, name = texts.uses(), key.method.partition(":")[0]
     if not (np.abs(uses.scores) < _LARGEST_SCORE).all():
         raise InputError(
-            f"A score of {group.method!r} for {group.target!r} is not a number, or is too large to average. "
+            f"A score of {name!r} for {key.target!r} is not a number, or is too large to average. "
             "Leave that explanation out, or compute it again."
         )
-    means = MeanScores.of(uses.words, uses.texts, uses.scores)
+    means = MeanScores(uses.words, uses.texts, uses.scores)
     frequent = means.texts >= min_count
     phrases = find_phrases(texts, means, min_count)
-    method = f"{group.method}:{','.join(group.options)}".removesuffix(":")
+    method = f"{name}:{','.join(options)}".removesuffix(":")
     return Section(
-        model=group.model,
+        model=key.model,
         method=method,
-        target=group.target,
+        target=key.target,
         signed=is_signed(method),
         texts=texts.count,
-        supporting=_strongest_words(texts, means, min_count, 1, top),
-        opposing=_strongest_words(texts, means, min_count, -1, top),
+        supporting=_strongest_words(texts, means, frequent, 1, top),
+        opposing=_strongest_words(texts, means, frequent, -1, top),
         supporting_phrases=_strongest_phrases(texts, phrases, 1, top),
         opposing_phrases=_strongest_phrases(texts, phrases, -1, top),
         words=len(frequent),
         rare_words=int((~frequent).sum()),
         average_size=uses.average_size,
-        task=group.task,
-        part=group.part,
+        task=key.task,
+        part=key.part,
     )
 
 
 def _strongest_words(
-    texts: ScoredTexts, means: MeanScores, min_count: int, sign: int, top: int
+    texts: ScoredTexts, means: MeanScores, frequent: Flags, sign: int, top: int
 ) -> list[Word]:
-    eligible = np.flatnonzero((means.texts >= min_count) & (sign * means.mean > 0))
+    eligible = np.flatnonzero(frequent & (sign * means.mean > 0))
     ranked = eligible[np.argsort(-sign * means.strength[eligible], kind="stable")][:top]
     spellings, words = list(texts.vocabulary), texts.uses().words
     chosen = np.flatnonzero(np.isin(words, ranked))
@@ -120,7 +117,7 @@ def _strongest_words(
 
 
 def _strongest_phrases(texts: ScoredTexts, phrases: list[FoundPhrase], sign: int, top: int) -> list[Phrase]:
-    own = [phrase for phrase in phrases if phrase.sign == sign]
+    side = [phrase for phrase in phrases if phrase.sign == sign]
     return [
         Phrase(
             texts.spelling(int(phrase.starts[0]), phrase.length),
@@ -128,7 +125,7 @@ def _strongest_phrases(texts: ScoredTexts, phrases: list[FoundPhrase], sign: int
             apart=phrase.apart,
             **_figures(phrase.means, phrase.index),
         )
-        for phrase in sorted(own, key=lambda phrase: -sign * phrase.means.strength[phrase.index])[:top]
+        for phrase in sorted(side, key=lambda phrase: -sign * phrase.means.strength[phrase.index])[:top]
     ]
 
 
