@@ -91,7 +91,7 @@ def test_a_full_disk_under_another_library_is_one_line(run, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("whyword.summaries.word_statistics.summarize", full)
+    monkeypatch.setattr("whyword.summaries.api.summary_of", full)
     status, _, err = run(*PRINTING["summarize"])
     assert (status, err.count("\n"), "No space left" in err) == (2, 1, True)
 

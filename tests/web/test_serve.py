@@ -172,5 +172,5 @@ def test_dropping_mends_the_spaces(client, text, start, end, left):
 
 def test_the_manual_names_every_field(client):
     manual = (zoo.ROOT / "docs" / "serve.md").read_text()
-    fields = [*bodies.Explain.model_fields, *bodies.Flip.model_fields, *bodies.RowQuery.model_fields]
+    fields = [*bodies.ExplainBody.model_fields, *bodies.FlipBody.model_fields, *bodies.RowQuery.model_fields]
     assert not [name for name in [*fields, *client("/api/model")] if f"`{name}`" not in manual]

@@ -55,9 +55,9 @@ def test_another_host_is_reached_by_any_address_but_not_by_any_name():
     address = Address("0.0.0.0", "0.0.0.0", 80)  # nothing is bound
     assert (address.is_loopback, address.url) == (False, "http://localhost:80/")
     for host in ("192.0.2.1:80", socket.gethostname()):
-        address.require_own(host, f"http://{host}")
+        address.require_same_site(host, f"http://{host}")
     with pytest.raises(RefusalError, match="Host"):
-        address.require_own("site.example", None)
+        address.require_same_site("site.example", None)
 
 
 def test_an_oversized_request_is_refused(held):

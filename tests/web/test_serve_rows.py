@@ -1,7 +1,6 @@
 """The rows of `whyword serve --data`."""
 
 import json
-import multiprocessing
 
 import pytest
 import zoo
@@ -11,20 +10,22 @@ import whyword
 from whyword.data.example import Dataset, Example
 from whyword.web.bodies import RowQuery
 from whyword.web.limits import RefusalError
-from whyword.web.model import Model
-from whyword.web.rows import Rows
-from whyword.web.table import Reading, table_of
+from whyword.web.model import ServedModel
+from whyword.web.rows import ServedRows
+from whyword.web.table import table_of
 
 REVIEWS = zoo.FIXTURES / "release-0.1.0" / "reviews.csv"
 
 
 def rows_of(examples, function=by_words, labels=None):
     """Returns the function that gives a page of the examples, once all are predicted."""
-    ours, theirs = multiprocessing.Pipe(duplex=False)
-    rows = Rows(Reading(ours), Model(whyword.load(function, classes=["bad", "good"])), labels or {})
+    tables = iter([None, table_of(Dataset(examples, "table"))])
+    rows = ServedRows(
+        tables.__next__, ServedModel(whyword.load(function, classes=["bad", "good"])), labels or {}
+    )
+    assert not rows.advance()
     with pytest.raises(RefusalError, match="still being read"):
         rows.page(RowQuery())
-    theirs.send(table_of(Dataset(examples, "table")))
     while rows.advance():
         pass
     return lambda **query: rows.page(RowQuery(**query))

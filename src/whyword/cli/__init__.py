@@ -33,19 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    explain,
-    flip,
-    summarize,
-    compare,
-    audit,
-    serve,
-    show,
-    keywords,
-    train,
-    methods,
-    metrics,
-):
+for command in (explain, flip, summarize, compare, audit, serve, show, keywords, train, methods, metrics):
     app.command()(command)
 app.add_typer(study.app, name="study")
 

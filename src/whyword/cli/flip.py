@@ -7,7 +7,7 @@ from typer import Argument
 
 from whyword.cli import options as shared
 from whyword.cli.messages import progress_bar, tell
-from whyword.cli.model_flags import with_model_flags_except
+from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.records.flips import MAX_CALLS, TOP
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from whyword.runs.checkpoint import Checkpoint
 
 
-@with_model_flags_except("max_calls")
+@with_model_flags
 def flip(
     text: Annotated[str, Argument(metavar="TEXT", help="The text to edit, or a question's context.")],
     pair: Annotated[str | None, option("TEXT", "The second text, or the question.")] = None,
@@ -44,11 +44,11 @@ def flip(
         check_destination(output, overwrite, FLIPS_ENDINGS)
 
     from whyword.data.example import Example
-    from whyword.flips.request import Request
+    from whyword.flips.request import FlipRequest
     from whyword.records.files import json_line
     from whyword.render.flips.terminal import as_text
 
-    request = Request(Example(text, text_pair=pair, focus=focus), target, max_calls, top, long)
+    request = FlipRequest(Example(text, text_pair=pair, focus=focus), target, max_calls, top, long)
     classifier = checkpoint.load()
     with progress_bar("Calls") as progress:
         flips = request.run(classifier, fill_model, progress)

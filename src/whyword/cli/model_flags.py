@@ -1,17 +1,17 @@
 """The flags that say which model a command loads, and how."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from whyword import defaults
 from whyword.cli.options import Device, grouping_flags, option
+from whyword.traits import TASKS
 
 _FLAGS: dict[str, Any] = {
     "model": Annotated[
         str, option("NAME", "A hub name, a folder, or module:name for a Python function or module.")
     ],
     "task": Annotated[
-        str | None, option("NAME", f"One of {', '.join(defaults.TASKS)}.", show_default="the model's own")
+        str | None, option("NAME", f"One of {', '.join(TASKS)}.", show_default="the model's own")
     ],
     "classes": Annotated[
         list[str] | None,
@@ -52,17 +52,8 @@ def _checkpoint(model: str, classes: list[str] | None, **others: object) -> obje
     from whyword.runs.checkpoint import Checkpoint
 
     keywords = {"classes": tuple(classes) if classes else None, **others}
-    return Checkpoint(
-        model, keywords=tuple((name, value) for name, value in keywords.items() if value is not None)
-    )
+    return Checkpoint(model, keywords=tuple(pair for pair in keywords.items() if pair[1] is not None))
 
 
-def with_model_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the flags of `load`. It receives them together, as its `checkpoint`."""
-    return grouping_flags("checkpoint", _checkpoint, _FLAGS, {"model": defaults.MODEL})(command)
-
-
-def with_model_flags_except(omitted: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Works like `with_model_flags`, for a command that has a flag of its own by the omitted name."""
-    flags = {name: flag for name, flag in _FLAGS.items() if name != omitted}
-    return grouping_flags("checkpoint", _checkpoint, flags, {"model": defaults.MODEL})
+# Gives a command the flags of `load`. It receives them together, as its `checkpoint`.
+with_model_flags = grouping_flags("checkpoint", _checkpoint, _FLAGS, model=defaults.MODEL)

@@ -90,27 +90,32 @@ def with_table_flags(*omitted: str) -> Callable[[Command], Command]:
         return Layout(**given)
 
     flags = {name: Annotated[str | None, flag] for name, flag in _TABLE_FLAGS.items() if name not in omitted}
-    return grouping_flags("layout", layout, flags, {})
+    return grouping_flags("layout", layout, flags)
 
 
 def grouping_flags(
-    keyword: str, combine: Callable[..., object], flags: Mapping[str, Any], defaults: Mapping[str, object]
+    keyword: str, combine: Callable[..., object], flags: Mapping[str, Any], **defaults: object
 ) -> Callable[[Command], Command]:
-    """Gives a command more flags, by their annotations. It receives `combine` of them as the one keyword."""
+    """Gives a command more flags, by their annotations. It receives `combine` of them as the one keyword.
+
+    A flag that the command already has stays as it is.
+    """
 
     def decorate(command: Command) -> Command:
+        parameters = [each for each in signature(command).parameters.values() if each.name != keyword]
+        added = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=defaults.get(name), annotation=annotation)
+            for name, annotation in flags.items()
+            if name not in signature(command).parameters
+        ]
+
         @wraps(command)
         def wrapper(**arguments: Any) -> None:
-            together = combine(**{name: arguments.pop(name) for name in flags})
+            together = combine(**{flag.name: arguments.pop(flag.name) for flag in added})
             command(**arguments, **{keyword: together})
 
-        parameters = [each for each in signature(command).parameters.values() if each.name != keyword]
-        for name, annotation in flags.items():
-            parameters.append(
-                Parameter(name, Parameter.KEYWORD_ONLY, default=defaults.get(name), annotation=annotation)
-            )
-        vars(wrapper)["__signature__"] = Signature(parameters)
-        wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
+        vars(wrapper)["__signature__"] = Signature(parameters + added)
+        wrapper.__annotations__ = {each.name: each.annotation for each in parameters + added}
         return wrapper
 
     return decorate

@@ -3,7 +3,7 @@
 import gc
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from whyword.cli import options as shared
 from whyword.cli.messages import tell
@@ -46,25 +46,25 @@ def serve(
     from whyword.web.address import Address, listen
 
     with suppress(KeyboardInterrupt), listen(host, port) as listener, ExitStack() as stack:
-        address, table = Address.of(host, listener), None
+        address, table = Address(host, *listener.getsockname()[:2]), None
         if data is not None:
             from whyword.web.table import reading
 
             table = stack.enter_context(reading(data, split, layout))
 
-        from whyword.attribution.settings import Settings
         from whyword.flips.fill import load_fill_model
-        from whyword.web.model import Model
-        from whyword.web.rows import Rows
+        from whyword.model.tokens import check_long
+        from whyword.web.model import ServedModel
+        from whyword.web.rows import ServedRows
         from whyword.web.server import serving
 
-        settings = Settings.of(None, None, "word", long, 0)
+        check_long(long)
         if table is not None:
-            table.result()  # torch took seconds to import, so a mistake in --data is usually known by now
+            table()  # torch took seconds to import, so a mistake in --data is usually known by now
         classifier = checkpoint.load()
         fill = None if fill_model is None else load_fill_model(fill_model, classifier.device)
-        model = Model(classifier, settings.long, fill)
-        rows = None if table is None else Rows(table, model, label_pairs)
+        model = ServedModel(classifier, cast(Any, long), fill)
+        rows = None if table is None else ServedRows(table, model, label_pairs)
         worker = stack.enter_context(serving(model, rows, listener, address))
         if not address.is_loopback:
             tell(

@@ -5,7 +5,7 @@ from typing import Any
 
 from whyword.data.example import Example
 from whyword.errors import ExplanationWarning
-from whyword.flips.request import Request
+from whyword.flips.request import FlipRequest
 from whyword.model.classifier import Classifier
 from whyword.model.tokens import Long
 from whyword.records.flips import TOP, Flips
@@ -43,7 +43,7 @@ def flip(
     Raises:
         InputError: The text or a setting cannot be used, or the model gives only a score.
     """
-    request = Request(Example(text, text_pair=text_pair, focus=focus), target, max_calls, top, long)
+    request = FlipRequest(Example(text, text_pair=text_pair, focus=focus), target, max_calls, top, long)
     flips = request.run(classifier, fill_model)
     for message in flips.warnings:
         warnings.warn(message, ExplanationWarning, stacklevel=2)

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, product
 
-from whyword.data.example import Example
 from whyword.records.flips import Edit
 from whyword.text.deletion import edited
+from whyword.text.segments import Texts
 from whyword.text.units import Span
 
 Choice = frozenset[int]  # some edits, by their positions in `Edits.all`
@@ -21,9 +21,9 @@ class Edits:
         word_of: For each edit, the position of its word.
     """
 
-    def __init__(self, example: Example, words: Sequence[Span], focus: tuple[int, int] | None) -> None:
-        self.example, self.words, self.focus = example, words, focus
-        self._places = [[(word.start, word.end) for word in words if word.segment == s] for s in (0, 1)]
+    def __init__(self, texts: Texts, words: Sequence[Span], focus: tuple[int, int] | None) -> None:
+        self.texts, self.words, self.focus = texts, words, focus
+        self._places = [[(w.start, w.end) for w in words if w.segment == s] for s in range(len(texts))]
         start, end = focus or (0, 0)
         self.editable = [i for i, w in enumerate(words) if w.segment or w.end <= start or end <= w.start]
         self.all: list[Edit] = []
@@ -33,8 +33,8 @@ class Edits:
 
     def add(self, replacements: Mapping[int, Sequence[str]]) -> None:
         """Adds edits, by the positions of their words."""
-        for word, own in replacements.items():
-            for replacement in own:
+        for word, suggested in replacements.items():
+            for replacement in suggested:
                 self._by_word.setdefault(word, []).append(len(self.all))
                 self.all.append(Edit(*self.words[word], replacement))
                 self.word_of.append(word)
@@ -47,7 +47,7 @@ class Edits:
         """Returns whether the edits are of different words, and leave a word in each text."""
         if len({self.word_of[edit] for edit in choice}) < len(choice):
             return False
-        if len(choice) < min(len(own) for own in self._places if own):
+        if len(choice) < min(len(places) for places in self._places if places):
             return True
         deleted = Counter(self.all[edit].segment for edit in choice if not self.all[edit].replacement)
         return all(count < len(self._places[segment]) for segment, count in deleted.items())
@@ -57,15 +57,15 @@ class Edits:
         for groups in combinations(self._by_word.values(), size):
             yield from filter(self.allows, map(frozenset, product(*groups)))
 
-    def applied(self, choice: Choice) -> tuple[str, str | None]:
-        """Returns the edited text and the edited second text."""
-        text, pair = self.example.text, self.example.text_pair
-        changes = {self.word_of[edit]: self.all[edit].replacement for edit in choice}
-        count = len(self._places[0])
-        first = {word: new for word, new in changes.items() if word < count}
-        second = {word - count: new for word, new in changes.items() if word >= count}
-        pair = edited(pair, self._places[1], second) if pair and second else pair
-        return edited(text, self._places[0], first), pair
+    def applied(self, choice: Choice) -> Texts:
+        changes: list[dict[int, str]] = [{} for _ in self.texts]  # by the word's position in its own text
+        for edit in choice:
+            segment, _, _, replacement = self.all[edit]
+            changes[segment][self.word_of[edit] - sum(map(len, self._places[:segment]))] = replacement
+        return tuple(
+            edited(text, places, changed) if changed else text
+            for text, places, changed in zip(self.texts, self._places, changes, strict=True)
+        )
 
     def moved_focus(self, choice: Choice, text: str) -> tuple[int, int]:
         """Finds the focus in the edited text, by the characters before it that are not white space."""
@@ -73,6 +73,6 @@ class Edits:
         start, end = self.focus
         earlier = [self.all[edit] for edit in choice if self.all[edit].end <= start]
         growth = sum(len(edit.replacement) - (edit.end - edit.start) for edit in earlier)
-        before = len("".join(self.example.text[:start].split())) + growth
+        before = len("".join(self.texts[0][:start].split())) + growth
         moved = [offset for offset, character in enumerate(text) if not character.isspace()][before]
         return moved, moved + end - start

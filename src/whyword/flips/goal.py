@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from whyword.errors import InputError
-from whyword.model.classifier import Classifier
 from whyword.model.head import Head
 
 
@@ -21,14 +20,6 @@ class Outcome(NamedTuple):
     probability: float
     labels: tuple[str, ...] | None = None
     warnings: tuple[str, ...] = ()  # about that text, such as its truncation
-
-
-def require_a_decision(classifier: Classifier) -> None:
-    if classifier.head is not None and not classifier.head.decides:
-        raise InputError(
-            f"This {classifier.task.model_kind} gives a score and chooses no label, so there is nothing to "
-            "flip. Use explain, to see which words raise or lower the score."
-        )
 
 
 class Goal:
@@ -67,12 +58,10 @@ class Goal:
             shown = min(changed, key=margins.__getitem__, default=shown)
             labels = tuple(head.labels[i] for i in logits.argsort(descending=True).tolist() if logits[i] >= 0)
         else:
-            own, logs = (
-                self._likeliest if self.target is None else self.target,
-                head.log_probabilities(logits),
-            )
-            lead = float(logs[own] - logs[torch.arange(len(logs)) != own].max())
-            flips, margin = (shown != own, lead) if self.target is None else (shown == own, -lead)
+            label = self._likeliest if self.target is None else self.target
+            logs = head.log_probabilities(logits)
+            lead = float(logs[label] - logs[torch.arange(len(logs)) != label].max())
+            flips, margin = (shown != label, lead) if self.target is None else (shown == label, -lead)
         return Outcome(flips, margin, head.labels[shown], float(probabilities[shown]), labels)
 
     def explained(self) -> tuple[Head, int, float]:

@@ -2,19 +2,16 @@
 
 from dataclasses import replace
 from heapq import heappop, heappush
-from typing import NamedTuple
 
 import numpy as np
 
 from whyword import methods
 from whyword.errors import InputError, ModelError, UnsupportedError
 from whyword.flips.edits import Edits
-from whyword.flips.goal import Goal
 from whyword.flips.trials import Trials
 from whyword.methods.coalitions import Floats
 from whyword.methods.gates import Gates
 from whyword.model import scheduler
-from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded
 from whyword.probe.cache import Cache
 from whyword.probe.multipart import probe_for
@@ -24,33 +21,27 @@ _TEXTS_FOR_A_PASS = 10  # the budget must pay for this many texts for each pass 
 _SHARE_FOR_PASSAGES = 0.4  # of the budget
 
 
-class Guide(NamedTuple):
-    scores: Floats  # one for each word
-    name: str | None = None
-
-
-def guide(
-    classifier: Classifier, encoded: Encoded, cache: Cache, goal: Goal, edits: Edits, trials: Trials
-) -> Guide:
-    """Returns the scores of gates if the model can serve them, or else those of deleting passages.
+def guide(encoded: Encoded, cache: Cache, trials: Trials) -> tuple[Floats, str | None]:
+    """Returns each word's score and the guide's name: gates if the model can serve them, or else passages.
 
     Without gates, a text so short that the search deletes each of its words anyway needs no guide.
     """
+    classifier, edits = trials.classifier, trials.edits
     usual = int(Gates().for_task(classifier.traits).passes)
     passes = min(usual, _MOST_PASSES, trials.left // _TEXTS_FOR_A_PASS)
     if passes and edits.all and not (method := Gates(passes=passes)).unmet_requirements(classifier.offers):
-        head, label, sign = goal.explained()
+        head, label, sign = trials.goal.explained()
         probe = probe_for(replace(encoded, head=head), classifier.vocabulary(), label, cache)
         ((result, _),) = scheduler.run(classifier.engine, [method(probe, np.random.default_rng(0))])
         if not isinstance(result, InputError):
             trials.calls += (probe.forward_passes + probe.backward_passes) // max(1, len(encoded.parts))
-            return Guide(sign * encoded.alignment.pool(np.asarray(result.values)), methods.spec_of(method))
+            return sign * encoded.alignment.pool(np.asarray(result.values)), methods.spec_of(method)
         if not isinstance(result, ModelError | UnsupportedError):
             raise result
         trials.calls += 2 * passes
     if 2 * len(edits.all) > trials.left >= _TEXTS_FOR_A_PASS:
-        return Guide(_by_halving(edits, trials), "passages")
-    return Guide(np.zeros(len(edits.words)))
+        return _by_halving(edits, trials), "passages"
+    return np.zeros(len(edits.words)), None
 
 
 def _by_halving(edits: Edits, trials: Trials) -> Floats:
@@ -66,7 +57,7 @@ def _by_halving(edits: Edits, trials: Trials) -> Floats:
         halves = {frozenset(range(*h)): h for h in [(start, (start + end) // 2), ((start + end) // 2, end)]}
         trials.run(filter(edits.allows, halves))
         for choice, (first, last) in halves.items():
-            # A passage that holds one of the two texts whole cannot be deleted, so it is halved at once.
+            # A passage that holds one of the texts whole cannot be deleted, so it is halved at once.
             effect = margin - trials.outcomes[choice].margin if choice in trials.outcomes else np.inf
             scores[edits.word_of[first:last]] = effect / len(choice) if np.isfinite(effect) else 0.0
             if len(choice) > 1:

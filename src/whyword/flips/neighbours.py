@@ -1,6 +1,6 @@
 """Proposes choices of edits that resemble the best ones that were tried."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -17,14 +17,8 @@ _ALWAYS_VARIED = 3  # choices of up to this many edits; of larger ones, only the
 class Neighbours:
     """`ranked` holds every edit, best first by the guide, and `word_of` each edit's word."""
 
-    def __init__(
-        self,
-        ranked: Sequence[int],
-        word_of: Sequence[int],
-        surrogate: Surrogate,
-        margins: Mapping[Choice, float],
-    ) -> None:
-        self._best_first = sorted(filter(None, margins), key=margins.__getitem__)
+    def __init__(self, ranked: Sequence[int], word_of: Sequence[int], surrogate: Surrogate) -> None:
+        self._best_first = surrogate.best_first
         strong = [edit for choice in self._best_first[:_CONSIDERED] if len(choice) == 1 for edit in choice]
         edits = np.array(list(dict.fromkeys([*ranked[:_CONSIDERED], *strong])))
         progress, chances = surrogate.estimate([frozenset({edit}) for edit in edits.tolist()])
@@ -48,9 +42,8 @@ class Neighbours:
             if len(choice) <= largest:
                 by_size.setdefault(len(choice), []).append(choice)
         for size in sorted(by_size):
-            for parent in (
-                by_size[size][:_PARENTS] if size <= _ALWAYS_VARIED or size >= max(by_size) - 1 else ()
-            ):
+            is_varied = size <= _ALWAYS_VARIED or size >= max(by_size) - 1
+            for parent in by_size[size][:_PARENTS] if is_varied else ():
                 members = sorted(parent, key=lambda edit: self._progress.get(edit, 0.0))
                 yield from (frozenset(members[dropped:]) for dropped in range(2, size))
                 yield from (parent - {edit} for edit in members)

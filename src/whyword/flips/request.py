@@ -11,10 +11,10 @@ from whyword.data.example import Example
 from whyword.errors import InputError, require_at_least
 from whyword.flips.edits import Choice, Edits
 from whyword.flips.fill import SUGGESTIONS, FillModel, load_fill_model
-from whyword.flips.goal import Goal, require_a_decision
+from whyword.flips.goal import Goal
 from whyword.flips.guide import guide
 from whyword.flips.search import Searcher
-from whyword.flips.trials import Trials, calls_for_a_text
+from whyword.flips.trials import Trials
 from whyword.methods.coalitions import Floats
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
@@ -24,10 +24,11 @@ from whyword.model.tokens import check_long, checked_texts
 from whyword.probe.cache import Cache
 from whyword.probe.multipart import probe_for
 from whyword.records.flips import MAX_CALLS, Flip, Flips, Search
+from whyword.text.segments import keys_of
 
 
 @dataclass(frozen=True)
-class Request:
+class FlipRequest:
     """The arguments of `flip`. Making one checks those that can be checked without a model."""
 
     example: Example
@@ -44,7 +45,10 @@ class Request:
 
     def run(self, classifier: Classifier, fill_model: Any = None, progress: Progress | None = None) -> Flips:
         target = self._checked_target(classifier)
-        max_calls, notes = self._budget(classifier)
+        # A model that must first find its answer, or the word to tag, runs a second time to score it.
+        traits = classifier.traits
+        first_calls = 2 if traits.answers or (traits.labels_a_word and self.example.focus is None) else 1
+        max_calls, notes = self._budget(first_calls, classifier.task.options.max_calls)
         fill = None if fill_model is None else load_fill_model(fill_model, classifier.device)
         classifier.forget()
         with plain_torch():
@@ -54,17 +58,17 @@ class Request:
         if isinstance(logits, InputError):
             raise logits
         goal, place = Goal(encoded.head, logits, target), encoded.subject.get("focus")
-        edits = Edits(self.example, encoded.units, place and tuple(place))
+        edits = Edits(self.example.texts, encoded.units, place and tuple(place))
         trials = Trials(classifier, edits, goal, self.long, max_calls, progress)
-        before = trials.calls
-        scores, guide_name = guide(classifier, encoded, cache, goal, edits, trials)
-        guide_calls = trials.calls - before
+        trials.calls += first_calls
+        scores, guide_name = guide(encoded, cache, trials)
+        guide_calls = trials.calls - first_calls
         fill_calls = _add_replacements(edits, fill, scores, trials.left) if fill else 0
-        searcher = Searcher(edits, trials, scores)
+        searcher = Searcher(trials, scores)
         found = searcher.run(self.top)
         incomplete, seen = searcher.first_incomplete_size(), searcher.flips()
         largest = max(map(len, trials.outcomes))
-        notes += [*encoded.warnings, *trials.warnings, *_own_warnings(found, trials, encoded.warnings)]
+        notes += [*encoded.warnings, *trials.warnings, *_new_warnings(found, trials, encoded.warnings)]
         search = Search(
             calls=trials.calls,
             max_calls=max_calls,
@@ -82,14 +86,13 @@ class Request:
         return Flips(
             model=classifier.name,
             task=classifier.task.name,
-            text=self.example.text,
-            text_pair=self.example.text_pair,
+            **keys_of(edits.texts),
             focus=edits.focus,
             label=goal.original.label,
             probability=goal.original.probability,
             labels=goal.original.labels,
             target=None if target is None else classifier.labels[target],
-            flips=tuple(_flip(choice, edits, trials, len(found[0]), search) for choice in found),
+            flips=tuple(_flip(choice, trials, len(found[0]), search) for choice in found),
             search=search,
             warnings=tuple(dict.fromkeys([*classifier.warnings, *notes])),
         )
@@ -97,9 +100,13 @@ class Request:
     def _checked_target(self, classifier: Classifier) -> int | None:
         """Refuses a model that cannot serve the request, and returns the target's position."""
         require_classifier(classifier)
-        require_a_decision(classifier)
         kind = classifier.task.model_kind
-        if self.example.focus is not None and classifier.task.name != "token-classification":
+        if classifier.head is not None and not classifier.head.decides:
+            raise InputError(
+                f"This {kind} gives a score and chooses no label, so there is nothing to flip. Use explain, "
+                "to see which words raise or lower the score."
+            )
+        if self.example.focus is not None and not classifier.traits.labels_a_word:
             raise InputError(f"To flip a {kind} takes no focus, which is for a token classifier. Drop it.")
         if self.target is None:
             return None
@@ -107,10 +114,9 @@ class Request:
             raise InputError(f"A {kind} has no labels to reach: any other answer is a flip. Drop the target.")
         return classifier.head.index(self.target)
 
-    def _budget(self, classifier: Classifier) -> tuple[int, list[str]]:
-        """Returns the most calls, and a warning if `load` allows fewer than were asked for."""
-        wanted, limit = int(self.max_calls or MAX_CALLS), classifier.task.options.max_calls
-        if wanted < (least := calls_for_a_text(classifier, self.example)):
+    def _budget(self, least: int, limit: int | None) -> tuple[int, list[str]]:
+        """Returns the most calls, and a warning if the `limit` of `load` is less than was asked for."""
+        if (wanted := int(self.max_calls or MAX_CALLS)) < least:
             raise InputError(f"This model needs {least} calls for the text itself. Raise max_calls.")
         if limit is None or wanted <= limit:
             return wanted, []
@@ -120,15 +126,14 @@ class Request:
 
 def _add_replacements(edits: Edits, fill: FillModel, scores: Floats, budget: int) -> int:
     """Adds suggestions for the strongest words, twice as many as can be tried. Returns how many words."""
-    texts = edits.example.text, edits.example.text_pair or ""
-    places = {i: (texts[s], start, end) for i in edits.editable for s, start, end in [edits.words[i]]}
+    places = {i: (edits.texts[s], start, end) for i in edits.editable for s, start, end in [edits.words[i]]}
     words = [i for i, (text, start, end) in places.items() if any(map(str.isalnum, text[start:end]))]
     strongest = sorted(words, key=lambda word: -abs(scores[word]))[: 2 * budget // SUGGESTIONS]
     edits.add({word: fill.suggestions(*places[word]) for word in strongest})
     return len(strongest)
 
 
-def _own_warnings(found: Sequence[Choice], trials: Trials, original: Sequence[str]) -> Iterator[str]:
+def _new_warnings(found: Sequence[Choice], trials: Trials, original: Sequence[str]) -> Iterator[str]:
     """Yields the flips' warnings, except those that the original text has too, perhaps with other numbers."""
     known = {regex.sub(r"[\d,]", "", message) for message in original}
     for number, choice in enumerate(found, 1):
@@ -137,11 +142,10 @@ def _own_warnings(found: Sequence[Choice], trials: Trials, original: Sequence[st
                 yield f"Flip {number}: {message}"
 
 
-def _flip(choice: Choice, edits: Edits, trials: Trials, fewest: int, search: Search) -> Flip:
-    (text, text_pair), outcome = edits.applied(choice), trials.outcomes[choice]
+def _flip(choice: Choice, trials: Trials, fewest: int, search: Search) -> Flip:
+    edits, outcome = trials.edits, trials.outcomes[choice]
     return Flip(
-        text=text,
-        text_pair=text_pair,
+        **keys_of(edits.applied(choice)),
         label=outcome.label,
         probability=outcome.probability,
         labels=outcome.labels,

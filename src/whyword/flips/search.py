@@ -1,11 +1,11 @@
 """Chooses which edits to try next, until a flip is proved to be the shortest or the calls run out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
 
-from whyword.flips.edits import Choice, Edits
+from whyword.flips.edits import Choice
 from whyword.flips.neighbours import Neighbours
 from whyword.flips.surrogate import Surrogate
 from whyword.flips.trials import Trials
@@ -23,11 +23,11 @@ class Searcher:
     Once it has a flip, it tries only smaller choices, and keeps the calls to check that each edit is needed.
     """
 
-    def __init__(self, edits: Edits, trials: Trials, scores: Floats) -> None:
+    def __init__(self, trials: Trials, scores: Floats) -> None:
         """`scores` has the guide's score for each word."""
-        self._edits, self._trials, self._scores = edits, trials, scores[edits.word_of]
+        self._edits, self._trials, self._scores = trials.edits, trials, scores[trials.edits.word_of]
         self._ranked: list[int] = np.argsort(-self._scores, kind="stable").tolist()
-        edits.put_first(self._ranked)
+        self._edits.put_first(self._ranked)
 
     def run(self, top: int) -> list[Choice]:
         """Searches, and returns up to `top` flips that need each of their edits, fewest edits first."""
@@ -54,14 +54,14 @@ class Searcher:
     def first_incomplete_size(self) -> int | None:
         """Returns the smallest size of which some choice is untried, or None if all have been tried."""
         sizes = range(1, len(self._edits.editable) + 1)
-        return next((size for size in sizes if any(self._untried(self._edits.of_size(size)))), None)
+        return next((size for size in sizes if any(self._trials.untried(self._edits.of_size(size)))), None)
 
     def _next_batch(self) -> list[Choice]:
         left, size, flips = self._trials.left, self.first_incomplete_size(), self.flips()
         bound = len(flips[0]) if flips else len(self._edits.editable) + 1  # only smaller choices are of use
         if size is None or size >= max(bound, 2):
             return []
-        rest = list(islice(self._untried(self._edits.of_size(size)), min(left + 1, _MOST_RANKED)))
+        rest = list(islice(self._trials.untried(self._edits.of_size(size)), min(left + 1, _MOST_RANKED)))
         completes = 2 * len(rest) <= left or (size + 1 >= bound and len(rest) <= left)
         if size == 1 and (completes or bound == 1):  # all flips of one edit are worth showing
             return rest if completes else []
@@ -78,7 +78,7 @@ class Searcher:
             return best(checks, 1)
         if completes:
             return best(rest, 2 * count)
-        neighbours = Neighbours(self._ranked, self._edits.word_of, surrogate, margins)
+        neighbours = Neighbours(self._ranked, self._edits.word_of, surrogate)
         # Until there is a flip, each batch also has a choice half as large again as any that has failed.
         failed = max(len(choice) for choice in margins if 3 * len(choice) < left or not choice)
         larger = [] if flips else self._usable([neighbours.strongest(failed * 3 // 2 + 1)], bound)
@@ -91,7 +91,7 @@ class Searcher:
         spare = min(left, max(4, left // 2)) - 1
         return [
             choice
-            for choice in self._untried(dict.fromkeys(choices))
+            for choice in self._trials.untried(dict.fromkeys(choices))
             if len(choice) < bound
             and self._edits.allows(choice)
             and (len(choice) <= spare or self._checks(choice, spare) is not None)
@@ -105,8 +105,5 @@ class Searcher:
         most = self._trials.left if most is None else most
         if len(flip) > most + len(self._trials.outcomes):
             return None
-        checks = list(islice(self._untried(flip - {edit} for edit in sorted(flip)), most + 1))
+        checks = list(islice(self._trials.untried(flip - {edit} for edit in sorted(flip)), most + 1))
         return checks if len(checks) <= most else None
-
-    def _untried(self, choices: Iterable[Choice]) -> Iterator[Choice]:
-        return (choice for choice in choices if choice not in self._trials.outcomes)

@@ -32,9 +32,8 @@ class Surrogate:
         """`scores` has the guide's score for each edit, and `margins` holds the empty choice too."""
         self._scores = scores / (np.abs(scores).max() or 1.0)
         tried = list(filter(None, margins))
-        tried = list(
-            dict.fromkeys(sorted(tried, key=margins.__getitem__)[:_REMEMBERED] + tried[-_REMEMBERED:])
-        )
+        self.best_first = sorted(tried, key=margins.__getitem__)
+        tried = list(dict.fromkeys(self.best_first[:_REMEMBERED] + tried[-_REMEMBERED:]))
         fall = 1 - np.array([margins[choice] for choice in tried]) / max(margins[frozenset()], 1e-9)
         progress = np.arcsinh(fall.clip(-1, _MOST_FALL) / _KNEE) / np.arcsinh(1 / _KNEE)
         self._tried = self._rows(tried)

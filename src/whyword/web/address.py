@@ -5,7 +5,6 @@ import socket
 from dataclasses import dataclass
 from http import HTTPStatus
 from ipaddress import ip_address
-from typing import Self
 from urllib.parse import urlsplit
 
 from whyword.errors import InputError
@@ -44,10 +43,6 @@ class Address:
     ip: str
     port: int
 
-    @classmethod
-    def of(cls, name: str, listener: socket.socket) -> Self:
-        return cls(name, *listener.getsockname()[:2])
-
     @property
     def is_loopback(self) -> bool:
         return ip_address(self.ip).is_loopback
@@ -57,7 +52,7 @@ class Address:
         name = "localhost" if ip_address(self.ip).is_unspecified else self.name
         return f"http://{f'[{name}]' if ':' in name else name}:{self.port}/"
 
-    def require_own(self, host: str, origin: str | None) -> None:
+    def require_same_site(self, host: str, origin: str | None) -> None:
         """Refuses a request that a page of another site made the user's browser send.
 
         Such a page either names itself as the `Origin`, or has pointed its own name at this machine, and
@@ -75,11 +70,9 @@ class Address:
             )
 
     def _answers_to(self, host: str) -> bool:
-        names = {"localhost", self.name.lower()} | (
-            set() if self.is_loopback else {socket.gethostname().lower()}
-        )
+        names = ["localhost", self.name] + ([] if self.is_loopback else [socket.gethostname()])
         try:
             name = urlsplit(f"//{host}").hostname or ""
-            return name in names or ip_address(name).is_loopback or not self.is_loopback
+            return name in map(str.lower, names) or ip_address(name).is_loopback or not self.is_loopback
         except ValueError:  # it is some other name
             return False

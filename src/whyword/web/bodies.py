@@ -21,7 +21,7 @@ class Body(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True)
 
 
-class Texts(Body):
+class Input(Body):
     text: _Text
     text_pair: _Text | None = None
 
@@ -29,12 +29,12 @@ class Texts(Body):
         return Example(**self.model_dump(include={"text", "text_pair", "answer", "focus"}))
 
 
-class Predict(Texts):
+class PredictBody(Input):
     answer: _Text | None = None
     focus: _Text | tuple[int, int] | None = None
 
 
-class Explain(Predict):
+class ExplainBody(PredictBody):
     method: _Name | None = None
     target: _Text | int | None = None
     against: _Text | int | None = None
@@ -43,7 +43,7 @@ class Explain(Predict):
     seed: Annotated[int, Field(ge=-_MOST_SEED, le=_MOST_SEED)] = 0
 
 
-class Flip(Texts):
+class FlipBody(Input):
     focus: _Text | tuple[int, int] | None = None
     top: Annotated[int, Field(ge=1, le=limits.MOST_LISTED)] = TOP
     target: _Text | int | None = None
@@ -59,7 +59,7 @@ class RowQuery(Body):
     limit: Annotated[int, Field(ge=0, le=limits.MOST_ROWS)] = 20
 
 
-class Word(Body):
+class WordBody(Body):
     """The slice `[start:end]` of a text: a word, or whatever unit the page shows."""
 
     text: _Text
@@ -73,7 +73,7 @@ class Word(Body):
             )
 
 
-class Save(Body):
+class SaveBody(Body):
     records: Annotated[list[dict[str, Any]], Field(min_length=1, max_length=2)]
 
 

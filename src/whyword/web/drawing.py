@@ -1,11 +1,13 @@
 """Draws the live page, and the parts of it that change, with the templates of the saved pages."""
 
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader
+from jinja2 import ChoiceLoader, PackageLoader, Template
 
-from whyword import defaults, methods
+from whyword import methods
+from whyword.model.classifier import Classifier
 from whyword.records.explanation import Explanation
 from whyword.records.files import json_line
 from whyword.records.flips import Flips
@@ -14,32 +16,21 @@ from whyword.render.explanation.view import Piece, view
 from whyword.render.flips import view as flips_view
 from whyword.render.formatting import script_json
 from whyword.render.method_notes import PATENT_NOTICE
+from whyword.text.segments import keys_of
 from whyword.web import limits
-from whyword.web.model import Model
-
-_CONTEXT = "The library opened in 1911. Its roof was replaced after a storm. It holds 40,000 books."
-_QUESTION = {"text": _CONTEXT, "text_pair": "How many books does the library hold?"}
-_FIRST_TEXTS = {
-    **dict.fromkeys(defaults.ANSWERING_TASKS, _QUESTION),
-    "token-classification": {"text": "The night train from Berlin reaches Vienna at seven."},
-    "sentence-similarity": {"text": "The film was never dull.", "text_pair": "It is an exciting movie."},
-}
 
 
-def live_page(model: Model, has_rows: bool) -> str:
-    description, task = model.description | {"rows": has_rows}, model.classifier.task
+def live_page(classifier: Classifier, description: dict[str, Any]) -> str:
     settings = {
         "model": description,
-        "first": _FIRST_TEXTS.get(task.name, {"text": "The plot is thin, but the acting is superb."}),
+        "traits": asdict(classifier.traits),
+        "first": keys_of(classifier.traits.demo),
         "mostCalls": limits.MOST_CALLS,
-        "isFunction": "tokens" not in model.classifier.offers,
-        "isScore": model.classifier.head is not None and model.classifier.head.kind == "regression",
+        "readsWholeTexts": "tokens" not in classifier.offers,
+        "isScore": classifier.head is not None and classifier.head.kind == "regression",
     }
-    return _fill(
-        "page/page.html",
-        model=description,
-        settings=script_json(settings),
-        answers=task.name in defaults.ANSWERING_TASKS,
+    return _template("page").render(
+        model=description, traits=classifier.traits, settings=script_json(settings)
     )
 
 
@@ -47,7 +38,7 @@ def explained(explanation: Explanation) -> dict[str, Any]:
     """Returns an explanation's HTML, its record as a line of a file, and the place of each drawn unit."""
     shown, method = view(explanation), methods.METHODS[explanation.method.partition(":")[0]]
     return {
-        "html": _fill("page/explanation.html", view=shown, method=method, patent_notice=PATENT_NOTICE),
+        "html": _template("explanation").render(view=shown, method=method, patent_notice=PATENT_NOTICE),
         "record": json_line(explanation),
         "places": [_place(piece, explanation) for piece in shown.pieces],
     }
@@ -56,7 +47,7 @@ def explained(explanation: Explanation) -> dict[str, Any]:
 def flipped(flips: Flips) -> dict[str, Any]:
     """Returns the HTML of a search for flips, which has a button for each, and its record."""
     can_go_on = flips_view.can_go_on(flips) and flips.search.max_calls < limits.MOST_CALLS
-    drawn = _fill("page/flips.html", view=flips_view, record=flips, can_go_on=can_go_on)
+    drawn = _template("flips").render(view=flips_view, record=flips, can_go_on=can_go_on)
     return {"html": drawn, "record": flips.to_dict()}
 
 
@@ -67,11 +58,7 @@ def _place(piece: Piece, explanation: Explanation) -> dict[str, int] | None:
     return {"segment": piece.segment, "start": min(u.start for u in units), "end": max(u.end for u in units)}
 
 
-def _fill(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
-
-
 @cache
-def _environment() -> Environment:
-    loaders = [PackageLoader("whyword", folder) for folder in ("web", "render")]
-    return html._environment().overlay(loader=ChoiceLoader(loaders))
+def _template(name: str) -> Template:
+    loader = ChoiceLoader([PackageLoader("whyword", folder) for folder in ("web", "render")])
+    return html._environment().overlay(loader=loader).get_template(f"page/{name}.html")

@@ -1,24 +1,62 @@
-"""The plumbing that the routes share: reading a request, waiting for the worker, and replying."""
+"""The plumbing that the routes share: admitting and reading a request, waiting for the worker, replying."""
 
 import asyncio
 import json
 import logging
 from concurrent.futures import Future
+from contextlib import suppress
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from whyword.errors import FUNCTION_FAILED, InputError, ModelError, first_line
+from whyword.errors import CallError, InputError, ModelError, first_line
 from whyword.web import limits
+from whyword.web.address import Address
 from whyword.web.bodies import B, parsed
 from whyword.web.limits import RefusalError
 
 T = TypeVar("T")
 
-_LOG = logging.getLogger("whyword")
+_MOST_SECONDS_TO_DISCARD = 5
+
+
+def guarded(app: ASGIApp, address: Address) -> ASGIApp:
+    """Turns other sites away, makes a JSON reply of every failure, and sees that it reaches the client.
+
+    A reply is sent at once, but ends only after what is left of the request's body is discarded. Otherwise a
+    client that is still sending a refused body gets a broken pipe, and never reads the reason.
+    """
+
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        request, is_read = Request(scope), False
+
+        async def receiving() -> Message:
+            nonlocal is_read
+            message = await receive()
+            is_read = not message.get("more_body")
+            return message
+
+        async def sending(message: Message) -> None:
+            if message["type"] == "http.response.body" and not message.get("more_body") and not is_read:
+                await send({**message, "more_body": True})
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_MOST_SECONDS_TO_DISCARD):
+                        while not is_read:
+                            await receiving()
+                message = {"type": "http.response.body"}
+            await send(message)
+
+        try:
+            address.require_same_site(request.headers.get("host", ""), request.headers.get("origin"))
+            await app(scope, receiving, sending)
+        except Exception as error:  # the server goes on
+            await error_reply(request, error)(scope, receiving, sending)
+
+    return guard
 
 
 async def body_of(request: Request, kind: type[B], most: int = limits.MOST_BYTES) -> B:
@@ -40,9 +78,8 @@ async def body_of(request: Request, kind: type[B], most: int = limits.MOST_BYTES
 async def result_of(job: Future[T], request: Request) -> T:
     """Waits for a job, after the request's body is read. If the client hangs up first, cancels the job."""
     result, hang_up = asyncio.wrap_future(job), asyncio.ensure_future(request.receive())
-    either: list[asyncio.Future[Any]] = [result, hang_up]
     try:
-        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([result, hang_up], return_when=asyncio.FIRST_COMPLETED)
         if not result.done():
             raise ClientDisconnect
         return result.result()
@@ -70,8 +107,8 @@ def error_reply(request: Request, error: Exception) -> Response:
         status = HTTPStatus.BAD_REQUEST  # nobody reads this reply
     elif not isinstance(error, InputError):
         message = f"whyword failed ({type(error).__name__}: {first_line(error):.200}). Try another request."
-        _LOG.error("%s", message)
-    elif not isinstance(error, ModelError) and not message.startswith(FUNCTION_FAILED):
+        logging.getLogger("whyword").error("%s", message)
+    elif not isinstance(error, ModelError | CallError):
         status = HTTPStatus.UNPROCESSABLE_ENTITY
     response = reply({"error": message}, status)
     response.headers.update(getattr(error, "headers", None) or {})

@@ -3,15 +3,14 @@
 from dataclasses import replace
 from typing import Any, get_args
 
-from whyword import defaults, methods
+from whyword import methods
 from whyword.attribution.compatibility import incompatibility
 from whyword.attribution.explainer import Explainer, optional_keys
 from whyword.attribution.settings import Settings
 from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.flips.fill import FillModel
-from whyword.flips.request import Request as FlipRequest
-from whyword.methods.base import Method
+from whyword.flips.request import FlipRequest
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded
@@ -20,43 +19,39 @@ from whyword.model.tokens import Long
 from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Explanation
 from whyword.records.flips import Flips
+from whyword.text.segments import Texts
 from whyword.text.units import UnitKind
 from whyword.web import bodies, limits
 
 
-class Model:
+class ServedModel:
     """Making one tries each method on the model. `description` is the reply of `/api/model`."""
 
     def __init__(
         self, classifier: Classifier, long: Long = None, fill_model: FillModel | None = None
     ) -> None:
         self.classifier, self.long, self.fill_model = classifier, long, fill_model
-        self._texts: object = None
-        head, task = classifier.head, classifier.task.name
-        decides = task in (defaults.TASK, "zero-shot-classification") and head is not None and head.decides
-        self.deciding_head = head if decides else None  # if it chooses among labels for a whole text
+        self._texts: Texts | None = None
         default = Explainer(classifier, Settings.of(None, None, "word", long, 0))
         self.description: dict[str, Any] = {
             "model": classifier.name,
-            "task": task,
+            "task": classifier.traits.name,
             "labels": list(classifier.labels),
             "methods": [n for n, cls in methods.METHODS.items() if not incompatibility(classifier, cls())],
             "default_method": default.spec.partition(":")[0],
-            "units": [
-                unit for unit in get_args(UnitKind) if unit != "token" or "tokens" in classifier.offers
-            ],
-            "flips": head is None or head.decides,
+            "units": [u for u in get_args(UnitKind) if u != "token" or "tokens" in classifier.offers],
+            "flips": classifier.head is None or classifier.head.decides,
             "fill_model": fill_model.name if fill_model else None,
             "warnings": default.warnings,
         }
 
-    def turn_to(self, texts: object) -> None:
+    def turn_to(self, texts: Texts | None) -> None:
         """Forgets the outputs for other texts. So memory stays flat, and an answer is generated only once."""
         if texts is None or texts != self._texts:
             self.classifier.forget()
         self._texts = texts
 
-    def predict(self, body: bodies.Predict) -> dict[str, Any]:
+    def predict(self, body: bodies.PredictBody) -> dict[str, Any]:
         """Returns those keys of an explanation's record that need no method, and a tagger's entities."""
         example, task = body.example(), self.classifier.task
 
@@ -71,7 +66,7 @@ class Model:
                 "warnings": list(encoded.warnings),
                 **optional_keys(self.classifier, encoded, logits),
             }
-            if task.name == "token-classification":
+            if task.traits.labels_a_word:
                 found = task.subjects(replace(example, focus=None), self.long)
                 reply["entities"] = [each.focus for each in found if each.focus]
             return reply
@@ -81,36 +76,34 @@ class Model:
             raise result
         return result
 
-    def explain(self, body: bodies.Explain) -> Explanation:
+    def explain(self, body: bodies.ExplainBody) -> Explanation:
         example = body.example()
         settings = Settings.of(
             body.method, body.target, body.unit, self.long, body.seed, body.against, body.interactions
         )
         explainer = Explainer(self.classifier, settings)
-        self._require_few_passes(methods.resolve(explainer.spec), example, body.unit)
+        probe = probe_for(self._encoded(example, body.unit), self.classifier.vocabulary())
+        method = methods.resolve(explainer.spec).with_defaults(probe)
+        players = int(probe.players(getattr(method, "players", "unit")).max(initial=0)) + 1
+        if (passes := method.expected_passes(players)) > limits.MOST_PASSES:
+            raise InputError(
+                f"The method needs about {passes:,.0f} passes for this text, and the server allows "
+                f"{limits.MOST_PASSES:,}. Use fewer samples, larger units, or the command line."
+            )
         (result,) = explainer.many([example])
         if isinstance(result, InputError):
             raise result
         return result
 
-    def flip(self, body: bodies.Flip) -> Flips:
+    def flip(self, body: bodies.FlipBody) -> Flips:
         request = FlipRequest(body.example(), body.target, body.max_calls, body.top, self.long)
         return request.run(self.classifier, self.fill_model)
 
-    def suggestions(self, word: bodies.Word) -> list[str]:
+    def suggestions(self, word: bodies.WordBody) -> list[str]:
         """Returns the fill model's replacements for a word, or none without a fill model."""
         return self.fill_model.suggestions(word.text, word.start, word.end) if self.fill_model else []
 
     def _encoded(self, example: Example, unit: UnitKind) -> Encoded:
-        self.turn_to((example.text, example.text_pair))
+        self.turn_to(example.texts)
         self.classifier.task.require_use_for(answer=example.answer, focus=example.focus)
         return self.classifier.task.encode(example, unit, self.long)
-
-    def _require_few_passes(self, method: Method, example: Example, unit: UnitKind) -> None:
-        probe = probe_for(self._encoded(example, unit), self.classifier.vocabulary())
-        players = int(probe.players(getattr(method, "players", "unit")).max(initial=0)) + 1
-        if (passes := method.with_defaults(probe).expected_passes(players)) > limits.MOST_PASSES:
-            raise InputError(
-                f"The method needs about {passes:,.0f} passes for this text, and the server allows "
-                f"{limits.MOST_PASSES:,}. Use fewer samples, larger units, or the command line."
-            )

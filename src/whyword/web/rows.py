@@ -1,7 +1,7 @@
 """The rows of `--data` with the model's predictions, which are made while the model is otherwise idle."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
@@ -12,67 +12,58 @@ from whyword.attribution.prediction import logits_of
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.data.tables.labels.columns import from_named_columns
-from whyword.errors import FUNCTION_FAILED, InputError
+from whyword.errors import CallError, InputError
 from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
 from whyword.model.head import Head
+from whyword.text.segments import texts_in
 from whyword.web.bodies import RowQuery
 from whyword.web.limits import RefusalError
-from whyword.web.model import Model
-from whyword.web.table import Reading, Table, labellings_of
+from whyword.web.model import ServedModel
+from whyword.web.table import ArrowTable, labellings_of
 
-_LOG = logging.getLogger("whyword")
 _CHARACTERS_IN_A_STEP = 2000  # an interrupted step is lost, and a larger batch is slower to interrupt
 _MOST_ROWS_IN_A_STEP = 64
 
 
-class Rows:
-    """The worker calls `advance`, and any thread may call `page`."""
+class ServedRows:
+    """The worker calls `advance`, and any thread may call `page`.
 
-    def __init__(self, reading: Reading, model: Model, labels: Mapping[str, str]) -> None:
-        self._reading, self._model, self._given_labels = reading, model, labels
-        self._rows: _PredictedRows | None = None
+    Only a model that chooses among labels for a whole text predicts the rows.
+    """
+
+    def __init__(
+        self, received: Callable[[], ArrowTable | None], model: ServedModel, labels: Mapping[str, str]
+    ) -> None:
+        self._received, self._model, self._given_labels, self._is_read = received, model, labels, False
+        head = model.classifier.head
+        self._head = head if model.classifier.traits.labels_the_text and head and head.decides else None
 
     def advance(self) -> bool:
         """Does one step, and returns whether there was one. Raises InputError if the table is unreadable."""
-        if self._rows is not None:
-            return self._rows.predict_more()
-        if (table := self._reading.result()) is not None:
-            self._rows = _PredictedRows(table, self._model, self._given_labels)
-        return table is not None
+        if self._is_read:
+            return self._predict_more()
+        if (table := self._received()) is not None:
+            self._begin(table)
+        return self._is_read
 
-    def page(self, query: RowQuery) -> dict[str, Any]:
-        if self._rows is None:
-            raise RefusalError(
-                HTTPStatus.SERVICE_UNAVAILABLE, "The table is still being read. Try again shortly."
-            )
-        return self._rows.page(query)
-
-
-class _PredictedRows:
-    """Only a model that chooses among labels for a whole text predicts the rows."""
-
-    def __init__(self, table: Table, model: Model, given_labels: Mapping[str, str]) -> None:
-        self._model, self._head = model, model.deciding_head
-        self._table = table = _with_label_columns(table, self._head)
-        tally = Tally(notes=list(table.notes))
-        self._truths, self._are_comparable = _true_labels(table, self._head, given_labels, tally)
+    def _begin(self, table: ArrowTable) -> None:
+        self._table, tally = _with_label_columns(table, self._head), Tally(notes=list(table.notes))
+        self._truths, self._are_comparable = _true_labels(self._table, self._head, self._given_labels, tally)
         self._notes = tally.warnings()
         for note in self._notes:
-            _LOG.warning("%s", note)
+            logging.getLogger("whyword").warning("%s", note)
         self._done, self._wanted = 0, len(table) if self._head else 0
-        self._probabilities = np.zeros((self._wanted, len(self._head.labels) if self._head else 0))
+        self._probabilities = np.zeros((self._wanted, len(self._model.classifier.labels)))
         self._chosen = np.zeros(self._probabilities.shape, dtype=bool)
         self._is_compared, self._is_wrong = np.zeros((2, len(table)), dtype=bool)
         self._failures: dict[int, str] = {}
+        self._is_read = True
 
-    def predict_more(self) -> bool:
-        examples: list[Example] = []
-        characters = 0
+    def _predict_more(self) -> bool:
+        examples, characters = list[Example](), 0
         for position in range(self._done, min(self._done + _MOST_ROWS_IN_A_STEP, self._wanted)):
-            row = self._table.row(position)
-            examples.append(Example(row["text"], text_pair=row["text_pair"]))
-            characters += len(row["text"]) + len(row["text_pair"] or "")
-            if characters >= _CHARACTERS_IN_A_STEP:
+            examples.append(Example.of(texts := texts_in(self._table.row(position))))
+            if (characters := characters + sum(map(len, texts))) >= _CHARACTERS_IN_A_STEP:
                 break
         if not examples:
             return False
@@ -90,12 +81,16 @@ class _PredictedRows:
                 self._is_compared[position] = True
                 self._is_wrong[position] = set(truth) != {result.head.labels[index] for index in chosen}
         self._done += len(results)
-        if len(results) > 1 and all(FUNCTION_FAILED in str(each) for each in results):
+        if len(results) > 1 and all(isinstance(each, CallError) for each in results):
             self._wanted = self._done
             self._notes.append(f"No further rows are predicted. {results[0]}")
         return True
 
     def page(self, query: RowQuery) -> dict[str, Any]:
+        if not self._is_read:
+            raise RefusalError(
+                HTTPStatus.SERVICE_UNAVAILABLE, "The table is still being read. Try again shortly."
+            )
         done, is_finished = self._done, self._done == self._wanted
         is_wrong = self._is_wrong & (np.arange(len(self._table)) < done)
         found = self._table.matching(query.search)
@@ -117,11 +112,8 @@ class _PredictedRows:
 
     def _row(self, position: int, is_done: bool) -> dict[str, Any]:
         row = self._table.row(position) | {"labels": self._truth(position)}
-        row |= {
-            "probabilities": None,
-            "predictions": None,
-            "wrong": None,
-            "error": self._failures.get(position),
+        row |= dict.fromkeys(["probabilities", "predictions", "wrong"]) | {
+            "error": self._failures.get(position)
         }
         if self._head and is_done and row["error"] is None:
             labels = self._head.labels
@@ -131,13 +123,12 @@ class _PredictedRows:
         return row
 
 
-def _with_label_columns(table: Table, head: Head | None) -> Table:
+def _with_label_columns(table: ArrowTable, head: Head | None) -> ArrowTable:
     """Takes the true labels from the columns that are named as the model's labels, if there are such."""
 
     def example(position: int) -> Example:
-        return replace(
-            table.labellings[int(table.labelling_of_row[position])], columns=table.row(position)["columns"]
-        )
+        labelling = table.labellings[int(table.labelling_of_row[position])]
+        return replace(labelling, columns=table.row(position)["columns"])
 
     if not (head and len(table)) or from_named_columns(example(0), head.labels) is None:
         return table
@@ -146,7 +137,7 @@ def _with_label_columns(table: Table, head: Head | None) -> Table:
 
 
 def _true_labels(
-    table: Table, head: Head | None, given: Mapping[str, str], tally: Tally
+    table: ArrowTable, head: Head | None, given: Mapping[str, str], tally: Tally
 ) -> tuple[list[list[str]], bool]:
     """Returns the labels of each of the table's labellings, and whether these are the model's own."""
     examples = restore_spellings(table.labellings, head, given, tally)

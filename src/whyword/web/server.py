@@ -1,31 +1,53 @@
-"""Runs the HTTP server beside the worker."""
+"""The HTTP server. Its routes under /api/ are a promise to programs, and those under /page/ may change."""
 
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
+from typing import Any
 
 import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
 
+from whyword.records.explanation import Explanation
+from whyword.render.explanation.page import page as saved_page
+from whyword.text.deletion import edited
+from whyword.text.units import trimmed
+from whyword.web import bodies, drawing, limits
 from whyword.web.address import Address
-from whyword.web.model import Model
-from whyword.web.routes import application
-from whyword.web.rows import Rows
+from whyword.web.exchange import body_of, error_reply, guarded, reply, result_of
+from whyword.web.limits import RefusalError
+from whyword.web.model import ServedModel
+from whyword.web.rows import ServedRows
 from whyword.web.worker import Worker
+
+_PAGE_HEADERS = {"Content-Security-Policy": "frame-ancestors 'none'", "Cache-Control": "no-store"}
 
 
 @contextmanager
-def serving(model: Model, rows: Rows | None, listener: socket.socket, address: Address) -> Iterator[Worker]:
+def serving(
+    model: ServedModel, rows: ServedRows | None, listener: socket.socket, address: Address
+) -> Iterator[Worker]:
     """Answers HTTP in another thread, and gives the worker, which the caller must run.
 
     So the model can stay in the thread that loaded it, where Ctrl-C stops it at once.
     """
     worker = Worker(model.classifier)
-    app = application(model, worker, rows, address)
+    app = Starlette(
+        routes=_routes(model, rows, worker),
+        middleware=[Middleware(guarded, address)],
+        exception_handlers={HTTPException: error_reply},
+    )
     config = uvicorn.Config(
         app,
         headers=[("X-Content-Type-Options", "nosniff")],
-        interface="asgi3",
         lifespan="off",
         ws="none",
         log_config=None,
@@ -41,3 +63,52 @@ def serving(model: Model, rows: Rows | None, listener: socket.socket, address: A
         worker.stop()
         server.should_exit = True
         thread.join(timeout=2)  # a client that never finishes its request must not keep the command alive
+
+
+def _routes(model: ServedModel, rows: ServedRows | None, worker: Worker) -> list[Route]:
+    description = model.description | {"rows": rows is not None}
+    page = drawing.live_page(model.classifier, description)
+
+    def job(
+        path: str, kind: type[bodies.B], work: Callable[[bodies.B], Any], is_quick: bool = False
+    ) -> Route:
+        """Returns a route that has the worker answer a body of this kind."""
+
+        async def endpoint(request: Request) -> Response:
+            body = await body_of(request, kind)
+            return reply(await result_of(worker.submit(lambda: work(body), is_quick), request))
+
+        return Route(path, endpoint, methods=["POST"])
+
+    def listing(request: Request) -> Response:
+        if rows is None:
+            raise RefusalError(HTTPStatus.NOT_FOUND, "The server has no table. Start it with --data FILE.")
+        return reply(rows.page(bodies.parsed(bodies.RowQuery, dict(request.query_params))))
+
+    return [
+        Route("/", lambda _: HTMLResponse(page, headers=_PAGE_HEADERS)),
+        Route("/api/model", lambda _: reply(description)),
+        Route("/api/rows", listing),
+        job("/api/predict", bodies.PredictBody, model.predict, is_quick=True),
+        job("/api/explain", bodies.ExplainBody, lambda body: model.explain(body).to_dict()),
+        job("/api/flip", bodies.FlipBody, lambda body: model.flip(body).to_dict()),
+        job("/page/explain", bodies.ExplainBody, lambda body: drawing.explained(model.explain(body))),
+        job("/page/flip", bodies.FlipBody, lambda body: drawing.flipped(model.flip(body))),
+        job("/page/suggest", bodies.WordBody, model.suggestions, is_quick=True),
+        Route("/page/drop", _drop, methods=["POST"]),
+        Route("/page/save", _save, methods=["POST"]),
+    ]
+
+
+async def _drop(request: Request) -> Response:
+    """Deletes a part of a text, and mends the spaces around it as a flip does."""
+    word = await body_of(request, bodies.WordBody)
+    text, dropped = word.text, (word.start, word.end)
+    others = [edges for edges in [(0, word.start), (word.end, len(text))] if text[slice(*edges)].strip()]
+    places = sorted([dropped, *(trimmed(text, *edges) for edges in others)])
+    return reply({"text": edited(text, places, {places.index(dropped): ""})})
+
+
+async def _save(request: Request) -> Response:
+    body = await body_of(request, bodies.SaveBody, limits.MOST_BYTES_TO_SAVE)
+    return reply({"html": await run_in_threadpool(saved_page, map(Explanation.from_dict, body.records))})

@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -26,12 +26,13 @@ from whyword.data import sources
 from whyword.data.example import Dataset, Example
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
+from whyword.text.segments import keys_of
 
 _GAP = r"[^\pL\pM\pN]"  # a character between words
 
 
 @dataclass(frozen=True)
-class Table:
+class ArrowTable:
     """Rows that have the same true labels share one of the `labellings`, which is an example with them."""
 
     name: str
@@ -45,8 +46,7 @@ class Table:
         return len(self.records)
 
     def row(self, position: int) -> dict[str, Any]:
-        record: dict[str, Any] = json.loads(self.records[position].as_py())
-        return record
+        return dict(json.loads(self.records[position].as_py()))
 
     def matching(self, search: str) -> NDArray[np.int64]:
         """Returns the rows that hold the phrase in any letter case, first those with it as whole words."""
@@ -60,30 +60,9 @@ class Table:
         return rows[np.argsort(-whole, kind="stable")]
 
 
-class Reading:
-    """A table that another process is reading."""
-
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._table: Table | None = None
-
-    def result(self) -> Table | None:
-        """Returns the table, or None if it is not read yet. Raises InputError if it cannot be."""
-        if self._table is None and self._connection.poll():
-            try:
-                received = self._connection.recv()
-            except (EOFError, OSError) as error:
-                raise InputError(
-                    "Reading the data stopped early, perhaps for lack of memory. Use a smaller file."
-                ) from error
-            if isinstance(received, str):
-                raise InputError(received)
-            self._table = received
-        return self._table
-
-
 @contextmanager
-def reading(source: str, split: str | None, layout: Layout) -> Iterator[Reading]:
+def reading(source: str, split: str | None, layout: Layout) -> Iterator[Callable[[], ArrowTable | None]]:
+    """Gives a function that returns the table, or None until it is read, or else raises InputError."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe(duplex=False)
     process = context.Process(target=_send_table, args=(theirs, source, split, layout), daemon=True)
@@ -91,32 +70,39 @@ def reading(source: str, split: str | None, layout: Layout) -> Iterator[Reading]
         # The new process inherits this, and so stays quiet at Ctrl-C. This one ends it.
         stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
         process.start()
+    result: ArrowTable | str | None = None
+
+    def received() -> ArrowTable | None:
+        nonlocal result
+        try:
+            result = ours.recv() if result is None and ours.poll() else result
+        except (EOFError, OSError):
+            result = "Reading the data stopped early, perhaps for lack of memory. Use a smaller file."
+        if isinstance(result, str):
+            raise InputError(result)
+        return result
+
     try:
-        yield Reading(ours)
+        yield received
     finally:
         process.terminate()
         process.join()
         ours.close()
 
 
-def table_of(dataset: Dataset) -> Table:
+def table_of(dataset: Dataset) -> ArrowTable:
     tally = Tally(notes=list(dataset.notes))
     for failure in dataset.failures:
         tally.warn("Skipped", failure)
     records, searched = [], []
     for position, each in enumerate(dataset.examples):
         id_ = str(position) if each.id is None else each.id
-        record = {"id": id_, "text": each.text, "text_pair": each.text_pair, "answer": each.answer}
+        record = {"id": id_, **keys_of(each.texts), "answer": each.answer}
         records.append(json.dumps(record | {"focus": each.focus, "columns": each.columns}))
-        parts = each.text, each.text_pair, each.answer, id_, *each.columns.values()
+        parts = *each.texts, each.answer, id_, *each.columns.values()
         searched.append("\n".join(_folded(str(part)) for part in parts if part is not None))
-    return Table(
-        dataset.name,
-        pa.array(records, pa.large_string()),
-        pa.array(searched, pa.large_string()),
-        *labellings_of(dataset.examples),
-        tally.warnings(),
-    )
+    as_json, folded = (pa.array(column, pa.large_string()) for column in (records, searched))
+    return ArrowTable(dataset.name, as_json, folded, *labellings_of(dataset.examples), tally.warnings())
 
 
 def labellings_of(examples: Sequence[Example]) -> tuple[list[Example], NDArray[np.int64]]:
@@ -131,7 +117,7 @@ def _send_table(connection: Connection, source: str, split: str | None, layout: 
     if sys.platform != "win32":
         os.nice(10)  # the model comes first
     try:
-        result: Table | str = table_of(sources.read_texts(source, split, layout))
+        result: ArrowTable | str = table_of(sources.read_texts(source, split, layout))
     except InputError as error:
         result = str(error)
     with suppress(BrokenPipeError):  # the server was killed meanwhile

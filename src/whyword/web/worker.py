@@ -4,10 +4,9 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from dataclasses import dataclass, field
 from http import HTTPStatus
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from whyword.model.classifier import Classifier
 from whyword.web import limits
@@ -24,11 +23,10 @@ class Interrupted(BaseException):
     """The work is no longer wanted. It is no `Exception`, or the engine would take it for a failed batch."""
 
 
-@dataclass(eq=False)
-class _Job:
+class _Queued(NamedTuple):
+    future: Future[Any]
     work: Callable[[], Any]
     turn: float
-    future: Future[Any] = field(default_factory=Future)
 
 
 class Worker:
@@ -36,13 +34,13 @@ class Worker:
 
     def __init__(self, classifier: Classifier) -> None:
         self._classifier = classifier
-        self._waiting: list[_Job] = []
+        self._waiting: list[_Queued] = []
         self._changed = threading.Condition()
         self._is_stopped = False
 
     def submit(self, work: Callable[[], T], is_quick: bool = False) -> Future[T]:
         """Queues a job. Raises RefusalError if the queue is full."""
-        job = _Job(work, monotonic() - _HEAD_START * is_quick)
+        job = _Queued(Future(), work, monotonic() - _HEAD_START * is_quick)
         with self._changed:
             self._waiting = [each for each in self._waiting if not each.future.cancelled()]
             if self._is_stopped:
@@ -81,7 +79,7 @@ class Worker:
         for job in waiting:
             _fail(job, _stopping())
 
-    def _next(self, seconds: float) -> _Job | None:
+    def _next(self, seconds: float) -> _Queued | None:
         with self._changed:
             if not self._changed.wait_for(lambda: self._waiting, seconds):
                 return None
@@ -92,7 +90,7 @@ class Worker:
         if self._waiting or self._is_stopped:
             raise Interrupted
 
-    def _finish(self, job: _Job) -> None:
+    def _finish(self, job: _Queued) -> None:
         deadline = monotonic() + limits.MOST_SECONDS
 
         def check() -> None:
@@ -116,7 +114,7 @@ class Worker:
                 job.future.set_result(result)
 
 
-def _fail(job: _Job, error: Exception) -> None:
+def _fail(job: _Queued, error: Exception) -> None:
     with suppress(InvalidStateError):  # it was cancelled
         job.future.set_exception(error)
 

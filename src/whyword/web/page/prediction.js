@@ -4,13 +4,10 @@ const MOST_BARS = 5;
 const signed = (number) => `${number < 0 ? "\u2212" : "+"}${Math.abs(number).toFixed(4)}`;
 const ranked = ({ probabilities }) => Object.keys(probabilities).sort((a, b) => probabilities[b] - probabilities[a]);
 
-// A model that finds no answer has none in its reply, but it still has the log-probability of that.
-const answers = (prediction) => "answer" in prediction || model.task === "question-answering";
-
 // Says a prediction in a few words.
 function summary(prediction) {
   const [label] = ranked(prediction);
-  if (answers(prediction)) return `"${label}", log-probability ${prediction.score.toFixed(3)}`;
+  if (traits.answers) return `"${label}", log-probability ${prediction.score.toFixed(3)}`;
   return `${label} ${prediction.probabilities[label].toFixed(4)}`;
 }
 
@@ -34,7 +31,7 @@ function bars(prediction, before) {
   const wanted = [byId("target").value, byId("against").value, before && ranked(before)[0]];
   const order = ranked(prediction);
   const labels = order.length <= MOST_BARS ? model.labels : order.filter((l, rank) => rank < MOST_BARS || wanted.includes(l));
-  const name = (l) => (model.task === "sentence-similarity" ? `${prediction.similarity ?? "cosine"} similarity` : l);
+  const name = (l) => (traits.compares ? `${prediction.similarity ?? "cosine"} similarity` : l);
   const drawn = labels.map((l) => bar(name(l), prediction.probabilities[l], before?.probabilities[l], l === order[0]));
   const rest = order.length - labels.length;
   return [element("div", "bars", ...drawn), rest ? element("p", "small", `and ${counted(rest, "less likely label")}`) : ""];
@@ -42,7 +39,7 @@ function bars(prediction, before) {
 
 function answerParts(prediction, before, version) {
   const { answer = ranked(prediction)[0], focus, score } = prediction;
-  const hasPhrase = focus && model.task === "text-generation";
+  const hasPhrase = focus && traits.writes;
   const parts = hasPhrase ? [slice(answer, 0, focus[0]).trimStart(), slice(answer, ...focus), slice(answer, focus[1])] : [answer.trim()];
   const isComparable = before && ranked(before)[0] === ranked(prediction)[0];
   const caption = `${hasPhrase ? "The marked phrase has log" : "Log"}-probability ${score.toFixed(3)}, probability ${Math.exp(score).toPrecision(3)}`;
@@ -69,9 +66,9 @@ function entityButtons({ entities, focus }, { text }) {
 
 function drawPrediction({ prediction, version }) {
   const before = pinned?.prediction;
-  const parts = answers(prediction) ? answerParts(prediction, before, version) : bars(prediction, before);
+  const parts = traits.answers ? answerParts(prediction, before, version) : bars(prediction, before);
   if (tags) parts.unshift(...entityButtons(prediction, version));
-  if ("score" in prediction && !answers(prediction)) parts.push(element("p", "small", `Raw score ${prediction.score.toFixed(4)}`));
+  if ("score" in prediction && !traits.answers) parts.push(element("p", "small", `Raw score ${prediction.score.toFixed(4)}`));
   byId("prediction").replaceChildren(...parts);
 }
 

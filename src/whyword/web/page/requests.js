@@ -1,6 +1,6 @@
 // Talks to the server, and says so when it has stopped. The page's scripts share one scope, in page.html's order.
 const byId = (id) => document.getElementById(id);
-const { model, first, isFunction, isScore, mostCalls } = JSON.parse(byId("settings").textContent);
+const { model, traits, first, readsWholeTexts, isScore, mostCalls } = JSON.parse(byId("settings").textContent);
 const RETRY = 1500; // milliseconds between two looks for a stopped server
 const afterRestart = []; // functions to call once it is back
 

@@ -1,7 +1,7 @@
 // Keeps the prediction and the explanation in step with the editor. Each change aborts the requests of the last
 // one, so a stale reply is never drawn, and the model is free for the new text.
 const PAIRS = 5;
-const FUNCTION_PAUSE = 300; // milliseconds without a key; a function's calls cannot be stopped, and may cost money
+const TYPING_PAUSE = 300; // milliseconds without a key; a call with whole texts cannot be stopped, and may cost money
 const nextRefresh = superseding();
 const OPTIONS = ["target", "against", "method", "unit"];
 // The results for the current version: `prediction` and then `explained`, as they arrive.
@@ -14,8 +14,8 @@ function options() {
 // Returns what the user must still type before the model can run, if anything.
 function missing({ text, text_pair }) {
   if (!text?.trim()) return "Type a text to see what the model makes of it.";
-  if (text_pair?.trim()) return "";
-  return { "question-answering": "Type a question.", "sentence-similarity": "Type a second text to compare." }[model.task] ?? "";
+  if (text_pair?.trim() || traits.least_segments < 2) return "";
+  return `Type a ${traits.segment_names[1]}${traits.compares ? " to compare" : ""}.`;
 }
 
 function setBusy(id, isBusy) {
@@ -59,7 +59,7 @@ async function refresh(isTyped = false) {
     drawPrediction(shown);
     report("problem");
     setBusy("prediction", false);
-    if (isFunction && isTyped) await pause(FUNCTION_PAUSE);
+    if (readsWholeTexts && isTyped) await pause(TYPING_PAUSE);
     const body = { ...fields, ...options() };
     drawExplanation(await ask("page/explain", body, signal));
     if (!byId("pairs").checked) return;

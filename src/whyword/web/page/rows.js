@@ -10,8 +10,8 @@ const sameTexts = (row, version) => row.text === version.text && (row.text_pair 
 
 // Keeps a row's answer and focus only if the editor has a field for them.
 function versionOf(row) {
-  const own = (field) => (byId(field).parentElement.hidden ? null : row[field]);
-  return { text: row.text, text_pair: row.text_pair, answer: own("answer"), focus: own("focus"), row };
+  const ifShown = (field) => (byId(field).parentElement.hidden ? null : row[field]);
+  return { text: row.text, text_pair: row.text_pair, answer: ifShown("answer"), focus: ifShown("focus"), row };
 }
 
 // Returns the start of a text, or the passage around the searched phrase, which is marked.

@@ -2,7 +2,7 @@
 const FIELDS = ["text", "text_pair", "answer", "focus"];
 const ONE_STEP = 1000; // milliseconds; keys that follow each other more closely are undone together
 const MOST_VERSIONS = 200;
-const tags = model.task === "token-classification";
+const tags = traits.labels_a_word;
 const versions = [];
 let position = -1;
 let lastKey = -Infinity;
@@ -32,7 +32,7 @@ function changed(fields) {
   const before = current();
   const version = { ...before, ...fields };
   if (Array.isArray(before.focus) && !("focus" in fields)) {
-    const within = model.task === "text-generation" ? "answer" : "text";
+    const within = traits.writes ? "answer" : "text";
     version.focus = movedSpan(before.focus, [...(before[within] ?? "")], [...(version[within] ?? "")]);
   }
   return version;
@@ -51,7 +51,7 @@ function movedSpan([start, end], before, after) {
 
 function showVersion(isTyped) {
   const version = current();
-  const within = model.task === "text-generation" ? version.answer : version.text;
+  const within = traits.writes ? version.answer : version.text;
   const focus = Array.isArray(version.focus) ? (within ? slice(within, ...version.focus) : version.focus.join(":")) : version.focus;
   for (const field of FIELDS) {
     const value = (field === "focus" ? focus : version[field]) ?? "";
