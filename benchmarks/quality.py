@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
-import quality_plot
 import torch
 
 import whyword
@@ -111,8 +110,8 @@ def score(suite: Suite, model: str, methods: list[str], examples: list[Any], fol
     return {method: json.loads(path.read_bytes()) for method, path in paths.items()}
 
 
-def report(parts: list[dict[str, Any]], titles: list[str]) -> dict[str, Any]:
-    """Prints each method's means and its paired differences from the first method, and returns the means."""
+def report(parts: list[dict[str, Any]], titles: list[str]) -> None:
+    """Prints each method's means and its paired differences from the first method."""
     rows = {method: np.array([row for part in parts for row in part[method]]) for method in parts[0]}
     first, *others = rows
 
@@ -120,16 +119,13 @@ def report(parts: list[dict[str, Any]], titles: list[str]) -> dict[str, Any]:
         return np.vstack([columns.mean(axis=0), intervals(columns, np.arange(len(columns)), 0)]).T
 
     print(f"{len(rows[first])} texts. Columns: mean passes; with 95% intervals, {'; '.join(titles)}")
-    summary = {}
     for method, values in rows.items():
         passes, means = values[:, 0].mean(), estimate(values[:, 1:])
-        summary[method] = {"passes": passes, **dict(zip(titles, means.tolist(), strict=True))}
         print(f"  {method:30}{passes:4.0f}", *("{:.3f} [{:.3f}, {:.3f}]".format(*m) for m in means))
     print(f"{first} minus each other method:")
     for method in others:
         differences = estimate((rows[first] - rows[method])[:, 1:])
         print(f"  {method:30}", *("{:+.3f} [{:+.3f}, {:+.3f}]".format(*d) for d in differences), flush=True)
-    return summary
 
 
 def main() -> None:
@@ -143,7 +139,7 @@ def main() -> None:
     parser.add_argument("--texts", type=int, help="how many texts to draw")
     parser.add_argument("--workers", type=int, default=2, help="the number of single-threaded processes")
     arguments = parser.parse_args()
-    suite, summaries = SUITES[arguments.suite], {}
+    suite = SUITES[arguments.suite]
     examples = sources.read(f"{suite.kind}:{arguments.data}", split=arguments.split).examples
     drawn = random.Random(0).sample(examples, len(examples))[: arguments.texts or suite.texts]
     parts = [drawn[start : start + suite.part] for start in range(0, len(drawn), suite.part)]
@@ -154,9 +150,7 @@ def main() -> None:
             work = partial(score, suite, model, list(arguments.method or suite.methods))
             results = list(pool.map(work, parts, [folder / f"{n}-{len(p)}" for n, p in enumerate(parts)]))
             print(f"\n## {title}, {arguments.split}")
-            summaries[title] = report(results, list(suite.metrics.values()))
-    if arguments.suite == "sentences":
-        quality_plot.draw(summaries, list(suite.metrics.values())[:3], arguments.out / "quality.png")
+            report(results, list(suite.metrics.values()))
 
 
 if __name__ == "__main__":
