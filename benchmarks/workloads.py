@@ -63,9 +63,9 @@ def sst_texts(sst: str) -> list[str]:
     return random.Random(0).sample(texts, len(texts))
 
 
-def sst_sentences(sst: str, split: str) -> list[whyword.Example]:
-    """Returns a split's whole sentences with their labels. The train split also holds phrases."""
-    examples = sources.read(f"sst:{sst}", split=split).examples
+def sst_sentences(sst: str | None, split: str) -> list[whyword.Example]:
+    """Returns a split's whole sentences, without train's phrases. With no path, SST is downloaded."""
+    examples = sources.read(f"sst:{sst}" if sst else "sst", split=split).examples
     return [whyword.Example(e.text, id=e.id, labels=e.labels) for e in examples if "phrase" not in str(e.id)]
 
 
