@@ -32,7 +32,7 @@ def test_rows_keep_their_ids_and_order_and_a_bad_one_is_a_record(run, tiny, tabl
     assert [record["id"] for record in found] == [
         i for i, text in reviews(6) for _ in range(2 if text else 1)
     ]
-    assert set(found.pop(4)) == {"format", "id", "error"}
+    assert set(found.pop(4)) == {"format", "id", "kind", "error"}
     for record in found:
         alone = whyword.explain(tiny, record["text"], method=record["method"])
         zoo.assert_close([unit["score"] for unit in record["units"]], zoo.scores(alone), 1e-4)

@@ -1,11 +1,9 @@
 """What every command shares: repeated flags, standard output, and locks on Windows."""
 
 import errno
-import io
 import os
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import typer.main
@@ -13,7 +11,6 @@ import zoo
 
 from whyword import InputError
 from whyword.cli import app
-from whyword.runs import locks
 
 EXPLAIN = "explain", "--model", zoo.TINY_BERT, "--method", "gradient"
 RELEASE = zoo.FIXTURES / "release-0.1.0"
@@ -99,21 +96,3 @@ def test_a_full_disk_under_another_library_is_one_line(run, monkeypatch):
 def test_redirected_output_is_utf_8_whatever_the_systems_code_page(run, tmp_path):
     printing_to((tmp_path / "out.txt").open("w", encoding="cp1252"), run, [*EXPLAIN, "Řeka café 好"])
     assert "Řeka café 好" in (tmp_path / "out.txt").read_text("utf-8")
-
-
-def test_on_windows_the_locked_byte_is_none_that_a_reader_needs(tmp_path, monkeypatch):
-    held = []
-
-    def locking(descriptor, mode, length):
-        if (start := os.lseek(descriptor, 0, os.SEEK_CUR)) in held:
-            raise PermissionError
-        held.append(start)
-
-    monkeypatch.setitem(sys.modules, "msvcrt", SimpleNamespace(locking=locking, LK_NBLCK=2))
-    monkeypatch.setattr(locks, "sys", SimpleNamespace(platform="win32"))
-    (path := tmp_path / "page.html").write_text("<html>")
-    with io.FileIO(path, "a+") as first, io.FileIO(path, "a+") as second:
-        locks.lock(first, path)
-        with pytest.raises(InputError, match="Another run"):
-            locks.lock(second, path)
-        assert (held, first.tell(), path.stat().st_size) == ([2**40], 6, 6)

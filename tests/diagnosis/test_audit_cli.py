@@ -77,7 +77,7 @@ def test_fail_under_is_a_gate(run):
         ("--fail-under 90", "from 0 to 1"),
         ("--fail-under nan", "from 0 to 1"),
         ("--output a.png", ".html"),
-        ("--output reviews.csv --overwrite", "is the data"),
+        ("--output reviews.csv --overwrite", "output is the input"),
         ("--slice-column shop", "source"),
         ("--train-data absent.csv", "In the training data"),
         ("--workers 1 --scheduler here", "one of them"),
@@ -124,4 +124,4 @@ def test_a_function_that_keeps_failing_stops_the_audit_and_loses_nothing(run, mo
         status, _, err = run(*AUDIT, *TO_FILE)
     assert (status, "ZeroDivisionError" in err, "resumes there" in err) == (2, True, True)
     status, out, err = run(*AUDIT, *TO_FILE)
-    assert (status, out, "results for 150 texts" in err) == (0, unbroken, True)
+    assert (status, out, "Resuming: 150 of 150 texts" in err) == (0, unbroken, True)

@@ -301,14 +301,14 @@ def test_random_is_at_the_analytic_chance_level_on_sst(tiny, data):
     lengths = np.array([len(example.words) for example in examples])
     chance = [np.mean(np.minimum(k, lengths) ** 2 / (k * lengths)) for k in (1, 3, 5)]
     assert chance == pytest.approx([0.069, 0.205, 0.333], abs=0.002)
-    comparison = whyword.compare(tiny, examples, methods=[], protocol="thesis")
+    comparison = whyword.compare(tiny, examples, methods=[], protocol="thesis", limit=600)
     for row, expected in zip(comparison.rows, chance, strict=True):
         assert abs(row["mean"] - expected) < row["high"] - row["low"]
 
 
 def test_a_stored_comparison_opens_whole():
     record = json.loads((zoo.FIXTURES / "format-1" / "comparison.json").read_text())
-    assert Comparison.from_dict(record | {"mine": 1}).to_dict() == record | {"mine": 1}
+    assert Comparison.from_dict(record | {"mine": 1}).to_dict() == record | {"mine": 1, "kind": "comparison"}
     assert "occlusion" in str(Comparison.from_dict(record))
     for key, value in [("format", 2), ("rows", [{"method": "m"}]), ("examples", None)]:
         with pytest.raises(InputError, match="format"):

@@ -64,6 +64,11 @@ def test_mistakes_are_refused_before_the_model_loads(run, flags, message):
     assert message in err
 
 
+def test_the_data_is_never_overwritten(run, tmp_path):
+    (path := tmp_path / "rows.json").write_text('[{"text": "a good film"}]')
+    assert "output is the input" in run(*COMPARE, "--data", path, "--output", path, "--overwrite")[2]
+
+
 def test_metrics_lists_every_metric(run):
     status, out, _ = run("metrics")
     assert status == 0

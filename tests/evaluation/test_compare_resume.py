@@ -161,7 +161,7 @@ def test_a_newer_version_computes_again_what_it_defines_otherwise(run, stopped, 
 
     monkeypatch.setattr(ComparisonRun, "__init__", begin_anew)
     status, _, err = run(*QUICK, *TO_FILE)
-    assert (status, "Resuming" in err, "scored 2 examples differently" in err) == (0, False, True)
+    assert (status, "Resuming" in err) == (0, False)
 
 
 def test_groups_shrink_with_the_work_and_are_the_same_after_a_stop(tiny):

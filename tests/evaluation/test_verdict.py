@@ -1,10 +1,13 @@
 """Intervals and verdicts, on simulated scores whose truth is known."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import whyword
+from whyword.evaluation import intervals as statistics
 from whyword.evaluation.intervals import beats, intervals
 from whyword.evaluation.score_table import ScoreTable
 from whyword.evaluation.verdict import judge
@@ -41,9 +44,11 @@ def test_the_labels_of_one_document_count_as_one_draw():
 
 @every_shape
 @pytest.mark.parametrize(("n", "methods"), [(20, 2), (40, 6)])
-def test_equal_methods_are_called_different_at_most_one_time_in_twenty(shape, n, methods):
-    rng = np.random.default_rng(0)
-    called = [beats(SHAPES[shape][0](rng, (n, methods)), np.arange(n), seed).any() for seed in range(500)]
+def test_equal_methods_are_called_different_at_most_one_time_in_twenty(shape, n, methods, monkeypatch):
+    # Drawing the resamples is the slow part, so ten sets of them take turns.
+    draw, rng = statistics._weights, np.random.default_rng(0)
+    monkeypatch.setattr(statistics, "_weights", cache(lambda *key: [np.concatenate(list(draw(*key)))]))
+    called = [beats(SHAPES[shape][0](rng, (n, methods)), np.arange(n), i % 10).any() for i in range(500)]
     assert np.mean(called) <= 0.05
 
 

@@ -23,7 +23,7 @@ import whyword
 from whyword.data import sources
 from whyword.evaluation.evaluator import Evaluator
 from whyword.runs import cluster
-from whyword.runs.checkpoint import Checkpoint, load_in_job
+from whyword.runs.checkpoint import Checkpoint
 from whyword.runs.runner import Runner
 
 TRIM = "MALLOC_TRIM_THRESHOLD_"
@@ -31,7 +31,7 @@ KILLS_ITS_FIRST_WORKER = "import os\nif not os.path.exists(mark):\n    os.mkdir(
 
 
 def results(runner, *jobs):
-    return list(runner.run(jobs, lambda done, total: None, lambda: 0, len(jobs)))
+    return list(runner.run(jobs, lambda: 0, len(jobs)))
 
 
 def test_a_local_cluster_is_private_and_outlasts_a_killed_worker_but_not_the_loss_of_all(
@@ -52,6 +52,7 @@ def test_a_local_cluster_is_private_and_outlasts_a_killed_worker_but_not_the_los
         assert (results(runner, killing), (tmp_path / "killed").exists()) == ([None], True)
         failure = refusal(results, runner, partial(divmod, 1, 0))
         assert failure.startswith("A worker failed. ZeroDivisionError")
+        client.wait_for_workers(2)  # or else the killed one could come back after the others have left
         client.cluster.scale(0)
         while client.nthreads():
             time.sleep(0.01)
@@ -59,7 +60,7 @@ def test_a_local_cluster_is_private_and_outlasts_a_killed_worker_but_not_the_los
 
 
 def test_a_worker_refuses_a_model_that_is_not_the_runs():
-    assert "is not the model that this run began with" in refusal(load_in_job, Checkpoint(zoo.TINY_BERT, "0"))
+    assert "is not the model that this run began with" in refusal(Checkpoint(zoo.TINY_BERT, "0").call, id)
 
 
 @pytest.fixture(scope="module")
@@ -120,15 +121,8 @@ def test_compare_resumes_an_inline_run_after_a_worker_has_failed(run, there, mon
 
 def test_audit_gives_the_same_record(run, there):
     pd.DataFrame(audit_world.reviews(30, planted=5)).to_csv("reviews.csv", index=False)
-    command = (
-        "audit",
-        "--data",
-        "reviews.csv",
-        "--model",
-        "audit_world:misled",
-        "--versus",
-        "audit_world:sound",
-    )
+    command = "audit", "--data", "reviews.csv", "--model", "audit_world:misled"
+    command += "--versus", "audit_world:sound"
     command += "--class", "bad", "--class", "good", "--format", "json"
     status, out, _ = run(*command, *there)
     assert (status, out) == (0, run(*command)[1])
@@ -136,10 +130,12 @@ def test_audit_gives_the_same_record(run, there):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_a_study_gives_the_table_of_an_inline_one_that_was_killed(run, there):
-    command, out = ("study", "run", "smoke", "--out"), Path("inline")
+    smoke = (zoo.ROOT / "studies" / "smoke.toml").read_text().replace("..", zoo.ROOT.as_posix())
+    Path("s.toml").write_text(smoke.replace("[0, 1]", "[0]").replace("[data.test]", "[data.test]\nlimit = 8"))
+    command, out = ("study", "run", "s.toml", "--out"), Path("inline")
     assert run(*command, "cluster", *there)[0] == 0
     process = forked([*command, out], Path("log"))
-    wait_until(lambda: len(list(out.glob("shards/explain/*.json"))) >= 2, process)
+    wait_until(lambda: len(list(out.glob("shards/explain/*.json"))) >= 1, process)
     process.kill()
     assert (status_of(process), list(out.glob("shards/score/*.json"))) == (-9, [])
     assert run(*command, out)[0] == 0

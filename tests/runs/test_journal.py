@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from filelock import lock_descriptor
 from hypothesis import given
 from hypothesis import strategies as st
 from refusals import refusal
@@ -25,7 +26,7 @@ def files(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@given(st.integers(0, 70), st.integers(0, 110), st.sampled_from([b"", b"head\n"]))
+@given(st.integers(0, 70), st.integers(0, 150), st.sampled_from([b"", b"head\n"]))
 def test_a_stop_at_any_byte_of_either_file_is_recovered(tmp_path_factory, data, journal, head):
     path = tmp_path_factory.mktemp("run") / "o"
     finish(path, head=head)
@@ -33,7 +34,8 @@ def test_a_stop_at_any_byte_of_either_file_is_recovered(tmp_path_factory, data, 
     os.truncate(log, min(log.stat().st_size, log.read_bytes().index(b"\n") + 1 + journal))
     entered = log.read_bytes().count(b"\n") - 1  # a row is never ahead of its entry
     os.truncate(path, min(data, len(head) + entered * len(PIECES[0].content)))
-    assert finish(path, head=head) == (4, 1)
+    resumed = max(0, path.stat().st_size - len(head)) // len(PIECES[0].content)
+    assert finish(path, head=head) == (resumed, resumed > 1)
     assert path.read_bytes() == head + b"".join(piece.content for piece in PIECES)
     assert files(path.parent) == whole
 
@@ -84,4 +86,6 @@ def test_a_second_run_is_refused_and_a_run_that_writes_nothing_leaves_nothing(tm
     with locked(tmp_path / "o"):
         assert "Another run" in refusal(finish, tmp_path / "o")
         assert set(files(tmp_path)) == {"o", ".o.whyword"}
+        with (tmp_path / "o").open("rb") as reader:  # on Windows a browser could not open a locked page
+            assert lock_descriptor(reader.fileno(), blocking=False)
     assert files(tmp_path) == {}

@@ -11,7 +11,6 @@ from refusals import refusal
 
 import whyword
 from whyword.runs.blocks import cut
-from whyword.runs.cluster import Failure
 from whyword.runs.runner import Runner
 from whyword.runs.work_file import WorkFile
 
@@ -40,7 +39,7 @@ def command(overwrite=False, stop_at=None, seed=0, outputs=(Path("r.json"),)):
 
     def make():
         jobs = [partial(job, key) for key in "abcd" if key not in work.kept]
-        for results in runner.run(jobs, lambda done, total: None, lambda: len(ran), len(jobs)):
+        for results in runner.run(jobs, lambda: len(ran), len(jobs)):
             work.keep(results)
         return REPORT
 
@@ -64,11 +63,12 @@ def test_a_block_ends_at_its_size_or_earlier():
 
 
 def test_progress_follows_each_result_and_a_failure_stops_the_run_unless_it_is_taken():
-    jobs, results, shown = [int, lambda: 1 / 0, str], [], []
-    run = partial(Runner().run, jobs, lambda *state: shown.append(state), lambda: len(results), 3)
-    results.extend(run(on_failure=lambda failure: failure))
-    assert results == [0, Failure("ZeroDivisionError: division by zero."), ""]
-    assert shown == [(0, 3), (1, 3), (2, 3), (3, 3)]
+    runner, results, shown = Runner(), [], []
+    runner.progress = lambda stage, done, total: shown.append(f"{stage} {done}/{total}")
+    run = partial(runner.run, [int, lambda: 1 / 0, str], lambda: len(results), 3, "Adding")
+    results.extend(run(on_failure=str))
+    assert results == [0, "ZeroDivisionError: division by zero.", ""]
+    assert shown == [f"Adding {done}/3" for done in range(4)]
     results.clear()
     with pytest.raises(ZeroDivisionError):
         list(run())

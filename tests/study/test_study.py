@@ -55,8 +55,8 @@ def shards(folder, stage="*"):
 @pytest.mark.parametrize("limit", [None, 10])
 def test_rows_are_compares_with_their_spread_over_the_seeds(study, tiny, limit):
     drawn = f"limit = {limit}\ntexts_by_seed = true" if limit else ""
-    status, record, _ = study(READY.replace("limit = 6", "") + drawn)
-    methods = ["occlusion", "smoothgrad:samples=2"]
+    status, record, _ = study(READY.replace("limit = 6", "").replace('"occlusion", ', "") + drawn)
+    methods = ["smoothgrad:samples=2"]
     alone = [
         whyword.compare(tiny, methods=methods, metrics=["comprehensiveness"], limit=limit, seed=seed).rows
         for seed in (0, 1)

@@ -14,13 +14,14 @@ from whyword.data.tables import open_table
 from whyword.data.tables.labels.kept import label_column, with_labels
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
+from whyword.model.classifier import Classifier
 from whyword.records.explanation import Explanation
 from whyword.records.files import json_lines
 from whyword.render.explanation import batch, spreadsheet
 from whyword.runs import rechecks
-from whyword.runs.checkpoint import Checkpoint, load_in_job
+from whyword.runs.checkpoint import Checkpoint
 from whyword.runs.journal import CannotResumeError, Counts, Output, Piece, Sketches, locked
-from whyword.runs.runner import Progress, Runner
+from whyword.runs.runner import Runner
 from whyword.traits import CLASSIFICATION
 
 ENDINGS = ".jsonl", ".csv", ".html"
@@ -55,24 +56,20 @@ class FileRun:
             self._start(output, layout)
         self.counts = output.counts if output else Counts()
 
-    def rows(self, progress: Progress) -> Iterator[list[Explanation]]:
+    def rows(self) -> Iterator[list[Explanation]]:
         """Yields the records of each row that is left. With an output, they are on disk by then."""
-        explain = (
-            partial(explain_block, self._explainers)
-            if self._runner.is_inline
-            else partial(_explain_on_worker, self._checkpoint, self._settings)
-        )
+        explain: Callable[..., list[ExplainedRow]] = partial(explain_block, self._explainers)
+        if not self._runner.is_inline:
+            explain = partial(self._checkpoint.call, _on_worker, self._settings)
         labelled = (with_labels(row, self._labels, self._classifier.labels) for row in self.table)
-        jobs = (partial(explain, *left) for left in blocks_left(labelled, self._explainers, self.counts.rows))
-        for block in until_an_outage(
-            self._runner.run(jobs, progress, lambda: self.counts.rows, len(self.table))
-        ):
+        left = blocks_left(labelled, self._explainers, self.counts.rows)
+        jobs = (partial(explain, block, done) for block, done in left)
+        for block in until_an_outage(self._runner.run(jobs, lambda: self.counts.rows, len(self.table))):
             rows = [row.explanations for row in block]
             if self._output:
                 self._output.add([Piece(self._write(r).encode(), *_trouble(r), _sketch(r)) for r in rows])
-            else:
-                for row in rows:
-                    self.counts.add(*_trouble(row))
+            for row in rows:
+                self.counts.add(*_trouble(row))
             yield from rows
 
     def _start(self, output: Output, layout: Layout) -> None:
@@ -127,10 +124,10 @@ class FileRun:
         rechecks.require_unchanged(self._classifier, zip(map(sketches.get, rows), now, strict=True))
 
 
-def _explain_on_worker(
-    checkpoint: Checkpoint, settings: Sequence[Settings], block: Block, done: int
+def _on_worker(
+    model: Classifier, settings: Sequence[Settings], block: Block, done: int
 ) -> list[ExplainedRow]:
-    return explain_block([Explainer(load_in_job(checkpoint), each) for each in settings], block, done)
+    return explain_block([Explainer(model, each) for each in settings], block, done)
 
 
 def _sketch(row: Sequence[Explanation]) -> float | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from whyword.cli import options as shared
-from whyword.cli.messages import advice_when_stopped, stage_progress, tell
+from whyword.cli.messages import running, tell
 from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.errors import InputError
@@ -75,7 +75,7 @@ def audit(
     settings = Settings.of(None, None, "word", long, seed)
     for path in outputs:
         check_destination(path, overwrite, AUDIT_ENDINGS)
-        _require_no_input(path, data, train_data)
+    runner.refuse_as_outputs(data, train_data)
     dataset = sources.read_texts(data, split, layout)
     training = None if train_data is None else read_training(train_data, data, layout)
     request = Request.of(
@@ -89,8 +89,8 @@ def audit(
     )
     has_table = any(path.suffix.lower() == ".csv" for path in outputs)
     need = "--fail-under" if fail_under is not None else "A .csv of suspect labels" if has_table else None
-    with advice_when_stopped(bool(outputs)), stage_progress("texts") as progress, runner:
-        report = run_audit(runner, request, checkpoint, versus, need, progress, _tell_resuming)
+    with running(runner, "texts"):
+        report = run_audit(runner, request, checkpoint, versus, need)
     for path in outputs:
         tell("Saved", path)
     for message in report.warnings:
@@ -100,17 +100,6 @@ def audit(
         _require_accuracy(
             report, fail_under, min(1, (limit or len(dataset.examples)) / len(dataset.examples))
         )
-
-
-def _require_no_input(output: Path, *inputs: str | None) -> None:
-    if output.exists() and any(each and Path(each).exists() and output.samefile(each) for each in inputs):
-        raise InputError(
-            f"{str(output)!r} is the data, so the audit cannot be saved there. Choose another name."
-        )
-
-
-def _tell_resuming(results: int) -> None:
-    tell("Resuming", f"A stopped run left the model's results for {results:,} texts.")
 
 
 def _require_accuracy(report: "Audit", least: float, audited_share: float) -> None:

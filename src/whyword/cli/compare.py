@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from whyword.cli import options as shared
-from whyword.cli.messages import run_progress, tell
+from whyword.cli.messages import running, tell
 from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.errors import InputError
@@ -79,6 +79,7 @@ def compare(
     )
     if output is not None:
         check_destination(output, overwrite, COMPARISON_ENDINGS)
+    runner.refuse_as_outputs(data)
     records = [each for path in explanations for each in read_explanations(path)] if explanations else None
     if data is None and records is not None:
         if split or keywords or layout:
@@ -86,8 +87,8 @@ def compare(
         dataset = dataset_of_records(records)
     else:
         dataset = sources.read(data, split=split, layout=layout, keywords=keywords)
-    with run_progress("examples", is_kept=output is not None) as progress, runner:
-        comparison = run_comparison(runner, checkpoint, dataset, plan, records, shortcut, progress)
+    with running(runner, "examples"):
+        comparison = run_comparison(runner, checkpoint, dataset, plan, records, shortcut)
     if output is not None:
         tell("Saved", output)
     for message in comparison.warnings:

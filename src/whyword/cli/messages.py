@@ -7,9 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+if TYPE_CHECKING:
+    from whyword.runs.runner import Runner
 
 
 def tell(kind: str, message: object) -> None:
@@ -51,46 +55,31 @@ def progress_bar(
 
 
 @contextmanager
-def run_progress(things: str, is_kept: bool, hidden: bool = False) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function of (done, total). Says where a run resumes, and after Ctrl-C how to resume it."""
-    state = ""
-
-    def progress(done: int, total: int) -> None:
-        nonlocal state
-        is_resumed, state = done and not state, f"{done:,} of {total:,} {things} are done."
-        if is_resumed:
-            tell("Resuming", state)
-        show(done, total)
-
-    with advice_when_stopped(is_kept, lambda: state), progress_bar(things.title(), True, hidden) as show:
-        yield progress
-
-
-@contextmanager
-def stage_progress(things: str) -> Iterator[Callable[[str, int, int], None]]:
-    """Gives a function of (stage, done, total), which starts a new bar for each stage that has work left."""
+def running(runner: "Runner", things: str, hidden: bool = False) -> Iterator[None]:
+    """Enters the runner, and shows a bar for each stage. Says where it resumes, and after Ctrl-C how to."""
     bars: dict[str, Callable[[float, int], None]] = {}
-    with ExitStack() as current:
+    states: dict[str, str] = {}
 
-        def progress(stage: str, done: int, total: int) -> None:
-            if stage not in bars and done < total:
-                current.close()
+    def progress(stage: str, done: int, total: int) -> None:
+        if not total:
+            return
+        states[stage] = f"{done:,} of {total:,} {things} are done."
+        if stage not in bars:
+            current_bar.close()
+            if stage:
                 tell(stage, f"{total:,} {things}")
-                bars[stage] = current.enter_context(progress_bar(stage, counted=True))
-            if stage in bars:
-                bars[stage](done, total)
+            if done:
+                tell("Resuming", states[stage])
+            bars[stage] = current_bar.enter_context(progress_bar(stage or things.title(), True, hidden))
+        bars[stage](done, total)
 
-        yield progress
-
-
-@contextmanager
-def advice_when_stopped(is_kept: bool, state: Callable[[], str] = str) -> Iterator[None]:
-    """After Ctrl-C, says how to resume a run whose work is kept."""
+    runner.progress = progress
     try:
-        yield
+        with runner, ExitStack() as current_bar:
+            yield
     except KeyboardInterrupt:
-        if is_kept:
-            tell("Stopped", f"{state()} Run the same command to resume.".lstrip())
+        if runner.outputs:  # the count of one stage among several would mislead
+            tell("Stopped", f"{states.get('', '')} Run the same command to resume.".lstrip())
         raise
 
 

@@ -10,7 +10,7 @@ from whyword.attribution.explainer import Explainer, caches_for
 from whyword.attribution.file_run import ENDINGS, FileRun
 from whyword.attribution.settings import Settings
 from whyword.attribution.tally import Tally
-from whyword.cli.messages import progress_bar, run_progress, tell
+from whyword.cli.messages import progress_bar, running, tell
 from whyword.data.example import Example
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
@@ -69,21 +69,19 @@ def explain_file(
     for output in runner.outputs:
         # The journal decides whether an existing file may be written to.
         check_destination(output, overwrite=True, endings=ENDINGS)
-        if output.exists() and Path(source).exists() and output.samefile(source):
-            raise InputError("The output is the input. Choose another name.")
-    with runner:
+    runner.refuse_as_outputs(source)
+    with running(runner, "rows", hidden=not runner.outputs):
         run, tally = FileRun(runner, model, settings, source, layout), Tally()
         for note in run.notes:
             tell("Note", note)
-        with run_progress("rows", is_kept=bool(runner.outputs), hidden=not runner.outputs) as progress:
-            for row in run.rows(progress):
-                for each in row:
-                    subject = "Warning" if each.error is None else "Error"
-                    for message in each.warnings if each.error is None else [each.error]:
-                        tally.warn(subject, f"id {str(each.id)!r}: {message}")
-                if not runner.outputs:
-                    heading, gap = ("", "") if as_json else (f"id {str(row[0].id)!r}\n", "\n")
-                    print(heading + _printed(row, as_json), end=gap, flush=True)
+        for row in run.rows():
+            for each in row:
+                subject = "Warning" if each.error is None else "Error"
+                for message in each.warnings if each.error is None else [each.error]:
+                    tally.warn(subject, f"id {str(each.id)!r}: {message}")
+            if not runner.outputs:
+                heading, gap = ("", "") if as_json else (f"id {str(row[0].id)!r}\n", "\n")
+                print(heading + _printed(row, as_json), end=gap, flush=True)
     for line in tally.warnings():
         tell(*line.split(": ", 1))
     for output in runner.outputs:

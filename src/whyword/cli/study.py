@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from whyword.cli import options as shared
-from whyword.cli.messages import stage_progress, tell
+from whyword.cli.messages import running, tell
 from whyword.cli.options import option
 from whyword.errors import InputError, unknown
 
@@ -59,8 +59,8 @@ def run(
         for line in grid.dry_run(laid_out):
             print("".join(filter(str.isprintable, line)))
         return
-    with stage_progress("jobs") as progress:
-        record = run_study(laid_out, store := Store(out, runner, progress))
+    with running(runner, "jobs"):
+        record = run_study(laid_out, store := Store(out, runner))
     print(as_text(record), end="", flush=True)
     tell_trouble(record)
     tell("Saved", f"{out}, after {store.ran:,} jobs")

@@ -12,9 +12,9 @@ from whyword.errors import InputError
 from whyword.model.classifier import Classifier
 from whyword.runs import rechecks
 from whyword.runs.blocks import characters, cut
-from whyword.runs.checkpoint import Checkpoint, load_in_job
+from whyword.runs.checkpoint import Checkpoint
 from whyword.runs.fingerprints import fingerprint
-from whyword.runs.runner import MOST_FAILED_CALLS, Runner, StageProgress
+from whyword.runs.runner import MOST_FAILED_CALLS, Runner
 from whyword.runs.work_file import WorkFile
 
 # A stopped run loses at most one block.
@@ -29,7 +29,6 @@ class Calls:
     settings: Settings
     checkpoint: Checkpoint = field(default_factory=lambda: Checkpoint(""))
     work: WorkFile = field(default_factory=lambda: WorkFile(Runner()))
-    progress: StageProgress = lambda stage, done, total: None
 
     def run(self, stage: str, job: Job, questions: Sequence[Question]) -> list[Result]:
         """Returns a result for each question. Every run makes the same blocks, and so the same results."""
@@ -45,9 +44,9 @@ class Calls:
             self._ask_again(job, kept)
         answers = {question: result for block in kept for question, result in block.items()}
         left = [key for key in blocks if key not in self.work.kept]
-        ask = partial(job, self.classifier) if runner.is_inline else partial(_on_worker, job, self.checkpoint)
+        ask = partial(job, self.classifier) if runner.is_inline else partial(self.checkpoint.call, job)
         asked = (partial(ask, self.settings, blocks[key]) for key in left)
-        finished = runner.run(asked, partial(self.progress, stage), lambda: len(answers), len(distinct))
+        finished = runner.run(asked, lambda: len(answers), len(distinct), stage)
         for results, key in zip(finished, left, strict=True):
             if not _has_failed_calls(results):  # a resumed run tries those again
                 self.work.keep({key: results})
@@ -77,10 +76,6 @@ class Calls:
         results = job(self.classifier, self.settings, [question for question, _ in kept])
         now = (InputError(r["error"]) if "error" in r else r["value"] for r in results)
         rechecks.require_unchanged(self.classifier, zip((value for _, value in kept), now, strict=True))
-
-
-def _on_worker(job: Job, checkpoint: Checkpoint, settings: Settings, block: list[Question]) -> list[Result]:
-    return job(load_in_job(checkpoint), settings, block)
 
 
 def _has_failed_calls(results: Sequence[Result]) -> bool:

@@ -1,7 +1,5 @@
 """Runs the audit of a command line, here or on a cluster, into outputs that can be resumed."""
 
-from collections.abc import Callable
-
 from whyword.data.spellings import label_key
 from whyword.diagnosis.calls import Calls
 from whyword.diagnosis.model import deciding_head
@@ -11,35 +9,21 @@ from whyword.errors import InputError, listed
 from whyword.model.classifier import Classifier
 from whyword.records.audit import Audit
 from whyword.runs.checkpoint import Checkpoint
-from whyword.runs.runner import Runner, StageProgress
+from whyword.runs.runner import Runner
 from whyword.runs.work_file import WorkFile
 
 _OF_ONE_MODEL = "revision", "subfolder", "tokenizer"  # the second model takes the first one's other flags
 
 
 def run_audit(
-    runner: Runner,
-    request: Request,
-    model: Checkpoint,
-    versus: str | None,
-    needs_labels: str | None,
-    progress: StageProgress,
-    resuming: Callable[[int], None],
+    runner: Runner, request: Request, model: Checkpoint, versus: str | None, needs_labels: str | None
 ) -> Audit:
-    """Returns the audit, after saving it.
-
-    `needs_labels` names the flag or the output that cannot do without true labels. `resuming` is told how
-    many results a stopped run left.
-    """
+    """Returns the audit, after saving it. `needs_labels` names a flag or an output that needs true labels."""
     work = WorkFile(runner)
     work.resume(lambda: {"command": "audit"})  # each block's key describes its model and its settings
-    if work.kept:
-        resuming(sum(map(len, work.kept.values())))
     shared = tuple(pair for pair in model.keywords if pair[0] not in _OF_ONE_MODEL)
     loaded = map(runner.load, [model] if versus is None else [model, Checkpoint(versus, keywords=shared)])
-    first, *others = (
-        Calls(classifier, request.settings, each, work, progress) for each, classifier in loaded
-    )
+    first, *others = (Calls(classifier, request.settings, each, work) for each, classifier in loaded)
     head, second = deciding_head(first.classifier), next(iter(others), None)
     if second:
         deciding_head(second.classifier)

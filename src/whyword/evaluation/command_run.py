@@ -1,6 +1,5 @@
 """Runs the comparison of a command line, here or on a cluster, into an output that can be resumed."""
 
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
@@ -19,17 +18,16 @@ from whyword.evaluation.verdict import RANDOM
 from whyword.metrics import spec_of
 from whyword.metrics.base import Metric
 from whyword.model import scheduler
+from whyword.model.classifier import Classifier
 from whyword.probe.cache import Cache
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.runs import rechecks
-from whyword.runs.blocks import characters, cut
-from whyword.runs.checkpoint import Checkpoint, load_in_job
+from whyword.runs.checkpoint import Checkpoint
 from whyword.runs.fingerprints import fingerprint, fingerprint_examples
-from whyword.runs.runner import Progress, Runner
+from whyword.runs.runner import Runner
 from whyword.runs.work_file import WorkFile
 
-_CHARACTERS_AT_ONCE = 2**20  # of the examples that a fingerprint is taken of
 # A worker keeps the copy for its next job.
 _scrambled = lru_cache(maxsize=1)(lambda model, seed: model.scrambled(seed))
 
@@ -41,15 +39,15 @@ def run_comparison(
     plan: Plan,
     records: Sequence[Explanation] | None,
     shortcut: str | None,
-    progress: Progress,
 ) -> Comparison:
     """Returns the comparison, after saving it. With an output, each group is on disk before it is counted."""
     work, settings = WorkFile(runner), plan.settings
     model, classifier = runner.load(model)
+    spans = [getattr(example, "answer_span", None) for example in data.examples]
     work.resume(
         lambda: {
             "model": model.digest,
-            "set of examples": _fingerprint_data(data),
+            "set of examples": [fingerprint_examples(data.examples), fingerprint(spans)],
             "set of saved explanations": records and fingerprint(list(map(_fingerprint_record, records))),
             "list of methods": plan.methods and list(plan.methods),
             "list of metrics": plan.metrics and list(plan.metrics),
@@ -67,32 +65,27 @@ def run_comparison(
     if shortcut is not None:
         examples = shortcuts.planted(examples, classifier.labels, shortcut, settings.seed % 2**63)
     run = ComparisonRun(classifier, replace(data, examples=examples), plan, records)
-    return work.finish(partial(_finish, run, model, work, progress))
+    return work.finish(partial(_finish, run, model, work))
 
 
-def _finish(run: ComparisonRun, model: Checkpoint, work: WorkFile, progress: Progress) -> Comparison:
+def _finish(run: ComparisonRun, model: Checkpoint, work: WorkFile) -> Comparison:
     evaluator, runner = run.evaluator, work.runner
     if model.is_object:
         now = {instance.choice.document: _sketch(instance) for instance in run.instances}
         pairs = ((kept["sketch"], now.get(kept["document"])) for kept in work.kept.values())
         rechecks.require_unchanged(evaluator.classifier, pairs)
-    # Another version of whyword may have other default methods, or cut a text into other units.
+    # Work is not used if another version of whyword defined its methods or its units differently.
     specs = fingerprint([evaluator.specs, {name: spec_of(each) for name, each in evaluator.metrics.items()}])
     keys = {
         i: f"{i.choice.document} {i.case.target} {len(i.case.encoded.units)} {specs}" for i in run.instances
     }
     run.results = {i: Evaluated(**work.kept[key]["result"]) for i, key in keys.items() if key in work.kept}
-    documents = {kept["document"] for kept in work.kept.values()} - {i.choice.document for i in run.results}
-    if documents:
-        logging.getLogger("whyword").warning(
-            "Another version of whyword scored %d examples differently. They run again.", len(documents)
-        )
     groups = run.groups_left()
     jobs = (
         partial(evaluator.evaluate, group) if runner.is_inline else _job_for_worker(model, evaluator, group)
         for group in groups
     )
-    finished = runner.run(jobs, progress, lambda: len(run.results), len(run.instances))
+    finished = runner.run(jobs, lambda: len(run.results), len(run.instances))
     for results, group in zip(finished, groups, strict=True):
         run.results.update(zip(group, results, strict=True))
         work.keep({keys[instance]: _to_keep(instance, run.results[instance]) for instance in group})
@@ -117,11 +110,12 @@ def _job_for_worker(
     saved = {
         n: SavedMethod(m.spec, {key: m.records[key] for key in keys}) for n, m in evaluator.saved.items()
     }
-    return partial(_on_worker, model, choices, evaluator.live, saved, evaluator.metrics, evaluator.as_thesis)
+    shared = evaluator.live, saved, evaluator.metrics, evaluator.as_thesis
+    return partial(model.call, _on_worker, choices, *shared)
 
 
 def _on_worker(
-    model: Checkpoint,
+    classifier: Classifier,
     choices: Sequence[Choice],
     live: Mapping[str, Settings],
     saved: Mapping[str, SavedMethod],
@@ -129,18 +123,11 @@ def _on_worker(
     as_thesis: bool,
 ) -> list[Evaluated]:
     """Evaluates the instances as selection leaves them: predicted, and with one cache for each example."""
-    classifier = load_in_job(model)
     group = instances_of(classifier, live[RANDOM], choices, cache(lambda document: Cache()))
     for outcome, _ in scheduler.run(classifier.engine, [each.case.probe.predict() for each in group]):
         if isinstance(outcome, InputError):
             raise outcome
     return Evaluator(classifier, live, saved, metrics, as_thesis, _scrambled).evaluate(group)
-
-
-def _fingerprint_data(data: Dataset) -> str:
-    blocks = cut(data.examples, lambda example: characters(example.texts), _CHARACTERS_AT_ONCE)
-    spans = [getattr(example, "answer_span", None) for example in data.examples]
-    return fingerprint([*map(fingerprint_examples, blocks), spans])
 
 
 def _fingerprint_record(record: Explanation) -> str:

@@ -3,16 +3,19 @@
 import hashlib
 import sys
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from whyword.errors import ExplanationWarning, InputError, first_line
 
 if TYPE_CHECKING:
     from whyword.model.classifier import Classifier
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,13 @@ class Checkpoint:
         classifier.name = self.name
         return classifier
 
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Calls the function with the loaded model as its first argument. This is how a job gets a model."""
+        return function(_load_in_job(self), *arguments)
+
 
 @lru_cache(maxsize=1)
-def load_in_job(checkpoint: Checkpoint) -> "Classifier":
+def _load_in_job(checkpoint: Checkpoint) -> "Classifier":
     """Loads the model and checks its digest. A worker keeps the last one for its next job."""
     classifier = checkpoint.load()
     if classifier.digest() != checkpoint.digest:

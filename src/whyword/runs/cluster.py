@@ -4,8 +4,7 @@ import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from whyword.errors import InputError, first_line
@@ -19,17 +18,22 @@ _JOBS_FOR_A_WORKER = 4  # sent ahead
 _SECONDS_BETWEEN_CHECKS, _CHECKS_WITHOUT_WORKERS = 10.0, 18  # a restarting worker is slow to import torch
 
 
-@dataclass(frozen=True)
-class Failure:
-    message: str
-
-
-@dataclass(frozen=True)
 class Cluster:
-    client: Any
-    is_local: bool
+    """Making one starts that many workers here, or else joins the scheduler. `closing` closes it."""
 
-    def run(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T | Failure]:
+    def __init__(self, workers: int | None, scheduler: str | None, closing: ExitStack) -> None:
+        from distributed import Client
+
+        self._is_local = workers is not None
+        place = scheduler if workers is None else closing.enter_context(_local_cluster(workers))
+        try:
+            self.client = closing.enter_context(Client(place, timeout=20))
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Cannot reach the scheduler {scheduler!r} ({first_line(error):.150}). Check the address."
+            ) from error
+
+    def run(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T | InputError]:
         """Yields each job's result, in order and lazily. A job whose worker dies runs again on another."""
         sent: deque[Any] = deque()
         for job in jobs:
@@ -57,30 +61,14 @@ class Cluster:
             except TimeoutError:
                 checks = 0 if self._workers() else checks + 1
             except Exception as error:  # as when the job has killed every worker that tried it
-                return Failure(f"{type(error).__name__}: {first_line(error)}.")
-            if checks == _CHECKS_WITHOUT_WORKERS and self.is_local:
+                return InputError(f"{type(error).__name__}: {first_line(error)}.")
+            if checks == _CHECKS_WITHOUT_WORKERS and self._is_local:
                 raise InputError(
                     "The workers have stopped and did not start again. The machine may be overloaded. "
                     "Run the same command to resume, perhaps with fewer --workers."
                 )
             if checks == _CHECKS_WITHOUT_WORKERS:
                 logging.getLogger("whyword").warning("The cluster has no workers. Waiting for some to join.")
-
-
-@contextmanager
-def connected(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
-    """Starts that many workers here, or else joins the scheduler."""
-    from distributed import Client
-
-    with ExitStack() as stack:
-        place = scheduler if workers is None else stack.enter_context(_local_cluster(workers))
-        try:
-            client = stack.enter_context(Client(place, timeout=20))
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"Cannot reach the scheduler {scheduler!r} ({first_line(error):.150}). Check the address."
-            ) from error
-        yield Cluster(client, is_local=workers is not None)
 
 
 def _local_cluster(count: int) -> Any:
@@ -107,10 +95,11 @@ def _local_cluster(count: int) -> Any:
         return SpecCluster(workers, scheduler, silence_logs=logging.ERROR)
 
 
-def attempt(job: Callable[[], T]) -> T | Failure:
+def attempt(job: Callable[[], T]) -> T | InputError:
+    """Returns the job's result, or its failure as a plain InputError, which can leave a worker."""
     try:
         return job()
     except InputError as error:
-        return Failure(str(error))
+        return InputError(str(error))
     except Exception as error:  # the other jobs go on
-        return Failure(f"{type(error).__name__}: {first_line(error)}.")
+        return InputError(f"{type(error).__name__}: {first_line(error)}.")

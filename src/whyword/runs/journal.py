@@ -1,12 +1,12 @@
 """An output file that grows row by row, and the journal beside it that lets a stopped run resume.
 
-The journal's first line describes the run. Each further line gives the length and checksum of one row of the
-output, and is on disk before that row is. So anything else in the output was not written by whyword.
+The journal's first line describes the run. Each further line is the `Piece` of one row of the output, with a
+length and a checksum in place of its content. It is on disk before that row is, so anything else in the
+output was not written by whyword.
 """
 
 import json
 import os
-import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -14,13 +14,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from pydantic import NonNegativeInt, TypeAdapter, ValidationError
+
 from whyword.errors import InputError, reporting_os_errors
 from whyword.runs.locks import lock
 
 _VERSION, _FORMAT = "version of whyword", 2  # of journals and work files. Another one's run is not resumed
 _RESUME = "The finished rows are kept. Fix that, and run the same command to resume."
+_CHANGED = "{} was changed after whyword wrote it"
 _LONGEST_DESCRIPTION = 2**20
-_ENTRY = re.compile(rb"(\d+) (\d+) (\d) (\d)(?: (-?\d+\.\d+))?\s+")
+_ENTRY = TypeAdapter(tuple[NonNegativeInt, int, bool, bool, float | None])
 
 Description = Mapping[str, object]  # JSON of what decides the results, by the names that an error gives them
 Sketches = dict[int, float]  # by the position of each row that has one
@@ -77,7 +80,7 @@ def locked(path: Path, is_temporary: bool = False) -> Iterator["Output"]:
 
 
 class Output:
-    """`begun` is the description of the run that wrote the file. It is empty if there is none."""
+    """`begun` describes the run that wrote the file, if any did. `counts` is of the rows that are resumed."""
 
     def __init__(self, path: Path, file: IO[bytes], journal: IO[bytes]) -> None:
         self._name, self._file, self._journal = repr(str(path)), file, journal
@@ -130,29 +133,24 @@ class Output:
         _write(self._file, head)
 
     def add(self, pieces: Sequence[Piece]) -> None:
-        entries = [
-            f"{len(p.content)} {zlib.crc32(p.content)} {p.failed:d} {p.warned:d}"
-            + ("\n" if p.sketch is None else f" {p.sketch:.6f}\n")
-            for p in pieces
-        ]
+        entries = (json.dumps([len(content), zlib.crc32(content), *rest]) + "\n" for content, *rest in pieces)
         _write(self._journal, "".join(entries).encode())
         _write(self._file, b"".join(piece.content for piece in pieces))
-        for piece in pieces:
-            self.counts.add(piece.failed, piece.warned)
 
     def _whole_rows(self, opening: bytes) -> tuple[int, int, Sketches]:
         """Counts the whole rows after the head, and returns where they end in both files."""
         ends, sketches = (self._file.tell(), self._journal.tell()), Sketches()
         while (entry := self._journal.readline()).endswith(b"\n"):
-            self._require(bool(found := _ENTRY.fullmatch(entry)))
-            assert found is not None
-            length, checksum, failed, warned = map(int, found.groups()[:4])
+            try:
+                length, checksum, failed, warned, sketch = _ENTRY.validate_json(entry)
+            except ValidationError as error:
+                raise CannotResumeError(_CHANGED.format(self._name)) from error
             if len(rest := self._file.read(length)) < length:
                 break
             self._require(zlib.crc32(rest) == checksum)
-            if found[5]:
-                sketches[self.counts.rows] = float(found[5])
-            self.counts.add(bool(failed), bool(warned))
+            if sketch is not None:
+                sketches[self.counts.rows] = sketch
+            self.counts.add(failed, warned)
             ends = self._file.tell(), self._journal.tell()
         else:  # the journal knows of nothing more, so at most a record's torn start may follow
             rest = self._file.read()
@@ -162,7 +160,7 @@ class Output:
 
     def _require(self, is_as_written: bool) -> None:
         if not is_as_written:
-            raise CannotResumeError(f"{self._name} was changed after whyword wrote it")
+            raise CannotResumeError(_CHANGED.format(self._name))
 
 
 def _size(file: IO[bytes]) -> int:

@@ -10,12 +10,11 @@ from typing import TypeVar
 from whyword.errors import InputError
 from whyword.model.classifier import Classifier
 from whyword.runs.checkpoint import Checkpoint
-from whyword.runs.cluster import Cluster, Failure, attempt, connected
+from whyword.runs.cluster import Cluster, attempt
 
 T = TypeVar("T")
 
-Progress = Callable[[int, int], None]  # how many things are done, and how many there are
-StageProgress = Callable[[str, int, int], None]  # the same, after the name of a stage
+Progress = Callable[[str, int, int], None]  # a stage, how many of its things are done, and how many it has
 
 MOST_FAILED_CALLS = 10  # of a user's function in a row. So many are an outage, and no fault of the texts
 
@@ -37,6 +36,7 @@ class Runner(ExitStack):
         super().__init__()
         self._workers, self._scheduler, self.outputs, self.overwrite = workers, scheduler, outputs, overwrite
         self.is_inline = workers is None and scheduler is None
+        self.progress: Progress = lambda stage, done, total: None
         self._cluster: Cluster | None = None
         if workers is not None and scheduler is not None:
             raise InputError(
@@ -45,10 +45,15 @@ class Runner(ExitStack):
         if not self.is_inline and find_spec("distributed") is None:
             raise InputError('A cluster needs Dask. Install it with: pip install "dask[distributed]"')
 
+    def refuse_as_outputs(self, *inputs: str | None) -> None:
+        for output in filter(Path.exists, self.outputs):
+            if any(each and Path(each).exists() and output.samefile(each) for each in inputs):
+                raise InputError(f"The output is the input, {str(output)!r}. Choose another name.")
+
     def connect(self) -> Cluster | None:
         """Starts or joins the cluster, if there is to be one. The first job does so at the latest."""
         if not (self.is_inline or self._cluster):
-            self._cluster = self.enter_context(connected(self._workers, self._scheduler))
+            self._cluster = Cluster(self._workers, self._scheduler, self)
         return self._cluster
 
     def load(self, checkpoint: Checkpoint) -> tuple[Checkpoint, Classifier]:
@@ -61,26 +66,26 @@ class Runner(ExitStack):
     def run(
         self,
         jobs: Iterable[Callable[[], T]],
-        progress: Progress,
         count_done: Callable[[], int],
         total: int,
-        on_failure: Callable[[Failure], T] | None = None,
+        stage: str = "",
+        on_failure: Callable[[InputError], T] | None = None,
     ) -> Iterator[T]:
         """Yields each job's result, in order and lazily.
 
         Progress is reported at the start, and each time that the caller has dealt with a result. A job that
         fails stops the run, unless `on_failure` gives a result in its place.
         """
-        progress(count_done(), total)
+        self.progress(stage, count_done(), total)
         if count_done() == total:
             return
         here = (attempt(job) if on_failure else job() for job in jobs)
         for result in cluster.run(jobs) if (cluster := self.connect()) else here:
-            if not isinstance(result, Failure):
+            if not isinstance(result, InputError):
                 yield result
             elif on_failure:
                 yield on_failure(result)
             else:
                 remedy = f"Run the same command {'to resume' if self.outputs else 'again'}."
-                raise InputError(f"A worker failed. {result.message} {remedy}")
-            progress(count_done(), total)
+                raise InputError(f"A worker failed. {result} {remedy}")
+            self.progress(stage, count_done(), total)

@@ -14,12 +14,12 @@ from whyword.evaluation.selection import Choice, Selector, instances_of
 from whyword.evaluation.verdict import RANDOM
 from whyword.metrics.case import Case
 from whyword.model import scheduler
+from whyword.model.classifier import Classifier
 from whyword.model.requests import Requests
 from whyword.probe.cache import Cache
 from whyword.records.explanation import Explanation
 from whyword.records.files import TRAINING_RECORD, read_json_unless_damaged
 from whyword.records.folders import TrainingRecord, fits
-from whyword.runs.checkpoint import Checkpoint, load_in_job
 from whyword.study.settings import StudySettings
 from whyword.tasks.loading.api import load
 from whyword.training import folder
@@ -39,7 +39,7 @@ def train(training: TrainingJob, out: Path) -> list[Shard]:
 
 
 def select(
-    model: Checkpoint,
+    classifier: Classifier,
     settings: StudySettings,
     examples: Sequence[Example],
     labels: Mapping[str, str],
@@ -48,17 +48,20 @@ def select(
 ) -> list[Shard]:
     """`seed` decides the order in which texts are drawn."""
     tally = Tally()
-    selector = Selector(load_in_job(model), settings.for_method(RANDOM, seed), settings.as_thesis, tally)
+    selector = Selector(classifier, settings.for_method(RANDOM, seed), settings.as_thesis, tally)
     choices = (instance.choice for instance in selector.select(examples, labels, limit))
     chosen = [[choice.document, choice.target, choice.label] for choice in choices]
     return [{"instances": chosen, "skipped": tally.skipped, "warnings": tally.warnings()}]
 
 
 def explain(
-    model: Checkpoint, settings: StudySettings, choices: Sequence[Choice], specs: Sequence[str], seed: int
+    classifier: Classifier,
+    settings: StudySettings,
+    choices: Sequence[Choice],
+    specs: Sequence[str],
+    seed: int,
 ) -> list[Shard]:
     """Runs several settings of one method in one job, so that they share passes."""
-    classifier = load_in_job(model)
     instances = instances_of(classifier, settings.for_method(RANDOM, seed), choices, lambda _: Cache())
 
     def shard(spec: str) -> Shard:
@@ -73,7 +76,7 @@ def explain(
 
 
 def score(
-    model: Checkpoint,
+    classifier: Classifier,
     settings: StudySettings,
     choices: Sequence[Choice],
     metrics: Sequence[Sequence[str]],
@@ -83,7 +86,6 @@ def score(
 
     A shard has a value or None for each instance, and under "errors" the message of each that failed.
     """
-    classifier = load_in_job(model)
     instances = instances_of(classifier, settings.for_method(RANDOM, 0), choices, lambda _: Cache())
     pairs = [
         (each["records"], spec) for each, specs in zip(explained, metrics, strict=True) for spec in specs

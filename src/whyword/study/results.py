@@ -24,15 +24,15 @@ _TRAINING = "training"  # the experiment that published accuracies are listed un
 
 
 def run_study(grid: Grid, store: Store) -> dict[str, Any]:
-    """Returns the study's record, after saving it."""
+    """Returns the study's record, after saving it. The folder stays locked until the runner closes."""
     if grid.trainings:
         require_extras()
     path = store.folder / STUDY_RECORD
     has_shards = any(any(store.folder.glob(f"shards/{stage}/*.json")) for stage in ("train", "predict"))
-    with own_folder(store.folder, "shards" if has_shards else STUDY_RECORD), store.runner:
-        store.runner.connect()  # an address that is wrong must leave the record as it is
-        write(path, json.dumps(_earlier_record(path, has_shards) | {"finished": False}).encode())
-        write(path, json.dumps(record := gather(StudyRun(grid, store)), allow_nan=False).encode())
+    store.runner.enter_context(own_folder(store.folder, "shards" if has_shards else STUDY_RECORD))
+    store.runner.connect()  # an address that is wrong must leave the record as it is
+    write(path, json.dumps(_earlier_record(path, has_shards) | {"finished": False}).encode())
+    write(path, json.dumps(record := gather(StudyRun(grid, store)), allow_nan=False).encode())
     return record
 
 

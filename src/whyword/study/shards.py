@@ -16,16 +16,15 @@ from whyword.records.explanation import Explanation
 from whyword.records.files import read_json, read_json_unless_damaged, write
 from whyword.records.folders import TrainingRecord, fits
 from whyword.records.schemas import Number
-from whyword.runs.cluster import Failure
 from whyword.runs.fingerprints import fingerprint
-from whyword.runs.runner import Runner, StageProgress
+from whyword.runs.runner import Runner
 from whyword.study.jobs import Shard
 
 
 class ShardJob(NamedTuple):
     title: str
     keys: Sequence[str]  # of the shards that it returns
-    compute: Callable[..., list[Shard]]
+    compute: Callable[..., list[Shard] | InputError]
     reads: Sequence[str] = ()  # the keys of the shards that `compute` takes, which are read when it is due
 
 
@@ -33,7 +32,6 @@ class ShardJob(NamedTuple):
 class Store:
     folder: Path
     runner: Runner = field(default_factory=Runner)
-    progress: StageProgress = lambda stage, done, total: None
     failures: dict[str, str] = field(default_factory=dict)  # by key, in this run
     ran: int = 0
     _was_damaged: dict[str, bool] = field(default_factory=dict)  # for each key that has been checked
@@ -56,16 +54,12 @@ class Store:
     def complete(self, stage: str, jobs: Iterable[ShardJob]) -> None:
         """Runs each job that has a shard to compute, once. Only this process writes shards."""
         due, done = list({tuple(job.keys): job for job in jobs if job.keys}.values()), list[ShardJob]()
-        calls: Iterable[Callable[[], list[Shard] | Failure]] = (
-            partial(job.compute, *map(self.get, job.reads)) for job in due
-        )
-        finished = self.runner.run(
-            calls, partial(self.progress, stage), lambda: len(done), len(due), lambda failure: failure
-        )
+        calls = (partial(job.compute, *map(self.get, job.reads)) for job in due)
+        finished = self.runner.run(calls, lambda: len(done), len(due), stage, on_failure=lambda error: error)
         for result, job in zip(finished, due, strict=True):
             done.append(job)
-            if isinstance(result, Failure):
-                self.failures |= dict.fromkeys(job.keys, f"{job.title} failed. {result.message}")
+            if isinstance(result, InputError):
+                self.failures |= dict.fromkeys(job.keys, f"{job.title} failed. {result}")
                 continue
             for key, shard in zip(job.keys, result, strict=True):
                 if not self._has(key):

@@ -92,7 +92,7 @@ class StudyRun:
             self.work[cell] = work = CellWork(
                 checkpoint, described, examples, f"predict/{fingerprint(inputs)}"
             )
-            select = partial(jobs.select, checkpoint, settings, examples, *choice)
+            select = partial(checkpoint.call, jobs.select, settings, examples, *choice)
             yield ShardJob(f"Predicting with {cell},", self.store.due([work.selected], len(examples)), select)
 
     def _checkpoint(self, cell: Cell) -> tuple[Checkpoint, bool, Long]:
@@ -139,7 +139,7 @@ class StudyRun:
                 for name, by_key in by_stream.items():
                     due = self.store.due(by_key, len(choices))
                     wanted = [by_key[key] for key in due]
-                    explain = partial(jobs.explain, work.model, settings, choices, wanted, cell.seed)
+                    explain = partial(work.model.call, jobs.explain, settings, choices, wanted, cell.seed)
                     yield ShardJob(f"{name} on {cell},", due, explain)
 
     def _scoring_jobs(self) -> Iterator[ShardJob]:
@@ -154,7 +154,7 @@ class StudyRun:
                         wanted[explained[label]][key] = work.metrics[name]
                 ready = [key for key in wanted if "records" in (self.store.get(key) or ())]
                 specs = [list(wanted[key].values()) for key in ready]
-                score = partial(jobs.score, work.model, self.grid.settings, choices, specs)
+                score = partial(work.model.call, jobs.score, self.grid.settings, choices, specs)
                 yield ShardJob(
                     f"Scoring {cell},", [key for each in ready for key in wanted[each]], score, ready
                 )

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 from whyword.records.explanation import Explanation
 from whyword.records.exports import partners
@@ -23,12 +22,6 @@ def table(explanations: Sequence[Explanation]) -> str:
     widest = any(e.against is not None or e.interactions for e in explanations)
     head = WIDEST_HEAD if widest else WIDE_HEAD if wide else HEAD
     return head + lines(explanations, head)
-
-
-def is_narrow(path: Path) -> bool:
-    """Returns whether the file begins with `HEAD`. A run that resumes it must add no wide lines."""
-    with path.open("rb") as file:
-        return file.read(len(HEAD.encode())) == HEAD.encode()
 
 
 def lines(explanations: Iterable[Explanation], head: str = HEAD) -> str:
