@@ -3,49 +3,30 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from whyword.errors import ExplanationWarning, InputError
-from whyword.records.comparison import Comparison
-from whyword.records.explanation import Cost, Explanation, Unit
+from whyword.errors import ExplanationWarning as ExplanationWarning
+from whyword.errors import InputError as InputError
+from whyword.records.comparison import Comparison as Comparison
+from whyword.records.explanation import Cost as Cost
+from whyword.records.explanation import Explanation as Explanation
+from whyword.records.explanation import Unit as Unit
 from whyword.records.record import Record
 
 if TYPE_CHECKING:
-    from whyword.attribution.api import explain, explain_many, predict
-    from whyword.data.example import Example
-    from whyword.diagnosis.api import audit
-    from whyword.evaluation.api import compare
-    from whyword.flips.api import flip
-    from whyword.model.classifier import Classifier
-    from whyword.records.audit import Audit
-    from whyword.records.exports import to_frame
-    from whyword.records.flips import Flips
-    from whyword.records.reading import read
-    from whyword.render.output import save
-    from whyword.summaries.api import summarize
-    from whyword.tasks.loading.api import load
-
-__all__ = [
-    "Audit",
-    "Classifier",
-    "Comparison",
-    "Cost",
-    "Example",
-    "Explanation",
-    "ExplanationWarning",
-    "Flips",
-    "InputError",
-    "Unit",
-    "audit",
-    "compare",
-    "explain",
-    "explain_many",
-    "flip",
-    "load",
-    "predict",
-    "read",
-    "save",
-    "summarize",
-    "to_frame",
-]
+    from whyword.attribution.api import explain as explain
+    from whyword.attribution.api import explain_many as explain_many
+    from whyword.attribution.api import predict as predict
+    from whyword.data.example import Example as Example
+    from whyword.diagnosis.api import audit as audit
+    from whyword.evaluation.api import compare as compare
+    from whyword.flips.api import flip as flip
+    from whyword.model.classifier import Classifier as Classifier
+    from whyword.records.audit import Audit as Audit
+    from whyword.records.exports import to_frame as to_frame
+    from whyword.records.flips import Flips as Flips
+    from whyword.records.reading import read as read
+    from whyword.render.output import save as save
+    from whyword.summaries.api import summarize as summarize
+    from whyword.tasks.loading.api import load as load
 
 # Imported on first use, because torch takes seconds and `whyword --help` has no need of it.
 _LAZY = {
@@ -68,14 +49,15 @@ _LAZY = {
 
 
 def _draw(record: Record, place: str) -> str:
-    from whyword.render.pictures import draw
+    from whyword.render.pictures import draw as draw
 
     return draw(record, place)
 
 
-Record.draw = _draw
+Record.draw = _draw  # records show themselves, and yet know nothing of pictures
 
 if not TYPE_CHECKING:
+    __all__ = ["Comparison", "Cost", "Explanation", "ExplanationWarning", "InputError", "Unit", *_LAZY]
 
     def __getattr__(name: str) -> Any:
         if name not in _LAZY:

@@ -9,8 +9,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from zoo import FIXTURES, TINY_BERT
 
 import whyword
-from whyword.records.optional_keys import path_trace
-from whyword.render.explanation.trace import TITLE, plot
+from whyword.render.explanation.trace import TITLE, Plot
 
 TEXT = "Slow, but never dull."
 METHOD = "integrated_gradients:steps=8,baseline=zero,specials=replace,output=logit"
@@ -45,16 +44,17 @@ def test_tracing_changes_no_score_and_counts_its_passes(tiny):
 def test_the_trace_of_a_text_in_windows_ends_at_its_prediction(tiny):
     method = "integrated_gradients:steps=1,output=probability,trace=2"
     found = whyword.explain(tiny, "a dull film " * tiny.max_tokens, method=method, long="window")
-    assert path_trace(found).output[-1] == pytest.approx(found.probabilities[found.target], abs=1e-5)
+    assert found.trace.output[-1] == pytest.approx(found.probabilities[found.target], abs=1e-5)
 
 
 def test_the_plot_keeps_a_narrow_peak_and_says_where_it_is():
     gradient = [100.0 if step == 250 else 2.0 for step in range(1001)]
-    (size, output), reading = plot(traced([-1.0] * 1000 + [3.0], gradient))
-    assert reading == "The gradient is largest at 25% of the way. At the text it is 2.0% of that size."
+    plot = Plot(traced([-1.0] * 1000 + [3.0], gradient).trace)
+    size, output = plot.curves
+    assert plot.reading == "The gradient is largest at 25% of the way. At the text it is 2.0% of that size."
     assert size.blocks == "\u2581" * 12 + "\u2588" + "\u2581" * 38
     assert (output.caption, output.points[0], output.points[-1]) == ("Output, from -1 to 3", (0, 1), (1, 0))
-    assert plot(traced([1, 1], [0, 0])).reading == "The gradient is zero all the way."
+    assert Plot(traced([1, 1], [0, 0]).trace).reading == "The gradient is zero all the way."
 
 
 def test_every_picture_has_the_plot(tmp_path):
@@ -63,7 +63,7 @@ def test_every_picture_has_the_plot(tmp_path):
         whyword.save(stored, tmp_path / name)
     for picture in [str(stored), stored._repr_html_(), *(path.read_text() for path in tmp_path.iterdir())]:
         assert TITLE in picture
-        assert plot(stored).reading in picture
+        assert Plot(stored.trace).reading in picture
 
 
 @pytest.mark.parametrize("values", [([1], [1]), ([1, 2], [1]), ([1, 2], [1, "2"]), ([1, 2], [1, -2]), (1, 2)])

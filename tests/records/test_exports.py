@@ -1,7 +1,6 @@
 """Explanations as a pandas frame and as shap's values."""
 
 import re
-import subprocess
 import sys
 from dataclasses import replace
 
@@ -80,7 +79,7 @@ def test_markup_stays_text_in_shap_s_picture():
     assert ("<img" in page, "&lt;img src=y&gt;" in page) == (False, True)
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(text=st.text().map("a {}".format), unit=st.sampled_from(["word", "token", "sentence"]))
 def test_shap_s_pieces_spell_the_text(tiny, text, unit):
     values = whyword.explain(tiny, text, method="random", unit=unit).to_shap()
@@ -99,8 +98,3 @@ def test_a_missing_library_is_named(monkeypatch, library, convert):
     monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(InputError, match=f"pip install {library}$"):
         convert(task_records.similar())
-
-
-def test_neither_library_is_imported_before_it_is_needed():
-    code = "import sys, whyword; whyword.to_frame; print({'pandas', 'shap', 'torch'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

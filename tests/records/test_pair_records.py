@@ -13,7 +13,7 @@ from zoo import FIXTURES
 
 import whyword
 from whyword.render.explanation import spreadsheet
-from whyword.render.explanation.view import by_text, view
+from whyword.render.explanation.view import View, by_text
 
 PROBABILITIES = {"POSITIVE": 0.5, "NEGATIVE": 0.2, "MIXED": 0.2, "NEUTRAL": 0.1}
 PLAIN = record("Slow, but never dull.", None, "POSITIVE", PROBABILITIES, {"never": 2.0, "Slow": -1.0})
@@ -54,15 +54,15 @@ def test_any_value_of_the_keys_opens_and_is_written_back(against, interactions):
 
 
 def test_a_view_words_the_contrast_and_the_pairs():
-    drawn = view(BOTH)
+    drawn = View(BOTH)
     assert drawn.title == "POSITIVE rather than NEUTRAL"
     assert (drawn.side(1), drawn.side(-1)) == ("for POSITIVE", "for NEUTRAL")
-    assert view(PLAIN).side(-1) == "against POSITIVE"
+    assert View(PLAIN).side(-1) == "against POSITIVE"
     assert "NEUTRAL 0.1000" in drawn.prediction
     links = [(link.first.text, link.second.text, link.strength) for link in drawn.links]
     assert links == [("never", "dull", 1.0), ("Slow", "but", -0.25)]
     assert "more for POSITIVE together" in drawn.pairs_meaning
-    assert "match" in view(similar()).pairs_meaning
+    assert "match" in View(similar()).pairs_meaning
     assert len(by_text([PLAIN, BOTH])) == 2
 
 

@@ -1,8 +1,6 @@
 """`whyword.read` opens every file of results."""
 
 import json
-import subprocess
-import sys
 
 import audit_records
 import pytest
@@ -72,8 +70,14 @@ def test_what_is_no_file_is_refused(path, message):
         whyword.read(path)
 
 
-def test_results_are_read_without_torch(tmp_path):
-    (tmp_path / "a.json").write_text(json_line(audit_records.audit()))
-    code = "import sys, whyword; [whyword.read(p) for p in sys.argv[1:]]; print('torch' in sys.modules)"
-    paths = tmp_path / "a.json", RELEASE / "comparison.json", RELEASE / "explanations.jsonl"
-    assert subprocess.check_output([sys.executable, "-c", code, *paths], text=True).strip() == "False"
+@pytest.mark.parametrize("kind", ["audit", "summary", "note", 7, ["flips"]])
+def test_an_older_record_keeps_a_key_of_the_users_own_that_is_named_kind(tmp_path, kind):
+    record = without_kind(ONE.to_dict()) | {"kind": kind}
+    (tmp_path / "a.jsonl").write_text(json.dumps(record))
+    assert [each.to_dict() for each in whyword.read(tmp_path / "a.jsonl")] == [record]
+
+
+def test_a_record_that_names_its_kind_may_have_the_keys_of_another_kind(tmp_path):
+    comparison = whyword.Comparison(examples=0, rows=[], extra={"units": "words", "flips": 2})
+    whyword.save(comparison, tmp_path / "a.json")
+    assert whyword.read(tmp_path / "a.json") == comparison

@@ -11,6 +11,8 @@ from stored import without_kind
 from zoo import FIXTURES, TEXT
 
 import whyword
+from whyword.records.reading import READERS
+from whyword.render.pictures import PICTURES
 
 STORED = [json.loads(line) for line in (FIXTURES / "format-1" / "explanations.jsonl").open()]
 
@@ -80,16 +82,24 @@ def test_every_public_name_resolves():
     assert all(getattr(whyword, name).__name__ == name for name in whyword.__all__)
 
 
-def test_reading_printing_and_saving_records_imports_no_torch(tmp_path):
+def test_every_kind_that_is_read_has_pictures():
+    assert READERS.keys() == PICTURES.keys()
+
+
+def test_reading_printing_and_saving_records_imports_no_heavy_library(tmp_path):
     code = """
-import json, sys, whyword
+import sys, whyword
 from pathlib import Path
+assert "pydantic" not in sys.modules
+import whyword.render.output
+assert "jinja2" not in sys.modules
+whyword.to_frame
 stored, out = map(Path, sys.argv[1:])
-explanation = whyword.Explanation.from_dict(json.loads(next((stored / "explanations.jsonl").open())))
-for record in explanation, whyword.Comparison.from_dict(json.loads((stored / "comparison.json").read_text())):
+others = [whyword.read(stored / f"{kind}.json") for kind in ("comparison", "audit", "flips")]
+for record in whyword.read(stored / "explanations.jsonl")[0], *others:
     print(record, record._repr_html_())
-    whyword.save(record, out / f"{type(record).__name__}.html")
-sys.exit(", ".join({"torch", "transformers"} & set(sys.modules)) or 0)
+    whyword.save(record, out / f"{record.kind}.html")
+sys.exit(", ".join({"matplotlib", "pandas", "shap", "torch", "transformers"} & set(sys.modules)) or 0)
 """
     result = subprocess.run(
         [sys.executable, "-c", code, FIXTURES / "format-1", tmp_path], capture_output=True, check=False

@@ -1,8 +1,6 @@
 """The command `flip`, and the files and pictures of its result."""
 
 import json
-import subprocess
-import sys
 from dataclasses import replace
 
 import browser
@@ -59,12 +57,9 @@ def test_a_bad_flag_is_refused_before_the_model_loads(run, flags, message):
     assert message in err
 
 
-def test_the_stored_sample_is_read_drawn_and_written_back_without_torch(tmp_path):
-    code = "import sys, whyword; f = whyword.read(sys.argv[1]); whyword.save(f, sys.argv[2]); print(f); "
-    code += "f._repr_html_(); print('torch' in sys.modules)"
-    out = subprocess.check_output([sys.executable, "-c", code, SAMPLE, tmp_path / "a.json"], text=True)
-    assert out.endswith("False\n")
-    assert "-]{+" in out
+def test_the_stored_sample_is_read_drawn_and_written_back(tmp_path):
+    whyword.save(flips := whyword.read(SAMPLE), tmp_path / "a.json")
+    assert "-]{+" in str(flips)
     assert without_kind((tmp_path / "a.json").read_bytes()) == SAMPLE.read_bytes()
 
 

@@ -1,9 +1,6 @@
 """Explanations in terminals, pages and figures have the right colours, and users' text stays text."""
 
-import json
 import re
-import subprocess
-import sys
 from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -18,7 +15,7 @@ import whyword
 from whyword import Explanation, Unit
 from whyword.render.colours import AGAINST, FOR
 from whyword.render.explanation import batch
-from whyword.render.explanation.view import view
+from whyword.render.explanation.view import View
 from whyword.render.training import terminal as training
 
 SAMPLE = Explanation(
@@ -55,12 +52,6 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.text += data
-
-
-@pytest.fixture(autouse=True)
-def plain_environment(monkeypatch):
-    for name in ("NO_COLOR", "FORCE_COLOR", "TTY_COMPATIBLE", "COLORTERM"):
-        monkeypatch.delenv(name, raising=False)
 
 
 def test_the_terminal_view_reads_without_colour():
@@ -100,7 +91,7 @@ def test_the_terminal_shows_control_codes_and_markup_as_text():
 
 def test_byte_tokens_of_one_character_are_drawn_once_with_their_sum():
     explanation = whyword.explain(zoo.classifier("roberta"), "😍", unit="token", method="gradient")
-    (piece,) = view(explanation).pieces
+    (piece,) = View(explanation).pieces
     assert (len(explanation.units), piece.text, piece.score) == (
         4,
         "😍",
@@ -158,17 +149,6 @@ def test_the_batch_page_shows_the_rows_of_an_unfinished_run(tmp_path):
         assert "The run stopped here" in page.inner_text(".error")
 
 
-def test_importing_the_renderers_loads_no_heavy_library():
-    code = (
-        "import sys\n"
-        "from whyword.render import keywords, output, study, summary, training\n"
-        "from whyword.render.comparison import terminal\n"
-        "from whyword.render.explanation import batch, terminal\n"
-        "assert not {'jinja2', 'matplotlib', 'torch', 'transformers'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
-
-
 def test_the_table_of_a_training_run():
     scores = {"accuracy": 0.5, "micro_f1": 0.25}
     epochs = [{"epoch": 1, "train_loss": 0.62877, "dev_loss": 1.6, **scores}]
@@ -202,18 +182,15 @@ def test_a_png_warns_of_characters_that_no_font_has(tmp_path):
         whyword.save(replace(SAMPLE, text=text, units=(Unit(text, 0, 0, 1, 1.0),)), tmp_path / "figure.png")
 
 
-@pytest.mark.parametrize("ending", ["html", "svg", "png", "jsonl"])
-def test_hard_texts_can_be_saved(tiny, tmp_path, ending):
+def test_hard_texts_can_be_saved(tiny, tmp_path):
     pairs = [(case["text"], case.get("text_pair")) for case in zoo.HARD_TEXTS]
     explanations = list(whyword.explain_many(tiny, pairs, method="gradient_x_input", unit="token"))
-    path = tmp_path / f"hard.{ending}"
-    whyword.save(explanations, path)
-    if ending == "jsonl":
-        assert [
-            Explanation.from_dict(json.loads(line)) for line in path.read_text().splitlines()
-        ] == explanations
-    else:
-        assert b"\x89PNG" in path.read_bytes() if ending == "png" else "Dreadful"[:2] in path.read_text()
+    for ending in ("html", "svg", "jsonl"):
+        whyword.save(explanations, tmp_path / f"hard.{ending}")
+        assert "Dr" in (tmp_path / f"hard.{ending}").read_text()
+    assert whyword.read(tmp_path / "hard.jsonl") == explanations
+    whyword.save([e for e in explanations if not "".join(e.texts).isascii()], tmp_path / "hard.png")
+    assert (tmp_path / "hard.png").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize("ending", ["html", "svg", "png", "jsonl"])

@@ -7,9 +7,10 @@ from itertools import combinations, pairwise
 
 import pytest
 import task_records
-from browser import chromium, opened
+from browser import opened
 from hypothesis import given
 from hypothesis import strategies as st
+from page_samples import page_of
 from playwright.sync_api import expect
 
 from whyword import metrics as built_in
@@ -17,7 +18,6 @@ from whyword.records.comparison import Comparison
 from whyword.render import SIGNATURE
 from whyword.render.colours import AGAINST, FOR, UNSIGNED
 from whyword.render.comparison.charts import linear, spread
-from whyword.render.comparison.page import fragment, page
 from whyword.render.comparison.terminal import as_text
 from whyword.render.comparison.view import labels
 from whyword.render.formatting import printable
@@ -135,24 +135,11 @@ def undecided():
     return replace(comparison, curves={}, details=[])
 
 
-@pytest.fixture(autouse=True)
-def plain_environment(monkeypatch):
-    for name in ("NO_COLOR", "FORCE_COLOR", "TTY_COMPATIBLE", "COLORTERM"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("COLUMNS", "80")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
 @pytest.fixture
 def show(browser, tmp_path):
     def show(comparison, width=1200):
         path = tmp_path / "report.html"
-        path.write_text(page(comparison), encoding="utf-8")
+        path.write_text(page_of(comparison), encoding="utf-8")
         return opened(browser, path, width)
 
     return show
@@ -224,19 +211,19 @@ def test_the_terminal_shows_only_what_a_record_has():
 def test_every_built_in_metric_is_defined_before_a_report_uses_it():
     assert "log-probability per token" in definitions(["log_probability_drop:k=3"])[0]
     assert len(definitions(built_in.METRICS)) == len(built_in.METRICS)
-    for shown in (str(sample()), fragment(sample()), page(sample())):
+    for shown in (str(sample()), sample()._repr_html_(), page_of(sample())):
         assert shown.index("sufficiency") == shown.index("sufficiency: how far the probability falls")
 
 
 def test_a_notebook_gets_the_verdict_and_tables_without_scripts():
     html = sample()._repr_html_()
     assert html.index(SUMMARY) < html.index("[0.280, 0.330]") < html.index("<table")
-    assert "0.500" in fragment(bare())
-    assert not re.search("<script|<style|<img|[\x1b\x07\u202e\ud800]", html + fragment(hostile()))
+    assert "0.500" in bare()._repr_html_()
+    assert not re.search("<script|<style|<img|[\x1b\x07\u202e\ud800]", html + hostile()._repr_html_())
 
 
 def test_the_signature_is_in_the_first_2048_bytes_even_with_a_long_model_name():
-    assert SIGNATURE.encode() in page(replace(sample(), model="m" * 5000)).encode()[:2048]
+    assert SIGNATURE.encode() in page_of(replace(sample(), model="m" * 5000)).encode()[:2048]
 
 
 @given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=5))
@@ -373,7 +360,7 @@ def test_hostile_text_stays_text_in_the_browser(show):
 
 
 def test_the_policy_forbids_everything_but_the_reports_own_script():
-    policy = re.search(r'Content-Security-Policy" content="(.*?)"', page(sample()))[1]
+    policy = re.search(r'Content-Security-Policy" content="(.*?)"', page_of(sample()))[1]
     assert re.match(r"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-[^' ]+';", policy)
 
 

@@ -7,7 +7,7 @@ from statistics import fmean
 import page_samples
 import pytest
 import task_records
-from page_samples import RELEASE, both_widths
+from page_samples import RELEASE, both_widths, page_of
 from playwright.sync_api import expect
 from tests.render.test_report import sample, undecided
 
@@ -16,15 +16,14 @@ from whyword.methods import METHODS
 from whyword.metrics import METRICS
 from whyword.render import glossary, method_notes
 from whyword.render.comparison.advice import advice
-from whyword.render.comparison.building import all_rows, build_report
-from whyword.render.comparison.page import page
+from whyword.render.comparison.view import Report
 from whyword.render.method_notes import PATENT_NOTICE
 
 show = page_samples.show
 
 
 def advised(comparison):
-    return advice(build_report(comparison))
+    return advice(Report(comparison))
 
 
 def test_the_notes_agree_with_the_methods_and_the_metrics():
@@ -47,7 +46,7 @@ def test_the_first_screen_says_what_to_use_at_what_cost_and_how(show, width):
         "whyword explain --model tiny --method attnlrp 'Your text'",
         f"Patent notice for attnlrp: {PATENT_NOTICE} The best method here without this notice is shapley.",
     ]
-    with show(page(sample()), width) as tab:
+    with show(page_of(sample()), width) as tab:
         expect(tab.locator(".advice")).to_be_in_viewport(ratio=1)
         expect(tab.locator(".terms")).to_be_in_viewport()
         tab.click(".command")
@@ -96,7 +95,7 @@ def test_an_added_metric_has_the_figures_that_it_has_when_it_is_named(tiny):
         compared = whyword.compare(
             tiny, RELEASE / "reviews.csv", methods=["occlusion"], metrics=metrics, limit=6
         )
-        return {(row["method"], row["metric"]): row for row in all_rows(compared)}
+        return {(row["method"], row["metric"]): row for row in compared.all_rows}
 
     added, named = rows("sufficiency"), rows("sufficiency", "sufficiency:baseline=delete")
     assert (len(added), added) == (4, {key: pytest.approx(row) for key, row in named.items()})
@@ -108,11 +107,10 @@ def test_a_stored_verdict_keeps_the_added_metrics_interval():
     assert "{mean:.3f} [{low:.3f}, {high:.3f}]".format_map(added) in str(comparison)
 
 
-@both_widths
-def test_a_released_comparisons_table_adds_up_to_its_verdict(show, width):
+def test_a_released_comparisons_table_adds_up_to_its_verdict(show):
     comparison = whyword.read(RELEASE / "comparison.json")
     verdict = comparison.verdict["faithfulness"]
-    with show(page(comparison), width) as tab:
+    with show(page_of(comparison)) as tab:
         table = tab.locator("#table table").first
         headings = table.locator("thead th").all_inner_texts()[2:]
         score, *means = (

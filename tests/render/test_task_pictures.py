@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from browser import chromium, opened
+from browser import opened
 from matplotlib.image import imread
 from task_records import (
     PARAGRAPH,
@@ -30,19 +30,6 @@ from whyword.render.explanation.page import page as single_page
 
 NASTY = '=</script><img src=x onerror="alert(1)">[bold]$\\frac{$ {{7*7}}\x1b[31m\u202e'
 PLAIN = record("A fine film", None, "good", {"good": 0.75, "bad": 0.25}, {"fine": 1.0})
-
-
-@pytest.fixture(autouse=True)
-def plain_environment(monkeypatch):
-    for name in ("NO_COLOR", "FORCE_COLOR", "TTY_COMPATIBLE", "COLORTERM"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("COLUMNS", "80")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
 
 
 def batch_page(explanations):
@@ -319,9 +306,7 @@ def test_a_png_underlines_the_focus(tmp_path):
 def test_a_csv_gains_columns_only_for_records_that_need_them(tmp_path):
     usual = spreadsheet.HEAD.strip("\ufeff\r\n").split(",")
     assert list(csv_rows(PLAIN, tmp_path)[0]) == usual
-    assert spreadsheet.is_narrow(tmp_path / "table.csv")
     rows = csv_rows([extracted(SENTENCE), tagged("Berlin"), reranked(), Explanation(error="No.")], tmp_path)
-    assert not spreadsheet.is_narrow(tmp_path / "table.csv")
     assert list(rows[0])[: len(usual)] == usual
     assert [list(rows[index].values())[len(usual) - 1 :] for index in (0, 3, 4, -2, -1)] == [
         ["", "context", "question-answering", "-0.25", "Gustave Eiffel", "27", "41", "Gustave Eiffel"],

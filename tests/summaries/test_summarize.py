@@ -12,11 +12,12 @@ import task_records
 from browser import chromium, opened
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from page_samples import page_of
 from scipy import stats
 
 import whyword
 from whyword import Explanation, InputError, Unit
-from whyword.render.summary.formats import as_html, as_json
+from whyword.records.files import json_line
 from whyword.render.summary.terminal import as_text
 from whyword.summaries.api import summarize
 
@@ -105,7 +106,7 @@ def test_a_frequent_weak_word_does_not_lead_and_what_is_left_out_is_counted():
         ("of", True),
     ]
     assert re.search(r"awful .* \? -9.71 to \+15.7", str(summary))
-    for shown in (" ".join(str(summary).split()), as_html(summary), summary._repr_html_()):
+    for shown in (" ".join(str(summary).split()), page_of(summary), summary._repr_html_()):
         assert "in only one text are left out: 200 of 203" in shown
         assert "Not shown: 1 faint word" in shown
         assert "ranked by strength" in shown
@@ -227,7 +228,7 @@ def test_no_word_is_chopped_and_no_whisker_is_clipped(tmp_path, in_notebook):
     records = [*reviews(SIGNATURE), *(record([("Donaudampfschifffahrtskapitän", s)]) for s in (4, 6, 8))]
     summary, path = summarize(records), tmp_path / "s.html"
     path.write_text(
-        "<meta charset=utf-8>" + summary._repr_html_() if in_notebook else as_html(summary), "utf-8"
+        "<meta charset=utf-8>" + summary._repr_html_() if in_notebook else page_of(summary), "utf-8"
     )
     overhang = """lines => lines.map(line => {
         const [own, bar] = [line, line.parentNode].map(element => element.getBoundingClientRect());
@@ -263,7 +264,7 @@ def test_all_answers_share_a_heading_and_the_question_has_its_own_section():
         ("the answer", "context", 2, "eiffel"),
         ("the answer", "question", 2, "who"),
     ]
-    for shown in (as_text(summary), as_html(summary)):
+    for shown in (as_text(summary), page_of(summary)):
         assert shown.index("The answer, from the context") < shown.index("The answer, from the question")
 
 
@@ -284,9 +285,9 @@ def test_several_foci_of_one_text_are_not_repeats_of_a_method():
 def test_only_a_pairs_examples_name_their_text():
     pair, single = (summarize(each, top=1) for each in (task_records.reranked(), record([("good", 1)])))
     assert "In Paris. (second text)" in as_text(pair)
-    assert "second text" in as_html(pair)
-    assert json.loads(as_json(pair))["sections"][0]["supporting"][0]["examples"][0]["part"] == "second text"
-    assert not any(key in as_json(single) for key in ('"part"', '"task"'))
+    assert "second text" in page_of(pair)
+    assert json.loads(json_line(pair))["sections"][0]["supporting"][0]["examples"][0]["part"] == "second text"
+    assert not any(key in json_line(single) for key in ('"part"', '"task"'))
 
 
 def test_the_command(run, tmp_path):

@@ -11,11 +11,9 @@ from task_records import detail, record
 
 import whyword
 from whyword.render import study
-from whyword.render.audit.page import page as audit_page
-from whyword.render.comparison.page import page as comparison_page
 from whyword.render.explanation import batch
 from whyword.render.explanation.page import page as single_page
-from whyword.render.summary.formats import as_html as summary_page
+from whyword.render.pictures import content
 
 RELEASE = zoo.FIXTURES / "release-0.1.0"
 SCORES = {"superb": 2.0, "dull": -1.0}
@@ -28,6 +26,10 @@ def review(text, number=0, target="good", good=0.75):
 
 def reviews(texts):
     return [review(text, number) for number, text in enumerate(texts)]
+
+
+def page_of(record):
+    return content(record.kind, record, ".html").decode()
 
 
 def batch_page(explanations):
@@ -56,12 +58,12 @@ def stored_study(folder=RELEASE / "study"):
 # Each draws explanations. The lists have a search and pages.
 LISTS = {
     "batch": batch_page,
-    "compare": lambda explanations: comparison_page(comparison_of(explanations)),
-    "audit": lambda explanations: audit_page(audit_of(explanations)),
+    "compare": lambda explanations: page_of(comparison_of(explanations)),
+    "audit": lambda explanations: page_of(audit_of(explanations)),
 }
 WITH_WORDS = {"single": single_page, **LISTS}
 EVERY_PAGE = WITH_WORDS | {
-    "summary": lambda explanations: summary_page(whyword.summarize(explanations)),
+    "summary": lambda explanations: page_of(whyword.summarize(explanations)),
     "study": lambda _: study.as_html(stored_study()),
 }
 

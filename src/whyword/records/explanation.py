@@ -106,8 +106,8 @@ class Explanation(Record):
     def focus(self) -> tuple[int, int] | None:
         """The (start, end) of what is explained: in a generated answer, or else in the text."""
         start, end = self._optional.get("focus", (0, 0))
-        fits = self.traits is not CLASSIFICATION and 0 <= start < end <= len(self.text_with_focus)
-        return (start, end) if fits else None
+        has_focus = self.traits.answers or self.traits.labels_a_word
+        return (start, end) if has_focus and 0 <= start < end <= len(self.text_with_focus) else None
 
     @property
     def text_with_focus(self) -> str:

@@ -27,21 +27,13 @@ class _Statistics:
     instances: _Instances | None
 
 
-@dataclass
-class _StoredReport:
-    language: str
-    min_pmi: Number
-    statistics: _Statistics
-    keywords: Annotated[dict[str, list[str]], Constraint(min_length=1)]
-
-
 @dataclass(frozen=True)
 class KeywordReport(Record):
     kind = "keywords"
 
     language: str
-    min_pmi: float
-    keywords: Mapping[str, Sequence[str]]
+    min_pmi: Number
+    keywords: Annotated[dict[str, list[str]], Constraint(min_length=1)]
     candidates: int  # the pairs of a label and a stem before the threshold, which the percentiles describe
     percentiles: Mapping[int, float]
     left_out: Mapping[str, int]
@@ -80,10 +72,10 @@ class KeywordReport(Record):
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
-        stored = checked(_StoredReport, content_of(record, cls.kind))
-        statistics = dict(vars(stored.statistics))
+        content = content_of(record, cls.kind)
+        statistics = vars(checked(_Statistics, content.get("statistics", {})))
         histogram = instances.histogram if (instances := statistics.pop("instances")) else []
         if sum(histogram) > _MOST_INSTANCES:
             raise InputError(f"The histogram counts over {_MOST_INSTANCES:,} instances. Restore the file.")
         per_instance = [keywords for keywords, count in enumerate(histogram) for _ in range(count)]
-        return cls(stored.language, stored.min_pmi, stored.keywords, **statistics, per_instance=per_instance)
+        return checked(cls, content | statistics | {"per_instance": per_instance})

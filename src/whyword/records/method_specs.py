@@ -8,6 +8,10 @@ _UNSIGNED_UNLESS_MEAN = {"gradient", "smoothgrad"}
 _THEIR_OPTIONS = {"layer", "start_layer", "output", "reduce", "samples", "noise"}
 
 
+def name_of(spec: str) -> str:
+    return spec.partition(":")[0].strip()
+
+
 def split_spec(spec: str) -> tuple[str, dict[str, str]]:
     """Returns the name and the options of `name:key=value,key=value`."""
     name, _, rest = spec.partition(":")

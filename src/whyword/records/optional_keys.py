@@ -1,7 +1,6 @@
 """The types of the keys that only some explanations have."""
 
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import Annotated, Any
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
@@ -49,6 +48,3 @@ class OptionalKeys(TypedDict, total=False):
     trace: Annotated[Trace, _OR_ABSENT]
     label: Annotated[str | tuple[str, ...], _OR_ABSENT]
     columns: Annotated[dict[Any, Any], _OR_ABSENT]
-
-
-target_name, path_trace = attrgetter("target_name"), attrgetter("trace")  # of an explanation

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar, cast
 
 from whyword.defaults import FORMAT
 from whyword.errors import InputError
@@ -70,7 +70,7 @@ def checked(schema: type[_Value], data: Any) -> _Value:
     from pydantic import ValidationError
 
     try:
-        valid: _Value = _adapter(schema).validate_python(data)
+        valid: _Value = _adapter(cast(Any, schema)).validate_python(data)
         return valid
     except ValidationError as error:
         kind, path, value, _ = problems(error, data)[0]

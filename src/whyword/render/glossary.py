@@ -34,6 +34,7 @@ _OPTIONS = {
     ("baseline", "delete"): "the removed words are deleted",
     ("order", "lowest"): "the words with the lowest scores go first, in place of the best",
 }
+DIRECTIONS = {True: "higher is better", False: "lower is better", None: ""}  # by `higher_is_better`
 VERDICT_TERMS = (
     "Faithfulness is whether a method's top words really drive the prediction. Ground truth is the words "
     "that the data marks as important. Random is a control that ranks the words at random. Methods are tied "
@@ -49,19 +50,9 @@ def is_higher_better(spec: str) -> bool | None:
     return (name in _LOWER_IS_BETTER) == (options.get("order") == "lowest")
 
 
-def direction(higher_is_better: bool | None) -> str:
-    return {True: "higher is better", False: "lower is better", None: ""}[higher_is_better]
-
-
 def definitions(specs: Iterable[str]) -> list[str]:
     parts = [split_spec(spec) for spec in specs]
     names = dict.fromkeys(name for name, _ in parts)
     used = {option for _, options in parts for option in options.items()}
-    return [
-        *(
-            f"{name.replace('ground_', 'ground ')}: {_DEFINITIONS[name]}."
-            for name in names
-            if name in _DEFINITIONS
-        ),
-        *(f"{'='.join(option)}: {meaning}." for option, meaning in _OPTIONS.items() if option in used),
-    ]
+    terms = [f"{n.replace('ground_', 'ground ')}: {_DEFINITIONS[n]}." for n in names if n in _DEFINITIONS]
+    return terms + [f"{'='.join(option)}: {means}." for option, means in _OPTIONS.items() if option in used]

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import regex
 
-from whyword.render import SIGNATURE, formatting
+from whyword.render import SIGNATURE, formatting, glossary
 from whyword.render.colours import THEMED, themed_tint
 from whyword.render.explanation import pairs, trace
+from whyword.render.explanation.captions import SEPARATE_SCALES
 from whyword.render.formatting import LONGEST_LISTED, MOST_LISTED
 
 if TYPE_CHECKING:
@@ -65,7 +66,9 @@ def _environment() -> "Environment":
     )
     environment.filters.update(getmembers(formatting, isfunction), sha256=_sha256)
     environment.globals.update(tint=themed_tint, COLOURS=THEMED, SIGNATURE=SIGNATURE)
-    environment.globals.update(MOST_LISTED=MOST_LISTED, LONGEST_LISTED=LONGEST_LISTED)
-    environment.globals.update(LONG_TEXT=LONG_TEXT, pairing=pairs, tracing=trace)
+    environment.globals.update(MOST_LISTED=MOST_LISTED, LONGEST_LISTED=LONGEST_LISTED, LONG_TEXT=LONG_TEXT)
+    environment.globals.update(
+        SEPARATE_SCALES=SEPARATE_SCALES, glossary=glossary, pairing=pairs, tracing=trace
+    )
     environment.globals["layout"] = environment.get_template("layout.html").module
     return environment

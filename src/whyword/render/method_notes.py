@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from whyword.records.method_specs import name_of
+
 DESCRIPTIONS = {
     "gates": "how the output responds as the attention to each word is turned down",
     "random": "a control that ranks the words at random",
@@ -35,10 +37,6 @@ PATENT_NOTICE = (
     "According to the README of LXT, its authors' library, layer-wise relevance propagation is patented and "
     "free only for personal and scientific use."
 )
-
-
-def name_of(spec: str) -> str:
-    return spec.partition(":")[0].strip()
 
 
 def patent_notice(specs: Iterable[str]) -> str:

@@ -1,8 +1,9 @@
 """The table from each kind of record to its pictures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from whyword.errors import InputError
@@ -13,8 +14,9 @@ from whyword.render import html, study
 from whyword.render.audit import page as audit_page
 from whyword.render.audit import spreadsheet as audit_spreadsheet
 from whyword.render.audit import terminal as audit_terminal
-from whyword.render.comparison import page as comparison_page
+from whyword.render.comparison import advice, charts, examples
 from whyword.render.comparison import terminal as comparison_terminal
+from whyword.render.comparison import view as comparison_view
 from whyword.render.explanation import page, spreadsheet, terminal
 from whyword.render.flips import terminal as flips_terminal
 from whyword.render.flips import view as flips_view
@@ -27,6 +29,7 @@ from whyword.render.training.figure import loss_curves
 
 FIGURES = ".png", ".svg"
 DRAWINGS = ".html", *FIGURES  # the endings of files that are only for looking at
+_FOR_REPORTS = {"view": comparison_view, "advising": advice, "charts": charts, "examples": examples}
 
 
 class Pictures(NamedTuple):
@@ -34,7 +37,18 @@ class Pictures(NamedTuple):
 
     terminal: Callable[[Any], str]
     notebook: Callable[[Any], str] | None
-    files: dict[str, Callable[[Any], str | bytes | None]]
+    files: Mapping[str, Callable[[Any], str | bytes | None]]
+
+
+def _from_templates(
+    kind: str,
+    as_text: Callable[[Any], str],
+    others: Mapping[str, Callable[[Any], str]],
+    **helpers: ModuleType,
+) -> Pictures:
+    """Returns the pictures of a kind whose templates need only the `record` and some modules."""
+    files = {".html": lambda record: html.fill(f"{kind}/page.html", record=record, **helpers), **others}
+    return Pictures(as_text, lambda record: html.notebook(kind, record=record, **helpers), files)
 
 
 def _figures(draw: Callable[..., bytes | None]) -> dict[str, Callable[[Any], bytes | None]]:
@@ -67,31 +81,23 @@ PICTURES = {
             **_figures(_explanations_figure),
         },
     ),
-    "comparison": Pictures(
-        comparison_terminal.as_text, comparison_page.fragment, {".html": comparison_page.page, ".json": _json}
+    "comparison": _from_templates(
+        "comparison", comparison_terminal.as_text, {".json": _json}, **_FOR_REPORTS
     ),
     "audit": Pictures(
         audit_terminal.as_text,
         audit_page.fragment,
         {".html": audit_page.page, ".json": _json, ".csv": audit_spreadsheet.table},
     ),
-    "flips": Pictures(
-        flips_terminal.as_text,
-        lambda flips: html.notebook("flips", view=flips_view, record=flips),
-        {".html": lambda flips: html.fill("flips/page.html", view=flips_view, record=flips), ".json": _json},
-    ),
-    "summary": Pictures(
-        summary_terminal.as_text,
-        lambda summary: html.notebook("summary", view=summary_view, summary=summary),
-        {".html": lambda summary: html.fill("summary/page.html", view=summary_view, summary=summary)},
-    ),
-    "keywords": Pictures(keywords_terminal.as_text, None, {**_figures(keywords_figure.draw)}),
+    "flips": _from_templates("flips", flips_terminal.as_text, {".json": _json}, view=flips_view),
+    "summary": _from_templates("summary", summary_terminal.as_text, {}, view=summary_view),
+    "keywords": Pictures(keywords_terminal.as_text, None, _figures(keywords_figure.draw)),
     "study": Pictures(
         lambda record: study.as_text(record).rstrip("\n"),
         None,
         {".html": study.as_html, **_figures(study.metric_curves)},
     ),
-    "training": Pictures(training_terminal.as_text, None, {**_figures(_training_figure)}),
+    "training": Pictures(training_terminal.as_text, None, _figures(_training_figure)),
 }
 
 

@@ -68,6 +68,7 @@ def gather(run: StudyRun) -> dict[str, Any]:
     failures = [*run.store.failures.values(), *filter(None, map(run.failures.get, run.grid.cells))]
     return {
         "format": FORMAT,
+        "kind": "study",
         "finished": True,
         "protocol": study.protocol,
         "rows": rows,

@@ -9,7 +9,6 @@ import numpy as np
 from whyword.errors import InputError
 from whyword.records.explanation import Explanation, Unit
 from whyword.records.method_specs import is_signed
-from whyword.records.optional_keys import target_name
 from whyword.records.word_summary import Phrase, Section, Summary, Word
 from whyword.summaries.mean_scores import Flags, MeanScores
 from whyword.summaries.phrases import FoundPhrase, find_phrases
@@ -45,9 +44,9 @@ def summary_of(explanations: Iterable[Explanation], top: int, min_count: int) ->
         if row != (row := (explanation.id, explanation.texts)):
             repeats.clear()
         spec = f"{name}:{','.join(fixed)}"
-        explained = explanation.model, spec, target_name(explanation), explanation.answer, explanation.focus
+        explained = explanation.model, spec, explanation.target_name, explanation.answer, explanation.focus
         repeats[explained] += fixed != options
-        target = "the answer" if explanation.traits.answers else target_name(explanation)
+        target = "the answer" if explanation.traits.answers else explanation.target_name
         for part, units in _parts(explanation).items():
             key = _Key(explanation.model, spec, target, explanation.task, part, repeats[explained])
             shared[key] = [option for option in shared.get(key, options) if option in options]

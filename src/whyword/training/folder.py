@@ -50,6 +50,7 @@ def train(
         if not record.get("finished"):
             record = {
                 "format": FORMAT,
+                "kind": "training",
                 "finished": False,
                 "base": job.base,
                 "task": described,

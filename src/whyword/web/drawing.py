@@ -12,7 +12,7 @@ from whyword.records.explanation import Explanation
 from whyword.records.files import json_line
 from whyword.records.flips import Flips
 from whyword.render import html
-from whyword.render.explanation.view import Piece, view
+from whyword.render.explanation.view import Piece, View
 from whyword.render.flips import view as flips_view
 from whyword.render.formatting import script_json
 from whyword.render.method_notes import PATENT_NOTICE
@@ -36,7 +36,7 @@ def live_page(classifier: Classifier, description: dict[str, Any]) -> str:
 
 def explained(explanation: Explanation) -> dict[str, Any]:
     """Returns an explanation's HTML, its record as a line of a file, and the place of each drawn unit."""
-    shown, method = view(explanation), methods.METHODS[explanation.method.partition(":")[0]]
+    shown, method = View(explanation), methods.METHODS[explanation.method.partition(":")[0]]
     return {
         "html": _template("explanation").render(view=shown, method=method, patent_notice=PATENT_NOTICE),
         "record": json_line(explanation),

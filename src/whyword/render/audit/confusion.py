@@ -1,7 +1,5 @@
 """Lays out an audit's confusion matrix, and finds the cells in which a row counts."""
 
-from typing import NamedTuple
-
 from whyword.records.audit import Audit
 from whyword.records.audit_parts import NO_LABEL, Detail
 from whyword.render.audit import limits
@@ -9,12 +7,6 @@ from whyword.render.audit.formatting import name
 from whyword.render.colours import themed_tint
 
 Pair = tuple[str, str]  # a true label and a predicted one
-
-
-class Square(NamedTuple):
-    key: str
-    rows: int
-    colour: str
 
 
 class Confusion:
@@ -54,15 +46,15 @@ class Confusion:
         """Returns the cells that hold errors, commonest first."""
         return sorted((pair for pair in self.counts if pair[0] != pair[1]), key=lambda p: -self.counts[p])
 
-    def squares(self) -> list[list[Square]]:
-        """Returns the matrix by true label. Right answers are blue and errors orange, on separate scales."""
+    def squares(self) -> list[list[tuple[str, int, str]]]:
+        """Returns each cell's key, count and colour, by true label. Errors are orange, on their own scale."""
         counts, grid = self.counts, [[(true, given) for given in self.labels] for true in self.labels]
         right = max((counts.get((label, label), 0) for label in self.labels), default=0) or 1
         wrong = max((counts[pair] for pair in self.mistakes()), default=1)
 
-        def square(pair: Pair) -> Square:
+        def square(pair: Pair) -> tuple[str, int, str]:
             count = counts.get(pair, 0)
             strength = 0.4 * count / right if pair[0] == pair[1] else -0.15 - 0.65 * count / wrong
-            return Square(self.key(pair), count, themed_tint(strength))
+            return self.key(pair), count, themed_tint(strength)
 
         return [list(map(square, row)) for row in grid]

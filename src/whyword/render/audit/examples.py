@@ -7,10 +7,10 @@ from typing import Any
 
 from whyword.records.audit import Audit
 from whyword.records.audit_parts import Detail, Verdict
-from whyword.render.audit import limits, reasons, spreadsheet
+from whyword.render.audit import limits, quotes, spreadsheet
 from whyword.render.audit.confusion import Confusion
 from whyword.render.audit.formatting import label_list, name, prediction
-from whyword.render.audit.groups import Group
+from whyword.render.audit.groups import ExampleGroup
 from whyword.render.audit.passages import pattern
 from whyword.render.explanation.view import Piece
 from whyword.render.formatting import counted, number, one_line, script_json, shortened
@@ -22,7 +22,7 @@ _NOTE_BYTES = 1000
 _LONGEST_PHRASE = 200
 
 
-def examples_json(audit: Audit, groups: dict[str, Group], room: int) -> str:
+def examples_json(audit: Audit, groups: dict[str, ExampleGroup], room: int) -> str:
     """Returns at most `room` bytes of JSON. The table to relabel takes up to half of them."""
     entries = {key: _entry(group) for key, group in groups.items()}
     confusion = Confusion(audit)
@@ -41,7 +41,7 @@ def _size(data: object) -> int:
     return len(script_json(data, ensure_ascii=False).encode())
 
 
-def _entry(group: Group) -> dict[str, Any]:
+def _entry(group: ExampleGroup) -> dict[str, Any]:
     marked = pattern(group.phrase) if group.phrase.strip() and len(group.phrase) <= _LONGEST_PHRASE else ""
     words = {key: value for key, value in (("title", group.title), ("pattern", marked)) if value}
     return {"total": group.total, "members": [], **words}
@@ -62,7 +62,7 @@ def _table_to_relabel(audit: Audit, room: int) -> dict[str, str]:
     return {"csv": "".join(lines), "csvNote": note if rows < total else ""}
 
 
-def _within(audit: Audit, groups: Iterable[Group], room: int) -> dict[int, dict[str, Any]]:
+def _within(audit: Audit, groups: Iterable[ExampleGroup], room: int) -> dict[int, dict[str, Any]]:
     """Takes the first row of every group, then the second, and so on, until the room is used."""
     lists = [group.members for group in groups]
     memberships = Counter(chain.from_iterable(lists))
@@ -118,15 +118,17 @@ def _verdict(detail: Detail, verdict: Verdict, method: str) -> dict[str, Any]:
         drawn["right"] = set(verdict["predicted"]) == set(detail["labels"])
     if "explanation" not in verdict:
         return drawn
-    view = reasons.as_view(detail, verdict["explanation"], method)
-    sides = reasons.sides(verdict["explanation"]) if view.signed else {1: "strongest"}
+    view = quotes.as_view(detail, verdict["explanation"], method)
+    target, other = verdict["explanation"]["target"], verdict["explanation"]["against"]
+    against = f"against {name(target)}" if other is None else f"for {name(other)}"
+    sides = {1: f"for {name(target)}", -1: against} if view.signed else {1: "strongest"}
     first = detail.get("explanation")
     scored = {pieces[0].segment: list(_pieces(pieces)) for pieces in view.segments}
     return drawn | {
-        "question": reasons.question(verdict),
+        "question": quotes.question(verdict),
         "signed": view.signed,
         # So that a label has the same colour in both models' explanations of a row.
-        "swapped": first is not None and view.signed and first["against"] == verdict["explanation"]["target"],
+        "swapped": first is not None and view.signed and first["against"] == target,
         "pieces": [scored.get(segment) for segment in range(len(texts_in(detail)))],
         "sides": [
             [sign, side, [[name(piece.text), number(piece.score)] for piece in view.strongest(sign)]]

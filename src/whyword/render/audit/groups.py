@@ -12,7 +12,7 @@ from whyword.render.audit.formatting import name, quoted
 from whyword.render.audit.quotes import phrase_of
 
 
-class Group(NamedTuple):
+class ExampleGroup(NamedTuple):
     """`members` are positions in `details`, of `total` such rows in the data. `phrase` is marked in them."""
 
     title: str
@@ -21,55 +21,55 @@ class Group(NamedTuple):
     phrase: str = ""
 
 
-_Named = Iterator[tuple[str, Group]]
+_Named = Iterator[tuple[str, ExampleGroup]]
 
 
-def groups(audit: Audit) -> dict[str, Group]:
+def groups(audit: Audit) -> dict[str, ExampleGroup]:
     """Returns the groups by their keys in the page's address. The first is shown at the start."""
-    every = Group("All rows", audit.examples, list(range(len(audit.details))))
+    every = ExampleGroup("All rows", audit.examples, list(range(len(audit.details))))
     return dict([*_errors(audit), ("all", every), *_causes(audit), *_versus(audit), *_cells(audit)])
 
 
 def _errors(audit: Audit) -> _Named:
     if audit.errors and audit.accuracy:
         total = round(audit.labelled * (1 - audit.accuracy["mean"]))
-        yield "errors", Group("Errors, most confident first", total, audit.errors)
+        yield "errors", ExampleGroup("Errors, most confident first", total, audit.errors)
     if audit.suspects:
         members = [suspect["example"] for suspect in audit.suspects]
-        yield "suspects", Group("Suspect labels", len(members), members)
+        yield "suspects", ExampleGroup("Suspect labels", len(members), members)
 
 
 def _causes(audit: Audit) -> _Named:
     for index, finding in enumerate(audit.findings[: limits.FINDINGS]):
         if members := finding["examples"]:
             title = f"Examples of finding {index + 1}"
-            yield f"finding-{index}", Group(title, len(members), members, phrase_of(audit, finding))
+            yield f"finding-{index}", ExampleGroup(title, len(members), members, phrase_of(audit, finding))
     shortcuts = (audit.shortcuts or [])[: limits.SHORTCUTS]
     strong = audit.strong_phrases[: limits.STRONG_PHRASES]
     for kind, phrases in ("shortcut", shortcuts), ("strong", strong):
         for index, each in enumerate(phrases):
             title = f"Rows that hold {quoted(each['text'])}"
-            yield f"{kind}-{index}", Group(title, each["rows"], each["examples"], each["text"])
+            yield f"{kind}-{index}", ExampleGroup(title, each["rows"], each["examples"], each["text"])
     for index, weak in enumerate((audit.slices or [])[: limits.TABLE_ROWS]):
         title = f"Slice by {name(weak['column'])}: {name(weak['value'])}"
         phrase = weak["value"] if weak["column"] == "phrase" else ""
-        yield f"slice-{index}", Group(title, weak["rows"], weak["examples"], phrase)
+        yield f"slice-{index}", ExampleGroup(title, weak["rows"], weak["examples"], phrase)
 
 
 def _versus(audit: Audit) -> _Named:
     if (second := audit.versus) is None:
         return
     outcomes = {n: outcome for n, detail in enumerate(audit.details) if (outcome := _outcome(detail))}
+    changed = sorted(outcomes, key=lambda position: "explanation" not in audit.details[position]["versus"])
     for key, total in ("fixed", second["fixed"]), ("broke", second["broke"]):
         if total:
-            members = [position for position, outcome in outcomes.items() if outcome == key]
-            yield key, Group(f"Rows that the second model {key}", total, _explained_first(audit, members))
+            members = [position for position in changed if outcomes[position] == key]
+            yield key, ExampleGroup(f"Rows that the second model {key}", total, members)
     if total := second["changed"]:
-        title = "Rows that the second model predicts differently"
-        yield "changed", Group(title, total, _explained_first(audit, list(outcomes)))
+        yield "changed", ExampleGroup("Rows that the second model predicts differently", total, changed)
     for index, change in enumerate(second["phrases"][: limits.TABLE_ROWS]):
         title = f"Changed rows that hold {quoted(change['text'])}"
-        yield f"change-{index}", Group(title, change["changed"], change["examples"], change["text"])
+        yield f"change-{index}", ExampleGroup(title, change["changed"], change["examples"], change["text"])
 
 
 def _outcome(detail: Detail) -> str:
@@ -77,10 +77,6 @@ def _outcome(detail: Detail) -> str:
     first, second = set(detail["predicted"]), set(detail.get("versus", detail)["predicted"])
     true = None if detail["labels"] is None else set(detail["labels"])
     return "" if first == second else "fixed" if second == true else "broke" if first == true else "changed"
-
-
-def _explained_first(audit: Audit, members: list[int]) -> list[int]:
-    return sorted(members, key=lambda position: "explanation" not in audit.details[position]["versus"])
 
 
 def _cells(audit: Audit) -> _Named:
@@ -94,4 +90,4 @@ def _cells(audit: Audit) -> _Named:
     for pair, count in confusion.counts.items():
         key = confusion.key(pair)
         if confusion.is_drawn or tables.showing(key) in listed:
-            yield key, Group("" if confusion.is_drawn else confusion.title(pair), count, members[pair])
+            yield key, ExampleGroup("" if confusion.is_drawn else confusion.title(pair), count, members[pair])

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import SequenceMatcher
-from itertools import takewhile
-from operator import eq
+from os.path import commonprefix
 from typing import NamedTuple
 
 import regex
@@ -18,12 +17,12 @@ _COMPARED = LONGEST  # tokens from the first difference on, which is at least wh
 _SPACED = r"[\p{Ll}\p{Lu}\p{N}]"  # in scripts without letter case, a word may start anywhere
 
 
-class Run(NamedTuple):
+class Stretch(NamedTuple):
     text: str
     marked: bool = False
 
 
-Passage = list[Run]
+Passage = list[Stretch]
 
 
 def pattern(phrase: str) -> str:
@@ -43,26 +42,25 @@ def with_phrase(row: Detail | TrainingRow, phrase: str = "", most: int = LONGEST
     passages = []
     for text in map(one_line, texts_in(row)):
         parts = regex.split(f"({pattern(phrase)})", text, flags=regex.I) if phrase.strip() else [text]
-        passages.append(_excerpt((Run(part, index % 2 == 1) for index, part in enumerate(parts)), most))
+        passages.append(_excerpt((Stretch(part, index % 2 == 1) for index, part in enumerate(parts)), most))
     return passages
 
 
 def with_changes(before: Detail, after: Edited, most: int = LONGEST) -> tuple[list[Passage], list[Passage]]:
     """Returns passages of a row before and after an edit, with what differs marked in each."""
     pairs = [_differences(old, new) for old, new in zip(texts_in(before), texts_in(after), strict=False)]
-    return [_excerpt(old, most, same) for old, _, same in pairs], [
-        _excerpt(new, most, same) for _, new, same in pairs
-    ]
+    olds = [_excerpt(old, most, same) for old, _, same in pairs]
+    return olds, [_excerpt(new, most, same) for _, new, same in pairs]
 
 
 def _differences(before: str, after: str) -> tuple[Passage, Passage, int]:
     """Returns both texts as runs, and the length of the start that they share."""
     old, new = _TOKEN.findall(before), _TOKEN.findall(after)
-    first = _shared(old, new)
-    last = _shared(old[first:][::-1], new[first:][::-1])
+    first = len(commonprefix([old, new]))  # noqa: RUF071
+    last = len(commonprefix([old[first:][::-1], new[first:][::-1]]))  # noqa: RUF071
     middles = [tokens[first : len(tokens) - last][:_COMPARED] for tokens in (old, new)]
     start = one_line("".join(old[:first]))
-    old_runs, new_runs = [Run(start)], [Run(start)]
+    old_runs, new_runs = [Stretch(start)], [Stretch(start)]
     for change, *edges in SequenceMatcher(str.isspace, middles[0], middles[1], autojunk=False).get_opcodes():
         old_runs.append(_run(middles[0][slice(*edges[:2])], change != "equal"))
         new_runs.append(_run(middles[1][slice(*edges[2:])], change != "equal"))
@@ -71,18 +69,13 @@ def _differences(before: str, after: str) -> tuple[Passage, Passage, int]:
     return old_runs, new_runs, len(start) if before != after else 0
 
 
-def _shared(old: list[str], new: list[str]) -> int:
-    """Counts the tokens with which both lists begin."""
-    return sum(takewhile(bool, map(eq, old, new)))
-
-
-def _run(tokens: list[str], changed: bool) -> Run:
+def _run(tokens: list[str], changed: bool) -> Stretch:
     """A change of nothing but white space is drawn as open boxes, or it could not be seen."""
     text = "".join(tokens)
-    return Run("\u2423" * len(text) if changed and text.isspace() else one_line(text), changed)
+    return Stretch("\u2423" * len(text) if changed and text.isspace() else one_line(text), changed)
 
 
-def _excerpt(runs: Iterable[Run], most: int, centre: int | None = None) -> Passage:
+def _excerpt(runs: Iterable[Stretch], most: int, centre: int | None = None) -> Passage:
     """Keeps `most` characters around `centre`, or else around the first mark. Ellipses show the cuts."""
     runs = [run for run in runs if run.text]
     whole = "".join(run.text for run in runs)
@@ -95,9 +88,9 @@ def _excerpt(runs: Iterable[Run], most: int, centre: int | None = None) -> Passa
         start = max(start, whole.find(" ", start, centre) + 1)
     if end < len(whole) and (space := whole.rfind(" ", end - most // 6, end)) > centre:
         end = space
-    kept, position = [Run("\u2026")] if start else [], 0
+    kept, position = [Stretch("\u2026")] if start else [], 0
     for text, marked in runs:
         if part := text[max(0, start - position) : max(0, end - position)]:
-            kept.append(Run(part, marked))
+            kept.append(Stretch(part, marked))
         position += len(text)
-    return [*kept, Run("\u2026")] if end < len(whole) else kept
+    return [*kept, Stretch("\u2026")] if end < len(whole) else kept

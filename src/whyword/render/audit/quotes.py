@@ -1,38 +1,44 @@
-"""Chooses the passages that illustrate a finding, each with a caption that says what the model did."""
+"""Quotes an audit's rows: a passage of each, what the model made of it, and why."""
 
 from typing import NamedTuple
 
 from whyword.records.audit import Audit
-from whyword.records.audit_parts import Detail, Edited, Finding, TrainingRow
+from whyword.records.audit_parts import Detail, Edited, Explained, Finding, TrainingRow, Verdict
+from whyword.records.explanation import Explanation, Unit
 from whyword.render.audit.formatting import label_list, name, prediction
 from whyword.render.audit.passages import LONGEST, Passage, with_changes, with_phrase
+from whyword.render.explanation.view import View
+from whyword.text.segments import keys_of, texts_in
 
 
-class Quote(NamedTuple):
+class QuotedRow(NamedTuple):
     """`passages` has one passage for each text of a row."""
 
     caption: str
     passages: list[Passage]
 
 
-def of_row(detail: Detail, phrase: str = "", most: int = LONGEST) -> Quote:
-    return Quote(_caption(detail), with_phrase(detail, phrase, most))
+def of_row(detail: Detail, phrase: str = "", most: int = LONGEST) -> QuotedRow:
+    return QuotedRow(_caption(detail), with_phrase(detail, phrase, most))
 
 
-def of_training_row(row: TrainingRow, phrase: str) -> Quote:
-    return Quote(
+def of_training_row(row: TrainingRow, phrase: str) -> QuotedRow:
+    return QuotedRow(
         f"training row {name(row['id'])}: labelled {label_list(row['labels'])}", with_phrase(row, phrase)
     )
 
 
-def of_edit(audit: Audit, edited: Edited, caption: str, most: int = LONGEST) -> list[Quote]:
+def of_edit(audit: Audit, edited: Edited, caption: str, most: int = LONGEST) -> list[QuotedRow]:
     """Returns the row before the edit, and after it."""
     detail = audit.details[edited["example"]]
     before, after = with_changes(detail, edited, most)
-    return [Quote(_caption(detail), before), Quote(f"{caption}: predicted {prediction(edited)}", after)]
+    return [
+        QuotedRow(_caption(detail), before),
+        QuotedRow(f"{caption}: predicted {prediction(edited)}", after),
+    ]
 
 
-def of_finding(audit: Audit, finding: Finding, count: int, most: int = LONGEST) -> list[Quote]:
+def of_finding(audit: Audit, finding: Finding, count: int, most: int = LONGEST) -> list[QuotedRow]:
     """Returns `count` of the finding's rows. For brittleness, that is one row before and after its edit."""
     index = finding["index"]
     if finding["kind"] == "brittleness" and index is not None and audit.brittleness[index]["edited"]:
@@ -42,7 +48,7 @@ def of_finding(audit: Audit, finding: Finding, count: int, most: int = LONGEST) 
         caption, passages = of_row(detail, phrase_of(audit, finding), most)
         if finding["kind"] == "versus" and "versus" in detail:
             caption += f", second model {prediction(detail['versus'])}"
-        quotes.append(Quote(caption, passages))
+        quotes.append(QuotedRow(caption, passages))
     return quotes
 
 
@@ -59,3 +65,17 @@ def phrase_of(audit: Audit, finding: Finding) -> str:
 def _caption(detail: Detail) -> str:
     truth = "" if detail["labels"] is None else f"labelled {label_list(detail['labels'])}, "
     return f"row {name(detail['id'])}: {truth}predicted {prediction(detail)}"
+
+
+def as_view(detail: Detail, explained: Explained, method: str) -> View:
+    texts = texts_in(detail)
+    units = [Unit(texts[s][start:end], s, start, end, score) for s, start, end, score in explained["units"]]
+    return View(Explanation(**keys_of(texts), units=tuple(units), method=method))
+
+
+def question(verdict: Verdict) -> str:
+    """Returns the question that the verdict's explanation answers."""
+    target, against = verdict["explanation"]["target"], verdict["explanation"]["against"]
+    if against is not None:
+        return f"why {name(target)} rather than {name(against)}"
+    return f"why {name(target)}" if target in verdict["predicted"] else f"why not {name(target)}"

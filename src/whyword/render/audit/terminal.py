@@ -9,7 +9,7 @@ from rich.text import Text
 
 from whyword.records.audit import Audit
 from whyword.records.audit_parts import Detail
-from whyword.render.audit import quotes, reasons, tables, wording
+from whyword.render.audit import quotes, tables, wording
 from whyword.render.audit.formatting import name, sentences
 from whyword.render.console import capture, open_console
 from whyword.render.formatting import counted
@@ -54,10 +54,10 @@ def _findings(audit: Audit) -> _Parts:
         yield from [""] * (number > 1)
         yield _hanging(f"{number}. ".rjust(margin), Text(sentences(finding["text"])))
         if finding["advice"]:
-            yield _indented(Text(sentences(finding["advice"]), "bold"), margin)
+            yield Padding.indent(Text(sentences(finding["advice"]), "bold"), margin)
         count = 2 if number <= _WITH_TWO_EXAMPLES else 1
         for quote in quotes.of_finding(audit, finding, count, _LONGEST_QUOTE):
-            yield _indented(_quote(quote), margin)
+            yield Padding.indent(_quote(quote), margin)
 
 
 def _scores(audit: Audit) -> _Parts:
@@ -94,11 +94,11 @@ def _weaknesses(audit: Audit) -> _Parts:
 def _error(detail: Detail, method: str) -> _Parts:
     yield _quote(quotes.of_row(detail, most=_LONGEST_QUOTE))
     if "explanation" in detail:
-        view = reasons.as_view(detail, detail["explanation"], method)
+        view = quotes.as_view(detail, detail["explanation"], method)
         sign = 1 if detail["explanation"]["target"] in detail["predicted"] or not view.signed else -1
         words = [name(piece.text) for piece in view.strongest(sign)[:_MOST_WORDS]]
-        question = reasons.question(detail)
-        yield _indented(Text.assemble(f"{question}: ", (", ".join(words) or "no word", "bold")), 2)
+        question = quotes.question(detail)
+        yield Padding.indent(Text.assemble(f"{question}: ", (", ".join(words) or "no word", "bold")), 2)
 
 
 def _section(title: str, summary: str = "", definition: str = "") -> _Parts:
@@ -108,7 +108,7 @@ def _section(title: str, summary: str = "", definition: str = "") -> _Parts:
         yield Text(definition, "dim")
 
 
-def _table(content: tables.Table) -> _Parts:
+def _table(content: tables.AuditTable) -> _Parts:
     if not content.rows:
         return
     table = Table(box=None, pad_edge=False, header_style="dim")
@@ -116,12 +116,12 @@ def _table(content: tables.Table) -> _Parts:
         table.add_column(heading, justify="left" if index < content.names else "right", overflow="fold")
     for row in content.rows:
         table.add_row(*(Text.assemble(c.text, (c.interval and f" {c.interval}", "dim")) for c in row))
-    yield _indented(table, 2)
+    yield Padding.indent(table, 2)
     if content.note:
-        yield _indented(Text(content.note, "dim"), 2)
+        yield Padding.indent(Text(content.note, "dim"), 2)
 
 
-def _quote(quote: quotes.Quote) -> Table:
+def _quote(quote: quotes.QuotedRow) -> Table:
     """Double brackets surround what is marked, so that it shows without colour."""
     lines = [
         Text.assemble(*((f"[[{text}]]", "bold") if marked else text for text, marked in passage))
@@ -140,7 +140,3 @@ def _hanging(lead: str, *lines: Text) -> Table:
     for line in lines:
         table.add_row(lead, line)
     return table
-
-
-def _indented(part: RenderableType, margin: int) -> Padding:
-    return Padding(part, (0, 0, 0, margin), expand=False)

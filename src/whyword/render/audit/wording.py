@@ -1,8 +1,7 @@
 """The sentences that the terminal, the page and the notebook share: definitions, and summaries of counts."""
 
 from whyword.records.audit import Audit
-from whyword.records.audit_parts import Calibration, Finding, Versus
-from whyword.render.audit import limits
+from whyword.records.audit_parts import Calibration, Versus
 from whyword.render.audit.formatting import bounds, estimate, name, p_value, percent, sentences
 from whyword.render.formatting import counted
 
@@ -18,7 +17,6 @@ STRONG = (
 )
 SLICES = "A slice is a group of rows on which the model errs more often than elsewhere."
 BRITTLENESS = "Each edit keeps a text's meaning, so it should change no prediction."
-SUSPECTS = "A suspect label is one that the model contradicts so confidently that the label may be wrong."
 NEEDS_LABELS = "This needs true labels, and the data has none."
 NO_FINDINGS = "The audit found nothing to report."
 _CANDIDATES = {"columns": "by column", "length": "by length", "phrase": "by phrase"}
@@ -46,22 +44,6 @@ def confusion(audit: Audit) -> str:
     if audit.multi_label:
         return "A row counts once for each label that it truly has or that the model gives it."
     return "The rows are counted by their true label and the label that the model predicts."
-
-
-def evidence_for(finding: Finding) -> str:
-    """Returns the id of the part of the page that backs a finding."""
-    kind, index = finding["kind"], finding["index"]
-    if index is not None and index < {"shortcut": limits.SHORTCUTS, "brittleness": limits.EDITS}.get(kind, 0):
-        return f"{kind}-{index}"
-    return {"shortcut": "shortcuts", "slice": "slices"}.get(kind, kind.replace("_", "-"))
-
-
-def calibration(scores: Calibration) -> str:
-    return (
-        f"The model's mean confidence is {percent(scores['confidence'])}, and it is right "
-        f"{percent(scores['accuracy'])} of the time. The calibration error, which is the mean gap between "
-        f"confidence and accuracy, is {100 * scores['error']:.1f} points."
-    )
 
 
 def deferral(scores: Calibration) -> str:

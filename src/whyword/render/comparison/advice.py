@@ -4,13 +4,14 @@ import shlex
 from typing import NamedTuple
 
 from whyword.defaults import MODEL
-from whyword.render.comparison.view import BEST, CHANCE, CHEAPEST, Method, Report, Row, Section
+from whyword.records.method_specs import name_of
+from whyword.render.comparison.view import BEST, CHANCE, CHEAPEST, ComparedMethod, Report, Scoreboard
 from whyword.render.formatting import printable
-from whyword.render.method_notes import DERIVED_FROM_LRP, DESCRIPTIONS, name_of, patent_notice
+from whyword.render.method_notes import DERIVED_FROM_LRP, DESCRIPTIONS, patent_notice
 from whyword.text.segments import texts_in
 from whyword.traits import CLASSIFICATION
 
-_SAME_FLAGS = "Add the flags that you gave compare for the model or the unit, if any."
+SAME_FLAGS = "Add the flags that you gave compare for the model or the unit, if any."
 
 
 class Advice(NamedTuple):
@@ -18,7 +19,6 @@ class Advice(NamedTuple):
     reason: str
     cost: str = ""
     command: str = ""  # quoted for a POSIX shell
-    about_command: str = ""
     patent: str = ""
 
 
@@ -26,8 +26,9 @@ def advice(report: Report) -> Advice | None:
     """Follows the verdict on faithfulness, or else the other one. Without a ranking, there is none."""
     ranked = [section for section in report.sections if section.ranking]
     for section in ranked:
-        if best := _marked(section, BEST):
-            return _recommending(report, section, _marked(section, CHEAPEST) or best, best)
+        marked = {mark: row.method for row in section.rows for mark in row.marks}
+        if BEST in marked:
+            return _recommending(report, section, marked.get(CHEAPEST, marked[BEST]), marked[BEST])
     if not ranked:
         return None
     return Advice(
@@ -37,34 +38,28 @@ def advice(report: Report) -> Advice | None:
     )
 
 
-def _marked(section: Section, mark: str) -> Row | None:
-    return next((row for row in section.rows if mark in row.marks), None)
-
-
-def _recommending(report: Report, section: Section, chosen: Row, best: Row) -> Advice:
-    method, quality = chosen.method, section.title.lower()
+def _recommending(report: Report, board: Scoreboard, method: ComparedMethod, best: ComparedMethod) -> Advice:
+    quality = board.title.lower()
     reason = f"It scores highest on {quality} here."
-    if chosen is not best:
+    if method is not best:
         reason = f"It is the cheapest of the methods that tie for the best {quality} here."
     if description := DESCRIPTIONS.get(name_of(method.spec)):
         reason += f" A word's score is {description}."
-    cost = "Its cost was not recorded."
-    if method.passes is not None:
-        cost = f"One example costs {_cost(method)}."
-    if chosen is not best and best.method.passes is not None:
-        cost += f" The top scorer, {best.method.label}, costs {_cost(best.method)}."
-    command = _command(report, method)
-    about = _SAME_FLAGS if command else ""
-    return Advice(f"Use {method.label}.", reason, cost, command, about, _patent(report, section, chosen))
+    cost = "Its cost was not recorded." if method.passes is None else f"One example costs {_cost(method)}."
+    if method is not best and best.passes is not None:
+        cost += f" The top scorer, {best.label}, costs {_cost(best)}."
+    return Advice(
+        f"Use {method.label}.", reason, cost, _command(report, method), _patent(report, board, method)
+    )
 
 
-def _cost(method: Method) -> str:
+def _cost(method: ComparedMethod) -> str:
     passes, seconds = method.costs
     time = f" and {seconds} seconds" if method.seconds else ""
     return f"{passes} {'pass' if passes == '1' else 'passes'}{time}"
 
 
-def _command(report: Report, method: Method) -> str:
+def _command(report: Report, method: ComparedMethod) -> str:
     """Returns nothing for a user's own method, which the command line cannot name."""
     comparison, traits = report.comparison, report.traits
     # A key is the spec as it was typed, unless a protocol or saved explanations named the method.
@@ -82,10 +77,10 @@ def _command(report: Report, method: Method) -> str:
     return command if name_of(method.spec) in DESCRIPTIONS and printable(command) == command else ""
 
 
-def _patent(report: Report, section: Section, chosen: Row) -> str:
+def _patent(report: Report, section: Scoreboard, chosen: ComparedMethod) -> str:
     """Gives the notice for the methods that lead a verdict, and a way around it if it concerns the chosen."""
     notice = patent_notice(row.method.spec for each in report.sections for row in each.rows if row.leads)
-    if name_of(chosen.method.spec) not in DERIVED_FROM_LRP:
+    if name_of(chosen.spec) not in DERIVED_FROM_LRP:
         return notice
     excluded = {*DERIVED_FROM_LRP, "random"}
     for row in section.ranking:

@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
 import regex
 from rich.cells import cell_len
 
-from whyword.render.comparison.view import Method, Report, Row, Section, finite, wrapped
+from whyword.render.comparison.view import Report, Scoreboard, Standing, finite, wrapped
 
 LINE = 15  # pixels for a line of a label
 _CHARACTER = 6.7  # pixels, generous for 12-pixel type
 _LABEL_WIDTH = 24
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
     low: float
     high: float
     ticks: list[float]
@@ -25,40 +25,12 @@ class Axis:
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
 
-@dataclass(frozen=True)
-class Point:
-    row: Row
+class Point(NamedTuple):
+    row: Standing
     x: float  # percent
     y: float  # pixels
     label: list[str]
     label_y: float  # of the label's middle
-
-
-@dataclass(frozen=True)
-class Scatter:
-    height: int
-    label_width: int
-    x_ticks: list[tuple[float, str]]
-    y_ticks: list[tuple[float, float]]
-    points: list[Point]
-    frontier: list[Point]  # the points that outscore every cheaper method, cheapest first
-
-
-@dataclass(frozen=True)
-class Curve:
-    baseline: str
-    points: str  # in a square of side 100
-    chance: str  # the points for a random order
-
-
-@dataclass(frozen=True)
-class Curves:
-    baselines: list[str]
-    removed: float  # the largest fraction
-    quantity: str  # what the vertical axis shows
-    low: int
-    high: int
-    panels: list[tuple[Method, list[Curve]]]
 
 
 def linear(values: Iterable[float], most: int = 6) -> Axis:
@@ -72,64 +44,53 @@ def linear(values: Iterable[float], most: int = 6) -> Axis:
     return Axis(low, high, [round(tick * step, 10) for tick in ticks])
 
 
-def score_axis(section: Section) -> Axis:
+def score_axis(section: Scoreboard) -> Axis:
     scores = [row.score for row in section.rows if row.score]
     return linear((value for s in scores for value in (s.mean, s.low, s.high) if value is not None), most=5)
 
 
 def spread(wanted: Sequence[float], sizes: Sequence[float], room: float) -> list[float]:
     """Returns the middles of boxes, as near `wanted` as they can be while in order, apart and in `room`."""
-    runs: list[tuple[float, int, float]] = []  # of touching boxes: sum of the wanted tops, count, size
-    for middle, size in zip(wanted, sizes, strict=True):
-        total, count = middle - size / 2, 1
-        while runs and _top(*runs[-1], room) + runs[-1][2] > _top(total, count, size, room):
-            before, number, above = runs.pop()
-            total, count, size = before + total - count * above, number + count, above + size
-        runs.append((total, count, size))
-    middles: list[float] = []
-    for run in runs:
-        top = _top(*run, room)
-        for size in sizes[len(middles) : len(middles) + run[1]]:
-            middles.append(round(top + size / 2, 1))
-            top += size
-    return middles
+    from scipy.optimize import isotonic_regression  # it takes a while to import
+
+    packed = np.cumsum(sizes) - np.divide(sizes, 2)  # the middles if no room is left between the boxes
+    shifts = isotonic_regression(np.subtract(wanted, packed)).x.clip(0, room - sum(sizes))
+    return [round(middle, 1) for middle in (packed + shifts).tolist()]
 
 
-def _top(total: float, count: int, size: float, room: float) -> float:
-    return max(0, min(total / count, room - size))
+class Scatter:
+    """Scores over a logarithmic axis of passes. Methods that need no pass go to the left of it."""
 
+    def __init__(self, section: Scoreboard) -> None:
+        known = [(r, r.score.mean, n) for r in section.rows if r.score and (n := r.method.passes) is not None]
+        known.sort(key=lambda entry: -entry[1])
+        powers = [math.log10(passes) for _, _, passes in known if passes > 0]
+        first = min(0, math.floor(min(powers)))
+        last, free = max(first + 1, *powers), first - 0.6
+        x = Axis((first if len(powers) == len(known) else free) - 0.2, last + 0.3, [])
+        self.x_ticks = [(x.share(power), _power(power)) for power in range(first, math.floor(last) + 1)]
+        self.x_ticks += [] if len(powers) == len(known) else [(x.share(free), "0")]
 
-def against_cost(section: Section) -> Scatter:
-    """Plots scores over a logarithmic axis of passes. Methods that need no pass go to the left of it."""
-    known = [(r, r.score.mean, n) for r in section.rows if r.score and (n := r.method.passes) is not None]
-    known.sort(key=lambda entry: -entry[1])
-    powers = [math.log10(passes) for _, _, passes in known if passes > 0]
-    first = min(0, math.floor(min(powers)))
-    last, free = max(first + 1, *powers), first - 0.6
-    x = Axis((first if len(powers) == len(known) else free) - 0.2, last + 0.3, [])
-    x_ticks = [(x.share(power), _power(power)) for power in range(first, math.floor(last) + 1)]
-    x_ticks += [] if len(powers) == len(known) else [(x.share(free), "0")]
+        # A label includes the passes, to tell apart methods with equal scores.
+        labels = [_label(f"{row.method.label} ({row.method.costs[0]})") for row, _, _ in known]
+        self.label_width = math.ceil(_CHARACTER * max(cell_len(line) for label in labels for line in label))
+        sizes = [LINE * len(label) + 4 for label in labels]
+        self.height = max(240, round(1.2 * sum(sizes)))
+        y = linear(score for _, score, _ in known)
 
-    # A label includes the passes, to tell apart methods with equal scores.
-    labels = [_label(f"{row.method.label} ({row.method.costs[0]})") for row, _, _ in known]
-    sizes = [LINE * len(label) + 4 for label in labels]
-    height = max(240, round(1.2 * sum(sizes)))
-    y = linear(score for _, score, _ in known)
+        def down(score: float) -> float:
+            return round(self.height * (1 - y.share(score) / 100), 1)
 
-    def down(score: float) -> float:
-        return round(height * (1 - y.share(score) / 100), 1)
-
-    middles = spread([down(score) for _, score, _ in known], sizes, height)
-    points = [
-        Point(row, x.share(math.log10(passes) if passes > 0 else free), down(score), label, middle)
-        for (row, score, passes), label, middle in zip(known, labels, middles, strict=True)
-    ]
-    frontier: list[Point] = []
-    for point in sorted(points, key=lambda point: (point.x, point.y)):
-        if not frontier or point.y < frontier[-1].y:
-            frontier.append(point)
-    width = math.ceil(_CHARACTER * max(cell_len(line) for label in labels for line in label))
-    return Scatter(height, width, x_ticks, [(down(tick), tick) for tick in y.ticks], points, frontier)
+        self.y_ticks = [(down(tick), tick) for tick in y.ticks]
+        middles = spread([down(score) for _, score, _ in known], sizes, self.height)
+        self.points = [
+            Point(row, x.share(math.log10(passes) if passes > 0 else free), down(score), label, middle)
+            for (row, score, passes), label, middle in zip(known, labels, middles, strict=True)
+        ]
+        self.frontier: list[Point] = []  # the points that outscore every cheaper method, cheapest first
+        for point in sorted(self.points, key=lambda point: (point.x, point.y)):
+            if not self.frontier or point.y < self.frontier[-1].y:
+                self.frontier.append(point)
 
 
 def _label(text: str) -> list[str]:
@@ -142,28 +103,24 @@ def _power(power: int) -> str:
     return f"{10 ** (power - 3):,}k" if power >= 3 else f"{10**power:g}"
 
 
-def deletion(report: Report) -> Curves | None:
-    """Returns a panel of deletion curves for each method, in the order of the first ranking."""
-    curves = {n: c for n, c in report.comparison.curves.items() if c.get("fractions") and c.get("methods")}
-    removed = max((max(curve["fractions"]) for curve in curves.values()), default=0) or 1
-    # A probability lies between 0 and 1. A cosine or another score may need a longer axis.
-    values = [y for c in curves.values() for ys in c["methods"].values() for y in ys if finite(y) is not None]
-    low, high = math.floor(min([0, *values]) + 0.01), math.ceil(max([1, *values]) - 0.01)
-    quantity = f"the {'answer' if report.traits.answers else 'explained label'}'s mean probability"
-    if report.traits.compares:
-        quantity = "the mean similarity"
+class DeletionCurves:
+    """The curves of `methods` under each of the `baselines`, up to the largest share that was `removed`."""
 
-    def line(baseline: str, method: str) -> str:
-        pairs = zip(curves[baseline]["fractions"], curves[baseline]["methods"].get(method, ()), strict=False)
+    def __init__(self, report: Report) -> None:
+        curves = report.comparison.curves.items()
+        self.baselines = {name: c for name, c in curves if c.get("fractions") and c.get("methods")}
+        self.removed = max((max(each["fractions"]) for each in self.baselines.values()), default=0) or 1
+        drawn = [line for each in self.baselines.values() for line in each["methods"].items()]
+        self.methods = [method for method in report.in_order if method.key in dict(drawn)]
+        # A probability lies between 0 and 1. A cosine or another score may need a longer axis.
+        values = [y for _, line in drawn for y in line if finite(y) is not None]
+        self.low, self.high = math.floor(min([0, *values]) + 0.01), math.ceil(max([1, *values]) - 0.01)
+
+    def points(self, baseline: str, method: str) -> str:
+        """Returns the points of a curve in a square of side 100."""
+        curve = self.baselines[baseline]
         return " ".join(
-            f"{100 * x / removed:.1f},{100 * (high - y) / (high - low):.1f}"
-            for x, y in pairs
+            f"{100 * x / self.removed:.1f},{100 * (self.high - y) / (self.high - self.low):.1f}"
+            for x, y in zip(curve["fractions"], curve["methods"].get(method, ()), strict=False)
             if finite(y) is not None
         )
-
-    panels = []
-    for method in report.in_order:
-        drawn = [name for name in curves if method.key in curves[name]["methods"]]
-        if drawn:
-            panels.append((method, [Curve(n, line(n, method.key), line(n, "random")) for n in drawn]))
-    return Curves(list(curves), removed, quantity, low, high, panels) if panels else None

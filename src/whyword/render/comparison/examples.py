@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from whyword.records.explanation import Explanation
-from whyword.render.comparison.view import Method, Report, finite
+from whyword.render.comparison.view import ComparedMethod, Report, finite
 from whyword.render.explanation.captions import Captions
 from whyword.render.formatting import one_line, printable, script_json
 from whyword.render.marks import Cut, Span, answer_cuts, cut, text_focus
@@ -21,7 +21,7 @@ def examples_json(report: Report) -> str:
     return script_json(data, ensure_ascii=False)
 
 
-def _example(detail: Mapping[str, Any], methods: list[Method], metrics: list[str]) -> dict[str, Any]:
+def _example(detail: Mapping[str, Any], methods: list[ComparedMethod], metrics: list[str]) -> dict[str, Any]:
     scores, values = detail.get("scores", {}), detail.get("metrics", {})
     head, units = _without_units(detail), detail.get("units", ())
     return {

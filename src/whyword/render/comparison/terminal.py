@@ -8,18 +8,16 @@ from rich.text import Text
 
 from whyword.records.comparison import Comparison
 from whyword.render.comparison import view
-from whyword.render.comparison.advice import Advice, advice
-from whyword.render.comparison.building import build_report
-from whyword.render.comparison.view import BEST, CHANCE, CHEAPEST, TIED, Estimate, Report, Section, wrapped
+from whyword.render.comparison.advice import SAME_FLAGS, Advice, advice
+from whyword.render.comparison.view import BEST, CHANCE, CHEAPEST, TIED, Estimate, Report, Scoreboard, wrapped
 from whyword.render.console import capture, open_console
 from whyword.render.formatting import printable
 
-_SIGNS = {BEST: "*", TIED: "=", CHEAPEST: "$", CHANCE: "!"}
-_MEANINGS = {
-    BEST: "best",
-    TIED: "tied with the best: these examples do not show it to be worse",
-    CHEAPEST: "cheapest of those",
-    CHANCE: f"{CHANCE}, a control that ranks the words at random",
+_SIGNS = {
+    BEST: ("*", "best"),
+    TIED: ("=", "tied with the best: these examples do not show it to be worse"),
+    CHEAPEST: ("$", "cheapest of those"),
+    CHANCE: ("!", f"{CHANCE}, a control that ranks the words at random"),
 }
 _GAP = "  "
 _LABEL_WIDTH = 26
@@ -42,7 +40,7 @@ class _Column:
 
 def as_text(comparison: Comparison, warnings: bool = True) -> str:
     console = open_console()
-    return capture(console, _lines(build_report(comparison), console.width, warnings), wrap=False)
+    return capture(console, _lines(Report(comparison), console.width, warnings), wrap=False)
 
 
 def _lines(report: Report, width: int, warnings: bool) -> Iterator[Text]:
@@ -79,19 +77,18 @@ def _advice(chosen: Advice, width: int) -> Iterator[Text]:
     """The advice comes last, where it stays in view. The command is not wrapped, so that it can be copied."""
     yield from _heading("What to do")
     yield from _paragraph(chosen.headline, width, "bold")
-    for text in filter(None, [chosen.reason, chosen.cost]):
-        yield from _paragraph(text, width)
+    yield from _paragraph(chosen.reason, width)
+    yield from _paragraph(chosen.cost, width)
     if chosen.command:
         yield from [Text(), Text(f"  {chosen.command}", "bold cyan"), Text()]
-    for text in filter(None, [chosen.about_command, chosen.patent]):
-        yield from _paragraph(text, width)
+        yield from _paragraph(SAME_FLAGS, width)
+    yield from _paragraph(chosen.patent, width)
 
 
 def _notes(report: Report) -> Iterator[str]:
     used = {mark for section in report.sections for row in section.rows for mark in row.marks}
-    if used:
-        yield from (f"{sign} {_MEANINGS[mark]}" for mark, sign in _SIGNS.items() if mark in used)
-    if any(row["low"] is not None for row in report.comparison.rows):
+    yield from (f"{sign} {meaning}" for mark, (sign, meaning) in _SIGNS.items() if mark in used)
+    if any(row.get("low") is not None for row in report.comparison.rows):
         yield "Brackets hold 95% intervals." + (f" {view.TIES}" if used else "")
     if any(method.passes is not None for method in report.methods):
         yield view.COSTS
@@ -102,14 +99,14 @@ def _heading(title: str) -> list[Text]:
 
 
 def _paragraph(text: str, width: int, style: str = "", lead: str = "") -> Iterator[Text]:
-    for index, line in enumerate(wrapped(text, width - len(lead))):
+    for index, line in enumerate(wrapped(text, width - len(lead)) if text or lead else ()):
         yield Text.assemble((" " * len(lead) if index else lead, "bold"), (line, style))
 
 
-def _tables(section: Section, width: int, with_cost: bool) -> Iterator[Text]:
+def _tables(section: Scoreboard, width: int, with_cost: bool) -> Iterator[Text]:
     """Splits the columns over as many tables as the width requires. Each repeats the methods' names."""
     columns = _columns(section, with_cost)
-    signs = ["".join(_SIGNS[mark] for mark in row.marks) for row in section.rows]
+    signs = ["".join(_SIGNS[mark][0] for mark in row.marks) for row in section.rows]
     margin = max(map(len, signs)) + any(signs)
     room = max(_LABEL_WIDTH, width // 3)
     labels = [wrapped(row.method.label, room) for row in section.rows]
@@ -137,7 +134,7 @@ def _tables(section: Section, width: int, with_cost: bool) -> Iterator[Text]:
             yield from (Text(line, style) for line in name[1:])
 
 
-def _columns(section: Section, with_cost: bool) -> list[_Column]:
+def _columns(section: Scoreboard, with_cost: bool) -> list[_Column]:
     rows, columns = section.rows, []
     if section.ranking:
         columns.append(_Column(["score"], _cells([row.score for row in rows])))

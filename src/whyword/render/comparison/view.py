@@ -1,18 +1,17 @@
-"""A comparison as it is drawn: its sections of ranked methods, and their wording."""
+"""A comparison as it is drawn: its tables of ranked methods, and their wording."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import regex
 from rich.cells import cell_len
 
 from whyword.records.comparison import Comparison
+from whyword.records.method_specs import name_of
 from whyword.render import glossary
 from whyword.render.formatting import counted, printable
-from whyword.traits import CLASSIFICATION, TASKS, Traits
 
 TITLES = {
     "faithfulness": "Faithfulness",
@@ -27,100 +26,68 @@ COSTS = "Passes (forward plus backward runs of the model) and seconds are means 
 TIES = "Ties come from paired tests on the same examples, so overlapping intervals do not imply a tie."
 
 
-@dataclass(frozen=True)
 class Estimate:
     """A mean over `n` examples, with its 95% interval."""
 
-    mean: float
-    low: float | None = None
-    high: float | None = None
-    n: int | None = None
-
-    @property
-    def value(self) -> str:
-        return _digits(self.mean)
-
-    @property
-    def interval(self) -> str:
-        return "" if self.low is None or self.high is None else f"[{_digits(self.low)}, {_digits(self.high)}]"
+    def __init__(self, entry: Mapping[str, Any]) -> None:
+        self.mean: float = entry["mean"]
+        self.low, self.high, self.n = finite(entry.get("low")), finite(entry.get("high")), entry.get("n")
+        self.value, self.interval = _digits(self.mean), ""
+        if self.low is not None and self.high is not None:
+            self.interval = f"[{_digits(self.low)}, {_digits(self.high)}]"
 
 
-@dataclass(frozen=True)
-class Method:
-    key: str  # as the record names it
-    label: str
-    spec: str
-    signed: bool
-    passes: float | None  # forward and backward together
-    seconds: float | None
+class ComparedMethod:
+    """`key` is the method's name in the record. `costs` holds its passes and its seconds, formatted."""
 
-    @property
-    def costs(self) -> tuple[str, str]:
-        """Formats the passes and the seconds."""
-        n, seconds = self.passes, self.seconds
+    def __init__(self, key: str, label: str, cost: Mapping[str, Any]) -> None:
+        self.key, self.label, self.spec = key, label, printable(cost.get("spec") or key)
+        self.signed, self.seconds = cost.get("signed", True), finite(cost.get("seconds"))
+        forward, backward = cost.get("forward"), cost.get("backward") or 0
+        self.passes = n = None if forward is None else finite(forward + backward)
         passes = MISSING if n is None else f"{n:,.0f}" if n >= 100 else f"{n:.3g}"
-        return passes, MISSING if seconds is None else _digits(seconds)
+        self.costs = passes, MISSING if self.seconds is None else _digits(self.seconds)
 
 
-@dataclass(frozen=True)
-class Metric:
-    key: str
-    label: str
-    spec: str
-    kind: str
-    higher_is_better: bool | None
-
-    @property
-    def direction(self) -> str:
-        return glossary.direction(self.higher_is_better)
+class ComparedMetric:
+    def __init__(self, key: str, label: str, about: Mapping[str, Any]) -> None:
+        self.key, self.label, self.spec = key, label, printable(about.get("spec") or key)
+        self.kind = about["kind"] if about.get("kind") in TITLES else "other"
+        self.higher_is_better = about.get("higher_is_better")
+        self.direction = glossary.DIRECTIONS[self.higher_is_better]
 
 
-@dataclass(frozen=True)
-class Row:
-    method: Method
+class Standing(NamedTuple):
+    """A method's row in a table, with a cell for each of the table's metrics."""
+
+    method: ComparedMethod
     score: Estimate | None
     marks: list[str]
-    cells: list[Estimate | None]  # one for each metric of the section
+    cells: list[Estimate | None]
 
     @property
     def leads(self) -> bool:
         return BEST in self.marks or TIED in self.marks
 
 
-@dataclass(frozen=True)
-class Section:
+class Scoreboard:
     """A table of the metrics of one kind. If the kind is ranked, the best method comes first."""
 
-    kind: str
-    summary: str
-    averaged: list[str]  # the labels of the metrics behind the score
-    n: int | None
-    metrics: list[Metric]
-    rows: list[Row]
-
-    @property
-    def title(self) -> str:
-        return TITLES[self.kind]
-
-    @property
-    def ranking(self) -> list[Row]:
-        return [row for row in self.rows if row.score]
-
-    @property
-    def has_costs(self) -> bool:
-        return any(row.method.passes for row in self.ranking)
-
-    @property
-    def definitions(self) -> list[str]:
-        return glossary.definitions([self.kind, *(metric.label for metric in self.metrics)])
-
-    @property
-    def scoring(self) -> str:
-        over = "" if self.n is None else f", over {counted(self.n, 'example')}"
-        lower = [m.label for m in self.metrics if m.higher_is_better is False and m.label in self.averaged]
-        parts = [f"{label} (negated)" if label in lower else label for label in self.averaged]
-        what = parts[0] if len(parts) == 1 else f"the mean of {', '.join(parts) or 'these metrics'}"
-        return f"The score is {what}{over}. Higher is better."
+    def __init__(self, report: "Report", kind: str) -> None:
+        verdict = report.comparison.verdict.get(kind, {}) if kind in RANKED else {}
+        self.title, self.summary = TITLES[kind], verdict_in_words(verdict)
+        self.metrics = [metric for metric in report.metrics if metric.kind == kind]
+        self.definitions = glossary.definitions([kind, *(metric.label for metric in self.metrics)])
+        self.scoring = _scoring(verdict, report.metrics)
+        scores = {entry["method"]: _estimate(entry) for entry in verdict.get("ranking", ())}
+        places = {key: place for place, key in enumerate(scores)}
+        self.rows: list[Standing] = []
+        for method in sorted(report.methods, key=lambda method: places.get(method.key, len(places))):
+            cells = [report.means.get((method.key, metric.key)) for metric in self.metrics]
+            if (score := scores.get(method.key)) or any(cells):
+                self.rows.append(Standing(method, score, marks_of(method.key, verdict), cells))
+        self.ranking = [row for row in self.rows if row.score]
+        self.has_costs = any(row.method.passes for row in self.ranking)
 
     def count(self, column: int) -> str:
         """Says how many examples a metric's means were taken over."""
@@ -129,42 +96,69 @@ class Section:
         return f"n = {low:,}" if low == high else f"n = {low:,} to {high:,}"
 
 
-@dataclass(frozen=True)
 class Report:
-    comparison: Comparison
-    methods: list[Method]
-    metrics: list[Metric]
-    sections: list[Section]
+    """A comparison, arranged for drawing.
+
+    Attributes:
+        in_order: The methods in the order of the first ranking.
+        shortened: Each label that leaves options out, with its full spec.
+    """
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison, self.traits, rows = comparison, comparison.traits, comparison.all_rows
+        self.means = {(row["method"], row["metric"]): _estimate(row) for row in rows}
+        ranked = [entry for verdict in comparison.verdict.values() for entry in verdict.get("ranking", ())]
+        names = labels([*(entry["method"] for entry in [*rows, *ranked]), *comparison.cost])
+        self.methods = [ComparedMethod(key, names[key], comparison.cost.get(key, {})) for key in names]
+        self.metrics = _metrics({row["metric"]: comparison.metrics.get(row["metric"], {}) for row in rows})
+        self.sections = [each for kind in TITLES if (each := Scoreboard(self, kind)).rows or each.summary]
+        leading = [row.method for section in self.sections for row in section.ranking]
+        self.in_order = list(dict.fromkeys([*leading, *self.methods]))
+        specs = [(m.label, m.spec) for m in self.methods] + [(m.label, m.spec) for m in self.metrics]
+        self.shortened = [(label, spec) for label, spec in specs if label != spec]
 
     @property
     def facts(self) -> dict[str, str]:
         c = self.comparison
-        reasons = "; ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in c.skipped.items() if n)
         facts = {
             "Model": c.model,
             "Data": c.data,
             "Scored": f"{counted(c.examples, 'example')}, protocol {c.protocol}, seed {c.seed}",
-            "Skipped": reasons,
+            "Skipped": "; ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in c.skipped.items() if n),
         }
         return {name: printable(fact) for name, fact in facts.items() if fact}
 
-    @property
-    def traits(self) -> Traits:
-        """Those of the model's task, which only the examples record."""
-        names = (str(detail.get("task")) for detail in self.comparison.details)
-        return TASKS.get(next(names, ""), CLASSIFICATION)
 
-    @property
-    def in_order(self) -> list[Method]:
-        """Returns the methods in the order of the first ranking."""
-        ranked = [row.method for section in self.sections for row in section.ranking]
-        return list(dict.fromkeys([*ranked, *self.methods]))
+def _metrics(about: dict[str, dict[str, Any]]) -> list[ComparedMetric]:
+    """Labels the metrics by their full specs, so that each of a metric's two baselines is named."""
+    specs = {key: entry.get("spec") or key for key, entry in about.items()}
+    short, families = labels(specs.values()), list(map(name_of, about))
+    keys = sorted(about, key=lambda key: families.index(name_of(key)))
+    return [ComparedMetric(key, short[specs[key]], about[key]) for key in keys]
 
-    @property
-    def shortened(self) -> list[tuple[str, str]]:
-        """Returns each label that leaves options out, with its full spec."""
-        pairs = [(m.label, m.spec) for m in self.methods] + [(m.label, m.spec) for m in self.metrics]
-        return [(label, spec) for label, spec in pairs if label != spec]
+
+def _estimate(entry: Mapping[str, Any]) -> Estimate | None:
+    return None if finite(entry.get("mean")) is None else Estimate(entry)
+
+
+def _scoring(verdict: Mapping[str, Any], metrics: list[ComparedMetric]) -> str:
+    """Says which metrics a verdict's score is the mean of."""
+    named = {m.key: m.label + " (negated)" * (m.higher_is_better is False) for m in metrics}
+    judged = verdict.get("metrics", ())
+    parts = [named[key] for key in named if key in judged] + [printable(k) for k in judged if k not in named]
+    what = parts[0] if len(parts) == 1 else f"the mean of {', '.join(parts) or 'these metrics'}"
+    over = "" if verdict.get("n") is None else f", over {counted(verdict['n'], 'example')}"
+    return f"The score is {what}{over}. Higher is better."
+
+
+def marks_of(method: str, verdict: Mapping[str, Any]) -> list[str]:
+    marked = {
+        BEST: [verdict.get("best")],
+        TIED: verdict.get("tied", ()),
+        CHEAPEST: [verdict.get("cheapest")],
+        CHANCE: verdict.get("no_better_than_random", ()),
+    }
+    return [mark for mark, methods in marked.items() if method in methods]
 
 
 def verdict_in_words(verdict: Mapping[str, Any]) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 from whyword.records.explanation import Explanation
 from whyword.records.probabilities import are_exclusive
 from whyword.render.colours import tint
-from whyword.render.explanation.answer import answer
-from whyword.render.explanation.pairs import pairs
+from whyword.render.explanation.answer import ShownAnswer
+from whyword.render.explanation.pairs import PairList
 from whyword.render.explanation.terminal import as_text
 from whyword.render.explanation.view import Piece, View, by_text
 from whyword.render.formatting import number, one_line, printable, script_json
@@ -56,11 +56,8 @@ def _group(views: list[View]) -> dict[str, Any]:
         "methods": [_method(view) for view in views],
     }
     if views[0].answers:
-        return group | {
-            "target": one_line(first.target),
-            "answer": answer(views)._asdict(),
-            "scales": views[0].scales,
-        }
+        answer = vars(ShownAnswer(views))
+        return group | {"target": one_line(first.target), "answer": answer, "scales": views[0].scales}
     if views[0].true_label:
         group["label"] = views[0].true_label
     if len(first.probabilities) > 1:
@@ -89,7 +86,7 @@ def _method(view: View) -> dict[str, Any]:
     if view.sentences:
         method["sentences"] = [list(map(view.sentence_scores, segment)) for segment in view.segments]
     if view.links:
-        method["pairs"] = pairs(view)._asdict()
+        method["pairs"] = vars(PairList(view))
     return method
 
 

@@ -1,7 +1,5 @@
 """Says in words what an explanation explains, for each task. Every result is safe to print."""
 
-from dataclasses import dataclass
-
 from whyword.records.explanation import Explanation
 from whyword.render.formatting import one_line, printable, shortened
 
@@ -15,22 +13,18 @@ SIMILARITIES = {
 }
 
 
-@dataclass(frozen=True)
 class Captions:
-    explanation: Explanation
-
-    @property
-    def answers(self) -> bool:
-        return self.explanation.traits.answers
+    def __init__(self, explanation: Explanation) -> None:
+        self.explanation, self.answers = explanation, explanation.traits.answers
+        self.name = explanation.segment_name
 
     @property
     def subject(self) -> str:
         """What a positive score supports. An answer is too long to be its own name."""
         if not self.answers:
             return printable(self.explanation.target)
-        return (
-            "the marked phrase" if self.explanation.traits.writes and self.explanation.focus else "the answer"
-        )
+        has_phrase = self.explanation.traits.writes and self.explanation.focus
+        return "the marked phrase" if has_phrase else "the answer"
 
     @property
     def title(self) -> str:
@@ -90,9 +84,6 @@ class Captions:
         if sign < 0 and self.explanation.against is not None:
             return f"for {printable(self.explanation.against)}"
         return f"{'for' if sign > 0 else 'against'} {self.subject}"
-
-    def name(self, segment: int) -> str:
-        return self.explanation.segment_name(segment)
 
 
 def log_probability(score: float) -> str:

@@ -69,8 +69,8 @@ def _draw_group(sheet: Sheet, views: list[View]) -> None:
             draw_pairs(sheet, view)
         if view.sentences:
             _draw_sources(sheet, view)
-        if plot := trace.plot(view.explanation):
-            _draw_path(sheet, plot)
+        if path := view.explanation.trace:
+            _draw_path(sheet, trace.Plot(path))
         for message in view.explanation.warnings:
             sheet.note(f"Warning: {message}", 6.5)
     sheet.y += 6

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from whyword.records.explanation import Explanation
 from whyword.render.explanation import answer
-from whyword.render.explanation.view import by_text, view
+from whyword.render.explanation.view import View, by_text
 from whyword.render.html import fill, notebook
 
 
@@ -15,4 +15,4 @@ def page(explanations: Iterable[Explanation]) -> str:
 
 
 def fragment(explanations: list[Explanation]) -> str:
-    return "".join(notebook("explanation", answers=answer, view=view(each)) for each in explanations)
+    return "".join(notebook("explanation", answers=answer, view=View(each)) for each in explanations)

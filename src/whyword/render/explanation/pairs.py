@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from typing import NamedTuple
 
-from whyword.render.explanation.view import Piece, View
+from whyword.render.explanation.view import View
 from whyword.render.formatting import number, shortened
 
 _MOST_NOTED = 5  # pairs in one unit's tooltip
@@ -20,40 +20,35 @@ class Pair(NamedTuple):
     strength: float
 
 
-class Pairs(NamedTuple):
-    title: str
-    meaning: str
-    headings: list[str]  # the names of the two texts, if every pair has a unit in each
-    lines: list[Pair]
-    ranks: dict[int, list[int]]  # by a unit's place, the ranks of its pairs
-    notes: dict[int, str]  # by a unit's place, what its tooltip says about them
+class PairList:
+    """The list of an explanation's pairs.
 
+    Attributes:
+        headings: The names of the two texts, if every pair has a unit in each of the same two.
+        ranks: By a unit's place, the ranks of its pairs.
+        notes: By a unit's place, what its tooltip says about them.
+    """
 
-def pairs(view: View) -> Pairs:
-    links, place = view.links, places(view)
-    # If all pairs join the same two texts, the list names those in its headings.
-    segments = {piece.segment for link in links for piece in (link.first, link.second)}
-    are_across = len(segments) == 2 and all(link.first.segment != link.second.segment for link in links)
-    headings = [view.name(segment).capitalize() for segment in sorted(segments)] if are_across else []
-    lines, ranks, notes = [], defaultdict(list), defaultdict(list)
-    for rank, (first, second, score, strength) in enumerate(links, 1):
-        names = ("", "") if headings else (view.name(first.segment), view.name(second.segment))
-        lines.append(Pair(rank, (place[first], place[second]), names, number(score), round(strength, 3)))
-        for piece, other in {first: second, second: first}.items():
-            ranks[place[piece]].append(rank)
-            notes[place[piece]].append(f'Pair {rank}, with "{shortened(other.text, 30)}": {number(score)}')
-    return Pairs(
-        view.pairs_title,
-        f"{view.pairs_meaning} In the text, a pair's number follows both of its parts.",
-        headings,
-        lines,
-        dict(ranks),
-        {key: "\n".join(n[:_MOST_NOTED] + ["\u2026"] * (len(n) > _MOST_NOTED)) for key, n in notes.items()},
-    )
-
-
-def places(view: View) -> dict[Piece, int]:
-    return {piece: place for place, piece in enumerate(view.pieces)}
+    def __init__(self, view: View) -> None:
+        links, place = view.links, view.places
+        self.title = view.pairs_title
+        self.meaning = f"{view.pairs_meaning} In the text, a pair's number follows both of its parts."
+        segments = {piece.segment for link in links for piece in (link.first, link.second)}
+        are_across = len(segments) == 2 and all(link.first.segment != link.second.segment for link in links)
+        self.headings = [view.name(segment).capitalize() for segment in sorted(segments) if are_across]
+        self.lines: list[Pair] = []
+        self.ranks: dict[int, list[int]] = defaultdict(list)
+        notes = defaultdict(list)
+        for rank, (first, second, score, strength) in enumerate(links, 1):
+            names = ("", "") if are_across else (view.name(first.segment), view.name(second.segment))
+            shown = number(score)
+            self.lines.append(Pair(rank, (place[first], place[second]), names, shown, round(strength, 3)))
+            for piece, other in {first: second, second: first}.items():
+                self.ranks[place[piece]].append(rank)
+                notes[place[piece]].append(f'Pair {rank}, with "{shortened(other.text, 30)}": {shown}')
+        self.notes = {
+            key: "\n".join(n[:_MOST_NOTED] + ["\u2026"] * (len(n) > _MOST_NOTED)) for key, n in notes.items()
+        }
 
 
 def prefix(view: View) -> str:

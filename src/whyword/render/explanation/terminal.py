@@ -58,8 +58,8 @@ def _group(views: list[View], console: Console, warnings: bool) -> Iterator[Rend
             yield from _pairs(view, colours)
         if view.sentences:
             yield from _sources(view)
-        if plot := trace.plot(view.explanation):
-            yield from _path(plot)
+        if path := view.explanation.trace:
+            yield from _path(trace.Plot(path))
         yield Text(printable(view.explanation.method), "dim")
         yield Text(view.cost, "dim")
         for message in view.explanation.warnings if warnings else ():

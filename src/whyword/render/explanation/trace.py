@@ -1,8 +1,5 @@
 """Prepares the plot of the path from the baseline to the text, as in Figure 3.3 of Bartička 2023."""
 
-from typing import NamedTuple
-
-from whyword.records.explanation import Explanation
 from whyword.records.optional_keys import Trace
 
 TITLE = "Along the path from the baseline to the text"
@@ -10,22 +7,15 @@ _BLOCKS = "\u2581\u2582\u2583\u2584\u2585\u2586\u2587\u2588"
 _MOST_BLOCKS = 51
 
 
-class Curve(NamedTuple):
-    """One quantity at even steps. Each height is from 0, for the value `low`, to 1, for `high`."""
+class Curve:
+    """One quantity at even steps. Each height is from 0, for the value `low`, to 1, for the largest."""
 
-    name: str
-    low: float
-    high: float
-    heights: list[float]
-
-    @property
-    def caption(self) -> str:
-        return f"{self.name}, from {self.low:.3g} to {self.high:.3g}"
-
-    @property
-    def points(self) -> list[tuple[float, float]]:
-        """Each step's share of the way, and its distance from the top."""
-        return [(step / (len(self.heights) - 1), 1 - height) for step, height in enumerate(self.heights)]
+    def __init__(self, name: str, values: list[float], low: float) -> None:
+        high = max(values)
+        self.caption = f"{name}, from {low:.3g} to {high:.3g}"
+        self.heights = [(value - low) / (high - low or 1) for value in values]
+        # Each step's share of the way, and its distance from the top.
+        self.points = [(step / (len(values) - 1), 1 - height) for step, height in enumerate(self.heights)]
 
     @property
     def blocks(self) -> str:
@@ -35,31 +25,15 @@ class Curve(NamedTuple):
         return "".join(_BLOCKS[round(top * (len(_BLOCKS) - 1))] for top in tops)
 
 
-class Plot(NamedTuple):
-    curves: list[Curve]
-    reading: str
+class Plot:
+    """The two curves of a trace, and a `reading` of them in words."""
 
-
-def plot(explanation: Explanation) -> Plot | None:
-    if (trace := explanation.trace) is None:
-        return None
-    curves = [
-        _curve("Size of the gradient", trace.gradient, 0),
-        _curve("Output", trace.output, min(trace.output)),
-    ]
-    return Plot(curves, _reading(trace))
-
-
-def _curve(name: str, values: list[float], low: float) -> Curve:
-    high = max(values)
-    return Curve(name, low, high, [(value - low) / (high - low or 1) for value in values])
-
-
-def _reading(trace: Trace) -> str:
-    if not (peak := max(trace.gradient)):
-        return "The gradient is zero all the way."
-    place = trace.gradient.index(peak) / (len(trace.gradient) - 1)
-    return (
-        f"The gradient is largest at {place:.0%} of the way. At the text it is "
-        f"{trace.gradient[-1] / peak:.1%} of that size."
-    )
+    def __init__(self, trace: Trace) -> None:
+        gradient, output = trace.gradient, trace.output
+        self.curves = [Curve("Size of the gradient", gradient, 0), Curve("Output", output, min(output))]
+        self.reading = "The gradient is zero all the way."
+        if peak := max(gradient):
+            self.reading = (
+                f"The gradient is largest at {gradient.index(peak) / (len(gradient) - 1):.0%} of the way. "
+                f"At the text it is {gradient[-1] / peak:.1%} of that size."
+            )

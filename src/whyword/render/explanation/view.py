@@ -65,20 +65,31 @@ class Link(NamedTuple):
     strength: float
 
 
-@dataclass(frozen=True)
 class View(Captions):
-    segments: list[list[Piece]]
-    signed: bool
-    sentences: list[Sentence]  # of a generated answer, if there are several to choose from
+    """An explanation with the pieces of each of its `segments`.
+
+    Attributes:
+        sentences: Those of a generated answer, if there are several to choose from.
+        scales: A note for the legend if the texts have separate colour scales, or else nothing.
+    """
+
+    def __init__(self, explanation: Explanation) -> None:
+        super().__init__(explanation)
+        self.signed = is_signed(explanation.method)
+        self.sentences = sentences if len(sentences := explanation.sentences) > 1 else []
+        self.segments: list[list[Piece]] = []
+        units = _join_overlaps(explanation.units)
+        for _, run in groupby(units, key=lambda unit: unit.segment):
+            members = list(run)
+            largest = max(abs(unit.score or 0) for unit in (members if self.answers else units)) or 1
+            if pieces := list(_pieces(explanation, members, largest)):
+                self.segments.append(pieces)
+        self.pieces = [piece for segment in self.segments for piece in segment]
+        self.scales = SEPARATE_SCALES if self.answers and len(self.segments) > 1 else ""
 
     @cached_property
-    def pieces(self) -> list[Piece]:
-        return [piece for segment in self.segments for piece in segment]
-
-    @property
-    def scales(self) -> str:
-        """A note for the legend if the texts have separate colour scales, or else nothing."""
-        return SEPARATE_SCALES if self.answers and len(self.segments) > 1 else ""
+    def places(self) -> dict[Piece, int]:
+        return {piece: place for place, piece in enumerate(self.pieces)}
 
     @property
     def listings(self) -> list[list[Listing]]:
@@ -120,38 +131,19 @@ class View(Captions):
         return sorted(found, key=lambda piece: -abs(piece.strength))[:MOST_LISTED]
 
 
-def view(explanation: Explanation) -> View:
-    return by_text([explanation])[0][0]
-
-
 def by_text(explanations: Iterable[Explanation]) -> list[list[View]]:
     """Groups consecutive explanations that share a text, a model and what is explained."""
 
     def shared(e: Explanation) -> tuple[object, ...]:
         return e.id, e.texts, e.model, e.target, e.against, e.answer, e.focus, e.error
 
-    return [list(_views(group)) for _, group in groupby(explanations, shared)]
-
-
-def _views(group: Iterable[Explanation]) -> Iterator[View]:
-    """The methods share one answer, so each keeps its sentences only if they are cut like the first's."""
-    shared: list[tuple[int, int]] = []
-    for explanation in group:
-        sentences = explanation.sentences
-        spans = [each.focus for each in sentences] if len(sentences) > 1 else []
-        shared = shared or spans
-        yield _view(explanation, sentences if spans and spans == shared else [])
-
-
-def _view(explanation: Explanation, sentences: list[Sentence]) -> View:
-    units = _join_overlaps(explanation.units)
-    segments = []
-    for _, run in groupby(units, key=lambda unit: unit.segment):
-        members = list(run)
-        scale = members if explanation.traits.answers else units
-        if pieces := list(_pieces(explanation, members, max(abs(unit.score or 0) for unit in scale) or 1)):
-            segments.append(pieces)
-    return View(explanation, segments, is_signed(explanation.method), sentences)
+    groups = [list(map(View, group)) for _, group in groupby(explanations, shared)]
+    for views in groups:  # the methods share one answer, so its sentences must be cut in the same way
+        first = next((each.sentences for each in views if each.sentences), [])
+        for each in views:
+            if [sentence.focus for sentence in each.sentences] != [sentence.focus for sentence in first]:
+                each.sentences = []
+    return groups
 
 
 def _pieces(explanation: Explanation, units: list[_Joined], largest: float) -> Iterator[Piece]:

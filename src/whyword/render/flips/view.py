@@ -12,7 +12,7 @@ _LONGEST_WHOLE = 400  # characters; of a longer text, only the surroundings of t
 _SURROUNDINGS = 60
 
 
-class Piece(NamedTuple):
+class DiffPart(NamedTuple):
     text: str
     kind: Literal["plain", "focus", "deleted", "inserted"] = "plain"
 
@@ -37,18 +37,13 @@ def size(flip: Flip) -> str:
     return counted(len(flip.edits), "edit")
 
 
-def texts(record: Flips, flip: Flip | None = None) -> Iterator[tuple[str, list[Piece]]]:
+def texts(record: Flips, flip: Flip | None = None) -> Iterator[tuple[str, list[DiffPart]]]:
     """Yields the name and the pieces of each original text, or of each text that the flip edits."""
     for segment, text in enumerate(record.texts):
         edits = [edit for edit in flip.edits if edit.segment == segment] if flip else []
         if text and (edits or flip is None):
             name = record.traits.segment_name(segment, len(record.texts)) if any(record.texts[1:]) else ""
             yield name, _pieces(text, edits, None if segment else record.focus)
-
-
-def headline(record: Flips) -> str:
-    """Returns the sentence that leads up to the verdict where that stands before the flips."""
-    return f"The first flip below has {size(record[0])}. " if record else ""
 
 
 def verdict(record: Flips) -> str:
@@ -108,18 +103,18 @@ def _output(record: Flips, of: Flips | Flip) -> str:
     return f"{one_line(of.label)} {of.probability:.4f}"
 
 
-def _pieces(text: str, edits: Sequence[Edit], focus: tuple[int, int] | None) -> list[Piece]:
+def _pieces(text: str, edits: Sequence[Edit], focus: tuple[int, int] | None) -> list[DiffPart]:
     marks: list[tuple[int, int, str | None]] = [(edit.start, edit.end, edit.replacement) for edit in edits]
     pieces, reached, is_long = [], 0, len(text) > _LONGEST_WHOLE
     for start, end, replacement in sorted([*marks, *([(*focus, None)] if focus else [])]):
-        pieces.append(Piece(_plain(text[reached:start], is_long, reached > 0, True)))
-        pieces.append(Piece(one_line(text[start:end]), "focus" if replacement is None else "deleted"))
-        pieces += [Piece(one_line(replacement), "inserted")] if replacement else []
+        pieces.append(DiffPart(_plain(text[reached:start], is_long, reached > 0, True)))
+        pieces.append(DiffPart(one_line(text[start:end]), "focus" if replacement is None else "deleted"))
+        pieces += [DiffPart(one_line(replacement), "inserted")] if replacement else []
         reached = end
     rest = (
         _plain(text[reached:], is_long, True, False) if reached else shortened(one_line(text), _LONGEST_WHOLE)
     )
-    return [piece for piece in [*pieces, Piece(rest)] if piece.text]
+    return [piece for piece in [*pieces, DiffPart(rest)] if piece.text]
 
 
 def _plain(text: str, is_long: bool, keeps_start: bool, keeps_end: bool) -> str:

@@ -5,7 +5,7 @@ from textwrap import fill
 import regex
 
 from whyword.render.formatting import csv_lines
-from whyword.render.study.view import Record, tables
+from whyword.render.study.view import Entry, tables
 
 _CSV_KEYS = "experiment,model,data,epoch,method,spec,metric,mean,std,low,high,n,seeds,chosen,reason"
 _LATEX = {
@@ -21,7 +21,7 @@ _LATEX = {
 }
 
 
-def as_text(record: Record) -> str:
+def as_text(record: Entry) -> str:
     parts = []
     for table in tables(record):
         widths = [max(map(len, column)) for column in zip(*table.lines, strict=True)]
@@ -31,7 +31,7 @@ def as_text(record: Record) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def as_markdown(record: Record) -> str:
+def as_markdown(record: Entry) -> str:
     def escaped(text: str) -> str:
         return regex.sub(r"[\\`*|<>\[\]&$~#!]|^-|(?<!\w)_|_(?!\w)", r"\\\g<0>", text)
 
@@ -43,7 +43,7 @@ def as_markdown(record: Record) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def as_latex(record: Record) -> str:
+def as_latex(record: Entry) -> str:
     def escaped(text: str) -> str:
         return text.translate(str.maketrans(_LATEX))
 
@@ -57,9 +57,9 @@ def as_latex(record: Record) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def as_csv(record: Record) -> str:
+def as_csv(record: Entry) -> str:
     keys = _CSV_KEYS.split(",")
-    rows = [[*keys, "published_mean", "published_std"]]
+    rows: list[list[object]] = [[*keys, "published_mean", "published_std"]]
     for row in record["rows"]:
         published = row["published"] or {}
         rows.append([*(row[key] for key in keys), published.get("mean"), published.get("std")])

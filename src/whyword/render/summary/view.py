@@ -1,7 +1,7 @@
 """The wording and the layout that a summary's terminal view and page share."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from whyword.records.word_summary import Phrase, Section, Summary, Word
 from whyword.render.formatting import counted, number, one_line, printable, shortened
@@ -10,27 +10,22 @@ from whyword.traits import CLASSIFICATION
 FOR_RARE_WORDS = "--min-count 1 (min_count=1)"
 
 
-class Table(NamedTuple):
+class WordTable(NamedTuple):
     title: str
     rows: Sequence[Word]
     note: str = ""  # what stands below the rows, or in their place
 
 
-class Axis(NamedTuple):
-    """The range of scores that the bars of one table are drawn in."""
+class BarScale:
+    """The range of one table's bars: zero, every mean, and every interval that does not span zero.
 
-    low: float
-    high: float
+    The other intervals are not drawn. From two texts, they can be ten times as long as any bar.
+    """
 
-    @classmethod
-    def around(cls, words: Sequence[Word]) -> Self:
-        """Returns the axis that holds zero, every mean, and every interval that does not span zero.
-
-        The other intervals are not drawn. From two texts, they can be ten times as long as any bar.
-        """
+    def __init__(self, words: Sequence[Word]) -> None:
         ends = [0, *(word.mean for word in words)]
         ends += [end or 0 for word in words if not word.uncertain for end in (word.low, word.high)]
-        return cls(min(ends), max(ends))
+        self.low, self.high = min(ends), max(ends)
 
     def span(self, first: float, second: float) -> str:
         """Returns the CSS that stretches an element from one score to another."""
@@ -68,7 +63,7 @@ def unit(section: Section, text: str) -> str:
     return shortened(one_line(text), 400) if section.traits is CLASSIFICATION else shortened(one_line(text))
 
 
-def tables(section: Section) -> Iterator[Table]:
+def tables(section: Section) -> Iterator[WordTable]:
     """Yields a table of words for each side, and before it one of phrases if the side has any."""
     target = printable(section.target)
     label, is_contrast, other = target.partition(" rather than ")
@@ -81,12 +76,12 @@ def tables(section: Section) -> Iterator[Table]:
         sides = [(f"Strongest in {target} (no direction)", section.supporting, section.supporting_phrases)]
     for title, words, phrases in sides:
         if phrases:
-            yield Table(f"{title}: phrases", phrases)
+            yield WordTable(f"{title}: phrases", phrases)
         # With few texts, faint words such as "the" would fill the table for want of any others.
         shown = [word for word in words if not word.uncertain or abs(word.mean) >= section.average_size / 2]
         faint = len(words) - len(shown)
         note = f"Not shown: {counted(faint, 'faint word')} that cannot be told from zero." if faint else ""
-        yield Table(f"{title}: words" if phrases else title, shown, note if words else "No word to list.")
+        yield WordTable(f"{title}: words" if phrases else title, shown, note if words else "No word to list.")
 
 
 def left_out(section: Section, min_count: int) -> str:
