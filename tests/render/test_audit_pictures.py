@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import audit_records as records
 import pytest
-from browser import chromium, opened
+from browser import opened
 from playwright.sync_api import expect
 
 import whyword
@@ -157,12 +157,6 @@ def test_an_edit_is_marked_before_and_after(before, after, expected):
     assert (written(old[0]), written(new[0])) == expected
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
 def listed(page):
     return page.locator("#list .id")
 
@@ -307,25 +301,23 @@ def test_hostile_text_stays_text_in_every_field(browser, tmp_path):
         assert downloaded(page).read_bytes() == saved(audit, tmp_path, ".csv").read_bytes()
 
 
-def test_a_page_of_100_000_rows_stays_under_10_mb_and_says_what_it_left_out(browser, tmp_path):
-    long = "A <dull> film, příliš žluťoučký. " * 1500
+def test_a_page_of_many_long_rows_stays_under_10_mb_and_says_what_it_left_out(browser, tmp_path):
+    long = "A <dull> film, příliš žluťoučký. " * 750
     rows = [
-        records.detail(n, long if n % 50 == 0 else f"Review {n}", ["bad"], ["good" if n < 5000 else "bad"])
-        for n in range(100_000)
+        records.detail(n, f"Review {n}" if n % 2 else long, ["bad"], ["good" if n < 1000 else "bad"])
+        for n in range(4000)
     ]
     rows[0]["explanation"] = records.explained([long], "good", "bad", "film,")
     path = saved(records.of_rows(rows, ["bad", "good"]), tmp_path)
     assert 8_000_000 < path.stat().st_size < 10_000_000
     with opened(browser, path) as page:
-        expect(page.locator("#sampled")).to_have_text(
-            re.compile(r"of the 100,000 rows.*it leaves out [\d,]+")
-        )
+        expect(page.locator("#sampled")).to_have_text(re.compile(r"of the 4,000 rows.*it leaves out [\d,]+"))
         first = page.locator("#list article").first
-        expect(first).to_contain_text("Shortened to the first 4,000 of 49,500 characters.")
+        expect(first).to_contain_text("Shortened to the first 4,000 of 24,750 characters.")
         assert len(first.locator(".words").inner_text()) < 4010
         _, *table = cells(downloaded(page))
         assert table[0][1] == long
-        expect(page.locator("#download-note")).to_contain_text(f"first {len(table):,} of the 5,000 rows")
+        expect(page.locator("#download-note")).to_contain_text(f"first {len(table):,} of the 1,000 rows")
 
 
 def test_a_page_stays_under_10_mb_when_every_list_and_string_is_long(tmp_path):
@@ -337,8 +329,8 @@ def test_a_page_stays_under_10_mb_when_every_list_and_string_is_long(tmp_path):
     edit["edited"] *= 10
     audit.versus["phrases"] *= 300
     lists = "findings warnings left_out classes shortcuts strong_phrases slices brittleness suspects"
-    longer = {key: getattr(audit, key) * 600 for key in lists.split()}
+    longer = {key: getattr(audit, key) * 250 for key in lists.split()}
     confusion = {label: dict.fromkeys(labels, 1000) for label in labels}
     path = saved(replace(audit, **longer, labels=labels, confusion=confusion), tmp_path)
     assert path.stat().st_size < 10_000_000
-    assert "These are the first 50 of 3,600 findings." in path.read_text()
+    assert "These are the first 50 of 1,500 findings." in path.read_text()

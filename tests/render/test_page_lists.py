@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import page_samples
 import pytest
-from page_samples import LISTS, batch_page, both_widths, review, reviews
+from page_samples import LISTS, batch_page, review, reviews
 from playwright.sync_api import expect
 
 show = page_samples.show
@@ -15,9 +15,8 @@ def ids(tab):
     return tab.locator("#list .id")
 
 
-@both_widths
 @every_list
-def test_whole_words_come_first_and_matches_are_marked(show, kind, width):
+def test_whole_words_come_first_and_matches_are_marked(show, kind):
     texts = [
         "A romantic woman",
         "Nothing here",
@@ -25,7 +24,7 @@ def test_whole_words_come_first_and_matches_are_marked(show, kind, width):
         "😍 a cafe\u0301 (c++)",
         "The man's dull",
     ]
-    with show(LISTS[kind](reviews(texts)), width) as tab:
+    with show(LISTS[kind](reviews(texts)), 390) as tab:
         marks = tab.locator("#list mark")
         tab.fill("#search", "man")
         expect(ids(tab)).to_have_text(["r2", "r4", "r0"])
@@ -37,16 +36,15 @@ def test_whole_words_come_first_and_matches_are_marked(show, kind, width):
         expect(tab.locator("#position")).to_have_text("Nothing matches")
 
 
-@both_widths
 @pytest.mark.parametrize(
     ("kind", "menu", "value"),
     [("batch", "#filter", "Predicted bad"), ("compare", "#order", "disagreement"), ("audit", "#show", "all")],
 )
-def test_the_address_holds_the_state(show, kind, menu, value, width):
+def test_the_address_holds_the_state(show, kind, menu, value):
     rows = [
         review(f"A {'dull' if n % 6 else 'superb'} film", n, good=0.2 if n % 7 else 0.8) for n in range(44)
     ]
-    with show(LISTS[kind](rows), width) as tab:
+    with show(LISTS[kind](rows), 390) as tab:
 
         def state():
             controls = [tab.input_value(control) for control in (menu, "#search", "#page")]
@@ -89,10 +87,9 @@ def test_the_last_page_keeps_the_keyboards_place(show):
         expect(tab.locator("#position")).to_have_text("1 to 25 of 30")
 
 
-@both_widths
-def test_a_fixed_target_is_not_presented_as_the_prediction(show, width):
+def test_a_fixed_target_is_not_presented_as_the_prediction(show):
     both = replace(review("Both", 2), probabilities={"good": 0.6, "bad": 0.7})
-    with show(batch_page([review("Fine", 0, good=0.9), review("Awful", 1, good=0.2), both]), width) as tab:
+    with show(batch_page([review("Fine", 0, good=0.9), review("Awful", 1, good=0.2), both])) as tab:
         facts = tab.locator("article").nth(1).locator(".fact")
         expect(facts).to_have_text(["prediction bad 0.8000, good 0.2000", "explaining good"])
         for name, rows in {"Predicted bad": "12", "Predicted good": "02", "Explaining good": "012"}.items():

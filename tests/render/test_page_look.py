@@ -6,7 +6,7 @@ from dataclasses import replace
 import audit_records
 import page_samples
 import pytest
-from page_samples import EVERY_PAGE, both_widths, comparison_of, review, reviews
+from page_samples import EVERY_PAGE, comparison_of, review, reviews
 from task_records import with_pairs
 
 import whyword
@@ -60,8 +60,12 @@ def samples():
 
 
 @every_page
-def test_a_page_is_legible_in_both_themes_and_prints_light(show, kind):
-    with show(EVERY_PAGE[kind](samples())) as tab:
+def test_a_page_has_whole_words_at_any_width_is_legible_in_both_themes_and_prints_light(show, kind):
+    with show(EVERY_PAGE[kind](samples()).replace("<details", "<details open")) as tab:
+        for width in (390, 1200):
+            tab.set_viewport_size({"width": width, "height": 900})
+            assert tab.evaluate(CHOPPED) == []
+            assert tab.evaluate("document.documentElement.scrollWidth") == width
         dark = []
         for media, scheme in [("screen", "light"), ("screen", "dark"), ("print", "dark")]:
             tab.emulate_media(media=media, color_scheme=scheme)
@@ -86,14 +90,6 @@ def test_a_notebook_of_either_theme_is_legible(show, host, is_trusted, expected)
     with show(f'<meta charset="utf-8"><body style="{host}">{html}') as tab:
         assert is_dark(tab) == expected
         assert len({ground for _, _, ground in tab.evaluate(COLOURS)}) > 5
-
-
-@both_widths
-@every_page
-def test_no_word_is_chopped_and_no_page_scrolls_sideways(show, kind, width):
-    with show(EVERY_PAGE[kind](samples()).replace("<details", "<details open"), width) as tab:
-        assert tab.evaluate(CHOPPED) == []
-        assert tab.evaluate("document.documentElement.scrollWidth") == width
 
 
 @pytest.mark.parametrize("kind", [kind for kind in EVERY_PAGE if kind != "study"])

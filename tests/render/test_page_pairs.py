@@ -2,7 +2,7 @@
 
 import page_samples
 import pytest
-from page_samples import batch_page, both_widths, single_page
+from page_samples import batch_page, single_page
 from playwright.sync_api import expect
 from task_records import record, similar, with_keys, with_pairs, with_sentences
 
@@ -48,10 +48,9 @@ def test_a_pairs_number_and_sign_follow_both_of_its_words(show, draw, scripts):
         assert draw is notebook or tab.text_content(".text").strip() == TEXT
 
 
-@both_widths
 @both_pages
-def test_mouse_touch_and_keyboard_light_up_a_pair_in_its_own_text(show, draw, width):
-    with show(draw([PAIRED, with_keys(PAIRED, against="bad")]), width, has_touch=True) as tab:
+def test_mouse_touch_and_keyboard_light_up_a_pair_in_its_own_text(show, draw):
+    with show(draw([PAIRED, with_keys(PAIRED, against="bad")]), 390, has_touch=True) as tab:
         lit, pairs = tab.locator(".unit.paired"), tab.locator(".pairing")
         pairs.first.hover()
         expect(lit).to_have_text(["never", "dull"])

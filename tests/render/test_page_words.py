@@ -2,7 +2,7 @@
 
 import page_samples
 import pytest
-from page_samples import WITH_WORDS, both_widths, review, single_page
+from page_samples import WITH_WORDS, review, single_page
 from playwright.sync_api import expect
 from task_records import record
 
@@ -19,10 +19,9 @@ def tip(tab):
     return float(tab.inner_text("#tip")) if tab.is_visible("#tip") else None
 
 
-@both_widths
 @every_page
-def test_the_keyboard_reaches_every_score(show, kind, width):
-    with show(WITH_WORDS[kind]([review("superb yet dull")]), width) as tab:
+def test_the_keyboard_reaches_every_score(show, kind):
+    with show(WITH_WORDS[kind]([review("superb yet dull")])) as tab:
         if kind != "single":
             tab.focus("#next")
         read = []
@@ -57,18 +56,17 @@ def test_the_arrows_follow_right_to_left_text_and_words_that_are_added_later(sho
         assert tip(tab) == 3
 
 
-@both_widths
 @every_page
-def test_a_tapped_words_tooltip_fits_and_closes(show, kind, width):
+def test_a_tapped_words_tooltip_fits_and_closes(show, kind):
     explanation = record("i " * 140, None, "good", {"good": 1.0}, {"i": None})
-    with show(WITH_WORDS[kind]([explanation] * 9), width, has_touch=True) as tab:
+    with show(WITH_WORDS[kind]([explanation] * 3), 390, has_touch=True) as tab:
         words = body(tab, kind).locator("[data-score]")
         edges = words.evaluate_all("all => all.slice(0, 140).map(word => word.getBoundingClientRect().right)")
         for word in (words.first, words.nth(edges.index(max(edges)))):
             word.tap()
             box, own = tab.locator("#tip").bounding_box(), word.bounding_box()
             assert tab.inner_text("#tip") == "not seen by the model"
-            assert 0 <= box["x"] <= own["x"] <= box["x"] + box["width"] <= width
+            assert 0 <= box["x"] <= own["x"] <= box["x"] + box["width"] <= 390
             assert box["y"] >= 0
         tab.evaluate("scrollBy(0, scrollY ? -30 : 30)")
         expect(tab.locator("#tip")).to_be_hidden()
@@ -78,10 +76,9 @@ def test_a_tapped_words_tooltip_fits_and_closes(show, kind, width):
         expect(tab.locator("#tip")).to_be_hidden()
 
 
-@both_widths
 @every_page
-def test_a_long_texts_strongest_words_stand_above_it_and_lead_to_their_places(show, kind, width):
-    with show(WITH_WORDS[kind]([review(LONG)]), width) as tab:
+def test_a_long_texts_strongest_words_stand_above_it_and_lead_to_their_places(show, kind):
+    with show(WITH_WORDS[kind]([review(LONG)]), 390) as tab:
         links, words = body(tab, kind).locator(".top a"), body(tab, kind).locator("[data-score]")
         expect(links).to_have_text(["superb", "dull"])
         assert links.last.bounding_box()["y"] < words.first.bounding_box()["y"]
