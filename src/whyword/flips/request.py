@@ -23,7 +23,7 @@ from whyword.model.requests import Progress
 from whyword.model.tokens import check_long, checked_texts
 from whyword.probe.cache import Cache
 from whyword.probe.multipart import probe_for
-from whyword.records.flips import MAX_CALLS, Flip, Flips, Search
+from whyword.records.flips import MAX_CALLS, Flip, Flips, FlipSearch
 from whyword.text.segments import keys_of
 
 
@@ -69,7 +69,7 @@ class FlipRequest:
         incomplete, seen = searcher.first_incomplete_size(), searcher.flips()
         largest = max(map(len, trials.outcomes))
         notes += [*encoded.warnings, *trials.warnings, *_new_warnings(found, trials, encoded.warnings)]
-        search = Search(
+        search = FlipSearch(
             calls=trials.calls,
             max_calls=max_calls,
             guide=guide_name,
@@ -142,7 +142,7 @@ def _new_warnings(found: Sequence[Choice], trials: Trials, original: Sequence[st
                 yield f"Flip {number}: {message}"
 
 
-def _flip(choice: Choice, trials: Trials, fewest: int, search: Search) -> Flip:
+def _flip(choice: Choice, trials: Trials, fewest: int, search: FlipSearch) -> Flip:
     edits, outcome = trials.edits, trials.outcomes[choice]
     return Flip(
         **keys_of(edits.applied(choice)),

@@ -54,7 +54,7 @@ class Flip:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Search:
+class FlipSearch:
     """How far the search looked, and what it cost.
 
     Attributes:
@@ -108,7 +108,7 @@ class Flips(Record, Sequence[Flip]):
     labels: tuple[str, ...] | None
     target: str | None
     flips: tuple[Flip, ...]
-    search: Search
+    search: FlipSearch
     warnings: tuple[str, ...]
     extra: dict[str, Any] = field(default_factory=dict)
 

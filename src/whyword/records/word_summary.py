@@ -49,7 +49,7 @@ class Word:
 
 
 @dataclass(frozen=True)
-class Phrase(Word):
+class ScoredPhrase(Word):
     """Adjacent words, whose score in a text is the sum of theirs. `apart` is what they score without it."""
 
     apart: float
@@ -66,8 +66,8 @@ class Section:
     texts: int
     supporting: list[Word]
     opposing: list[Word]
-    supporting_phrases: list[Phrase]
-    opposing_phrases: list[Phrase]
+    supporting_phrases: list[ScoredPhrase]
+    opposing_phrases: list[ScoredPhrase]
     words: int  # the number of different words that have a score
     rare_words: int  # how many of those are left out, because too few texts contain them
     average_size: float  # the mean absolute score of a word

@@ -9,7 +9,7 @@ import numpy as np
 from whyword.errors import InputError
 from whyword.records.explanation import Explanation, Unit
 from whyword.records.method_specs import is_signed
-from whyword.records.word_summary import Phrase, Section, Summary, Word
+from whyword.records.word_summary import ScoredPhrase, Section, Summary, Word
 from whyword.summaries.mean_scores import Flags, MeanScores
 from whyword.summaries.phrases import FoundPhrase, find_phrases
 from whyword.summaries.scored_texts import ScoredTexts
@@ -115,10 +115,12 @@ def _strongest_words(
     ]
 
 
-def _strongest_phrases(texts: ScoredTexts, phrases: list[FoundPhrase], sign: int, top: int) -> list[Phrase]:
+def _strongest_phrases(
+    texts: ScoredTexts, phrases: list[FoundPhrase], sign: int, top: int
+) -> list[ScoredPhrase]:
     side = [phrase for phrase in phrases if phrase.sign == sign]
     return [
-        Phrase(
+        ScoredPhrase(
             texts.spelling(int(phrase.starts[0]), phrase.length),
             examples=texts.quotes(phrase.starts, phrase.length, sign),
             apart=phrase.apart,

@@ -12,7 +12,7 @@ from whyword.records.explanation import Explanation
 from whyword.records.files import json_line
 from whyword.records.flips import Flips
 from whyword.render import html
-from whyword.render.explanation.view import Piece, View
+from whyword.render.explanation.view import DrawnUnit, View
 from whyword.render.flips import view as flips_view
 from whyword.render.formatting import script_json
 from whyword.render.method_notes import PATENT_NOTICE
@@ -51,7 +51,7 @@ def flipped(flips: Flips) -> dict[str, Any]:
     return {"html": drawn, "record": flips.to_dict()}
 
 
-def _place(piece: Piece, explanation: Explanation) -> dict[str, int] | None:
+def _place(piece: DrawnUnit, explanation: Explanation) -> dict[str, int] | None:
     """Returns None for characters that the tokenizer dropped, which are no unit."""
     if not (units := [explanation.units[index] for index in piece.units]):
         return None

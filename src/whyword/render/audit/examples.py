@@ -12,7 +12,7 @@ from whyword.render.audit.confusion import Confusion
 from whyword.render.audit.formatting import label_list, name, prediction
 from whyword.render.audit.groups import ExampleGroup
 from whyword.render.audit.passages import pattern
-from whyword.render.explanation.view import Piece
+from whyword.render.explanation.view import DrawnUnit
 from whyword.render.formatting import counted, number, one_line, script_json, shortened
 from whyword.text.segments import texts_in
 from whyword.traits import CLASSIFICATION
@@ -137,7 +137,7 @@ def _verdict(detail: Detail, verdict: Verdict, method: str) -> dict[str, Any]:
     }
 
 
-def _pieces(pieces: list[Piece]) -> Iterator[str | tuple[str, float | None]]:
+def _pieces(pieces: list[DrawnUnit]) -> Iterator[str | tuple[str, float | None]]:
     """Yields each unit with its score, and the spaces between, up to the limit on a text's length."""
     room = limits.CHARACTERS
     for piece in pieces:

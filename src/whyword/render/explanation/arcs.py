@@ -7,7 +7,7 @@ from matplotlib.path import Path
 
 from whyword.render.colours import UNSEEN, tint
 from whyword.render.explanation.sheet import Box, Sheet
-from whyword.render.explanation.view import Link, Piece, View
+from whyword.render.explanation.view import DrawnUnit, Link, View
 from whyword.render.formatting import LONGEST_LISTED, number, shortened
 
 _MOST_DRAWN = 8
@@ -67,7 +67,7 @@ def _draw_links(sheet: Sheet, view: View, links: list[Link]) -> None:
 
 
 def _line(
-    sheet: Sheet, pieces: list[Piece], linked: set[tuple[int, ...]]
+    sheet: Sheet, pieces: list[DrawnUnit], linked: set[tuple[int, ...]]
 ) -> list[tuple[tuple[int, ...], Box]]:
     """Returns a text's boxes, each with its units. If they are too wide, only the linked ones stay."""
     boxes = [

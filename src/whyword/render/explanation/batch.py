@@ -10,7 +10,7 @@ from whyword.render.colours import tint
 from whyword.render.explanation.answer import ShownAnswer
 from whyword.render.explanation.pairs import PairList
 from whyword.render.explanation.terminal import as_text
-from whyword.render.explanation.view import Piece, View, by_text
+from whyword.render.explanation.view import DrawnUnit, View, by_text
 from whyword.render.formatting import number, one_line, printable, script_json
 from whyword.render.html import fill
 
@@ -90,7 +90,7 @@ def _method(view: View) -> dict[str, Any]:
     return method
 
 
-def _piece(view: View, piece: Piece) -> list[object]:
+def _piece(view: View, piece: DrawnUnit) -> list[object]:
     colour = None if piece.score is None else tint(piece.strength, view.signed)
     gap = ["", " ", "\n"].index(piece.gap)
     return [piece.text, gap, number(piece.score), colour, *([piece.cut] if piece.cut.marked else [])]

@@ -12,7 +12,7 @@ from whyword.render.colours import UNSEEN, tint
 from whyword.render.console import capture, open_console
 from whyword.render.explanation import trace
 from whyword.render.explanation.answer import SOURCES, sources
-from whyword.render.explanation.view import Listing, Piece, View, by_text
+from whyword.render.explanation.view import DrawnUnit, Listing, View, by_text
 from whyword.render.formatting import number, printable, shortened
 from whyword.render.marks import answer_cuts
 
@@ -82,7 +82,7 @@ def _style(strength: float, signed: bool, colours: str | None) -> str:
     return f"black on {'white' if not signed else 'cyan' if strength > 0 else 'yellow'}"
 
 
-def _sentence(view: View, pieces: list[Piece], colours: str | None) -> Text:
+def _sentence(view: View, pieces: list[DrawnUnit], colours: str | None) -> Text:
     line = Text(style=_style(0, True, colours))
     marked = [piece for piece in pieces if piece.cut.marked]
     for seen, run in groupby(pieces, key=lambda piece: piece.score is not None):

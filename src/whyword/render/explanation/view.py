@@ -20,7 +20,7 @@ _LONGEST_IN_A_PAIR = 36  # characters
 
 
 @dataclass(frozen=True)
-class Piece:
+class DrawnUnit:
     """A unit as it is drawn. `strength` is its score divided by the largest on its scale, from -1 to 1."""
 
     cut: Cut
@@ -53,14 +53,14 @@ class Listing(NamedTuple):
 
     sign: int
     segment: int | None
-    pieces: list[Piece]
+    pieces: list[DrawnUnit]
 
 
 class Link(NamedTuple):
     """A pair of units as it is drawn. `strength` is its score divided by the largest pair's, from -1 to 1."""
 
-    first: Piece
-    second: Piece
+    first: DrawnUnit
+    second: DrawnUnit
     score: float
     strength: float
 
@@ -77,7 +77,7 @@ class View(Captions):
         super().__init__(explanation)
         self.signed = is_signed(explanation.method)
         self.sentences = sentences if len(sentences := explanation.sentences) > 1 else []
-        self.segments: list[list[Piece]] = []
+        self.segments: list[list[DrawnUnit]] = []
         units = _join_overlaps(explanation.units)
         for _, run in groupby(units, key=lambda unit: unit.segment):
             members = list(run)
@@ -88,7 +88,7 @@ class View(Captions):
         self.scales = SEPARATE_SCALES if self.answers and len(self.segments) > 1 else ""
 
     @cached_property
-    def places(self) -> dict[Piece, int]:
+    def places(self) -> dict[DrawnUnit, int]:
         return {piece: place for place, piece in enumerate(self.pieces)}
 
     @property
@@ -110,7 +110,7 @@ class View(Captions):
             if i in piece_of and j in piece_of
         ]
 
-    def quoted(self, piece: Piece) -> str:
+    def quoted(self, piece: DrawnUnit) -> str:
         """Quotes a piece of a pair, with its text's name where needed, and which one it is if it repeats."""
         alike = [
             each.units for each in self.pieces if (each.segment, each.text) == (piece.segment, piece.text)
@@ -120,11 +120,11 @@ class View(Captions):
             notes.append(name)
         return shortened(piece.text, _LONGEST_IN_A_PAIR) + (f" ({', '.join(notes)})" if notes else "")
 
-    def sentence_scores(self, piece: Piece) -> str:
+    def sentence_scores(self, piece: DrawnUnit) -> str:
         """Returns the piece's scores for all of `sentences`, as sources.js reads them."""
         return "|".join(number(piece.score_for(sentence)) for sentence in self.sentences)
 
-    def strongest(self, sign: int, segment: int | None = None) -> list[Piece]:
+    def strongest(self, sign: int, segment: int | None = None) -> list[DrawnUnit]:
         found = [
             piece for piece in self.pieces if sign * piece.strength > 0 and segment in (None, piece.segment)
         ]
@@ -146,19 +146,19 @@ def by_text(explanations: Iterable[Explanation]) -> list[list[View]]:
     return groups
 
 
-def _pieces(explanation: Explanation, units: list[_Joined], largest: float) -> Iterator[Piece]:
+def _pieces(explanation: Explanation, units: list[_Joined], largest: float) -> Iterator[DrawnUnit]:
     """Yields the units of one text, and the characters between them that the tokenizer dropped."""
     segment, position = units[0].segment, 0
     text, focus = explanation.texts[segment], text_focus(explanation, segment)
     keeps_lines = explanation.traits.answers
 
-    def piece(previous_end: int, unit: _Joined) -> Piece:
+    def piece(previous_end: int, unit: _Joined) -> DrawnUnit:
         space = text[previous_end : unit.start]
         gap = "\n" if keeps_lines and previous_end and "\n" in space else " " if space else ""
         parts = cut(text, (unit.start, unit.end), focus, one_line)
         if not parts.marked:
             parts = Cut(_visible(text[unit.start : unit.end]))
-        return Piece(parts, segment, gap, unit.score, (unit.score or 0) / largest, unit.units)
+        return DrawnUnit(parts, segment, gap, unit.score, (unit.score or 0) / largest, unit.units)
 
     for unit in [*units, _Joined(segment, len(text), len(text))]:
         between = text[position : unit.start]

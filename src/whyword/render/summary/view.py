@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from whyword.records.word_summary import Phrase, Section, Summary, Word
+from whyword.records.word_summary import ScoredPhrase, Section, Summary, Word
 from whyword.render.formatting import counted, number, one_line, printable, shortened
 from whyword.traits import CLASSIFICATION
 
@@ -40,7 +40,7 @@ def how_to_read(summary: Summary) -> Iterator[str]:
     yield "Rows are ranked by strength, which is the mean, discounted more the wider its interval is."
     if any(row.uncertain for row in rows):
         yield "A ? marks an interval that spans zero or is missing: more texts might change that sign."
-    if any(isinstance(row, Phrase) for row in rows):
+    if any(isinstance(row, ScoredPhrase) for row in rows):
         yield "A phrase has the sum of its words' scores, and is listed if they score clearly less apart."
 
 
@@ -108,4 +108,4 @@ def interval(word: Word) -> str:
 
 def apart(word: Word) -> str:
     """Returns what a phrase's words score without it, and nothing for a single word."""
-    return number(word.apart) if isinstance(word, Phrase) else ""
+    return number(word.apart) if isinstance(word, ScoredPhrase) else ""
