@@ -3,6 +3,9 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Self
+
+from whyword.data.example import Dataset
 
 
 @dataclass
@@ -11,6 +14,14 @@ class Tally:
     notes: list[str] = field(default_factory=list)
     _counts: Counter[tuple[str, str]] = field(default_factory=Counter)
     _first: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        """Begins with what the reader of the data skipped or noted."""
+        tally = cls(Counter(data.skipped), list(data.notes))
+        for failure in data.failures:
+            tally.warn("Skipped", failure)
+        return tally
 
     def skip(self, reason: str, message: object = None) -> None:
         self.skipped[reason] += 1

@@ -62,7 +62,7 @@ def audit(
     from whyword.attribution.settings import Settings
     from whyword.data import sources
     from whyword.diagnosis.command_run import run_audit
-    from whyword.diagnosis.request import Request, read_training
+    from whyword.diagnosis.request import AuditRequest, read_training
     from whyword.render.audit.terminal import as_text
     from whyword.render.output import AUDIT_ENDINGS, check_destination
     from whyword.runs.runner import Runner
@@ -78,7 +78,7 @@ def audit(
     runner.refuse_as_outputs(data, train_data)
     dataset = sources.read_texts(data, split, layout)
     training = None if train_data is None else read_training(train_data, data, layout)
-    request = Request.of(
+    request = AuditRequest(
         dataset,
         training,
         settings,

@@ -8,7 +8,7 @@ from whyword.attribution.settings import Settings
 from whyword.data.given import Examples, dataset_of
 from whyword.data.tables.layout import Layout
 from whyword.diagnosis.calls import Calls
-from whyword.diagnosis.request import Request, read_training
+from whyword.diagnosis.request import AuditRequest, read_training
 from whyword.diagnosis.run import run
 from whyword.errors import ExplanationWarning
 from whyword.model.classifier import Classifier
@@ -62,7 +62,7 @@ def audit(
     )
     dataset = dataset_of(data, split=split, layout=layout)
     training = None if train_data is None else read_training(train_data, data, layout)
-    request = Request.of(dataset, training, settings, slice_columns, keep_columns, limit, labels)
+    request = AuditRequest(dataset, training, settings, slice_columns, keep_columns, limit, labels)
     report = run(request, Calls(classifier, settings), None if versus is None else Calls(versus, settings))
     for message in report.warnings:
         warnings.warn(message, ExplanationWarning, stacklevel=2)

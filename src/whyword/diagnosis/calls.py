@@ -35,9 +35,7 @@ class Calls:
         distinct, runner = dict.fromkeys(questions), self.work.runner
         blocks = {
             fingerprint([self._described, job.__name__, block]): block
-            for block in cut(
-                distinct, lambda each: characters(each.example.texts), _CHARACTERS_IN_A_BLOCK[job]
-            )
+            for block in cut(distinct, lambda each: characters(each.texts), _CHARACTERS_IN_A_BLOCK[job])
         }
         kept = [dict(zip(blocks[k], self.work.kept[k], strict=True)) for k in blocks if k in self.work.kept]
         if kept and self.checkpoint.is_object:

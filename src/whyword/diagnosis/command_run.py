@@ -3,7 +3,7 @@
 from whyword.data.spellings import label_key
 from whyword.diagnosis.calls import Calls
 from whyword.diagnosis.model import deciding_head
-from whyword.diagnosis.request import Request
+from whyword.diagnosis.request import AuditRequest
 from whyword.diagnosis.run import run
 from whyword.errors import InputError, listed
 from whyword.model.classifier import Classifier
@@ -16,7 +16,7 @@ _OF_ONE_MODEL = "revision", "subfolder", "tokenizer"  # the second model takes t
 
 
 def run_audit(
-    runner: Runner, request: Request, model: Checkpoint, versus: str | None, needs_labels: str | None
+    runner: Runner, request: AuditRequest, model: Checkpoint, versus: str | None, needs_labels: str | None
 ) -> Audit:
     """Returns the audit, after saving it. `needs_labels` names a flag or an output that needs true labels."""
     work = WorkFile(runner)
@@ -28,7 +28,7 @@ def run_audit(
     if second:
         deciding_head(second.classifier)
         _require_names_to_keep_their_meaning(first.classifier, second.classifier)
-    if needs_labels and not request.for_model(head).has_labels:
+    if needs_labels and not request.has_labels_for(head):
         raise InputError(
             f"{needs_labels} needs true labels, and the data has none. Name them with --label-column."
         )

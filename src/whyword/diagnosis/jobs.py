@@ -14,7 +14,7 @@ from whyword.model.requests import Requests
 from whyword.records.explanation import Explanation
 from whyword.text.segments import Texts
 
-# An `error` and whether that `is_outage`, or else a `value` and its `warnings`.
+# An `error` and whether that `is_outage`, or else a `value` and any `warnings`.
 Result = dict[str, Any]
 
 
@@ -24,10 +24,6 @@ class Question(NamedTuple):
     texts: Texts
     target: int | None = None
     against: int | None = None
-
-    @property
-    def example(self) -> Example:
-        return Example.of(self.texts)
 
 
 Job = Callable[[Classifier, Settings, Sequence[Question]], list[Result]]
@@ -39,7 +35,7 @@ def predict(classifier: Classifier, settings: Settings, questions: Sequence[Ques
         {"error": str(each), "is_outage": isinstance(each, CallError)}
         if isinstance(each, InputError)
         else {"value": each.logits.tolist(), "warnings": list(each.warnings), "read": each.read}
-        for each in logits_of(classifier, (question.example for question in questions), settings.long)
+        for each in logits_of(classifier, (Example.of(each.texts) for each in questions), settings.long)
     ]
 
 
@@ -48,16 +44,13 @@ def explain(classifier: Classifier, settings: Settings, questions: Sequence[Ques
     explainer = Explainer(classifier, settings)
 
     def steps(question: Question) -> Requests[Explanation]:
-        encoded = classifier.task.encode(question.example, settings.unit, settings.long)
-        return (
-            yield from explainer.steps(
-                question.example, contrasted(encoded, question.against), question.target
-            )
-        )
+        example = Example.of(question.texts)
+        encoded = contrasted(classifier.task.encode(example, settings.unit, settings.long), question.against)
+        return (yield from explainer.steps(example, encoded, question.target))
 
     return [
         {"error": str(each), "is_outage": isinstance(each, CallError)}
         if isinstance(each, InputError)
-        else {"value": [[u.segment, u.start, u.end, u.score] for u in each.units], "warnings": []}
+        else {"value": [[u.segment, u.start, u.end, u.score] for u in each.units]}
         for each in explainer.run(map(steps, questions))
     ]

@@ -13,7 +13,7 @@ from whyword.data.example import Dataset, Example
 from whyword.data.spellings import label_key
 from whyword.diagnosis.statistics import Flags, Indices
 from whyword.errors import InputError, listed
-from whyword.evaluation.labels import match_labels, restore_spellings
+from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
 from whyword.model.head import Head
 
 
@@ -62,25 +62,25 @@ class Labelled:
         return np.asarray(known)
 
 
-def tally_of(data: Dataset) -> Tally:
-    """Returns a tally that begins with what the reader of the data skipped or noted."""
-    tally = Tally(Counter(data.skipped), list(data.notes))
-    for failure in data.failures:
-        tally.warn("Skipped", failure)
-    return tally
+def with_columns_as_labels(data: Dataset, head: Head) -> Dataset:
+    """Reads the true labels from the columns that are named as the model's labels, if there are such."""
+    examples = with_label_columns(data.examples, head)
+    note = "The true labels are read from the columns that are named as the model's labels."
+    return data if examples is data.examples else replace(data, examples=examples, notes=[*data.notes, note])
 
 
 def training_labelled(
     data: Dataset, audited: Labelled, head: Head, given: Mapping[str, str], tally: Tally
 ) -> Labelled:
     """Matches the training data's labels. `given` applies if it names them as the audited data does."""
+    data = with_columns_as_labels(data, head)
     names = {label_key(label) for example in data.examples for label in example.labels}
     if not names:
         raise InputError(
             "The training data has no labels, so it cannot show what taught the model. "
             "Name their column label, or leave the training data out."
         )
-    found = tally_of(data)
+    found = Tally.of(data)
     try:
         used = {name: label for name, label in given.items() if label_key(str(name)) in names}
         labelled = Labelled.of(data.examples, head, used, found)

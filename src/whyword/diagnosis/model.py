@@ -1,6 +1,7 @@
 """A model as the audit's checks see it: texts go in, and predictions or explanations come out."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +11,7 @@ from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.diagnosis import jobs
 from whyword.diagnosis.calls import Calls
-from whyword.diagnosis.jobs import Question, Result
+from whyword.diagnosis.jobs import Job, Question, Result
 from whyword.diagnosis.predictions import Predictions, Trial
 from whyword.errors import InputError
 from whyword.model.classifier import Classifier
@@ -39,14 +40,14 @@ class AuditedModel:
     def __init__(self, calls: Calls, outputs: Sequence[int], tally: Tally, is_second: bool = False) -> None:
         self._calls, self._outputs, self._tally, self.is_second = calls, outputs, tally, is_second
         self.classifier, self.explainer = calls.classifier, Explainer(calls.classifier, calls.settings)
-        self._multi_label: bool | None = None  # the first predictions settle it
+        self._head = deciding_head(calls.classifier)
         self.truncated: dict[Texts, Read] = {}  # among the data's texts
 
     def predict_data(self, examples: Sequence[Example]) -> Predictions:
         """Predicts the data's own texts. Raises InputError if the model answers none of them."""
-        predictions, results = self._predict("Predicting", [example.texts for example in examples])
+        results = self._run("Predicting", jobs.predict, [Question(example.texts) for example in examples])
         subject = "The second model" if self.is_second else "The model"
-        if not predictions.answered.any():
+        if all("error" in result for result in results):
             raise InputError(f"{subject} failed on every row. Row {examples[0].id!r}: {results[0]['error']}")
         for example, result in zip(examples, results, strict=True):
             if result.get("read"):
@@ -57,6 +58,9 @@ class AuditedModel:
                 self._tally.warn("Not compared", f"Row {example.id!r}: {result['error']}")
             elif "error" in result:
                 self._tally.skip("unusable_text", f"Row {example.id!r}: {result['error']}")
+        predictions = self._predictions(results)
+        # The data's texts settle whether the labels exclude each other, whatever edited texts give later.
+        self._head = replace(self._head, exclusive=not predictions.multi_label)
         return predictions
 
     def parts_read(self, texts: Texts) -> Read:
@@ -65,7 +69,8 @@ class AuditedModel:
     def try_edits(self, stage: str, plans: Sequence[Mapping[int, Texts]]) -> list[Trial]:
         """Predicts several sets of edited texts, each by its row, in shared batches."""
         edited = [texts for plan in plans for texts in plan.values()]
-        after, _ = self._predict(stage, edited, "An edited text was left out")
+        results = self._run(stage, jobs.predict, list(map(Question, edited)), "An edited text was left out")
+        after = self._predictions(results)
         return [
             Trial(np.fromiter(plan, np.intp), edited[start:end], after[start:end])
             for plan, (start, end) in zip(plans, pairwise(np.cumsum([0, *map(len, plans)])), strict=True)
@@ -79,19 +84,12 @@ class AuditedModel:
         ]
         return self._run("Explaining", jobs.explain, renumbered, "An example was not explained")
 
-    def _predict(
-        self, stage: str, texts: Sequence[Texts], warning: str = ""
-    ) -> tuple[Predictions, list[Result]]:
-        results = self._run(stage, jobs.predict, list(map(Question, texts)), warning)
+    def _predictions(self, results: Sequence[Result]) -> Predictions:
         failed = [np.nan] * len(self._outputs)
         logits = np.array([result.get("value", failed) for result in results]).reshape(-1, len(failed))
-        predictions = Predictions.of(
-            logits[:, self._outputs], deciding_head(self.classifier), self._multi_label
-        )
-        self._multi_label = predictions.multi_label
-        return predictions, results
+        return Predictions.of(logits[:, self._outputs], self._head)
 
-    def _run(self, stage: str, job: jobs.Job, questions: Sequence[Question], warning: str) -> list[Result]:
+    def _run(self, stage: str, job: Job, questions: Sequence[Question], warning: str = "") -> list[Result]:
         """Counts each text on which the model fails under the `warning`, if there is one."""
         results = self._calls.run(f"{stage} (second model)" if self.is_second else stage, job, questions)
         for result in results:

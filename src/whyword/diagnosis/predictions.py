@@ -21,14 +21,10 @@ class Predictions:
     multi_label: bool
 
     @classmethod
-    def of(cls, logits: Floats, head: Head, multi_label: bool | None = None) -> Self:
-        """Reads the model's logits. Of a function, only its probabilities' sums tell if it is multi-label."""
-        if head.kind == "softmax":
-            return cls(_softmax_log_odds(logits), False)
-        if multi_label is None:
-            answered = logits[~np.isnan(logits).any(axis=1)]
-            multi_label = bool(len(answered)) and not head.is_exclusive(torch.from_numpy(answered))
-        return cls(logits, multi_label)
+    def of(cls, logits: Floats, head: Head) -> Self:
+        answered = torch.from_numpy(logits[~np.isnan(logits).any(axis=1)])
+        log_odds = _softmax_log_odds(logits) if head.kind == "softmax" else logits
+        return cls(log_odds, head.is_multi_label(answered))
 
     def __getitem__(self, rows: Indices | slice) -> Self:
         return type(self)(self.log_odds[rows], self.multi_label)

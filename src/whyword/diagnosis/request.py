@@ -1,10 +1,8 @@
 """What an audit is asked to do. It is checked before the model runs, so that a mistake is found early."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Self
 
 from whyword.attribution.settings import Settings
 from whyword.data import sources
@@ -17,24 +15,11 @@ from whyword.evaluation.labels import with_label_columns
 from whyword.model.head import Head
 
 
-@dataclass(frozen=True)
-class Request:
-    """`columns` are those to slice by, or None for all. `kept_columns` are those that a page may show.
+class AuditRequest:
+    """The arguments of `audit`, with the data read and the columns spelled as the table has them."""
 
-    `labels` gives the model's name for labels of the data.
-    """
-
-    data: Dataset
-    training: Dataset | None
-    settings: Settings
-    columns: Sequence[str] | None
-    kept_columns: Sequence[str]
-    limit: int | None
-    labels: Mapping[str, str]
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         data: Dataset,
         training: Dataset | None,
         settings: Settings,
@@ -42,30 +27,20 @@ class Request:
         keep_columns: str | Iterable[str],
         limit: int | None,
         labels: Mapping[str, str] | None,
-    ) -> Self:
+    ) -> None:
         require_at_least(1, limit=limit)
         if not data.examples:
             raise InputError(
                 f"There is no text to audit in {data.name}. {' '.join(data.failures[:1])}".strip()
             )
         sliced = None if slice_columns is None else columns.chosen(data.examples, slice_columns, "slice by")
-        kept = dict.fromkeys([*columns.chosen(data.examples, keep_columns, "keep"), *(sliced or ())])
-        return cls(data, training, settings, sliced, list(kept), limit, labels or {})
+        kept = [*columns.chosen(data.examples, keep_columns, "keep"), *(sliced or ())]
+        self.slice_columns, self.kept_columns = sliced, list(dict.fromkeys(kept))
+        self.data, self.training, self.settings = data, training, settings
+        self.limit, self.labels = limit, labels or {}
 
-    def for_model(self, head: Head) -> Self:
-        """Reads the columns that are named as the model's labels, in the data and in the training data."""
-
-        def labelled(data: Dataset) -> Dataset:
-            examples = with_label_columns(data.examples, head)
-            note = "The true labels are read from the columns that are named as the model's labels."
-            notes = [*data.notes, note]
-            return data if examples is data.examples else replace(data, examples=examples, notes=notes)
-
-        return replace(self, data=labelled(self.data), training=self.training and labelled(self.training))
-
-    @property
-    def has_labels(self) -> bool:
-        return any(example.is_labelled for example in self.data.examples)
+    def has_labels_for(self, head: Head) -> bool:
+        return any(example.is_labelled for example in with_label_columns(self.data.examples, head))
 
 
 def read_training(source: Examples, data: Examples, layout: Layout) -> Dataset:

@@ -4,18 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from whyword.attribution.tally import Tally
 from whyword.diagnosis.calls import Calls
 from whyword.diagnosis.checks import errors
 from whyword.diagnosis.checks.brittleness import brittleness
 from whyword.diagnosis.checks.slices import weak_slices
 from whyword.diagnosis.checks.suspects import suspects
 from whyword.diagnosis.checks.versus import Pairing
-from whyword.diagnosis.labelling import Labelled, second_outputs, tally_of, training_labelled
+from whyword.diagnosis.labelling import Labelled, second_outputs, training_labelled, with_columns_as_labels
 from whyword.diagnosis.model import AuditedModel, deciding_head
 from whyword.diagnosis.report import details
 from whyword.diagnosis.report.findings import findings
 from whyword.diagnosis.report.omissions import left_out
-from whyword.diagnosis.request import Request
+from whyword.diagnosis.request import AuditRequest
 from whyword.diagnosis.rows import AuditedRows
 from whyword.diagnosis.shortcuts.evidence import evidence, misled_by
 from whyword.diagnosis.shortcuts.search import find_shortcuts
@@ -23,9 +24,10 @@ from whyword.diagnosis.statistics import drawn, share_of
 from whyword.records.audit import Audit
 
 
-def run(request: Request, calls: Calls, second_calls: Calls | None) -> Audit:
-    request = request.for_model(head := deciding_head(calls.classifier))
-    data, seed, tally = request.data, request.settings.seed, tally_of(request.data)
+def run(request: AuditRequest, calls: Calls, second_calls: Calls | None) -> Audit:
+    head, seed = deciding_head(calls.classifier), request.settings.seed
+    data = with_columns_as_labels(request.data, head)
+    tally = Tally.of(data)
     labelled = Labelled.of(data.examples, head, request.labels, tally)
     training = request.training and training_labelled(request.training, labelled, head, request.labels, tally)
     models = [AuditedModel(calls, range(len(head.labels)), tally)]
@@ -40,7 +42,7 @@ def run(request: Request, calls: Calls, second_calls: Calls | None) -> Audit:
     found = find_shortcuts(rows)
     proved, strong = evidence(rows, found, training, pairing)
     causes = [pull.candidate.phrase for pull in found.shortcuts]
-    slices, tried = weak_slices(rows, request.columns, causes) if has_labels else (None, {})
+    slices, tried = weak_slices(rows, request.slice_columns, causes) if has_labels else (None, {})
     excused = [row for pull in found.shortcuts for row in misled_by(pull, rows)]
     doubted, doubted_ids = suspects(rows, excused) if has_labels else (None, None)
     edits, cells = brittleness(rows), errors.cells(rows) if has_labels else {}
@@ -76,7 +78,7 @@ def run(request: Request, calls: Calls, second_calls: Calls | None) -> Audit:
         suspects=doubted,
         versus=versus,
         details=shown,
-        extra={"kept_columns": list(request.kept_columns)} if request.kept_columns else {},
+        extra={"kept_columns": request.kept_columns} if request.kept_columns else {},
     )
     omitted = list(left_out(audit, request, rows, models, found.unhosted))
     return replace(audit, findings=findings(audit, errors.majority(rows)), left_out=omitted)

@@ -1,6 +1,5 @@
 """Runs a plan on a data set, and gathers the results in a Comparison."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -45,9 +44,7 @@ class ComparisonRun:
     ) -> None:
         self._data, self._plan = data, plan
         as_thesis = PROTOCOLS[plan.protocol].as_thesis
-        self._tally = tally = Tally(Counter(data.skipped), list(data.notes))
-        for message in data.failures:
-            tally.warn("Skipped", message)
+        self._tally = tally = Tally.of(data)
         live = _live_methods(classifier, plan, records is not None, tally)
         saved = {
             f"{each.spec} (saved)" if each.spec in live else each.spec: each

@@ -32,7 +32,7 @@ class Goal:
 
     def __init__(self, head: Head, logits: Tensor, target: int | None) -> None:
         self.target, self._head, self._logits = target, head, logits
-        self._is_multi_label = head.may_be_multi_label and not head.is_exclusive(logits)
+        self._is_multi_label = head.is_multi_label(logits)
         self._likeliest = int(logits.argmax())
         self._signs = torch.where(logits >= 0, 1.0, -1.0)
         if target in head.predicted(logits):

@@ -79,11 +79,14 @@ class Head:
             return self.kind == "softmax"
         return are_exclusive(logits.sigmoid().numpy()) if self.exclusive is None else self.exclusive
 
+    def is_multi_label(self, logits: Tensor) -> bool:
+        """Returns whether the model decides each of its labels by itself."""
+        return self.may_be_multi_label and not self.is_exclusive(logits)
+
     def predicted(self, logits: Tensor) -> list[int]:
         """Returns the likeliest label. For a multi-label model, all that reach one half, likeliest first."""
         order: list[int] = logits.argsort(descending=True, stable=True).tolist()
-        is_multi_label = self.may_be_multi_label and not self.is_exclusive(logits)
-        return [i for i in order if logits[i] >= 0] if is_multi_label else order[:1]
+        return [i for i in order if logits[i] >= 0] if self.is_multi_label(logits) else order[:1]
 
     def probabilities(self, logits: Tensor) -> Tensor:
         if self.kind == "regression":

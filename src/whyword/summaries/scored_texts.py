@@ -51,9 +51,8 @@ class ScoredTexts:
             if unit.segment != segment:
                 segment, text = unit.segment, explanation.texts[unit.segment]
                 id_ = "" if explanation.id is None else str(explanation.id)
-                self._sources.append(
-                    (id_, text, explanation.traits.segment_name(segment, len(explanation.texts)))
-                )
+                name = explanation.traits.segment_name(segment, len(explanation.texts))
+                self._sources.append((id_, text, name))
             end = unit.end
             self._words.append(self.vocabulary.setdefault(_folded(unit.text), len(self.vocabulary)))
             self._texts.append(self.count)

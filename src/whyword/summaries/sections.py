@@ -63,12 +63,10 @@ def _parts(explanation: Explanation) -> dict[str, Sequence[Unit]]:
     """Returns the units that share a section. A question's would crowd out the context's, so they do not."""
     if not explanation.traits.answers:
         return {"": explanation.units}
-    return {
-        explanation.traits.segment_name(s, len(explanation.texts)): [
-            u for u in explanation.units if u.segment == s
-        ]
-        for s in sorted({0, *(unit.segment for unit in explanation.units)})
-    }
+    parts: dict[int, list[Unit]] = {0: []}
+    for unit in explanation.units:
+        parts.setdefault(unit.segment, []).append(unit)
+    return {explanation.traits.segment_name(s, len(explanation.texts)): parts[s] for s in sorted(parts)}
 
 
 def _section(key: _Key, options: list[str], texts: ScoredTexts, top: int, min_count: int) -> Section:

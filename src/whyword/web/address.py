@@ -10,8 +10,6 @@ from urllib.parse import urlsplit
 from whyword.errors import InputError
 from whyword.web.limits import RefusalError
 
-_TAKEN = errno.EADDRINUSE, getattr(errno, "WSAEADDRINUSE", None)
-
 
 def listen(host: str, port: int) -> socket.socket:
     """Returns a listening socket. Clients that connect before the server runs wait for it."""
@@ -21,7 +19,7 @@ def listen(host: str, port: int) -> socket.socket:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.create_server(address, family=family, backlog=1024)
     except (OSError, UnicodeError) as error:
-        if getattr(error, "errno", 0) in _TAKEN:
+        if getattr(error, "errno", 0) == errno.EADDRINUSE:
             raise InputError(
                 f"Port {port} is taken. Stop the program that uses it, or choose another with --port "
                 "(0 picks a free one)."

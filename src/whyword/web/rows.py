@@ -77,7 +77,7 @@ class ServedRows:
             self._probabilities[position] = result.head.probabilities(result.logits).numpy()
             self._chosen[position, chosen] = True
             # As in an audit, a model that gives exactly one label is judged only on rows with exactly one.
-            if self._are_comparable and (len(truth) == 1 or not result.head.is_exclusive(result.logits)):
+            if self._are_comparable and (len(truth) == 1 or result.head.is_multi_label(result.logits)):
                 self._is_compared[position] = True
                 self._is_wrong[position] = set(truth) != {result.head.labels[index] for index in chosen}
         self._done += len(results)
@@ -112,9 +112,7 @@ class ServedRows:
 
     def _row(self, position: int, is_done: bool) -> dict[str, Any]:
         row = self._table.row(position) | {"labels": self._truth(position)}
-        row |= dict.fromkeys(["probabilities", "predictions", "wrong"]) | {
-            "error": self._failures.get(position)
-        }
+        row.update(probabilities=None, predictions=None, wrong=None, error=self._failures.get(position))
         if self._head and is_done and row["error"] is None:
             labels = self._head.labels
             row["probabilities"] = dict(zip(labels, self._probabilities[position].tolist(), strict=True))

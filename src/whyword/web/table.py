@@ -91,9 +91,6 @@ def reading(source: str, split: str | None, layout: Layout) -> Iterator[Callable
 
 
 def table_of(dataset: Dataset) -> ArrowTable:
-    tally = Tally(notes=list(dataset.notes))
-    for failure in dataset.failures:
-        tally.warn("Skipped", failure)
     records, searched = [], []
     for position, each in enumerate(dataset.examples):
         id_ = str(position) if each.id is None else each.id
@@ -102,7 +99,8 @@ def table_of(dataset: Dataset) -> ArrowTable:
         parts = *each.texts, each.answer, id_, *each.columns.values()
         searched.append("\n".join(_folded(str(part)) for part in parts if part is not None))
     as_json, folded = (pa.array(column, pa.large_string()) for column in (records, searched))
-    return ArrowTable(dataset.name, as_json, folded, *labellings_of(dataset.examples), tally.warnings())
+    notes = Tally.of(dataset).warnings()
+    return ArrowTable(dataset.name, as_json, folded, *labellings_of(dataset.examples), notes)
 
 
 def labellings_of(examples: Sequence[Example]) -> tuple[list[Example], NDArray[np.int64]]:

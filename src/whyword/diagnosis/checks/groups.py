@@ -64,7 +64,5 @@ def search(
             free[sets] = False
         if len(groups) == _MOST_GROUPS:
             break
-    return sorted(groups, key=lambda group: group.p_value), {
-        "tested": int(tested.sum()),
-        "passed": len(order),
-    }
+    tried = Tried(tested=int(tested.sum()), passed=len(order))
+    return sorted(groups, key=lambda group: group.p_value), tried

@@ -52,10 +52,9 @@ def details(rows: AuditedRows, pairing: Pairing | None) -> list[Detail]:
         changed = [row for kind in pairing.by_kind for row in kind[:_EXPLAINED_CHANGES].tolist()]
         first = _explained(rows, rows.model, changed, rows.predictions, pairing.second.chosen)
         later = _explained(rows, pairing.model, changed, pairing.second, rows.predictions.chosen)
-    count = np.clip(
-        _PASSES_FOR_ERRORS // max(1, rows.model.explainer.passes), _FEWEST_EXPLAINED, _MOST_EXPLAINED
-    )
-    first |= _explained(rows, rows.model, rows.errors[: int(count)].tolist(), rows.predictions, rows.truth)
+    affordable = int(_PASSES_FOR_ERRORS // max(1, rows.model.explainer.passes))
+    errors = rows.errors[: np.clip(affordable, _FEWEST_EXPLAINED, _MOST_EXPLAINED)].tolist()
+    first |= _explained(rows, rows.model, errors, rows.predictions, rows.truth)
     for row, detail in found.items():
         detail |= first.get(row, {})
         if pairing and pairing.second.answered[row]:
@@ -70,15 +69,14 @@ def _explained(
 
     A multi-label model decides each label by itself, so the surest of the disputed ones is explained alone.
     """
-    questions = []
-    for row in wanted:
-        if given.multi_label or others[row].sum() != 1:
-            disputed = np.where(given.chosen[row] != others[row], np.abs(given.log_odds[row]), -1)
-            questions.append(Question(rows.texts[row], int(disputed.argmax())))
-        else:
-            questions.append(
-                Question(rows.texts[row], int(given.chosen[row].argmax()), int(others[row].argmax()))
-            )
+
+    def question(row: int) -> Question:
+        if not given.multi_label and others[row].sum() == 1:
+            return Question(rows.texts[row], int(given.chosen[row].argmax()), int(others[row].argmax()))
+        disputed = np.where(given.chosen[row] != others[row], np.abs(given.log_odds[row]), -1)
+        return Question(rows.texts[row], int(disputed.argmax()))
+
+    questions = list(map(question, wanted))
     names: dict[int | None, Any] = {None: None, **dict(enumerate(rows.labels))}
     return {
         row: {"explanation": {"target": names[target], "against": names[against], "units": result["value"]}}

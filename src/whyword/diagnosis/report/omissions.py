@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from whyword.diagnosis.checks import brittleness
 from whyword.diagnosis.model import AuditedModel
 from whyword.diagnosis.report import details
-from whyword.diagnosis.request import Request
+from whyword.diagnosis.request import AuditRequest
 from whyword.diagnosis.rows import AuditedRows
 from whyword.records.audit import Audit
 from whyword.render.formatting import counted
 
 
 def left_out(
-    audit: Audit, request: Request, rows: AuditedRows, models: Sequence[AuditedModel], unhosted: int
+    audit: Audit, request: AuditRequest, rows: AuditedRows, models: Sequence[AuditedModel], unhosted: int
 ) -> Iterator[str]:
     """`unhosted` counts the phrases that could not be inserted."""
     for model in models:
