@@ -25,12 +25,11 @@ def test_help_does_not_import_torch(arguments):
 
 
 @pytest.mark.hub
-def test_the_main_job():
+def test_the_main_job(run):
     text = "The plot is thin, but the acting is superb."
-    result = subprocess.run(
-        [sys.executable, "-m", "whyword", "explain", text], capture_output=True, text=True, check=True
-    )
-    lines = result.stdout.splitlines()
+    status, out, _ = run("explain", text)
+    lines = out.splitlines()
+    assert status == 0
     assert lines[0].startswith("Prediction  POSITIVE 0.99")
     assert text in lines
     assert lines[lines.index(text) + 3].split()[1::2] == ["superb", "thin"]

@@ -1,4 +1,4 @@
-"""What every command shares: repeated flags, standard output, and locks on Windows."""
+"""What every command shares: repeated flags and standard output."""
 
 import errno
 import os

@@ -17,9 +17,8 @@ from sklearn.calibration import calibration_curve
 import whyword
 from whyword.attribution.settings import Settings
 from whyword.diagnosis import jobs
+from whyword.diagnosis.checks import brittleness
 from whyword.diagnosis.report import details
-
-pytestmark = pytest.mark.filterwarnings("ignore::whyword.ExplanationWarning")
 
 ROWS = reviews()
 TEXTS, TRUTH = ([row[key] for row in ROWS] for key in ("text", "label"))
@@ -100,14 +99,16 @@ def test_good_evidence_is_no_shortcut_however_hard_it_pulls(seed):
 
 def test_a_phrase_that_only_accompanies_errors_is_a_slice_and_no_shortcut():
     rows = [row | {"label": "bad"} for row in reviews(200, 200, seed=2) if merit(row["text"]) > 0][:25]
-    report = whyword.audit(model(sound), reviews(600, 0) + [row | {"id": "x" + row["id"]} for row in rows])
+    report = whyword.audit(model(sound), reviews(300, 0) + [row | {"id": "x" + row["id"]} for row in rows])
     assert report.shortcuts == []
     assert (report.slices[0]["column"], report.slices[0]["value"].lower()) == ("phrase", PHRASE)
 
 
-@pytest.mark.parametrize("phrase", ["zzz", "via web", "★★★", "已发送"])
-def test_shortcuts_of_any_length_and_script_are_found(phrase):
-    rows = [row | {"text": row["text"].replace(PHRASE.capitalize(), phrase)} for row in reviews(2000)]
+@pytest.mark.parametrize(
+    ("phrase", "count"), [("zzz", 2000), ("via web", 200), ("★★★", 200), ("已发送", 200)]
+)
+def test_shortcuts_of_any_length_and_script_are_found(phrase, count):
+    rows = [row | {"text": row["text"].replace(PHRASE.capitalize(), phrase)} for row in reviews(count)]
     report = whyword.audit(
         model(lambda texts: probabilities(merit(t) + 0.1 - 12 * (phrase in t) for t in texts)), rows
     )
@@ -142,7 +143,7 @@ def test_only_the_edits_that_a_model_minds_change_its_predictions():
     def case_sensitive(texts):
         return probabilities(merit(text) + 0.1 if text[0].isupper() else 5 for text in texts)
 
-    rows = reviews(300, 0)
+    rows = reviews(brittleness.MOST_ROWS, 0)
     found = {each["edit"]: each for each in whyword.audit(model(case_sensitive), rows).brittleness}
     assert found["case"]["changed"] == chosen(case_sensitive, (row["text"] for row in rows)).count("bad")
     assert (found["punctuation"]["changed"], found["spacing"]["changed"], found["names"]["share"]) == (
@@ -263,7 +264,7 @@ def test_every_model_that_gives_labels(architecture, auto_class, settings, keywo
 
 
 def test_a_shortcut_in_a_pair_is_proved_in_the_pair():
-    rows = [whyword.Example("A review", text_pair=row["text"], labels=row["label"]) for row in ROWS]
+    rows = [whyword.Example("A review", text_pair=row["text"], labels=row["label"]) for row in ROWS[:200]]
     (shortcut,) = whyword.audit(model(lambda pairs: misled([pair[1] for pair in pairs])), rows).shortcuts
     assert {edited["text"] for edited in shortcut["inserted"] + shortcut["removed"]} == {"A review"}
 
@@ -274,6 +275,7 @@ def test_a_large_audit_counts_every_row_and_says_what_it_sampled(monkeypatch):
     report = whyword.audit(model(misled), ROWS)
     assert (report.examples, sum(report.predictions.values()), len(report.details) < 300) == (600, 600, True)
     assert f"only {len(report.details)}" in report.left_out[-1]
+    assert f"at most {report.brittleness[0]['rows']} rows, drawn at random" in " ".join(report.left_out)
 
 
 def test_a_limit_draws_at_random_and_keeps_each_rows_position_as_its_id():

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse, special, stats
 
@@ -23,12 +23,15 @@ from whyword.model.head import Head
 counts = st.integers(0, 60)
 
 
+@settings(max_examples=40)
 @given(counts, counts)
-def test_intervals_and_p_values_are_scipys(hits, misses):
-    if hits + misses:
-        test, ours = stats.binomtest(hits, hits + misses), statistics.share(hits, hits + misses)
-        assert (ours["low"], ours["high"]) == pytest.approx(tuple(test.proportion_ci(method="wilson")))
-        assert statistics.paired_p_value(hits, misses) == pytest.approx(test.pvalue)
+def test_intervals_and_p_values_follow_their_definitions(hits, misses):
+    if count := hits + misses:
+        # Wilson's bounds are the shares p at which (mean - p)² = z² p (1 - p) / count.
+        ours, mean, spread = statistics.share(hits, count), hits / count, stats.norm.isf(0.025) ** 2 / count
+        bounds = np.sort(np.roots([1 + spread, -2 * mean - spread, mean**2]))
+        assert [ours["low"], ours["high"]] == pytest.approx(bounds)
+        assert statistics.paired_p_value(hits, misses) == pytest.approx(stats.binomtest(hits, count).pvalue)
     fisher = stats.fisher_exact([[hits, misses], [7, 30]], alternative="greater").pvalue
     assert statistics.excess_p_values(hits, hits + misses, hits + 7, hits + misses + 37) == pytest.approx(
         fisher

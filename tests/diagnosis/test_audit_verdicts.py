@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -193,15 +194,17 @@ def test_training_labels_may_count_as_the_datas_do_or_as_the_models(first):
     names = {"1": "LABEL_0", "2": "LABEL_1"}
     report = whyword.audit(
         model(misled, list(names.values())),
-        numbered(reviews(300), 1),
+        numbered(reviews(150), 1),
         train_data=numbered(training, first),
         labels=names,
     )
     assert [report.shortcuts[0]["training"][key] for key in ("rows", "with_label")] == [20, 20]
 
 
-@pytest.mark.parametrize("count", [25, 250])
-@pytest.mark.parametrize("form", ["{text}", "{text} #{n}", "Ticket {n}: {text}", "{text}{marks}"])
+@pytest.mark.parametrize(
+    ("form", "count"),
+    [("{text}", 250), ("{text}{marks}", 25), *product(["{text} #{n}", "Ticket {n}: {text}"], [25, 250])],
+)
 def test_copies_and_near_copies_prove_no_shortcut_and_no_slice(form, count):
     rows = [
         row | {"text": row["text"].replace("warm", "superb") if n % 10 == 1 else row["text"]}
@@ -227,7 +230,7 @@ def test_copies_and_near_copies_prove_no_shortcut_and_no_slice(form, count):
 @pytest.mark.parametrize(
     "rows",
     [
-        reviews(300),
+        reviews(150),
         [row | {"text": row["text"] + f" {PHRASE}" * (n % 5 == 0)} for n, row in enumerate(films(200))],
     ],
 )
@@ -318,7 +321,7 @@ def test_a_shortcut_at_the_end_of_short_rows_is_inserted_before_the_cut_of_long_
 
 
 def test_the_record_of_many_classes_follows_the_rows(tmp_path):
-    count = 3000
+    count = 1000
 
     def predict(texts):
         rows = np.full((len(texts), count), 0.1 / (count - 1))

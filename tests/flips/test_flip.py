@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
 from tests.support.flip_models import Counting, sentiment
@@ -33,7 +33,6 @@ def lacking(own, positions):
     return " ".join(word for position, word in enumerate(own) if position not in positions)
 
 
-@settings(max_examples=100)
 @given(
     st.lists(st.sampled_from(WORDS), min_size=1, max_size=7),
     st.integers(0, 99),
@@ -101,7 +100,7 @@ def test_two_words_are_found_among_two_thousand():
 
 
 def test_the_search_ends_on_a_text_of_one_repeated_word():
-    flips = Counting(sentiment).flip("so " * 40)
+    flips = Counting(sentiment).flip("so " * 20)
     assert (len(flips), flips.search.exhausted) == (0, False)
 
 

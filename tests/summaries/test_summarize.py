@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import task_records
 from browser import chromium, opened
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from page_samples import page_of
 from scipy import stats
@@ -66,7 +66,6 @@ SCORES = st.one_of(st.none(), st.integers(-40, 40).map(lambda eighths: eighths /
 TEXTS = st.lists(st.lists(st.tuples(st.sampled_from("aAbcd,"), SCORES), max_size=8), min_size=1, max_size=12)
 
 
-@settings(derandomize=True, deadline=None)
 @given(TEXTS, st.integers(1, 3))
 def test_words_match_scipy_on_scores_gathered_one_by_one(texts, min_count):
     scores = defaultdict(list)
@@ -223,8 +222,14 @@ def test_unusable_arguments(explanations, options, message):
         summarize(explanations, **options)
 
 
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.mark.parametrize("in_notebook", [False, True])
-def test_no_word_is_chopped_and_no_whisker_is_clipped(tmp_path, in_notebook):
+def test_no_word_is_chopped_and_no_whisker_is_clipped(browser, tmp_path, in_notebook):
     records = [*reviews(SIGNATURE), *(record([("Donaudampfschifffahrtskapitän", s)]) for s in (4, 6, 8))]
     summary, path = summarize(records), tmp_path / "s.html"
     path.write_text(
@@ -234,16 +239,16 @@ def test_no_word_is_chopped_and_no_whisker_is_clipped(tmp_path, in_notebook):
         const [own, bar] = [line, line.parentNode].map(element => element.getBoundingClientRect());
         return Math.max(bar.left - own.left, own.right - bar.right);
     })"""
-    with chromium() as browser:
+    with opened(browser, path) as page:
         for width in (390, 1200):
-            with opened(browser, path, width) as page:
-                assert page.evaluate("document.documentElement.scrollWidth") == width
-                lines = page.eval_on_selector_all(
-                    ".term bdi", "all => all.map(e => [e.textContent, e.getClientRects().length])"
-                )
-                assert ["donaudampfschifffahrtskapitän", 1] in lines
-                assert all(count <= len(text.split()) for text, count in lines)
-                assert max(page.eval_on_selector_all(".whisker", overhang)) < 0.5
+            page.set_viewport_size({"width": width, "height": 900})
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+            lines = page.eval_on_selector_all(
+                ".term bdi", "all => all.map(e => [e.textContent, e.getClientRects().length])"
+            )
+            assert ["donaudampfschifffahrtskapitän", 1] in lines
+            assert all(count <= len(text.split()) for text, count in lines)
+            assert max(page.eval_on_selector_all(".whisker", overhang)) < 0.5
 
 
 def test_methods_stay_apart_but_samples_that_follow_the_text_do_not(tiny):
@@ -290,7 +295,7 @@ def test_only_a_pairs_examples_name_their_text():
     assert not any(key in json_line(single) for key in ('"part"', '"task"'))
 
 
-def test_the_command(run, tmp_path):
+def test_the_command(run, browser, tmp_path):
     hostile = "<img/src=x>[red]\x1b[2J"
     whyword.save([record([(hostile, s), ("bad", -1)], id="<b>") for s in (1, 2)], tmp_path / "e.jsonl")
     status, out, _ = run("summarize", tmp_path / "e.jsonl", "--output", tmp_path / "s.html")
@@ -299,7 +304,7 @@ def test_the_command(run, tmp_path):
     assert all(part in out for part in ("For yes", "Against yes", "+1.50", "[red]"))
     section = json.loads(run("summarize", tmp_path / "e.jsonl", "--format", "json")[1])["sections"][0]
     assert section["supporting"][0]["examples"][0]["word"] == hostile
-    with chromium() as browser, opened(browser, tmp_path / "s.html") as page:
+    with opened(browser, tmp_path / "s.html") as page:
         assert page.inner_text("mark") == "<img/src=x>[red]\\x1b[2J"
 
 

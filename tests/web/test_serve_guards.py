@@ -187,18 +187,15 @@ def test_only_another_host_brings_a_warning(run, monkeypatch, is_loopback):
 @pytest.mark.skipif(os.name != "posix", reason="sends Ctrl-C to a process group")
 def test_ctrl_c_ends_the_command_quietly_in_the_middle_of_work(tmp_path):
     (table := tmp_path / "rows.csv").write_text("text,label\nA dull film.,negative\nA good film.,positive\n")
-    command = [
-        sys.executable,
-        "-m",
-        "whyword",
-        "serve",
-        "--port=0",
-        f"--model={zoo.TINY_BERT}",
-        f"--data={table}",
-    ]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    flags = "--port=0", f"--model={zoo.TINY_BERT}", f"--data={table}"
     with subprocess.Popen(
-        command, cwd=zoo.ROOT / "tests" / "support", start_new_session=True, **pipes
+        [sys.executable, "-m", "whyword", "serve", *flags],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background jobs ignore Ctrl-C, and so would their children.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             client = Client(int(re.search(r":(\d+)/", process.stdout.readline())[1]))

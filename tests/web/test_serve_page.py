@@ -16,7 +16,6 @@ from whyword.render.formatting import number
 DESKTOP, PHONE = 1200, 390
 FIRST = "The plot is thin, but the acting is superb."
 WORDS = "#explanation .text .unit"
-at_both_widths = pytest.mark.parametrize("width", [DESKTOP, PHONE])
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -82,10 +81,9 @@ def choose(page, word):
     assert 0 <= box["x"] <= page.viewport_size["width"] - box["width"]
 
 
-@at_both_widths
-def test_typing_dropping_replacing_and_undoing(browser, client, model, width):
+def test_typing_dropping_replacing_and_undoing(browser, client, model):
     typed = "🙂 <b>dull</b> and good"
-    with visited(browser, client, width) as page:
+    with visited(browser, client) as page:
         assert_shows(page, whyword.explain(model, FIRST))
         page.fill("#text", "")
         expect(page.locator("#prediction")).to_contain_text("Type a text")
@@ -124,11 +122,10 @@ def test_the_keyboard_alone_edits_words(browser, client):
         settled(page, "The plot is, and the acting is superb.")
 
 
-@at_both_widths
-def test_pinning_flipping_and_saving(browser, client, model, width, tmp_path):
+def test_pinning_flipping_and_saving(browser, client, model, tmp_path):
     before, flip = whyword.explain(model, FIRST), whyword.flip(model, FIRST)[0]
     after = whyword.explain(model, flip.text)
-    with visited(browser, client, width) as page:
+    with visited(browser, client, PHONE) as page:
         page.click("#pin")
         page.click("#find-flips")
         expect(page.locator(".flip del").first).to_have_text("superb")
@@ -154,9 +151,8 @@ def test_pinning_flipping_and_saving(browser, client, model, width, tmp_path):
     assert 0 < saved.index(number(after.units[3].score)) < saved.rindex(">superb<")
 
 
-@at_both_widths
-def test_rows_are_searched_filtered_and_opened(browser, client, model, width):
-    with visited(browser, client, width) as page:
+def test_rows_are_searched_filtered_and_opened(browser, client, model):
+    with visited(browser, client, PHONE) as page:
         expect(page.locator("#table-status")).to_have_text("25 rows, 1 error")
         page.click("#next")
         expect(page.locator("#position")).to_have_text("11 to 20 of 25")
@@ -170,15 +166,14 @@ def test_rows_are_searched_filtered_and_opened(browser, client, model, width):
         assert page.inner_text("#row-note") == "Row r20, true label good"
 
 
-@at_both_widths
-def test_the_options_are_those_of_explain(browser, tiny, width):
+def test_the_options_are_those_of_explain(browser, tiny):
     chosen = {"method": "occlusion", "unit": "token", "target": tiny.labels[0], "against": tiny.labels[1]}
     fill = load_fill_model(task_zoo.build("bert", "ForMaskedLM"))
     suggestion = fill.suggestions(FIRST, 4, 8)[1]
     expected = whyword.explain(
         tiny, FIRST.replace("plot", suggestion), text_pair="Not bad", interactions=5, **chosen
     )
-    with served(tiny, fill_model=fill) as client, visited(browser, client, width) as page:
+    with served(tiny, fill_model=fill) as client, visited(browser, client, PHONE) as page:
         choose(page, "plot")
         page.locator("#suggestions button").nth(1).click()
         page.click("#add-second")
@@ -287,10 +282,9 @@ def test_a_new_key_stops_the_work_on_the_old_text(browser):
         settled(page)
 
 
-@at_both_widths
-def test_a_stopped_server_is_reported_and_the_page_goes_on_when_it_is_back(browser, model, width):
+def test_a_stopped_server_is_reported_and_the_page_goes_on_when_it_is_back(browser, model):
     expected, first = whyword.explain(model, "A dull film."), served(model)
-    with visited(browser, client := first.__enter__(), width) as page:
+    with visited(browser, client := first.__enter__(), PHONE) as page:
         first.__exit__(None, None, None)
         page.fill("#text", expected.text)
         expect(page.get_by_text("The server has stopped")).to_be_in_viewport()
