@@ -70,9 +70,11 @@ def with_columns_as_labels(data: Dataset, head: Head) -> Dataset:
 
 
 def training_labelled(
-    data: Dataset, audited: Labelled, head: Head, given: Mapping[str, str], tally: Tally
-) -> Labelled:
+    data: Dataset | None, audited: Labelled, head: Head, given: Mapping[str, str], tally: Tally
+) -> Labelled | None:
     """Matches the training data's labels. `given` applies if it names them as the audited data does."""
+    if data is None:
+        return None
     data = with_columns_as_labels(data, head)
     names = {label_key(label) for example in data.examples for label in example.labels}
     if not names:

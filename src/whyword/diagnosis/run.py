@@ -29,7 +29,7 @@ def run(request: AuditRequest, calls: Calls, second_calls: Calls | None) -> Audi
     data = with_columns_as_labels(request.data, head)
     tally = Tally.of(data)
     labelled = Labelled.of(data.examples, head, request.labels, tally)
-    training = request.training and training_labelled(request.training, labelled, head, request.labels, tally)
+    training = training_labelled(request.training, labelled, head, request.labels, tally)
     models = [AuditedModel(calls, range(len(head.labels)), tally)]
     if second_calls:
         outputs = second_outputs(head, deciding_head(second_calls.classifier), labelled)

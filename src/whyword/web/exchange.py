@@ -6,7 +6,7 @@ import logging
 from concurrent.futures import Future
 from contextlib import suppress
 from http import HTTPStatus
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -77,7 +77,8 @@ async def body_of(request: Request, kind: type[B], most: int = limits.MOST_BYTES
 
 async def result_of(job: Future[T], request: Request) -> T:
     """Waits for a job, after the request's body is read. If the client hangs up first, cancels the job."""
-    result, hang_up = asyncio.wrap_future(job), asyncio.ensure_future(request.receive())
+    result = asyncio.wrap_future(job)
+    hang_up: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait([result, hang_up], return_when=asyncio.FIRST_COMPLETED)
         if not result.done():

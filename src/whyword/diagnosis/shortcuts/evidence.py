@@ -41,7 +41,7 @@ def evidence(
             "hosts": trial.answered,
             "control": pull.control,
             "versus_overrides": second.get(pull.candidate),
-            "training": training and _taught(rows, pull, training),
+            "training": _taught(rows, pull, training) if training else None,
             "examples": rows.show([*misled, *np.setdiff1d(holders, misled)][:_ROWS]),
             "inserted": rows.edited(trial, surest[:_EDITS]),
         }
