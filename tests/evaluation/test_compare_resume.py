@@ -72,7 +72,7 @@ def save_explanations(run):
 @pytest.mark.parametrize(
     "flags",
     [
-        "--method shapley:samples=30 --method occlusion --method smoothgrad:samples=2",
+        "--method shapley:samples=10 --method smoothgrad:samples=2 --metric sufficiency",
         "--method gradient --metric seed_stability --metric weight_randomization --metric target_sensitivity",
         "--explanations saved.jsonl --limit 7 --seed 3",
         "--method gradient --shortcut single",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from whyword.cli import options as shared
-from whyword.cli.messages import running, tell
+from whyword.cli.messages import running, tell, tell_outcome
 from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.errors import InputError
@@ -64,7 +64,7 @@ def audit(
     from whyword.diagnosis.command_run import run_audit
     from whyword.diagnosis.request import AuditRequest, read_training
     from whyword.render.audit.terminal import as_text
-    from whyword.render.output import AUDIT_ENDINGS, check_destination
+    from whyword.render.output import AUDIT_ENDINGS
     from whyword.runs.runner import Runner
 
     shared.check_format(format_)
@@ -73,9 +73,7 @@ def audit(
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise InputError(f"--fail-under takes an accuracy from 0 to 1, such as 0.9, not {fail_under:g}.")
     settings = Settings.of(None, None, "word", long, seed)
-    for path in outputs:
-        check_destination(path, overwrite, AUDIT_ENDINGS)
-    runner.refuse_as_outputs(data, train_data)
+    runner.check_outputs(AUDIT_ENDINGS, data, train_data)
     dataset = sources.read_texts(data, split, layout)
     training = None if train_data is None else read_training(train_data, data, layout)
     request = AuditRequest(
@@ -91,10 +89,7 @@ def audit(
     need = "--fail-under" if fail_under is not None else "A .csv of suspect labels" if has_table else None
     with running(runner, "texts"):
         report = run_audit(runner, request, checkpoint, versus, need)
-    for path in outputs:
-        tell("Saved", path)
-    for message in report.warnings:
-        tell("Warning", message)
+    tell_outcome(outputs, report.warnings)
     print(json.dumps(report.to_dict()) if format_ == "json" else as_text(report, warnings=False), flush=True)
     if fail_under is not None:
         _require_accuracy(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from whyword.cli import options as shared
-from whyword.cli.messages import running, tell
+from whyword.cli.messages import running, tell, tell_outcome
 from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.errors import InputError
@@ -67,7 +67,7 @@ def compare(
     from whyword.evaluation.saved_methods import dataset_of_records
     from whyword.records.files import json_line, read_explanations
     from whyword.render.comparison.terminal import as_text
-    from whyword.render.output import COMPARISON_ENDINGS, check_destination
+    from whyword.render.output import COMPARISON_ENDINGS
     from whyword.runs.runner import Runner
 
     shared.check_format(format_)
@@ -77,9 +77,7 @@ def compare(
     plan = Plan.of(
         method or None, metric or None, protocol, settings, limit, min_words, shared.label_pairs(labels)
     )
-    if output is not None:
-        check_destination(output, overwrite, COMPARISON_ENDINGS)
-    runner.refuse_as_outputs(data)
+    runner.check_outputs(COMPARISON_ENDINGS, data)
     records = [each for path in explanations for each in read_explanations(path)] if explanations else None
     if data is None and records is not None:
         if split or keywords or layout:
@@ -89,10 +87,7 @@ def compare(
         dataset = sources.read(data, split=split, layout=layout, keywords=keywords)
     with running(runner, "examples"):
         comparison = run_comparison(runner, checkpoint, dataset, plan, records, shortcut)
-    if output is not None:
-        tell("Saved", output)
-    for message in comparison.warnings:
-        tell("Warning", message)
+    tell_outcome(runner.outputs, comparison.warnings)
     print(json_line(comparison) if format_ == "json" else as_text(comparison, warnings=False), flush=True)
     if failed := sum(comparison.skipped.get(reason, 0) for reason in _FAILURES):
         tell("Failed", f"{failed:,} of the examples")

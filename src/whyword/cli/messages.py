@@ -3,7 +3,7 @@
 import logging
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from time import monotonic
@@ -19,6 +19,13 @@ if TYPE_CHECKING:
 def tell(kind: str, message: object) -> None:
     line = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(message))
     print(f"{kind}: {line}", file=sys.stderr)
+
+
+def tell_outcome(saved: Iterable[object], messages: Iterable[str]) -> None:
+    for path in saved:
+        tell("Saved", path)
+    for message in messages:
+        tell("Warning", message)
 
 
 class _Handler(logging.Handler):

@@ -66,10 +66,7 @@ def explain_file(
     as_json: bool,
 ) -> None:
     """Shows progress, or the results if they go to no file. Then prints each kind of trouble once."""
-    for output in runner.outputs:
-        # The journal decides whether an existing file may be written to.
-        check_destination(output, overwrite=True, endings=ENDINGS)
-    runner.refuse_as_outputs(source)
+    runner.check_outputs(ENDINGS, source, may_exist=True)  # the journal decides about an existing file
     with running(runner, "rows", hidden=not runner.outputs):
         run, tally = FileRun(runner, model, settings, source, layout), Tally()
         for note in run.notes:

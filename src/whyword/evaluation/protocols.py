@@ -21,15 +21,8 @@ class ComparisonProtocol:
 
     def metrics_for(self, classifier: Classifier, examples: Sequence[Example]) -> list[str]:
         """Returns the default metrics. The thesis measures faithfulness only without ground truth."""
-        truth = []
-        if any(example.word_values for example in examples):
-            truth += [f"top_k_overlap:k={k}" for k in (1, 3, 5)]
-        if any(example.keywords for example in examples):
-            truth += [f"keyword_recall:k={k}" for k in (5, 10, 15)]
-        if any(example.rationale for example in examples):
-            truth += ["auprc", "token_f1", "iou_f1"]
-        if any(example.planted for example in examples):
-            truth += ["shortcut_precision"]
+        present = [name for name in _FOR_ANNOTATIONS if any(getattr(each, name) for each in examples)]
+        truth = [metric for name in present for metric in _FOR_ANNOTATIONS[name]]
         if classifier.traits.answers:
             return [*_DROPS, *truth]
         if truth and self.as_thesis:
@@ -38,6 +31,12 @@ class ComparisonProtocol:
         return [f"{m}:baseline={b}" for m in ("comprehensiveness", "sufficiency") for b in baselines] + truth
 
 
+_FOR_ANNOTATIONS = {
+    "word_values": [f"top_k_overlap:k={k}" for k in (1, 3, 5)],
+    "keywords": [f"keyword_recall:k={k}" for k in (5, 10, 15)],
+    "rationale": ["auprc", "token_f1", "iou_f1"],
+    "planted": ["shortcut_precision"],
+}
 _DROPS = [f"log_probability_drop:k={k},texts=first" for k in (1, 3)]
 _FOR_ANSWERS = "gradient", "gradient_x_input", "occlusion", "contextcite"
 _WITHOUT_TOKENS = "occlusion", "lime:samples=80", "shapley:samples=80,fit=nonlinear"

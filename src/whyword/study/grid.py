@@ -58,8 +58,8 @@ def lay_out(study: Study, folder: Path) -> Grid:
     for name, model in study.models.items():
         used = [part for part in (model.train, model.dev, model.test) if part]
         prepared = labelled([data[part] for part in used], model.recipe.multi_label)
-        for key, part in zip(used, prepared, strict=True):  # so that the study tells what training left out
-            data[key] = replace(data[key], notes=list(dict.fromkeys(part.notes)))
+        for key, kept in zip(used, prepared, strict=True):  # so that the study tells what training left out
+            data[key] = replace(data[key], notes=list(dict.fromkeys(kept.notes)))
         parts = [part.examples for part in prepared]
         for seed in sorted({c.seed for c in cells if c.model == name} or study.seeds) if parts else ():
             trainings[name, seed] = TrainingJob(model.base, model.recipe, seed, *parts)
