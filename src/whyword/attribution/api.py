@@ -12,7 +12,7 @@ from whyword.attribution.prediction import logits_of
 from whyword.attribution.settings import Settings
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
-from whyword.data.given_texts import Texts, examples_of
+from whyword.data.given import Texts, examples_of
 from whyword.errors import ExplanationWarning, InputError
 from whyword.methods import UserMethod
 from whyword.model.classifier import Classifier

@@ -24,6 +24,7 @@ from whyword.data.tables.rows import Row, counted
 from whyword.errors import InputError, first_line
 
 _ARCHIVE_ENDINGS = ".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz"
+_START_CHARACTERS = 100_000
 _MAX_DEPTH = 3  # enough for every set, and it keeps a mistyped path from walking a whole disk
 
 
@@ -134,6 +135,14 @@ def one_file(path: Path, encoding: str | None = None) -> tuple[Files, str]:
     if not files.is_one_file:
         raise InputError(f"{str(path)!r} is a folder or an archive. Name one file.")
     return files, path.name
+
+
+def start_of(path: Path, encoding: str | None) -> str:
+    """Returns the start of a file's text, or an empty string for anything but a readable text file."""
+    with suppress(InputError, OSError), ExitStack() as cleanup:
+        if path.is_file():
+            return InputFile(unpacked(path, cleanup)[0], encoding).read(_START_CHARACTERS)
+    return ""
 
 
 @contextmanager

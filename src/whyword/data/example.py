@@ -26,6 +26,8 @@ class Example:
         words: The data set's own words, sorted and not overlapping. They are scored in place of whyword's.
         word_values: For each of `words`, how strongly it supports the label.
         planted: The spans of a planted shortcut.
+        query_segment: The segment that people did not mark, and which the rationale metrics therefore skip.
+        answer_span: The (start, end) of the answer in the first segment, where its words may occur again.
         columns: The other cells of the example's row, by column, as values that JSON can hold. Two examples
             are equal whatever these are.
         keywords: Each label's keywords. The readers of data sets set this.
@@ -43,6 +45,8 @@ class Example:
     words: _Spans
     word_values: Sequence[float]
     planted: _Spans
+    query_segment: int | None = field(repr=False)
+    answer_span: tuple[int, int] | None = field(repr=False)
     columns: Mapping[str, Any] = field(repr=False, compare=False)
     keywords: Keywords | None = field(repr=False)
     written_labels: Sequence[str] = field(repr=False, compare=False)
@@ -62,6 +66,8 @@ class Example:
         words: _Spans = (),
         word_values: Sequence[float] = (),
         planted: _Spans = (),
+        query_segment: int | None = None,
+        answer_span: tuple[int, int] | None = None,
         columns: Mapping[str, Any] = {},
         keywords: Keywords | None = None,
         written_labels: Sequence[str] = (),
@@ -78,10 +84,12 @@ class Example:
         values.update(segments=tuple(segments), answer=answer, focus=focus, id=id, keywords=keywords)
         values.update(
             labels=tuple(map(str, [labels] if isinstance(labels, str | int) else labels)),
-            rationale=self._checked(rationale, "rationale"),
-            words=self._checked(words, "words"),
+            rationale=tuple(self._as_span(span, "rationale") for span in rationale),
+            words=tuple(self._as_span(span, "words") for span in words),
             word_values=tuple(map(float, word_values)),
-            planted=self._checked(planted, "planted"),
+            planted=tuple(self._as_span(span, "planted") for span in planted),
+            query_segment=query_segment,
+            answer_span=answer_span,
             columns={str(name): json_value(cell) for name, cell in columns.items()},
             written_labels=written_labels,
             label_columns=label_columns,
@@ -120,9 +128,6 @@ class Example:
         """Returns the example with its labels as its table has them."""
         return replace(self, labels=self.written_labels or self.labels, written_labels=())
 
-    def _checked(self, spans: _Spans, name: str) -> tuple[Span, ...]:
-        return tuple(self._as_span(span, name) for span in spans)
-
     def _as_span(self, span: Sequence[int], name: str) -> Span:
         try:
             segment, start, end = span
@@ -149,7 +154,6 @@ class Dataset:
 
     examples: Sequence[Example]
     name: str  # as a report shows it
-    multi_label: bool = False
     skipped: Mapping[str, int] = field(default_factory=dict)  # the number of examples left out, by reason
     failures: Sequence[str] = ()  # a message for each row that could not be read
     notes: Sequence[str] = ()

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from whyword.data.archives import one_file
+from whyword.data.archives import one_file, start_of
 from whyword.data.corpora import bundled, conll, ctdc, eraser, esnli, hatexplain, splits, squad, sst
 from whyword.data.example import Dataset
 from whyword.data.keywords.loading import with_keywords
@@ -148,7 +148,7 @@ def _refuse_formats(path: Path, encoding: str | None) -> None:
     """Raises an InputError that names the prefix if the path is, or holds, a SQuAD or CoNLL file."""
     files = list(islice(path.glob("*"), _FEW_FILES + 1))
     for file in [path, *(files if len(files) <= _FEW_FILES else ())]:
-        start = splits.start_of(file, encoding)
+        start = start_of(file, encoding)
         for kind, format_ in FORMATS.items():
             if format_.fits(start):
                 raise InputError(

@@ -43,7 +43,7 @@ def run_comparison(
     """Returns the comparison, after saving it. With an output, each group is on disk before it is counted."""
     work, settings = WorkFile(runner), plan.settings
     model, classifier = runner.load(model)
-    spans = [getattr(example, "answer_span", None) for example in data.examples]
+    spans = [example.answer_span for example in data.examples]
     work.resume(
         lambda: {
             "model": model.digest,

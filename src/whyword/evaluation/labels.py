@@ -9,7 +9,6 @@ from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.data.spellings import label_key
 from whyword.data.tables import names as usual
-from whyword.data.tables.columns import matching
 from whyword.data.tables.labels.cells import SEPARATORS
 from whyword.data.tables.labels.columns import APPLIES, are_marks, from_named_columns
 from whyword.errors import InputError, listed, unknown
@@ -92,7 +91,7 @@ def match_labels(
         example = _by_position(names, head, 0) or _by_position(names, head, 1)
         example = example or shlex.quote(f"{missing[0]:.40}={(free or head.labels)[0]}")
         remedy = f"Match them with --labels DATA=MODEL, as in --labels {example}, {_IN_PYTHON}"
-        if len(columns := matching(list(examples[0].columns), head.labels)) > 1:
+        if len(columns := usual.matching(list(examples[0].columns), head.labels)) > 1:
             remedy = (
                 f"To read a 0/1 column for each label, pass --label-column {shlex.quote(','.join(columns))}"
             )
@@ -122,8 +121,8 @@ def _refuse_a_column_of_one_label(examples: Sequence[Example], names: Collection
     if example is None or not are_marks(list(names)):
         return
     column = example.label_columns[0]
-    named = matching(head.labels, [column])
-    if named and len(head.labels) == 2 and not matching(list(example.columns), head.labels):
+    named = usual.matching(head.labels, [column])
+    if named and len(head.labels) == 2 and not usual.matching(list(example.columns), head.labels):
         other = head.labels[1 - head.labels.index(named[0])]
         pairs = [f"{name}={named[0] if APPLIES[label_key(name)] else other}" for name in sorted(names)]
         raise InputError(
@@ -134,7 +133,7 @@ def _refuse_a_column_of_one_label(examples: Sequence[Example], names: Collection
         are_marks([each.columns.get(name) for each in examples]) for name in example.columns
     )
     is_matched = {*map(label_key, names)} <= {*map(label_key, head.labels)}
-    if named or (has_siblings and not is_matched and not matching([column], usual.LABEL)):
+    if named or (has_siblings and not is_matched and not usual.matching([column], usual.LABEL)):
         raise InputError(
             f"The column {column!r} holds 0 or 1 for one label, but the model has {_shown(head.labels)}. "
             "Name a column for each, as in --label-column A,B,C. If their names are not the model's, match "

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.example import Example
 from whyword.methods.baselines import baseline_embeddings
 from whyword.methods.coalitions import Floats
@@ -54,7 +53,7 @@ class Case:
     @cached_property
     def markable(self) -> Mask:
         """For each unit, whether people could mark it. They could not mark a query."""
-        query = self.example.query_segment if isinstance(self.example, ExampleWithQuery) else None
+        query = self.example.query_segment
         return np.array([unit.segment != query for unit in self.encoded.units])
 
     def overlapping(self, spans: Sequence[tuple[int, int, int]]) -> Mask:

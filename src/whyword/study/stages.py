@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from whyword import methods, metrics
 from whyword.data import shortcuts
-from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.evaluation.selection import Choice
@@ -173,11 +172,11 @@ def _chunk(
     inputs = [work.model.digest, work.settings[1:], seed, texts]
     examples = [choice.example for choice in choices]
     if any(e.answer or e.focus for e in examples):
-        inputs.append([(e.answer, e.focus, getattr(e, "answer_span", None)) for e in examples])
+        inputs.append([(e.answer, e.focus, e.answer_span) for e in examples])
     truth = [work.settings, fingerprint_examples(examples), [c.label for c in choices]]
     explained = {label: f"explain/{fingerprint([inputs, *spec])}" for label, spec in specs.items()}
     # Release 0.1.0 scored a query's words, and joined the spans of a rationale that touch.
-    queried = any(isinstance(example, ExampleWithQuery) for example in examples)
+    queried = any(example.query_segment is not None for example in examples)
     scoring = {
         name: [spec, *code[name]] + [1] * (queried or "iou_f1:" in spec)
         for name, spec in work.metrics.items()

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.model.encoding import Tokenized
@@ -153,7 +152,7 @@ class QuestionAnswering(Task):
 def _places(example: Example) -> tuple[list[Place] | None, list[str]]:
     """Returns the places in the context where the user's answer may stand, if there is one, and warnings."""
     answer = None if example.answer is None else checked_text("answer", example.answer).strip()
-    given = example.answer_span if isinstance(example, ExampleWithQuery) else None
+    given = example.answer_span
     if (focus := given if example.focus is None else example.focus) is not None:
         (start, end), warnings = locate(focus, example.text, "context")
         if answer not in (None, example.text[start:end]):

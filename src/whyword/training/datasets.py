@@ -94,7 +94,3 @@ def _split_if_any(source: str, split: str, layout: Layout) -> tuple[Dataset, boo
     is_one_file = path is not None and path.suffix.lower() in (".csv", ".txt")
     has_splits = kind is not None and not is_one_file
     return sources.read_texts(source, split if has_splits else None, layout), has_splits
-
-
-def texts_of(example: Example) -> Texts:
-    return example.texts

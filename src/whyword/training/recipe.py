@@ -1,7 +1,6 @@
 """The settings and the data of a fine-tuning, checked before it starts."""
 
 import hashlib
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.errors import InputError, require_at_least
+from whyword.runs.fingerprints import fingerprint
 from whyword.text.segments import padded
 from whyword.training.datasets import NAME_THE_LABELS, has_several_or_no_labels
 
@@ -85,15 +85,11 @@ class TrainingJob:
             "model": _identity(self.base),
             "recipe": asdict(self.recipe),
             "seed": self.seed,
-            "data": digest(parts),
+            "data": fingerprint(parts),
         }
         # Folds that were drawn by row had copies of their texts trained on, so their scores are not reused.
         has_copies = len({e.texts for e in self.train}) < len(self.train)
         return described | ({"division into folds": "by text"} if self.recipe.folds and has_copies else {})
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def _identity(base: str) -> str:
@@ -104,4 +100,4 @@ def _identity(base: str) -> str:
     for path in filter(Path.is_file, Path(base).iterdir()):
         with path.open("rb") as file:
             files[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return digest(files)
+    return fingerprint(files)

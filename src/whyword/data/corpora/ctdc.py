@@ -60,7 +60,7 @@ def read(path: Path, split: str | None, encoding: str | None = None, *, keywords
         notes.append(f"There is no {_KEYWORDS} beside the data, so no ground truth. Name it with --keywords.")
     notes += [note for note in files.notes if note not in notes]
     name = f"CTDC {split or path.name}".strip()
-    dataset = Dataset(examples, name, multi_label=True, skipped=+skipped, failures=failures, notes=notes)
+    dataset = Dataset(examples, name, skipped=+skipped, failures=failures, notes=notes)
     return with_keywords(dataset, *table, LANGUAGE) if table and examples else dataset
 
 

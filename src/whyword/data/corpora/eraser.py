@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Callable, Collection
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from whyword.data.archives import Files, parsing
 from whyword.data.corpora import splits
-from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.corpora.tokens import joined
 from whyword.data.example import Dataset, Example
 from whyword.errors import InputError, first_line
@@ -115,9 +113,8 @@ def _example(
             raise ValueError("its evidence lies past the end of the document")
         if marked := list(filter(None, places[piece["docid"]][piece["start_token"] : piece["end_token"]])):
             rationale.add(marked[0]._replace(end=marked[-1].end))
-    make = Example.of if query_segment is None else partial(ExampleWithQuery.of, query_segment=query_segment)
-    id_, label = record["annotation_id"], record["classification"]
-    return make(texts, id=id_, labels=[label], words=words, rationale=sorted(rationale))
+    id_, labels, spans = record["annotation_id"], [record["classification"]], sorted(rationale)
+    return Example.of(texts, id=id_, labels=labels, words=words, rationale=spans, query_segment=query_segment)
 
 
 def _has_position(piece: dict[str, Any]) -> bool:

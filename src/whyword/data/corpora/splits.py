@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from whyword.data.archives import Files
-from whyword.data.tables.readers.decoding import InputFile, naming_file
+from whyword.data.archives import Files, start_of
+from whyword.data.tables.readers.decoding import naming_file
 from whyword.data.tables.readers.unpacking import ending_inside, unpacked
 from whyword.errors import InputError, listed, unknown
 
 SPLITS = {"train": "train", "dev": "dev", "val": "dev", "validation": "dev", "test": "test"}
 _WITH_CONLL_NAMES = SPLITS | {"valid": "dev", "testa": "dev", "testb": "test"}
-_START_CHARACTERS = 100_000
 
 
 def canonical(split: str | None) -> str | None:
@@ -54,14 +53,6 @@ class FileFormat(NamedTuple):
 
     def has_ending(self, file_name: str) -> bool:
         return bool(re.fullmatch(self.endings, ending_inside(file_name.lower()).removeprefix(".")))
-
-
-def start_of(path: Path, encoding: str | None) -> str:
-    """Returns the start of a file's text, or an empty string for anything but a readable text file."""
-    with suppress(InputError, OSError), ExitStack() as cleanup:
-        if path.is_file():
-            return InputFile(unpacked(path, cleanup)[0], encoding).read(_START_CHARACTERS)
-    return ""
 
 
 @contextmanager

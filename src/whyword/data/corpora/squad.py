@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from whyword.data.corpora.queries import ExampleWithQuery
 from whyword.data.corpora.splits import FileFormat, chosen_file
 from whyword.data.example import Dataset, Example
 from whyword.data.tables.cells.lookup import cell
@@ -85,14 +84,8 @@ def _example(item: Mapping[str, object], id_: str | int) -> Example | None:
             f"{answer[:40]!r}. Correct it, counting code points from 0."
         )
     rationale = [(0, first, last) for first, last in _sentences(context) if first < end and start < last]
-    return ExampleWithQuery.of(
-        [context, question],
-        answer=answer,
-        id=id_,
-        rationale=rationale,
-        query_segment=1,
-        answer_span=(start, end),
-    )
+    texts, span = [context, question], (start, end)
+    return Example.of(texts, answer=answer, id=id_, rationale=rationale, query_segment=1, answer_span=span)
 
 
 @lru_cache(maxsize=1)  # a paragraph's questions follow one another

@@ -1,14 +1,12 @@
 """Reads keyword files and lists of classes, and adds keywords to a data set's examples."""
 
-import codecs
 from dataclasses import replace
 
-from whyword.data.archives import Files
+from whyword.data.archives import Files, start_of
 from whyword.data.example import Dataset
 from whyword.data.keywords import pmi
 from whyword.data.keywords.stems import Keywords, stems
 from whyword.data.tables.layout import Layout
-from whyword.data.tables.readers.decoding import naming_file
 from whyword.errors import InputError, listed
 
 
@@ -24,9 +22,7 @@ def read_classes(files: Files, name: str) -> list[str]:
 def with_keywords(dataset: Dataset, files: Files, name: str, table_language: str | None) -> Dataset:
     """Gives every example the keywords of a PMI table, or of a file that `whyword keywords` wrote."""
     notes = list(dataset.notes)
-    with naming_file(name), files.paths[name].open("rb") as file:
-        start = file.read(4).lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16_LE)
-    if name.lower().endswith(".json") or start.startswith(b"{"):
+    if name.lower().endswith(".json") or start_of(files.paths[name], files.encoding).startswith("{"):
         found = _from_json(files.json(name), name)
         notes += files.notes
     else:

@@ -161,6 +161,5 @@ def as_dataset(read: Iterable[Example | BadRow], name: str, notes: Sequence[str]
     rows = list(read)
     examples = [row for row in rows if isinstance(row, Example)]
     failures = [row.error for row in rows if isinstance(row, BadRow)]
-    multi_label = any(len(example.labels) > 1 for example in examples)
     skipped = {"unreadable_row": len(failures)} if failures else {}
-    return Dataset(examples, name, multi_label, skipped, failures, notes)
+    return Dataset(examples, name, skipped, failures, notes)

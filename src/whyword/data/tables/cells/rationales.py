@@ -1,7 +1,7 @@
 """Converts a rationale, given as character ranges or as words, to spans of the text."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import lru_cache
 from numbers import Real
 
 import regex
@@ -16,33 +16,7 @@ _COUNTING = "Count code points from 0, and end after the last one."
 _FORMS = 'Give spans such as [[4, 9]], or words such as ["dull"].'
 
 
-class _Texts:
-    """An example's texts, in which phrases are searched."""
-
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.texts = texts
-
-    @cached_property
-    def _word_edges(self) -> list[set[int]]:
-        # In scripts without spaces, a word may start at any character.
-        return [{edge for word in words(text, range(len(text))) for edge in word} for text in self.texts]
-
-    def find(self, phrase: str) -> list[Span]:
-        """Returns every place where `phrase` occurs as whole words, ignoring case."""
-        parts = phrase.split()
-        if sum(map(len, parts)) > max(map(len, self.texts)):
-            return []
-        pattern = regex.compile(r"\s+".join(map(regex.escape, parts)), regex.IGNORECASE, cache_pattern=False)
-        return [
-            Span(segment, *match.span())
-            for segment, text in enumerate(self.texts)
-            for match in pattern.finditer(text, overlapped=True)
-            if self._word_edges[segment].issuperset(match.span())
-        ]
-
-
-def as_rationale(value: object, segments: Sequence[str]) -> list[Span]:
-    texts = _Texts(segments)
+def as_rationale(value: object, texts: Sequence[str]) -> list[Span]:
     if isinstance(value, str):
         value = _split_cell(value.strip(), texts)
     items = [] if value is None else [value] if isinstance(value, Mapping) else value
@@ -51,9 +25,9 @@ def as_rationale(value: object, segments: Sequence[str]) -> list[Span]:
     spans = set()
     for item in items:
         if not isinstance(item, str):
-            spans.add(_span(item, segments))
+            spans.add(_span(item, texts))
         elif item.strip():
-            if not (found := texts.find(item)):
+            if not (found := _find(item, texts)):
                 raise InputError(
                     f"The rationale {item.strip()!r:.60} is not in the text as whole words. "
                     "Copy it from the text."
@@ -62,16 +36,36 @@ def as_rationale(value: object, segments: Sequence[str]) -> list[Span]:
     return sorted(spans)
 
 
-def _split_cell(cell: str, texts: _Texts) -> object:
+def _find(phrase: str, texts: Sequence[str]) -> list[Span]:
+    """Returns every place where `phrase` occurs as whole words, ignoring case."""
+    parts = phrase.split()
+    if sum(map(len, parts)) > max(map(len, texts)):
+        return []
+    pattern = regex.compile(r"\s+".join(map(regex.escape, parts)), regex.IGNORECASE, cache_pattern=False)
+    return [
+        Span(segment, *match.span())
+        for segment, text in enumerate(texts)
+        for match in pattern.finditer(text, overlapped=True)
+        if _word_edges(text).issuperset(match.span())
+    ]
+
+
+@lru_cache(maxsize=4)  # a row's phrases are searched in the same texts
+def _word_edges(text: str) -> set[int]:
+    """In scripts without spaces, a word may start at any character."""
+    return {edge for word in words(text, range(len(text))) for edge in word}
+
+
+def _split_cell(cell: str, texts: Sequence[str]) -> object:
     if regex.match(r"""\[\s*[\[({"'\]\d]|\{\s*["']""", cell):
         return as_list(cell)
     if _RANGES.fullmatch(cell):
-        if texts.find(cell):
+        if _find(cell, texts):
             raise InputError(f"The rationale {cell!r:.40} could be a span or a word of the text. {_FORMS}")
         return [(int(start), int(end)) for start, end in regex.findall(_RANGE, cell)]
     if regex.search(r"[;|\n]", cell):
         return regex.split(r"[;|\n]", cell)
-    return [cell] if texts.find(cell) else cell.split(",")
+    return [cell] if _find(cell, texts) else cell.split(",")
 
 
 def _span(item: object, texts: Sequence[str]) -> Span:

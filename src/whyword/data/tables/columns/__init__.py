@@ -1,5 +1,1 @@
 """Decides which of a table's columns to read."""
-
-from whyword.data.tables.names import matching
-
-__all__ = ["matching"]

@@ -12,9 +12,7 @@ import chardet
 from whyword.data.tables.limits import MAX_LINE_CHARACTERS
 from whyword.errors import InputError, first_line
 
-_BYTE_ORDER_MARKS = {
-    "\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
-}
+_UNICODE = "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8"
 _LONG_ASCII_RUN = re.compile(rb"[\x01-\x7f]{61,}")
 _ISO_2022 = b"\x1b$"  # switches from ASCII to Japanese or Korean, in 7 bits
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -32,16 +30,20 @@ class InputFile:
 
     @cached_property
     def encoding(self) -> str:
-        marked = next((n for mark, n in _BYTE_ORDER_MARKS.items() if self.first_bytes.startswith(mark)), None)
+        encoding = self._declared() or detect_encoding([self.path])
+        _check_is_text(self.path, encoding)
+        self.notes += [] if self._given else legacy_notes(encoding)
+        return encoding
+
+    def _declared(self) -> str | None:
+        """Returns the encoding that a byte order mark or --encoding states. The two must agree."""
         given = None if self._given is None else codec_name(self._given)
+        marked = next((name for name in _UNICODE if self.first_bytes.startswith("\ufeff".encode(name))), None)
         if marked and given and not marked.startswith(given):
             raise InputError(f"The file's byte order mark says {marked}, not {given}. Leave out --encoding.")
         if given == "utf-16" and not marked:
-            given = "utf-16-be" if detect_encoding([self.path]) == "utf-16-be" else "utf-16-le"
-        encoding = marked or given or detect_encoding([self.path])
-        _check_is_text(self.path, encoding)
-        self.notes += [] if given else legacy_notes(encoding)
-        return encoding
+            return "utf-16-be" if detect_encoding([self.path]) == "utf-16-be" else "utf-16-le"
+        return marked or given
 
     def lines(self) -> Iterator[str]:
         """Yields each line with its ending, and without the byte order marks that joined files contain."""
@@ -75,18 +77,14 @@ def naming_file(name: str) -> Iterator[None]:
 def detect_encoding(paths: Iterable[Path]) -> str:
     """Returns the encoding that the files share. Binary or damaged files get UTF-8, which then fails."""
     sample = _sample(paths)
-    found = chardet.detect(sample, compat_names=False, prefer_superset=False)["encoding"]
-    if found in (None, "ascii", "utf-8", "utf-8-sig"):
-        return "utf-8"
-    if found.startswith("utf"):
-        return found
-    # Legacy bytes seldom form valid UTF-8, so a file in which many do is damaged UTF-8.
+    found = chardet.detect(sample, compat_names=False, prefer_superset=True)["encoding"] or "utf-8"
+    return found if found.startswith("utf") or not _is_partly_utf8(sample) else "utf-8"
+
+
+def _is_partly_utf8(sample: bytes) -> bool:
+    """Legacy bytes seldom form valid UTF-8, so a file in which many do is damaged, and must be refused."""
     runs = re.findall(rb"[\x80-\xff]+", sample)
-    if sum("\ufffd" not in run.decode(errors="replace") for run in runs) > len(runs) / 21:
-        return "utf-8"
-    # Several encodings may give the same text. Windows' are the likeliest to fit the rest of a file.
-    text = sample.decode(found, "replace")
-    return next(name for name in ("cp1252", "cp1250", found) if sample.decode(name, "replace") == text)
+    return sum("\ufffd" not in run.decode(errors="replace") for run in runs) > len(runs) / 21
 
 
 def legacy_notes(encoding: str) -> list[str]:

@@ -7,8 +7,9 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
+from typing import Literal
 
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.limits import MAX_LINE_CHARACTERS
@@ -20,30 +21,18 @@ from whyword.errors import InputError
 ONE_COLUMN = "\uffff"  # no text holds this character, so as a delimiter it leaves each line whole
 _DELIMITERS = ("\t", ",", ";", "|")
 _BY_NAME = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_PADDED = "Spaces after a delimiter were not read as part of a cell."
+_UNQUOTED = "The quotes in this tab-separated file do not enclose cells, so they were kept as text."
 _QUOTE_REMEDY = 'Put the whole cell in quotes, and write each quote inside it as "".'
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """How a file's lines are split into cells."""
-
-    delimiter: str
-    quoted: bool = True
-    padded: bool = False  # a space follows every delimiter
-    trusted: bool = False  # the user gave the delimiter, so a cell may hold lines that look like rows
 
 
 def read(file: InputFile, layout: Layout, *, tabs: bool = False) -> Source:
     delimiter = _given(layout) or delimiter_by_header(file, layout) or _delimiter_by_rows(file, tabs)
-    dialect = Dialect(delimiter, trusted=layout.delimiter is not None and delimiter != "\t")
-    notes = []
-    if delimiter != "\t" and _is_padded(_sample(file, delimiter), layout):
-        dialect = replace(dialect, padded=True)
-        notes.append("Spaces after a delimiter were not read as part of a cell.")
-    if delimiter == "\t" and _quotes_are_text(file, dialect):
-        dialect = replace(dialect, quoted=False)
-        notes.append("The quotes in this tab-separated file do not enclose cells, so they were kept as text.")
-    return grid_source(lambda: _lines(file, dialect), layout, notes, delimited=True)
+    padded = delimiter != "\t" and _is_padded(_sample(file, delimiter), layout)
+    unquoted = delimiter == "\t" and _quotes_are_text(file)
+    trusted = delimiter != "\t" and layout.delimiter is not None
+    lines = partial(_lines, file, delimiter, unquoted=unquoted, padded=padded, trusted=trusted)
+    return grid_source(lines, layout, [_PADDED] * padded + [_UNQUOTED] * unquoted, delimited=True)
 
 
 def delimiter_by_header(file: InputFile, layout: Layout) -> str | None:
@@ -102,7 +91,7 @@ def _sample(file: InputFile, delimiter: str) -> list[Line]:
     """Returns the first rows under a candidate delimiter, up to the first quoting error."""
     lines: list[Line] = []
     with suppress(InputError):
-        lines.extend(islice((line for line in _lines(file, Dialect(delimiter)) if line.filled), SAMPLE_ROWS))
+        lines.extend(islice((line for line in _lines(file, delimiter) if line.filled), SAMPLE_ROWS))
     return lines
 
 
@@ -113,34 +102,36 @@ def _is_padded(sample: Sequence[Line], layout: Layout) -> bool:
     return bool(cells) and all(re.fullmatch(r" \S(.*\S)?", cell, re.DOTALL) for cell in cells)
 
 
-def _quotes_are_text(file: InputFile, dialect: Dialect) -> bool:
+def _quotes_are_text(file: InputFile) -> bool:
     """Tells whether a TSV has no quoting: it fails to parse with it, and has even rows without it."""
     with suppress(InputError):
-        if not any(line.error for line in _lines(file, dialect)):
+        if not any(line.error for line in _lines(file, "\t")):
             return False
-    unquoted = replace(dialect, quoted=False)
-    width = max((len(line.cells) for line in sample_of(_lines(file, unquoted))), default=0)
-    return all(len(line.cells) == width for line in _lines(file, unquoted) if line.filled)
+    unquoted = partial(_lines, file, "\t", unquoted=True)
+    width = max((len(line.cells) for line in sample_of(unquoted())), default=0)
+    return all(len(line.cells) == width for line in unquoted() if line.filled)
 
 
-def _lines(file: InputFile, dialect: Dialect) -> Iterator[Line]:
-    """Yields each row's cells. Raises where a stray quote would merge several rows into one cell."""
+def _lines(
+    file: InputFile, delimiter: str, *, unquoted: bool = False, padded: bool = False, trusted: bool = False
+) -> Iterator[Line]:
+    """Yields each row's cells. Raises where a stray quote would merge several rows into one cell.
+
+    If the delimiter is `trusted`, a cell may hold lines that look like rows. If `padded`, a space follows it.
+    """
     # The limit applies to the whole process, so it is never lowered.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     skipped = int(_declared(file) is not None)
     raw: list[str] = []  # the file's lines that make up the current row
 
-    def recorded_lines() -> Iterator[str]:
+    def recorded() -> Iterator[str]:
         for line in islice(file.lines(), skipped, None):
             raw.append(line)
             yield line
 
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
     reader = csv.reader(
-        recorded_lines(),
-        delimiter=dialect.delimiter,
-        quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
-        skipinitialspace=dialect.padded,
-        strict=True,
+        recorded(), delimiter=delimiter, quoting=quoting, skipinitialspace=padded, strict=True
     )
     while True:
         number = skipped + reader.line_num + 1
@@ -152,12 +143,12 @@ def _lines(file: InputFile, dialect: Dialect) -> Iterator[Line]:
         except csv.Error:
             if len(raw) > 1:
                 raise _open_quote_error(number) from None
-            if dialect.delimiter == ONE_COLUMN:
+            if delimiter == ONE_COLUMN:
                 yield Line(number, [raw[0].rstrip("\r\n")])
             else:
                 yield Line(number, (), f"A quote is out of place. {_QUOTE_REMEDY}")
             continue
-        if len(raw) > 1 and not dialect.trusted and _are_whole_rows(raw, dialect.delimiter, len(cells)):
+        if len(raw) > 1 and not trusted and _are_whole_rows(raw, delimiter, len(cells)):
             raise _open_quote_error(number, " If those lines are one text, confirm it with --delimiter.")
         yield Line(number, cells)
 
