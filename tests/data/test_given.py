@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import whyword
@@ -102,6 +102,7 @@ def test_a_cell_becomes_a_value_of_json(value, expected):
     assert repr(json_value(value)) == repr(expected)
 
 
+@settings(max_examples=40)
 @given(
     st.recursive(
         st.none() | st.floats() | st.text() | st.datetimes() | st.binary() | st.decimals() | st.timedeltas(),

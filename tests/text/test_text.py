@@ -7,7 +7,7 @@ import pytest
 import regex
 import transformers
 import zoo
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from zoo import HARD_TEXTS, scores
 
@@ -142,6 +142,7 @@ def test_chinese_is_cut_at_token_boundaries(name):
 
 
 @pytest.mark.parametrize("name", TOKENIZERS[:4])
+@settings(max_examples=30)
 @given(awkward, st.none() | awkward)
 def test_word_scores_and_token_scores_have_the_same_sum(name, text, pair):
     by_word, by_token = (

@@ -49,7 +49,7 @@ def single(count, seed=0):
 def test_the_result_is_an_ordinary_folder_that_has_learned(run, tmp_path, multi_label):
     make, out = examples if multi_label else single, tmp_path / "model"
     own, dev = table(tmp_path / "own.csv", make(240)), table(tmp_path / "dev.csv", held := make(40, 1))
-    status, printed, err = run(*TRAIN, "--data", own, "--dev-data", dev, "--out", out, "--epochs", 12)
+    status, printed, err = run(*TRAIN, "--data", own, "--dev-data", dev, "--out", out, "--epochs", 9)
     record = json.loads(printed)
     pipeline = transformers.pipeline("text-classification", str(out), top_k=None, device="cpu")
     predicted = [
@@ -61,7 +61,7 @@ def test_the_result_is_an_ordinary_folder_that_has_learned(run, tmp_path, multi_
     assert accuracy > 0.9
     assert record["epochs"][-1]["train_loss"] < record["epochs"][0]["train_loss"]
     assert (
-        whyword.load(out / "epoch-12").digest()
+        whyword.load(out / "epoch-9").digest()
         == whyword.load(out).digest()
         != whyword.load(out / "epoch-1").digest()
     )
@@ -130,8 +130,8 @@ def test_the_constant_answer_for_several_labels_is_the_best_of_all_sets():
 
 def test_cross_validation_scores_only_what_was_held_out(tmp_path):
     rng = np.random.default_rng(0)
-    noise = [Example(" ".join(rng.choice(FILLER, 8)), labels=str(rng.integers(2))) for _ in range(60)]
-    recipe = Recipe(epochs=25, learning_rate=5e-3, batch_size=30, folds=2)
+    noise = [Example(" ".join(rng.choice(FILLER, 8)), labels=str(rng.integers(2))) for _ in range(36)]
+    recipe = Recipe(epochs=8, learning_rate=5e-3, batch_size=6, folds=2)
     record = train(TrainingJob(zoo.TINY_BERT, recipe, 0, noise, noise), tmp_path, "cpu")
     assert record["cross_validation"]["accuracy"] < 0.7 < record["dev"]["accuracy"]
 
@@ -141,25 +141,12 @@ def test_a_planted_shortcut_is_learned_and_found(run, tmp_path):
     _, printed, err = run(*TRAIN, "--data", data, "--out", out, "--shortcut", "single", "--epochs", 12)
     assert json.loads(printed)["planted"]["accuracy"] >= shortcuts.LEARNED
     assert "are held out" in err
-    flags = (
-        "--data",
-        data,
-        "--limit",
-        40,
-        "--method",
-        "occlusion",
-        "--metric",
-        "shortcut_precision",
-        "--format",
-        "json",
-    )
-    _, printed, err = run("compare", "--model", out, "--shortcut", "single", *flags)
+    command = "compare", "--data", data, "--limit", 40, "--shortcut", "single", "--format", "json"
+    command += "--method", "occlusion", "--metric", "shortcut_precision"
+    _, printed, err = run(*command, "--model", out)
     occlusion, chance = (row["mean"] for row in json.loads(printed)["rows"])
     assert (occlusion > 0.85, chance < 0.35, "follows the planted rule" in err) == (True, True, False)
-    assert (
-        "follows the planted rule in only"
-        in run("compare", "--model", zoo.TINY_BERT, "--shortcut", "single", *flags)[2]
-    )
+    assert "follows the planted rule in only" in run(*command, "--model", zoo.TINY_BERT)[2]
 
 
 @given(

@@ -6,7 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from tests.data.corpora.test_datasets import treebank, zipped
+from public_sets import treebank, zipped
 
 from whyword.data.corpora import downloads
 from whyword.data.corpora.downloads import Remote

@@ -4,7 +4,7 @@ import json
 
 import pytest
 import zoo
-from tests.data.tables.test_tables import as_csv, read, texts
+from saved_tables import as_csv, read, texts
 
 from whyword.data.example import Example
 from whyword.data.tables import read_dataset

@@ -16,7 +16,7 @@ import pyarrow.feather
 import pyarrow.parquet
 import pytest
 import zoo
-from tests.data.tables.test_tables import EXAMPLES, RECORDS, SAVED, as_csv, as_xlsx, read
+from saved_tables import EXAMPLES, RECORDS, SAVED, as_csv, as_xlsx, read
 
 from whyword.data.tables import open_table, read_dataset
 from whyword.data.tables.layout import Layout

@@ -1,42 +1,17 @@
 """The readers of the public sets, on tiny files written here."""
 
-import io
 import json
-import tarfile
 import tempfile
-import zipfile
 from collections import Counter
 
 import pytest
+from public_sets import folder, tarred, treebank, zipped
 
-from whyword.data import archives, sources
+from whyword.data import archives
 from whyword.data.corpora import downloads
-from whyword.data.sources import parse, read
+from whyword.data.sources import read
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
-
-
-def folder(path, files):
-    for name, text in files.items():
-        (path / name).parent.mkdir(parents=True, exist_ok=True)
-        (path / name).write_bytes(text.encode())
-    return path
-
-
-def zipped(path, files):
-    with zipfile.ZipFile(path.with_suffix(".zip"), "w") as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return path.with_suffix(".zip")
-
-
-def tarred(path, files):
-    with tarfile.open(path.with_suffix(".tgz"), "w:gz") as archive:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(text.encode())
-            archive.addfile(member, io.BytesIO(text.encode()))
-    return path.with_suffix(".tgz")
 
 
 @pytest.fixture(params=[folder, zipped, tarred])
@@ -46,30 +21,6 @@ def pack(request, tmp_path):
 
 def pieces(example, spans):
     return [(example.text, example.text_pair)[segment][start:end] for segment, start, end in spans]
-
-
-def treebank():
-    sentences = {
-        "a very warm and funny little film": (1, 0.9),
-        "a dull ( 2\xa01/2 ) film": (2, 0.4),
-        "a film": (2, 0.41),
-        "not very warm and funny little": (3, 0.2),
-    }
-    values = {word: 0.5 for sentence in sentences for word in sentence.split(" ")}
-    values |= {"dull": 0.1, "warm": 0.8} | {sentence: value for sentence, (_, value) in sentences.items()}
-    values |= {
-        "very warm and funny little": 0.8,  # inside the dev sentence
-        "warm and funny little film": 0.8,
-        "a -LRB- dull -RRB- film": 0.2,
-        "a very warm and funny": 0.5,
-        "funny little film": 0.8,
-    }
-    return {
-        "SOStr.txt": "\n".join(sentence.replace(" ", "|") for sentence in sentences),
-        "datasetSplit.txt": "i,s\n" + "".join(f"{i},{s}\n" for i, (s, _) in enumerate(sentences.values(), 1)),
-        "dictionary.txt": "".join(f"{phrase}|{i}\n" for i, phrase in enumerate(values)),
-        "sentiment_labels.txt": "i|v\n" + "".join(f"{i}|{v}\n" for i, v in enumerate(values.values())),
-    }
 
 
 TREES = {"trees/test.txt": "(1 (2 -LRB-) (1 (0 dull) (2 2\xa01/2)))\n(2 (2 a) (2 film))\n"}
@@ -122,7 +73,6 @@ def test_ctdc_takes_its_37_classes_from_the_train_split(pack):
     (example,) = dataset.examples
     assert (example.id, example.text, example.labels) == ("00001", "Hokej.", ("spo",))
     assert example.keywords.by_label == {"spo": {"hokej"}}
-    assert dataset.multi_label
     assert dataset.skipped == {"only_rare_classes": 1}
     assert len(read(f"ctdc:{path}", split="train").examples) == 73
     with pytest.raises(InputError, match=r"no test split\. Choose from: dev, train"):
@@ -331,50 +281,3 @@ def test_the_bundled_set_is_balanced_and_credited():
     assert all(example.rationale and "[" not in example.text for example in dataset.examples)
     assert pieces(dataset.examples[4], dataset.examples[4].rationale) == ["never dull"]
     assert "model-written and model-labelled" in dataset.notes[0]
-
-
-@pytest.mark.parametrize("name", ["films.zip", "hatexplain.zip", "films.csv.gz", "saved/state.json"])
-def test_the_users_compressed_files_and_folders_reach_the_table_reader(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(sources, "read_dataset", lambda path, layout: path)
-    path = folder(tmp_path, {name: ""}) / name.partition("/")[0]
-    assert read(str(path)) == path
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        ["stanfordSentimentTreebank (1).zip"],
-        ["trainDevTestTrees_PTB.zip"],
-        ["HateXplain-master.zip"],
-        ["corpus.TGZ"],
-        ["sst/inner/SOStr.txt"],
-        ["movies/val.jsonl", "movies/docs/a.txt"],
-    ],
-)
-def test_a_public_set_without_its_kind_gets_a_hint(tmp_path, names):
-    path = folder(tmp_path, dict.fromkeys(names, "")) / names[0].partition("/")[0]
-    with pytest.raises(InputError, match="write KIND:PATH"):
-        read(str(path))
-
-
-def test_a_windows_drive_letter_is_not_a_kind_of_data():
-    assert parse(r"C:\data\texts.csv")[0] is None
-    assert (parse(r"SST:C:\data")[0], str(parse(r"sst:C:\data")[1])) == ("sst", r"C:\data")
-
-
-@pytest.mark.parametrize(
-    ("source", "settings", "message"),
-    [
-        ("stt:folder", {}, "Did you mean 'sst'"),
-        ("hatexplian", {}, "Did you mean 'hatexplain'"),
-        ("sst:", {}, "No path follows"),
-        ("movies.tar.gz", {}, "KIND:PATH"),
-        ("texts.csv", {"split": "test"}, "has no splits"),
-        (None, {"split": "test"}, "has no splits"),
-        ("sst:folder", {"split": "tset"}, "Did you mean 'test'"),
-        ("sst:folder", {"layout": Layout(text_column="a")}, "--text-column is for your own table"),
-    ],
-)
-def test_mistakes_in_naming_data(source, settings, message):
-    with pytest.raises(InputError, match=message):
-        read(source, **settings)

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 import pytest
 import zoo
-from tests.data.tables.test_tables import as_xlsx, read
+from saved_tables import as_xlsx, read
 
 from whyword.errors import InputError
 

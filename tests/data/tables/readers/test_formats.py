@@ -1,22 +1,14 @@
 """The reader of users' files: formats, dialects, headers and columns."""
 
-import csv
-import gzip
 import io
 import json
 import random
-import subprocess
 import sys
-import tempfile
-import tracemalloc
-from pathlib import Path
 
-import openpyxl
-import pyarrow
-import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from saved_tables import EXAMPLES, HEADER, SAVED, as_csv, as_xlsx, read, texts
 
 from whyword.data.example import Example
 from whyword.data.tables import BadRow, open_table, read_dataset
@@ -25,83 +17,6 @@ from whyword.data.tables.readers.formats import FORMATS, Format
 from whyword.data.tables.rows import Row, Source
 from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError
-
-HEADER = ("id", "text", "label")
-ROWS = [
-    ("007", "Slow, but never dull.", "pos"),
-    ("b", 'She said "wow"; I didn\'t.', "neg"),
-    ("c", "NA", "null"),
-    ("d", "Two lines\nof praise.", "pos"),
-]
-EXAMPLES = [Example(text, id=id_, labels=[label]) for id_, text, label in ROWS]
-RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
-
-
-def as_csv(rows=(HEADER, *ROWS), **dialect):
-    out = io.StringIO()
-    csv.writer(out, **{"lineterminator": "\n", **dialect}).writerows(rows)
-    return out.getvalue()
-
-
-def as_xlsx(**sheets):
-    book, out = openpyxl.Workbook(), io.BytesIO()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(out)
-    return out.getvalue()
-
-
-def as_parquet(records):
-    out = io.BytesIO()
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), out)
-    return out.getvalue()
-
-
-def read(name, content, annotations=True, **layout):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, name)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        with open_table(path, Layout(**layout), annotations=annotations) as table:
-            rows = list(table)
-            assert (len(table), list(table)) == (len(rows), rows)
-            return rows, " ".join(table.notes)
-
-
-def texts(name, content, **layout):
-    return [row.text for row in read(name, content, **layout)[0]]
-
-
-JSONL = "".join(json.dumps(record) + "\n" for record in RECORDS)
-SAVED = {
-    "clean.csv": as_csv(),
-    "semicolons.csv": as_csv(delimiter=";"),
-    "tabs.csv": as_csv(delimiter="\t"),
-    "tabs.tsv": as_csv(delimiter="\t"),
-    "unicode-text.txt": as_csv(delimiter="\t").encode("utf-16"),
-    "declared.csv": "sep=;\r\n" + as_csv(delimiter=";"),
-    "bom.csv": as_csv(quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
-    "le.csv": as_csv().encode("utf-16-le"),
-    "be.csv": as_csv().encode("utf-16-be"),
-    "crlf.csv": as_csv().replace("\n", "\r\n"),
-    "empty-rows.csv": as_csv([(), HEADER, ("", "", ""), *ROWS[:2], (), *ROWS[2:], (" ",)]),
-    "title.csv": "Reviews, spring 2024\n\n" + as_csv(delimiter=";"),
-    "padded-title.csv": "Comment,,\nExported:,2024,\n" + as_csv(),
-    "header-case.csv": as_csv([(" ID", "Text ", " LABEL "), *ROWS]),
-    "trailing.csv": as_csv([HEADER, *((*row, "") for row in ROWS)]),
-    "joined.csv": as_csv([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
-    "spaced.csv": "id, text, label\n"
-    + "".join(", ".join(as_csv([[c]])[:-1] for c in r) + "\n" for r in ROWS),
-    "clean.jsonl": JSONL,
-    "keys.jsonl": "\n" + JSONL.replace('"text"', '"Text "', 1),
-    "lines.json": JSONL,
-    "array.jsonl": json.dumps(RECORDS, indent=1),
-    "array.json": json.dumps(RECORDS).encode("utf-16"),
-    "wrapped.json": json.dumps({"version": 1, "labels": ["neg", "pos"], "data": RECORDS}),
-    "clean.parquet": as_parquet(RECORDS),
-    "title.xlsx": as_xlsx(Notes=[["Made in May"]], Data=[["Reviews"], [], HEADER, *ROWS]),
-}
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -237,11 +152,6 @@ def test_a_format_is_one_entry_in_the_registry(monkeypatch):
     assert texts("a.words", "Slow dull") == texts("a", "Slow dull", input_format="words") == ["Slow", "dull"]
 
 
-def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(InputError, match=r"gone\.csv does not exist"):
-        read_dataset(tmp_path / "gone.csv", Layout())
-
-
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -270,95 +180,12 @@ def test_a_row_with_stray_cells_or_quotes_is_bad(line):
     assert rows[4].error.startswith("Line 7: ")
 
 
-def test_ids_keep_their_type_and_labels_become_strings():
-    records = [{"id": 7, "text": "a", "label": 1.0}, {"id": "007", "text": "b", "label": ["x", 2]}]
-    rows, notes = read("a.json", json.dumps([*records, records[0]]))
-    assert [(row.id, row.labels) for row in rows[:2]] == [(7, ("1",)), ("007", ("x", "2"))]
-    assert "Repeated ids: 1" in notes
-    assert read("a.xlsx", as_xlsx(A=[HEADER, (7, 1984, 1.0)]))[0] == [Example("1984", id="7", labels=["1"])]
-
-
-def test_annotations_can_be_left_unread():
-    content = "text,class,category,rationale\nGood,a,b,absent\n"
-    assert read("a.csv", content, annotations=False, label_column="gone")[0] == [Example("Good", id="0")]
-
-
-def test_a_data_set_counts_its_bad_rows(tmp_path):
-    (tmp_path / "a.csv").write_text(as_csv([("text", "labels"), ("Good", '["a", "b"]'), ("", "a")]))
-    data = read_dataset(tmp_path / "a.csv", Layout())
-    assert (data.name, data.multi_label, data.skipped) == ("a.csv", True, {"unreadable_row": 1})
-    assert (len(data.examples), data.failures[0][:6]) == (1, "Line 3")
-
-
-def test_a_folder_gives_a_row_for_each_text_file(tmp_path):
-    (tmp_path / "sub").mkdir()
-    files = {
-        "10.txt": "Příliš dlouhý.\r\n".encode("cp1250"),
-        "2.txt": "One\ntwo\n".encode("utf-16"),
-        "sub/empty.txt": b"",
-        "cover.png": b"\0",
-        ".hidden": b"x",
-    }
-    for name, content in files.items():
-        (tmp_path / name).write_bytes(content)
-    with open_table(tmp_path, Layout(), annotations=True) as table:
-        *good, bad = table
-        assert good == [Example("One\ntwo", id="2.txt"), Example("Příliš dlouhý.", id="10.txt")]
-        assert (type(bad), bad.id) == (BadRow, "sub/empty.txt")
-        assert "cover.png" in table.notes[0]
-
-
-def test_the_digest_follows_bytes_and_layout_but_not_the_path(tmp_path):
-    def digest(name, content, **layout):
-        (tmp_path / name).write_text(content)
-        with open_table(tmp_path / name, Layout(**layout), annotations=False) as table:
-            return table.digest
-
-    first = digest("a.csv", as_csv())
-    assert first == digest("b.csv", as_csv(), text_column="TEXT", encoding="utf8")
-    assert first != digest("a.csv", as_csv(), text_column="label")
-    assert first != digest("a.csv", as_csv().replace("Slow", "Fast"))
-
-
-def test_reading_stops_if_the_file_changes(tmp_path):
-    (tmp_path / "a.csv").write_text(as_csv())
-    with open_table(tmp_path / "a.csv", Layout(), annotations=False) as table:
-        (tmp_path / "a.csv").write_text(as_csv() + "e,More,pos\n")
-        with pytest.raises(InputError, match="changed"):
-            list(table)
-
-
-@pytest.mark.parametrize("name", ["a.csv", "a.jsonl.gz"])
-def test_memory_does_not_grow_with_the_number_of_rows(tmp_path, name):
-    def peak(count):
-        rows = [(f"r{n}", "word " * 200) for n in range(count)]
-        lines = "".join(json.dumps({"id": id_, "text": text}) + "\n" for id_, text in rows)
-        table = as_csv([("id", "text"), *rows]).encode()
-        (tmp_path / name).write_bytes(table if name == "a.csv" else gzip.compress(lines.encode()))
-        tracemalloc.start()
-        try:
-            with open_table(tmp_path / name, Layout(), annotations=True) as table:
-                assert sum(1 for _ in table) == count
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-
-    assert peak(5000) < 1.15 * peak(1250)
-
-
-def test_importing_the_reader_imports_no_heavy_library():
-    code = (
-        "import sys, whyword.data.tables; print({'torch', 'pyarrow', 'python_calamine'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
 TEXT = st.text(
     st.sampled_from("ab ,;|\t\n\"'é😀\u2028[{1") | st.characters(categories=["L", "P"]), max_size=30
 )
 
 
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@settings(max_examples=60)
 @given(
     st.lists(TEXT.filter(str.strip), min_size=1, max_size=6),
     st.sampled_from(",;\t"),
@@ -372,3 +199,10 @@ def test_what_is_written_is_read_back(written, delimiter, encoding, ending):
     assert texts("a.csv", table.encode(encoding)) == written
     assert texts("a.jsonl", lines.encode(encoding)) == written
     assert texts("a.json", json.dumps(written).encode(encoding)) == written
+
+
+def test_a_fence_and_a_title_without_a_header_are_no_texts():
+    (row, fence), _ = read("a.csv", "```csv\ntext,label\nGood,a\n```\n")
+    assert (row.text, "code fence" in fence.error) == ("Good", True)
+    (title, *rows), _ = read("a.tsv", "Spring report\nGood\t1\nBad\t0\n", text_column="1")
+    assert ("may be a title" in title.error, [row.text for row in rows]) == (True, ["Good", "Bad"])

@@ -5,7 +5,7 @@ import json
 import pyarrow.parquet
 import pytest
 import zoo
-from tests.data.tables.test_tables import as_csv, read
+from saved_tables import as_csv, read
 
 import whyword
 from whyword.attribution.tally import Tally

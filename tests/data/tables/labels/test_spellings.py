@@ -2,7 +2,7 @@
 
 import pytest
 import zoo
-from tests.data.tables.test_tables import as_csv, read
+from saved_tables import as_csv, read
 
 import whyword
 from whyword.attribution.tally import Tally
@@ -37,7 +37,8 @@ def outputs(labels, model, given=None):
 def test_a_table_has_the_classes_that_were_meant(name, labels, note):
     data = read_dataset(FIXTURES / name, Layout())
     assert {label for example in data.examples for label in example.labels} == labels
-    assert (data.multi_label, note in data.notes[0]) == (name == "doccano.csv", True)
+    assert any(example.labels[1:] for example in data.examples) == (name == "doccano.csv")
+    assert note in data.notes[0]
 
 
 @pytest.mark.parametrize(

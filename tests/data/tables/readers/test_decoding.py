@@ -129,6 +129,11 @@ def test_utf16_needs_no_byte_order_mark(tmp_path, encoding, given):
     assert texts(data) == ["Очень хороший фильм", "一部好电影"]
 
 
+def test_a_byte_order_mark_before_legacy_bytes_is_refused(tmp_path):
+    with pytest.raises(InputError, match="Line 1 is not valid utf-8"):
+        read(tmp_path, b"\xef\xbb\xbf" + " ".join(CENTRAL).encode("cp1250"))
+
+
 def test_a_flag_that_contradicts_the_byte_order_mark_is_refused(tmp_path):
     with pytest.raises(InputError, match="byte order mark says utf-8, not cp1250"):
         read(tmp_path, "Good".encode("utf-8-sig"), encoding="cp1250")
