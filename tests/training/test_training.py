@@ -70,7 +70,9 @@ def test_the_result_is_an_ordinary_folder_that_has_learned(run, tmp_path, multi_
 
 def test_a_stopped_training_ends_with_the_weights_of_an_unbroken_one(tmp_path):
     task, steps = (
-        TrainingJob(zoo.TINY_BERT, Recipe(epochs=3, batch_size=10, folds=2), 1, single(40), single(8, 1)),
+        TrainingJob(
+            zoo.TINY_BERT, Recipe(epochs=3, batch_size=10, folds=2, layers=1), 1, single(40), single(8, 1)
+        ),
         [],
     )
 
@@ -131,14 +133,15 @@ def test_the_constant_answer_for_several_labels_is_the_best_of_all_sets():
 def test_cross_validation_scores_only_what_was_held_out(tmp_path):
     rng = np.random.default_rng(0)
     noise = [Example(" ".join(rng.choice(FILLER, 8)), labels=str(rng.integers(2))) for _ in range(36)]
-    recipe = Recipe(epochs=8, learning_rate=5e-3, batch_size=6, folds=2)
+    recipe = Recipe(epochs=8, learning_rate=5e-3, batch_size=6, folds=2, layers=1)
     record = train(TrainingJob(zoo.TINY_BERT, recipe, 0, noise, noise), tmp_path, "cpu")
     assert record["cross_validation"]["accuracy"] < 0.7 < record["dev"]["accuracy"]
 
 
 def test_a_planted_shortcut_is_learned_and_found(run, tmp_path):
     data, out = table(tmp_path / "own.csv", single(500)), tmp_path / "model"
-    _, printed, err = run(*TRAIN, "--data", data, "--out", out, "--shortcut", "single", "--epochs", 12)
+    recipe = "--shortcut", "single", "--epochs", 8, "--layers", 1
+    _, printed, err = run(*TRAIN, "--data", data, "--out", out, *recipe)
     assert json.loads(printed)["planted"]["accuracy"] >= shortcuts.LEARNED
     assert "are held out" in err
     command = "compare", "--data", data, "--limit", 40, "--shortcut", "single", "--format", "json"
