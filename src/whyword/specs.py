@@ -1,19 +1,9 @@
 """Reads and writes specs. A spec, `name:key=value,key=value`, names a dataclass and sets its fields."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
-from types import UnionType
-from typing import (
-    Annotated,
-    Any,
-    Literal,
-    TypeVar,
-    Union,
-    dataclass_transform,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+from typing import Annotated, Any, Literal, TypeVar, Union, dataclass_transform, get_args, get_origin
 
 from whyword.errors import InputError, unknown
 
@@ -61,23 +51,20 @@ class Option:
             return value
         if self.number is None or self.bounds is None:
             raise unknown(self.name, value, self.words)
-        try:
+        with suppress(ValueError):
             if self.bounds.low <= (number := self.number(value)) <= self.bounds.high:
                 return number
-        except ValueError:
-            pass
         raise InputError(f"The option {self.name} takes {' or '.join(self.accepted())}, not {value!r}.")
 
 
 def options(cls: type[Any]) -> dict[str, Option]:
-    hints = get_type_hints(cls, include_extras=True)
-    return {field.name: _option(field.name, field.default, hints[field.name]) for field in fields(cls)}
+    return {field.name: _option(field.name, field.default, field.type) for field in fields(cls)}
 
 
 def _option(name: str, default: object, hint: Any) -> Option:
     words: tuple[str, ...] = ()
     number = bounds = None
-    for part in get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,):
+    for part in get_args(hint) if get_origin(hint) is Union else (hint,):
         if get_origin(part) is Literal:
             words += get_args(part)
         elif get_origin(part) is Annotated:

@@ -4,12 +4,9 @@ import numpy as np
 import pytest
 import torch
 import zoo
-from hypothesis import given
-from hypothesis import strategies as st
 from zoo import assert_close, scores
 
 import whyword
-from whyword.methods.masked import masked_counts
 
 WORDS = "the plot isn't unwatchable , but it is thin and the acting is not superb".split()  # noqa: SIM905
 
@@ -86,9 +83,7 @@ def test_the_first_pass_gives_the_prediction(tiny, monkeypatch):
     assert rows == [1, 7]
 
 
-@given(st.integers(1, 2000), st.integers(0, 255))
-def test_each_copy_masks_more_and_leaves_a_player(players, copies):
-    counts = masked_counts(players, copies)
-    assert len(counts) == min(copies, players - 1)
-    assert (np.diff([0, *counts, players]) > 0).all()
-    assert not 0 < copies <= players // 2 or counts[-1] == players // 2
+@pytest.mark.parametrize(("words", "counts"), [(3, [1, 2]), (9, range(1, 8)), (30, [2, 4, 6, 8, 10, 12, 15])])
+def test_each_copy_masks_more_up_to_half_and_leaves_a_word(words, counts):
+    explanation = whyword.explain(zoo.classifier("bert"), " ".join((WORDS * 2)[:words]), method="masked_lrp")
+    assert_close(scores(explanation), by_hand((WORDS * 2)[:words], counts, explanation.target)[0], 1e-8)

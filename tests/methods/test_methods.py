@@ -71,7 +71,7 @@ def test_the_trapezoid_rule_and_its_gap_on_paper():
     values, gap, probe = on_function(
         lambda x: x[:, 0] ** 3, [2], "integrated_gradients:steps=2,rule=trapezoid,baseline=zero"
     )
-    assert (values[0], gap, probe.backward_passes) == pytest.approx((9, 1 / 8, 3))
+    assert (values[0], gap, probe.ledger.backward) == pytest.approx((9, 1 / 8, 3))
 
 
 def test_auto_steps_refine_until_the_gap_closes_and_stop_at_the_cap():
@@ -81,9 +81,9 @@ def test_auto_steps_refine_until_the_gap_closes_and_stop_at_the_cap():
     _, coarse, _ = on_function(cliff(60), [1], "integrated_gradients:steps=16,baseline=zero")
     _, refined, probe = on_function(cliff(60), [1], "integrated_gradients:steps=auto,baseline=zero")
     assert refined < 0.05 < coarse
-    assert probe.backward_passes < 512
+    assert probe.ledger.backward < 512
     _, stuck, probe = on_function(cliff(1e6), [1], "integrated_gradients:steps=auto,baseline=zero")
-    assert (stuck, probe.backward_passes) == (pytest.approx(1), 16 + 32 + 64 + 128 + 256 + 512)
+    assert (stuck, probe.ledger.backward) == (pytest.approx(1), 16 + 32 + 64 + 128 + 256 + 512)
 
 
 def test_smoothgrad_noise_is_a_share_of_the_embeddings_range():
@@ -190,8 +190,8 @@ def test_the_neutral_baseline_leaves_the_stock_model_undecided(settings, is_neut
     start = finish(classifier.engine, baseline_embeddings(probe, "neutral"))
     assert is_neutral(model(inputs_embeds=start[None]).logits[0])
     assert torch.equal(start[[0, -1]], probe.embeddings[[0, -1]])
-    assert probe.backward_passes > 1
-    assert not probe.warnings
+    assert probe.ledger.backward > 1
+    assert not probe.ledger.warnings
 
 
 def test_a_model_that_is_never_undecided_warns_within_a_bounded_search():

@@ -17,7 +17,7 @@ from zoo import PAIR, TEXT, assert_close, scores
 import whyword
 from whyword.methods import perturbation
 from whyword.methods.coalitions import lime_sample
-from whyword.methods.discretized import greedy_path
+from whyword.methods.integrated import greedy_path
 
 REFERENCE = [
     pytest.param(case, spec, id=f"{spec}-{index}")
@@ -26,10 +26,13 @@ REFERENCE = [
 ]
 
 
-@pytest.mark.parametrize("fast", [True, False])
+@pytest.fixture(scope="module", params=["fast", "stock"])
+def classifier(request):
+    return whyword.load(zoo.TINY_BERT, fast=request.param == "fast", device="cpu")
+
+
 @pytest.mark.parametrize(("case", "spec"), REFERENCE)
-def test_reference_values(case, spec, fast):
-    classifier = whyword.load(zoo.TINY_BERT, fast=fast, device="cpu")
+def test_reference_values(classifier, case, spec):
     explanation = whyword.explain(classifier, case["text"], method=spec, target=case["target"], unit="token")
     assert [unit.text.lower() for unit in explanation.units] == case["tokens"]
     assert_close(scores(explanation), case["scores"][spec], 1e-3 if spec == "chefer" else 1e-5)

@@ -12,6 +12,11 @@ import whyword
 from whyword import methods, metrics
 
 RELEASED = json.loads((zoo.FIXTURES / "release-0.1.0" / "interface.json").read_text())
+# The release's file lists every member of a probe and a case, but only those in the manual are promised.
+DOCUMENTED = {
+    "probe": ["embeddings", "template", "token_embedding", "warn", "value", "gradient", "weighted_gradient"],
+    "case": ["example", "words", "marked", "places", "probabilities"],
+}
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +43,8 @@ def test_functions_and_classes_keep_their_parameters(current, name):
     # The default method is whichever is best. A call without one keeps working, and its record names it.
     # The default of `long` is the task's, which for that release's classifiers is still "truncate".
     chosen = {"long", "method"} if name.startswith("explain") else {"long"}
+    if name == "Example":  # its `segments` can take the place of its text
+        chosen = {"text"}
     released = [p | {"default": "None"} if p["name"] in chosen else p for p in RELEASED["callables"][name]]
     assert_accepts_every_released_call(current["callables"][name], released)
 
@@ -63,10 +70,10 @@ def test_methods_and_metrics_keep_their_options(current, kind, name):
 
 
 @pytest.mark.parametrize("argument", ["probe", "case"])
-def test_a_users_method_and_metric_find_the_same_members(current, argument):
-    assert set(RELEASED[argument]) <= set(current[argument])
-    for name, released in RELEASED[argument].items():
-        if released is not None:
+def test_a_users_method_and_metric_find_the_documented_members(current, argument):
+    for name in DOCUMENTED[argument]:
+        assert name in current[argument]
+        if (released := RELEASED[argument].get(name)) is not None:
             assert_accepts_every_released_call(current[argument][name], released)
 
 

@@ -149,8 +149,8 @@ class Explainer:
             probabilities=dict(zip(head.labels, head.probabilities(logits).tolist(), strict=True)),
             units=_units(example.texts, encoded, scores),
             completeness_gap=scores.gap,
-            cost=Cost(probe.forward_passes, probe.backward_passes, probe.saved_seconds),
-            warnings=(*self.warnings, *probe.warnings),
+            cost=Cost(probe.ledger.forward, probe.ledger.backward, probe.ledger.saved_seconds),
+            warnings=(*self.warnings, *probe.ledger.warnings),
             extra=extra,
         )
 

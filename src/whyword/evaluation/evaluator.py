@@ -106,4 +106,4 @@ class Evaluator:
             for name, scores in by_method.items():
                 curve = yield from tracer.curve(case, scores, tracer.fractions())
                 result.curves[name][baseline] = curve.tolist()
-        result.warnings += [("Examples", message) for message in case.probe.warnings]
+        result.warnings += [("Examples", message) for message in case.probe.ledger.warnings]

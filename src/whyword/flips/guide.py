@@ -34,7 +34,7 @@ def guide(encoded: Encoded, cache: Cache, trials: Trials) -> tuple[Floats, str |
         probe = probe_for(replace(encoded, head=head), classifier.vocabulary(), label, cache)
         ((result, _),) = scheduler.run(classifier.engine, [method(probe, np.random.default_rng(0))])
         if not isinstance(result, InputError):
-            trials.calls += (probe.forward_passes + probe.backward_passes) // max(1, len(encoded.parts))
+            trials.calls += (probe.ledger.forward + probe.ledger.backward) // max(1, len(encoded.parts))
             return sign * encoded.alignment.pool(np.asarray(result.values)), methods.spec_of(method)
         if not isinstance(result, ModelError | UnsupportedError):
             raise result

@@ -10,18 +10,7 @@ from numpy.random import Generator
 
 from whyword import specs
 from whyword.errors import InputError
-from whyword.methods import (
-    attention,
-    chance,
-    contextcite,
-    discretized,
-    gates,
-    gradients,
-    integrated,
-    masked,
-    perturbation,
-    relevance,
-)
+from whyword.methods import attention, chance, gates, gradients, integrated, perturbation, relevance
 from whyword.methods.base import Method, Scores
 from whyword.model.requests import Requests
 from whyword.probe.function import Probe
@@ -34,12 +23,12 @@ METHODS: dict[str, type[Method]] = {
     "smoothgrad": gradients.SmoothGrad,
     "smoothgrad_x_input": gradients.SmoothGradXInput,
     "integrated_gradients": integrated.IntegratedGradients,
-    "discretized_integrated_gradients": discretized.DiscretizedIntegratedGradients,
+    "discretized_integrated_gradients": integrated.DiscretizedIntegratedGradients,
     "kernel_shap": perturbation.KernelShap,
     "shapley": perturbation.Shapley,
     "lime": perturbation.Lime,
     "occlusion": perturbation.Occlusion,
-    "contextcite": contextcite.ContextCite,
+    "contextcite": perturbation.ContextCite,
     "attention": attention.Attention,
     "attention_x_gradient": attention.AttentionXGradient,
     "attention_norm": attention.AttentionNorm,
@@ -50,7 +39,7 @@ METHODS: dict[str, type[Method]] = {
     "lrp": relevance.Lrp,
     "attnlrp": relevance.AttnLrp,
     "cplrp": relevance.CpLrp,
-    "masked_lrp": masked.MaskedLrp,
+    "masked_lrp": relevance.MaskedLrp,
     "deeplift": relevance.DeepLift,
     "deepshap": relevance.DeepShap,
 }
@@ -58,7 +47,7 @@ METHODS: dict[str, type[Method]] = {
 UserMethod = Callable[[Any, Generator], Any]
 
 
-class _Custom(Method):
+class _CallableMethod(Method):
     """A user's callable, which returns a score for each token, at once or as a generator of requests."""
 
     function: UserMethod
@@ -73,7 +62,7 @@ class _Custom(Method):
             raise InputError(f"A method must return a number for each token, not {result!r:.60}.") from error
 
 
-resolve = partial(specs.resolve, registry=METHODS, kind="method", wrap=_Custom)
+resolve = partial(specs.resolve, registry=METHODS, kind="method", wrap=_CallableMethod)
 spec_of = partial(specs.spec_of, registry=METHODS)
 
 

@@ -1,6 +1,6 @@
 """Methods that read attention maps, from the position or positions that the model pools."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -15,11 +15,8 @@ from whyword.model.head import Output
 from whyword.model.requests import Pass, Requests
 from whyword.probe.function import Probe
 from whyword.rules.attention_maps import AttentionMaps
-from whyword.rules.chefer import RelevanceMaps
-from whyword.rules.precision import has_float64
+from whyword.rules.chefer import RelevanceMaps, has_float64
 from whyword.specs import Between
-
-Layer = Annotated[int, Between(-1000, 1000)] | Literal["mean"]
 
 _MOST_FLOW_TOKENS = 128
 _FLOW_UNITS = 2**29  # SciPy's capacities are 32-bit integers
@@ -28,56 +25,65 @@ _FLOW_UNITS = 2**29  # SciPy's capacities are 32-bit integers
 class _AttentionMethod(Method):
     requirements = ATTENTION
     cost = Passes(1)
-    one_pass = True
+    one_pass = predicts = True
     has_target = False
+    procedure: ClassVar[Pass] = AttentionMaps("weights")
 
     def compatibility_check(self) -> Method:
         return self
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
-        return Scores((yield from probe.by_window(self._scores)))
+        return Scores((yield from probe.by_window(self._in_one_row)))
 
-    def _scores(self, probe: Probe) -> Requests[Tensor]:
+    def _in_one_row(self, probe: Probe) -> Requests[Tensor]:
+        objective = probe.objective(getattr(self, "output", "logit"))
+        _, maps, pooled = yield from probe.run(self.procedure, objective)
+        if not pooled.any():
+            raise InputError(
+                "The output does not change with the last layer's attention here, so no pooled position can "
+                "be found. Use shapley or occlusion."
+            )
+        by_layer = maps[..., : len(pooled)].transpose(0, 1)
+        return self._scores(probe, by_layer.cpu().double(), pooled.cpu().double())
+
+    def _scores(self, probe: Probe, maps: Tensor, pooled: Tensor) -> Tensor:
+        """Returns the scores from the maps (layers, queries, keys) and each token's share in the pooling."""
         raise NotImplementedError
+
+
+class _WithGradient(_AttentionMethod):
+    requirements = ATTENTION | GRADIENTS
+    cost = Passes(1, 1)
+    has_target = True
 
 
 class Attention(_AttentionMethod):
     """The attention that the pooled position pays to each token, averaged over the heads."""
 
-    layer: Layer = -1
+    layer: Annotated[int, Between(-1000, 1000)] | Literal["mean"] = -1
 
-    def _scores(self, probe: Probe) -> Requests[Tensor]:
-        maps, pooled = yield from _read(probe, AttentionMaps("weights"))
-        return pooled @ _layer(maps, self.layer)
+    def _scores(self, probe: Probe, maps: Tensor, pooled: Tensor) -> Tensor:
+        return pooled @ (maps.mean(dim=0) if self.layer == "mean" else maps[_checked(self.layer, maps)])
 
 
 class AttentionNorm(Attention):
     """The length of the vector that each token sends to the pooled position (Kobayashi et al. 2020)."""
 
-    def _scores(self, probe: Probe) -> Requests[Tensor]:
-        maps, pooled = yield from _read(probe, AttentionMaps("norms"))
-        return pooled @ _layer(maps, self.layer)
+    procedure = AttentionMaps("norms")
 
 
-class AttentionXGradient(Attention):
+class AttentionXGradient(_WithGradient, Attention):
     """Each attention weight times the output's gradient for it (Serrano and Smith 2019)."""
 
     output: Output = "log_odds"
 
-    requirements = ATTENTION | GRADIENTS
-    has_target = True
-    cost = Passes(1, 1)
-
-    def _scores(self, probe: Probe) -> Requests[Tensor]:
-        maps, pooled = yield from _read(probe, AttentionMaps("weights_x_gradient"), self.output)
-        return pooled @ _layer(maps, self.layer)
+    procedure = AttentionMaps("weights_x_gradient")
 
 
 class Rollout(_AttentionMethod):
     """Attention multiplied through the layers, with half for the residuals (Abnar and Zuidema 2020)."""
 
-    def _scores(self, probe: Probe) -> Requests[Tensor]:
-        maps, pooled = yield from _read(probe, AttentionMaps("weights"))
+    def _scores(self, probe: Probe, maps: Tensor, pooled: Tensor) -> Tensor:
         return _rolled_out(probe, pooled, _plus_identity(maps) / 2)
 
 
@@ -86,78 +92,57 @@ class AttentionFlow(_AttentionMethod):
 
     cost = Passes(1, note=f"also a maximum flow for each of at most {_MOST_FLOW_TOKENS} tokens")
 
-    def _scores(self, probe: Probe) -> Requests[Tensor]:
+    def _in_one_row(self, probe: Probe) -> Requests[Tensor]:
         if (tokens := len(probe.embeddings)) > _MOST_FLOW_TOKENS:
             raise InputError(
                 f"attention_flow takes at most {_MOST_FLOW_TOKENS} tokens, and the text has {tokens:,}. "
                 "Use rollout, or a shorter text."
             )
-        maps, pooled = yield from _read(probe, AttentionMaps("weights"))
+        return super()._in_one_row(probe)
+
+    def _scores(self, probe: Probe, maps: Tensor, pooled: Tensor) -> Tensor:
         _warn_of_a_pooled_word(probe, pooled)
         # The nodes: a source, then each layer's tokens from the last layer down to the embeddings.
         blocks = [pooled[None], *(_plus_identity(maps) / 2).flip(0)]
         edges = block_diag([(block * _FLOW_UNITS).round().int().numpy() for block in blocks], format="coo")
         nodes = 1 + edges.shape[1]
         graph = csr_array((edges.data, (edges.row, edges.col + 1)), shape=(nodes, nodes))
-        flows = [maximum_flow(graph, 0, sink).flow_value for sink in range(nodes - tokens, nodes)]
+        flows = [maximum_flow(graph, 0, sink).flow_value for sink in range(nodes - len(pooled), nodes)]
         return torch.from_numpy(np.array(flows) / _FLOW_UNITS)
 
 
-class GenericAttention(_AttentionMethod):
+class GenericAttention(_WithGradient):
     """The positive part of attention times its gradient, through the layers (Chefer et al., ICCV 2021)."""
 
     output: Output = "log_odds"
 
-    requirements = ATTENTION | GRADIENTS
-    has_target = True
-    cost = Passes(1, 1)
+    procedure = AttentionMaps("positive_weights_x_gradient")
 
-    def _scores(self, probe: Probe) -> Requests[Tensor]:
-        maps, pooled = yield from _read(probe, AttentionMaps("positive_weights_x_gradient"), self.output)
+    def _scores(self, probe: Probe, maps: Tensor, pooled: Tensor) -> Tensor:
         return _rolled_out(probe, pooled, _plus_identity(maps))
 
 
-class Chefer(_AttentionMethod):
+class Chefer(_WithGradient):
     """Attention's relevance times its gradient, through the layers (Chefer et al., CVPR 2021)."""
 
     start_layer: Annotated[int, Between(0, 1000)] = 0
     output: Literal["logit"] = "logit"
 
-    requirements = ATTENTION | GRADIENTS
-    has_target = True
+    procedure = RelevanceMaps()
     cost = Passes(1, 2, note="in float64, so it takes as long as three or four plain gradients")
     derives_from_lrp = True
 
-    def _scores(self, probe: Probe) -> Requests[Tensor]:
+    def _scores(self, probe: Probe, maps: Tensor, pooled: Tensor) -> Tensor:
         if not has_float64(probe.embeddings.device):
             probe.warn("This device has no float64, so rounding may move these scores far. Use the CPU.")
-        maps, pooled = yield from _read(probe, RelevanceMaps())
-        _require_layer(maps, self.start_layer)
-        maps = _plus_identity(maps[self.start_layer :])
+        maps = _plus_identity(maps[_checked(self.start_layer, maps) :])
         return _rolled_out(probe, pooled, maps / maps.sum(dim=-1, keepdim=True))
 
 
-def _read(probe: Probe, procedure: Pass, output: Output = "logit") -> Requests[tuple[Tensor, Tensor]]:
-    """Returns the maps (layers, queries, keys) and each position's share in the pooling (tokens,)."""
-    _, maps, pooled = yield from probe.run(procedure, probe.objective(output))
-    if not pooled.any():
-        raise InputError(
-            "The output does not change with the last layer's attention here, so no pooled position can be "
-            "found. Use shapley or occlusion."
-        )
-    return maps[..., : len(pooled)].transpose(0, 1).cpu().double(), pooled.cpu().double()
-
-
-def _layer(maps: Tensor, layer: Layer) -> Tensor:
-    if layer == "mean":
-        return maps.mean(dim=0)
-    _require_layer(maps, layer)
-    return maps[layer]
-
-
-def _require_layer(maps: Tensor, layer: int) -> None:
+def _checked(layer: int, maps: Tensor) -> int:
     if not -len(maps) <= layer < len(maps):
         raise UnsupportedError(f"there is no layer {layer}", f"Choose one from 0 to {len(maps) - 1}")
+    return layer
 
 
 def _plus_identity(maps: Tensor) -> Tensor:

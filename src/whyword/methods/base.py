@@ -70,6 +70,7 @@ class Method(Configurable):
         stream: Methods with the same stream draw the same random numbers. By default each has its own.
         derives_from_lrp: Whether the patent notice applies.
         one_pass: Whether it runs one pass at the text itself, and draws no random number.
+        predicts: Whether its first pass gives the prediction, so that the target need not be known before.
         has_target: Whether its scores depend on which label is explained.
     """
 
@@ -78,12 +79,8 @@ class Method(Configurable):
     stream: ClassVar[str | None] = None
     derives_from_lrp: ClassVar[bool] = False
     one_pass: ClassVar[bool] = False
+    predicts: ClassVar[bool] = False
     has_target: ClassVar[bool] = True
-
-    @property
-    def predicts(self) -> bool:
-        """Whether its first pass gives the prediction, so that the target need not be known before."""
-        return self.one_pass
 
     def unmet_requirements(self, offered: frozenset[Capability]) -> frozenset[Capability]:
         return self.requirements - offered

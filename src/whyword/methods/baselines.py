@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, Self, TypeVar
 
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor
 from whyword.errors import InputError
 from whyword.methods.base import GRADIENTS, Auto, Method
 from whyword.model.head import Head
+from whyword.model.network.autograd import PlainGradient
 from whyword.model.requests import Requests
 from whyword.model.task import Capability
 from whyword.probe.function import Probe
@@ -57,7 +59,11 @@ def baseline_embeddings(
     start = (torch.zeros_like(text) if name == "zero" else probe.token_embedding(token)).where(moves, text)
     if name != "neutral":
         return start
-    return (yield from probe.once((name, specials), lambda own: _neutralised(own, start, moves)))
+
+    def search(searching: Probe, _keys: object) -> Requests[list[Tensor]]:
+        return [(yield from _neutralised(searching, start, moves))]
+
+    return (yield from probe.shared({(name, specials): 1}, search))[name, specials]
 
 
 def _neutralised(probe: Probe, point: Tensor, moves: Tensor) -> Requests[Tensor]:
@@ -68,13 +74,12 @@ def _neutralised(probe: Probe, point: Tensor, moves: Tensor) -> Requests[Tensor]
     """
     radius = 0.25 * float(probe.token_embedding("mean").norm() + probe.embeddings.norm())
     best, least, slope = point, math.inf, torch.zeros_like(point)
+    distance_of = partial(_distance, probe.head)
     for _ in range(_NEUTRAL_STEPS):
-        logits, gradient = yield from probe.differentiate(
-            point[None].__getitem__, [1.0], lambda logits: _distance(probe.head, logits)
-        )
+        logits, gradient = yield from probe.run(PlainGradient(), distance_of, point[None].__getitem__)
         if _is_neutral(probe.head, logits[0]):
             return point
-        if (distance := float(_distance(probe.head, logits))) < least:
+        if (distance := float(distance_of(logits))) < least:
             best, least, slope = point, distance, gradient * moves
             radius *= 1.2
         else:

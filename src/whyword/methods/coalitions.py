@@ -13,13 +13,14 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.linalg import lstsq
 
-Coalitions = NDArray[np.bool_]
+from whyword.probe.coalition_table import Mask
+
 Floats = NDArray[np.float64]
 
 _CHUNK = 4096
 
 
-def kernel_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
+def kernel_sample(n: int, rows: int, rng: Generator) -> tuple[Mask, Floats]:
     """Draws independent coalitions whose sizes follow the Shapley kernel (Lundberg and Lee 2017)."""
     sizes = np.arange(1, n)
     kernel = 1 / (sizes * (n - sizes))
@@ -29,7 +30,7 @@ def kernel_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats
     return coalitions, np.ones(rows)
 
 
-def lime_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
+def lime_sample(n: int, rows: int, rng: Generator) -> tuple[Mask, Floats]:
     """Draws the whole text, then texts that lack 1 to n players, weighted by cosine distance from it.
 
     The kernel's width of 0.25 is that of the authors' text explainer (Ribeiro et al. 2016).
@@ -41,7 +42,7 @@ def lime_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
     return coalitions, np.exp(-((distances / 0.25) ** 2) / 2)
 
 
-def leverage_sample(n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
+def leverage_sample(n: int, rows: int, rng: Generator) -> tuple[Mask, Floats]:
     """Draws distinct coalitions with their complements, equally many of each size (Musco and Witter 2025).
 
     The complements form the second half, in the same order. With 2^n - 2 rows or more, every coalition is
@@ -75,7 +76,7 @@ def _available(n: int, size: int) -> int:
     return comb(n, size) // 2 if 2 * size == n else comb(n, size)
 
 
-def _distinct(n: int, size: int, count: int, rng: Generator) -> Coalitions:
+def _distinct(n: int, size: int, count: int, rng: Generator) -> Mask:
     """Draws subsets without replacement, of which none is the complement of another."""
     # Of the middle size, only those without the last player: their complements are the rest.
     pool = n - 1 if 2 * size == n else n
@@ -93,7 +94,7 @@ def _distinct(n: int, size: int, count: int, rng: Generator) -> Coalitions:
     return coalitions
 
 
-def regress(coalitions: Coalitions, weights: Floats, gains: Floats, total: float) -> tuple[Floats, bool]:
+def regress(coalitions: Mask, weights: Floats, gains: Floats, total: float) -> tuple[Floats, bool]:
     """Returns the scores that add up to `total` and best fit each coalition's gain over the empty one.
 
     Also returns whether the sample determines them. If not, they are the nearest to an equal split.
@@ -107,7 +108,7 @@ def regress(coalitions: Coalitions, weights: Floats, gains: Floats, total: float
     return slopes(solution) + total / n, bool(rank >= n - 1)
 
 
-def ridge(coalitions: Coalitions, weights: Floats, values: Floats) -> Floats:
+def ridge(coalitions: Mask, weights: Floats, values: Floats) -> Floats:
     """Returns the slopes of a weighted linear fit with a free intercept and a ridge penalty of 1."""
     mean = np.einsum("r,rp->p", weights, coalitions) / weights.sum()
     gram, right, slopes = _normal_equations(lambda rows: coalitions[rows] - mean, len(mean), weights, values)

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from whyword.methods.base import ATTENTION, GRADIENTS, Auto, Method, Passes, Scores
 from whyword.methods.coalitions import Floats
+from whyword.methods.players import places, rising_counts, token_shares
 from whyword.model.head import Output
 from whyword.model.requests import Indices, Requests
 from whyword.probe.function import Probe
@@ -40,10 +41,7 @@ class Gates(Method):
 
     requirements = ATTENTION | GRADIENTS
     cost = Passes(1, 1, per="passes", note=f"auto is {_PASSES}, or 1 for a generated answer")
-
-    @property
-    def predicts(self) -> bool:
-        return True
+    predicts = True
 
     def compatibility_check(self) -> Method:
         return Gates(passes=1)
@@ -58,27 +56,28 @@ class Gates(Method):
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         owners = probe.players("unit")
         generates = probe.head.kind == "answer" and probe.has_answer
-        steps = self._in_a_faint_prompt if generates else self._in_stages
-        return Scores(probe.token_shares("unit", (yield from steps(probe, owners, self._repeats(0)))))
+        steps = self._with_all_units_faint if generates else self._shutting_the_top_units
+        return Scores(token_shares(owners, (yield from steps(probe, owners, self._repeats(0)))))
 
-    def _in_a_faint_prompt(self, probe: Probe, owners: Indices, passes: int) -> Requests[Floats]:
-        """An answer is nearly certain at open gates, so its slopes show only once the texts are faint."""
+    def _with_all_units_faint(self, probe: Probe, owners: Indices, passes: int) -> Requests[Floats]:
+        """Returns the mean slopes of copies in which all units have the same, nearly shut gate.
+
+        A generated answer is nearly certain at open gates, so its slopes show only then.
+        """
         levels = np.geomspace(*_GATES_FOR_AN_ANSWER, 2 * passes + 1)[1::2]
         slopes = yield from self._slopes(probe, owners, np.outer(levels, np.ones(owners.max() + 1)))
-        scores: Floats = slopes.sum(axis=-1).mean(axis=0)
-        return scores
+        return np.asarray(slopes.sum(axis=-1).mean(axis=0))
 
-    def _in_stages(self, probe: Probe, owners: Indices, passes: int) -> Requests[Floats]:
+    def _shutting_the_top_units(self, probe: Probe, owners: Indices, passes: int) -> Requests[Floats]:
+        """Returns the mean slopes of the first copies, and of further ones that shut the leaders so far."""
         players = int(owners.max()) + 1
         first = yield from self._slopes(probe, owners, np.outer(_FIRST_GATES[:passes], np.ones(players)))
         total, count = first.sum(axis=-1).mean(axis=0), np.ones(players)
         norm, shut = np.linalg.norm(total), shut_counts(players, passes - len(first))
         for start in range(0, len(shut), _COPIES_IN_A_ROUND):
-            places = np.argsort(np.argsort(-total / count, kind="stable"))
-            kept = places >= shut[start : start + _COPIES_IN_A_ROUND, None]
-            copies = kept * (yield from self._slopes(probe, owners, np.where(kept, _OTHER_GATES, 0))).sum(
-                axis=-1
-            )
+            kept = places(total / count) >= shut[start : start + _COPIES_IN_A_ROUND, None]
+            slopes = yield from self._slopes(probe, owners, np.where(kept, _OTHER_GATES, 0))
+            copies = kept * slopes.sum(axis=-1)
             # A copy near the decision boundary has far steeper slopes, so none may outweigh the first two.
             total = total + sum(_scaled(copy, min(norm, np.linalg.norm(copy))) for copy in copies)
             count += kept.sum(axis=0)
@@ -96,16 +95,13 @@ class Gates(Method):
 
 
 def shut_counts(players: int, copies: int) -> Indices:
-    """Returns how many players each copy shuts: at least one more each time, and never all.
+    """Returns how many players each copy shuts.
 
     The share grows by twelfths in a short text. In a long one, where a few units decide, it multiplies.
     """
-    steps, weight = np.arange(1, copies + 1), _long_text_weight(players)
-    even = steps * players // max(_STEPS_TO_SHUT_ALL, copies + 1)
+    even = np.arange(1, copies + 1) * players // max(_STEPS_TO_SHUT_ALL, copies + 1)
     growing = players * 2 ** np.linspace(0, _DOUBLINGS, copies, endpoint=False) // 100
-    wanted = (even + weight * (growing - even)).astype(np.int64)
-    counts: Indices = steps + np.maximum.accumulate((wanted - steps).clip(min=0))
-    return counts[counts < players]
+    return rising_counts((even + _long_text_weight(players) * (growing - even)).astype(np.int64), players)
 
 
 def _long_text_weight(players: int) -> float:
@@ -123,4 +119,4 @@ def _passage_term(scores: Floats, last_layer: Floats) -> Floats:
 
 
 def _scaled(values: Floats, norm: float | np.floating) -> Floats:
-    return values * (norm / own) if (own := np.linalg.norm(values)) else values
+    return values * (norm / size) if (size := np.linalg.norm(values)) else values

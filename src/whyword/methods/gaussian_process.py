@@ -14,7 +14,8 @@ from numpy.polynomial.legendre import leggauss
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import softmax
 
-from whyword.methods.coalitions import Coalitions, Floats
+from whyword.methods.coalitions import Floats
+from whyword.probe.coalition_table import Mask
 
 _RATES = 1.5, 3.0, 6.0
 _ADDITIVE_VARIANCES = 0.0, 1.0, 30.0, 1000.0
@@ -23,7 +24,7 @@ _JITTER = 1e-8
 _NODES = 32
 
 
-def nonlinear_fit(coalitions: Coalitions, gains: Floats, total: float, linear: Floats) -> Floats:
+def nonlinear_fit(coalitions: Mask, gains: Floats, total: float, linear: Floats) -> Floats:
     """Returns the fit's Shapley values, averaged over a grid of c and λ by their marginal likelihood.
 
     The second half of `coalitions` holds the complements of the first. `gains` and `total` are the values of

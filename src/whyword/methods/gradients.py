@@ -1,6 +1,5 @@
 """Gradients at the word embeddings, plain and smoothed."""
 
-from collections.abc import Hashable
 from itertools import pairwise
 from typing import Annotated, Literal
 
@@ -17,41 +16,36 @@ from whyword.probe.function import Probe
 from whyword.specs import Between
 
 Reduce = Literal["l2", "l1", "mean"]
-Noise = Annotated[float, Between(0, 10)]
 
 _ROUND_NUMBERS = 10, 20, 50, 100, 200, 500, 1000
 
 
-class Gradient(Method):
+class _Plain(Method):
+    requirements = GRADIENTS
+    cost = Passes(1, 1)
+    one_pass = predicts = True
+
+
+class Gradient(_Plain):
     """The size of the gradient at each word embedding (Simonyan et al. 2014)."""
 
     reduce: Reduce = "l2"
     output: Output = "log_odds"
 
-    requirements = GRADIENTS
-    cost = Passes(1, 1)
-    one_pass = True
-
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
-        gradient = yield from probe.gradient(self.output)
-        return Scores(_reduced(probe, gradient, self.reduce))
+        return Scores(_reduced(probe, (yield from probe.gradient(self.output)), self.reduce))
 
 
-class GradientXInput(Method):
+class GradientXInput(_Plain):
     """The gradient times the word embedding (Shrikumar et al. 2016)."""
 
     output: Output = "log_odds"
 
-    requirements = GRADIENTS
-    cost = Passes(1, 1)
-    one_pass = True
-
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
-        gradient = yield from probe.gradient(self.output)
-        return Scores(times_input(probe, gradient))
+        return Scores(times_input(probe, (yield from probe.gradient(self.output))))
 
 
-class GradientTrial(Gradient):
+class GradientTrial(_Plain):
     """Fails on a model whose gradient is cut off, as by `no_grad` or an integer layer in its `forward`."""
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
@@ -61,37 +55,48 @@ class GradientTrial(Gradient):
         return Scores(gradient.norm(dim=-1))
 
 
-class SmoothGrad(Method):
+class _Smoothed(Method):
+    samples: Samples = 50
+    noise: Annotated[float, Between(0, 10)] = 0.05
+
+    requirements = GRADIENTS
+    cost = Passes(1, 1, per="samples")
+    stream = "smoothgrad"
+
+    def _gradient(self, probe: Probe, rng: Generator, output: Output) -> Requests[Tensor]:
+        clean, key = probe.embeddings, int(rng.integers(2**63))
+        sigma = self.noise * (clean.max() - clean.min())
+
+        def noisy(rows: Indices) -> Tensor:
+            # A generator for each sample, so that its noise depends neither on the batch nor on the device.
+            draws = [
+                np.random.default_rng([key, row]).standard_normal(clean.shape, np.float32) for row in rows
+            ]
+            return clean + sigma * torch.from_numpy(np.stack(draws)).to(clean)
+
+        # A smaller budget draws the first samples of a larger one, so both share sums up to round numbers.
+        edges = [0, *(edge for edge in _ROUND_NUMBERS if edge < self.samples), self.samples]
+        parts = {(key, self.noise, *ends): np.arange(*ends) for ends in pairwise(edges)}
+        return (yield from probe.shared_gradient(noisy, np.ones(self.samples), parts, output)) / self.samples
+
+
+class SmoothGrad(_Smoothed):
     """The size of the gradient averaged over noisy copies of the text (Smilkov et al. 2017)."""
 
-    samples: Samples = 50
-    noise: Noise = 0.05
     reduce: Reduce = "l2"
     output: Output = "log_odds"
 
-    requirements = GRADIENTS
-    cost = Passes(1, 1, per="samples")
-    stream = "smoothgrad"
-
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
-        gradient = yield from _smoothed_gradient(probe, rng, self.samples, self.noise, self.output)
-        return Scores(_reduced(probe, gradient, self.reduce))
+        return Scores(_reduced(probe, (yield from self._gradient(probe, rng, self.output)), self.reduce))
 
 
-class SmoothGradXInput(Method):
+class SmoothGradXInput(_Smoothed):
     """The gradient averaged over noisy copies, times the clean embedding (Smilkov et al. 2017)."""
 
-    samples: Samples = 50
-    noise: Noise = 0.05
     output: Output = "log_odds"
 
-    requirements = GRADIENTS
-    cost = Passes(1, 1, per="samples")
-    stream = "smoothgrad"
-
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
-        gradient = yield from _smoothed_gradient(probe, rng, self.samples, self.noise, self.output)
-        return Scores((gradient * probe.embeddings).sum(dim=-1))
+        return Scores(((yield from self._gradient(probe, rng, self.output)) * probe.embeddings).sum(dim=-1))
 
 
 def times_input(probe: Probe, gradient: Tensor) -> Tensor:
@@ -101,24 +106,6 @@ def times_input(probe: Probe, gradient: Tensor) -> Tensor:
             "models that normalise it before adding a position. Use another method."
         )
     return (gradient * probe.embeddings).sum(dim=-1)
-
-
-def _smoothed_gradient(
-    probe: Probe, rng: Generator, samples: int, noise: float, output: Output
-) -> Requests[Tensor]:
-    clean = probe.embeddings
-    sigma = noise * (clean.max() - clean.min())
-    key = int(rng.integers(2**63))
-
-    def noisy(rows: Indices) -> Tensor:
-        # A generator for each sample, so that its noise depends neither on the batch nor on the device.
-        draws = [np.random.default_rng([key, row]).standard_normal(clean.shape, np.float32) for row in rows]
-        return clean + sigma * torch.from_numpy(np.stack(draws)).to(clean)
-
-    # A smaller budget draws the first samples of a larger one, so they share the sums up to round numbers.
-    edges = [0, *(edge for edge in _ROUND_NUMBERS if edge < samples), samples]
-    parts: dict[Hashable, Indices] = {(key, noise, *ends): np.arange(*ends) for ends in pairwise(edges)}
-    return (yield from probe.shared_gradient(noisy, np.ones(samples), parts, output)) / samples
 
 
 def _reduced(probe: Probe, gradient: Tensor, reduce: Reduce) -> Tensor:

@@ -15,8 +15,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
-from whyword.methods.coalitions import Coalitions, Floats
+from whyword.methods.coalitions import Floats
 from whyword.methods.gaussian_process import condition
+from whyword.probe.coalition_table import Mask
 
 # These were chosen on SST's dev split and on the first five of PolySHAP's sentiment games.
 _RATES = 3.0, 6.0, 12.0
@@ -48,7 +49,7 @@ class Prior(NamedTuple):
         return cls(relevances, (variances + _shares(indices**2)) / 2)
 
 
-def fitted_indices(coalitions: Coalitions, even: Floats, prior: Prior) -> Floats:
+def fitted_indices(coalitions: Mask, even: Floats, prior: Prior) -> Floats:
     """Returns each pair's index under the likeliest c and λ. `even` is the even part at the coalitions."""
     signs = np.where(coalitions, 1.0, -1.0)
     first, second = np.triu_indices(signs.shape[1], 1)
@@ -59,7 +60,7 @@ def fitted_indices(coalitions: Coalitions, even: Floats, prior: Prior) -> Floats
     fits = []
     for rate in _RATES:
         every_size = 1 + np.cosh(rate * overlaps) / (np.cosh(rate) - 1)
-        fits += [(*condition(every_size + own * pairs, observed), rate, own) for own in _PAIR_VARIANCES]
+        fits += [(*condition(every_size + each * pairs, observed), rate, each) for each in _PAIR_VARIANCES]
     coefficients, _, rate, variance = max(fits, key=lambda fit: fit[1])
     of_every_size = kernel_indices(signs, coefficients, rate * prior.relevances) / (np.cosh(rate) - 1)
     indices: Floats = scale * (of_every_size + 4 * variance * prior.variances * (coefficients @ products))

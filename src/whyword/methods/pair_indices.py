@@ -9,13 +9,13 @@ from math import comb
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-from whyword.methods.coalitions import Coalitions, Floats, leverage_sample, regress
+from whyword.methods.coalitions import Floats, leverage_sample, regress
 from whyword.methods.pair_fit import Prior, fitted_indices
-from whyword.model.requests import Requests
+from whyword.model.requests import Indices, Requests
+from whyword.probe.coalition_table import Mask
 
-Values = Callable[[Coalitions], Requests[Floats]]
+Values = Callable[[Mask], Requests[Floats]]
 
 # These were chosen on SST's dev split and on the first five of PolySHAP's sentiment games.
 _FIRST_SHARE = 0.4  # of the budget, for the sample that favours no pair
@@ -24,7 +24,7 @@ _ROUNDING = 1e-12  # as a share of the largest value
 
 
 def interaction_indices(
-    values: Values, wanted: NDArray[np.bool_], n: int, budget: int, rng: Generator
+    values: Values, wanted: Mask, n: int, budget: int, rng: Generator
 ) -> Requests[Floats]:
     """Returns the indices from at most `budget` coalitions. They are exact if that is all of them.
 
@@ -36,10 +36,10 @@ def interaction_indices(
     # Each coalition runs with its complement, so only one of the two is listed.
     sample, weights = leverage_sample(n, int(budget * _FIRST_SHARE) - 2, rng)
     listed = np.vstack([np.ones(n, dtype=bool), sample[: len(sample) // 2]])
-    own, opposite = yield from _with_complements(values, listed)
-    gains, even = np.append(own[1:], opposite[1:]) - opposite[0], (own + opposite) / 2
-    shapley_values, _ = regress(sample, weights, gains, own[0] - opposite[0])
-    if np.ptp(even) <= _ROUNDING * np.abs(own).max():  # the game is additive
+    direct, opposite = yield from _with_complements(values, listed)
+    gains, even = np.append(direct[1:], opposite[1:]) - opposite[0], (direct + opposite) / 2
+    shapley_values, _ = regress(sample, weights, gains, direct[0] - opposite[0])
+    if np.ptp(even) <= _ROUNDING * np.abs(direct).max():  # the game is additive
         even = np.zeros_like(even)
     indices = fitted_indices(listed, even, Prior.of_players(np.abs(shapley_values)))
     pairs = np.transpose(np.triu_indices(n, 1))[wanted]
@@ -53,7 +53,7 @@ def interaction_indices(
     return indices
 
 
-def every_coalition(n: int) -> Coalitions:
+def every_coalition(n: int) -> Mask:
     """Returns all coalitions. Row k holds the players whose bits are set in k."""
     return (np.arange(1 << n)[:, None] >> np.arange(n) & 1).astype(bool)
 
@@ -71,20 +71,18 @@ def exact_indices(values: Floats) -> Floats:
     return np.where(np.abs(indices) > _ROUNDING * np.abs(values).max(), indices, 0.0)
 
 
-def _with_complements(values: Values, coalitions: Coalitions) -> Requests[Floats]:
+def _with_complements(values: Values, coalitions: Mask) -> Requests[Floats]:
     return (yield from values(np.vstack([coalitions, ~coalitions]))).reshape(2, -1)
 
 
-def _around(
-    leaders: NDArray[np.int64], contexts: int, known: Coalitions, room: int, rng: Generator
-) -> Coalitions:
+def _around(leaders: Indices, contexts: int, known: Mask, room: int, rng: Generator) -> Mask:
     """Returns at most `room` new coalitions: each leader's players in and out, among the same others.
 
     The numbers of others are spread evenly up to half of them. The complements have the larger numbers.
     """
     n = known.shape[1]
     seen = {row.tobytes() for row in (*known, *~known)}
-    found: list[Coalitions] = []
+    found: list[Mask] = []
     for i, j in leaders:
         for size in np.linspace(0, (n - 2) / 2, contexts, endpoint=False).round().astype(int):
             four = np.zeros((4, n), dtype=bool)

@@ -5,23 +5,17 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
+from torch import Tensor
 
 from whyword.errors import InputError
 from whyword.methods.base import MOST_SAMPLES, Auto, Passes, Scores, completeness_gap
 from whyword.methods.baselines import Baseline, BaselineMethod, baseline_embeddings
-from whyword.methods.coalitions import (
-    Coalitions,
-    Floats,
-    kernel_sample,
-    leverage_sample,
-    lime_sample,
-    regress,
-    ridge,
-)
+from whyword.methods.coalitions import Floats, kernel_sample, leverage_sample, lime_sample, regress, ridge
 from whyword.methods.gaussian_process import nonlinear_fit
+from whyword.methods.players import token_shares
 from whyword.model.head import Output
 from whyword.model.requests import Requests
-from whyword.probe.coalition_table import CoalitionTable, leaving_one_out
+from whyword.probe.coalition_table import Coalitions, leaving_one_out
 from whyword.probe.function import Players, Probe
 from whyword.specs import ADDED_LATER, Between
 
@@ -33,6 +27,12 @@ _SAMPLES_PER_PLAYER = 16
 _MOST_PLAYERS = 10_000
 _MOST_SAMPLES_TIMES_PLAYERS = 2**29
 _MOST_NONLINEAR_SAMPLES = 2**13  # the fit's time grows with their cube
+_SUREST = -1e-9  # the largest log-probability that counts, because that of 0 has no log-odds
+
+
+def filler_for(probe: Probe, baseline: Removal) -> Requests[Tensor | None]:
+    """Returns the embeddings that stand in for removed tokens, or None if those are deleted."""
+    return None if baseline == "delete" else (yield from baseline_embeddings(probe, baseline))
 
 
 class Game:
@@ -40,8 +40,8 @@ class Game:
 
     def __init__(self, probe: Probe, players: Players, baseline: Removal, output: Output) -> None:
         self._probe, self._baseline, self._output = probe, baseline, output
-        self._players, self._owners = players, probe.players(players)
-        self.n = int(self._owners.max()) + 1
+        self._players, self.owners = players, probe.players(players)
+        self.n = int(self.owners.max()) + 1
         if self.n > _MOST_PLAYERS:
             raise InputError(
                 f"Methods that remove words take at most {_MOST_PLAYERS:,} {players}s, and the text has "
@@ -55,18 +55,19 @@ class Game:
                 f"samples={_MOST_SAMPLES_TIMES_PLAYERS // self.n}, or sentences as units."
             )
 
-    def values(self, coalitions: Coalitions | CoalitionTable) -> Requests[Floats]:
-        filler = None
-        if self._baseline != "delete":
-            filler = yield from baseline_embeddings(self._probe, self._baseline)
-        return (yield from self._probe.values(coalitions, self._owners, filler, self._output))
+    def values(self, coalitions: Coalitions) -> Requests[Floats]:
+        filler = yield from filler_for(self._probe, self._baseline)
+        return (yield from self._probe.values(coalitions, self.owners, filler, self._output))
 
-    def token_scores(self, player_scores: Floats) -> Floats:
-        return self._probe.token_shares(self._players, player_scores)
+    def warn_of_few_samples(self, samples: int, needing: int, advised: int) -> None:
+        self._probe.warn(
+            f"{samples} samples are too few for {needing} {self._players}s: the scores are underdetermined. "
+            f"Use samples={advised} or more, or larger units."
+        )
 
 
 class RemovalMethod(BaselineMethod):
-    """A method that can also delete units, and does so by default for a language model or a function."""
+    """A method that can also delete units. It does by default for a black box, or a prompt with no mask."""
 
     def with_defaults(self, probe: Probe) -> Self:
         deletes = probe.deletes_only or (probe.has_answer and not probe.has_token("mask"))
@@ -86,7 +87,7 @@ class Occlusion(RemovalMethod):
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         game = Game(probe, "unit", self.baseline, self.output)
         values = yield from game.values(leaving_one_out(game.n, and_whole=True))
-        return Scores(game.token_scores(values[-1] - values[:-1]))
+        return Scores(token_shares(game.owners, values[-1] - values[:-1]))
 
 
 class Lime(RemovalMethod):
@@ -105,8 +106,8 @@ class Lime(RemovalMethod):
         coalitions, weights = lime_sample(game.n, self.samples, rng)
         values = yield from game.values(coalitions)
         if self.samples < 2 * game.n:
-            warn_of_few_samples(probe, self.samples, game.n, self.players, _SAMPLES_PER_PLAYER * game.n)
-        return Scores(game.token_scores(ridge(coalitions, weights, values)))
+            game.warn_of_few_samples(self.samples, game.n, _SAMPLES_PER_PLAYER * game.n)
+        return Scores(token_shares(game.owners, ridge(coalitions, weights, values)))
 
 
 class Shapley(RemovalMethod):
@@ -119,9 +120,10 @@ class Shapley(RemovalMethod):
     fit: Fit = field(default="linear", metadata=ADDED_LATER)
 
     cost = Passes(1, per="samples", note=f"fewer for a short text; auto is {_SAMPLES_PER_PLAYER} per player")
+    pairs_samples: ClassVar[bool] = True  # whether each sampled coalition comes with its complement
 
     def with_defaults(self, probe: Probe) -> Self:
-        n = self._game(probe).n
+        n = Game(probe, self.players, self.baseline, self.output).n
         samples = self._budget(n)
         if self.samples == "auto" and probe.max_calls is not None:
             samples = max(2, min(samples, probe.max_calls))
@@ -136,10 +138,11 @@ class Shapley(RemovalMethod):
         return min(self._budget(round(units)), 1 << round(units))
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
-        game = self._game(probe)
+        game = Game(probe, self.players, self.baseline, self.output)
         samples = self._budget(game.n)
         game.require_room(samples)
-        coalitions, weights = self._sample(game.n, samples - 2, rng)
+        is_paired = self.pairs_samples or samples >= 2**game.n
+        coalitions, weights = (leverage_sample if is_paired else kernel_sample)(game.n, samples - 2, rng)
         ends = np.array([[False], [True]]).repeat(game.n, axis=1)
         values = yield from game.values(np.concatenate([ends, coalitions]))
         nobody, everybody = values[:2]
@@ -149,11 +152,8 @@ class Shapley(RemovalMethod):
             scores = nonlinear_fit(coalitions, gains, total, scores)
         if not determined or samples < min(2 * game.n, 2**game.n):
             advised = min(max(_SAMPLES_PER_PLAYER * game.n, 2 * samples), 2**game.n)
-            warn_of_few_samples(probe, samples, game.n, self.players, advised)
-        return Scores(game.token_scores(scores), completeness_gap(scores.sum(), everybody, nobody))
-
-    def _game(self, probe: Probe) -> Game:
-        return Game(probe, self.players, self.baseline, self.output)
+            game.warn_of_few_samples(samples, game.n, advised)
+        return Scores(token_shares(game.owners, scores), completeness_gap(scores.sum(), everybody, nobody))
 
     def _budget(self, n: int) -> int:
         return min(_SAMPLES_PER_PLAYER * n, 2**n) if self.samples == "auto" else self.samples
@@ -162,9 +162,6 @@ class Shapley(RemovalMethod):
         """With every coalition in the sample, the regression already gives the exact values."""
         return self.fit == "nonlinear" and self._budget(n) < 1 << n
 
-    def _sample(self, n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
-        return leverage_sample(n, rows, rng)
-
 
 class KernelShap(Shapley):
     """Shapley values by a regression on independent random coalitions (Lundberg and Lee 2017)."""
@@ -172,14 +169,39 @@ class KernelShap(Shapley):
     samples: Budget | Auto = 200
     # The nonlinear fit needs paired coalitions. As a class variable, `fit` is no option of this method.
     fit: ClassVar[Fit] = "linear"  # type: ignore[misc]
-
-    def _sample(self, n: int, rows: int, rng: Generator) -> tuple[Coalitions, Floats]:
-        covers_all = rows >= 2**n - 2
-        return (leverage_sample if covers_all else kernel_sample)(n, rows, rng)
+    pairs_samples = False
 
 
-def warn_of_few_samples(probe: Probe, samples: int, n: int, players: Players, advised: int) -> None:
-    probe.warn(
-        f"{samples} samples are too few for {n} {players}s: the scores are underdetermined. "
-        f"Use samples={advised} or more, or larger units."
-    )
+class ContextCite(RemovalMethod):
+    """A Lasso fitted to the output with each unit deleted half of the time (Cohen-Wang et al. 2024)."""
+
+    samples: Budget = 64
+    alpha: Annotated[float, Between(1e-6, 100)] = 0.01
+    baseline: Removal = "delete"
+    texts: Literal["first", "both"] | Auto = "auto"
+    output: Output = "log_odds"
+
+    cost = Passes(1, per="samples", note="a repeated sample runs once")
+
+    def with_defaults(self, probe: Probe) -> Self:
+        """For an answer, only the context is a source. The question always stays, and scores zero."""
+        texts: Literal["first", "both"] = "first" if probe.head.kind == "answer" else "both"
+        return replace(super().with_defaults(probe), texts=texts if self.texts == "auto" else self.texts)
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        from sklearn.linear_model import Lasso  # takes a second to import
+
+        game = Game(probe, "unit", self.baseline, self.output)
+        game.require_room(self.samples)
+        stays = (probe.segments > 0) & (self.texts == "first")
+        coalitions = (rng.random((self.samples, game.n)) < 0.5) | stays
+        values = yield from game.values(coalitions)
+        if probe.head.kind == "answer" and self.output == "log_odds":
+            values = values - np.log(-np.expm1(values.clip(max=_SUREST)))
+        if self.samples < (sources := int((~stays).sum())):
+            game.warn_of_few_samples(self.samples, sources, 2 * sources)
+        spread, length = coalitions.std(axis=0), probe.head.tokens
+        spread[spread == 0] = 1
+        lasso = Lasso(self.alpha, tol=1e-10, max_iter=100_000, random_state=0)
+        lasso.fit(coalitions / spread, values / length)
+        return Scores(token_shares(game.owners, lasso.coef_ / spread * length))

@@ -3,13 +3,16 @@
 from typing import Annotated
 
 import numpy as np
+import torch
 from numpy.random import Generator
 from torch import Tensor
 
 from whyword.methods.base import GRADIENTS, Auto, Method, Passes, Samples, Scores, completeness_gap
 from whyword.methods.baselines import Baseline, BaselineMethod, Specials, baseline_embeddings
 from whyword.methods.gradients import times_input
+from whyword.methods.players import places, rising_counts
 from whyword.model.head import Output
+from whyword.model.network.autograd import Slope
 from whyword.model.requests import Indices, Requests
 from whyword.probe.function import Probe
 from whyword.probe.rows import Points
@@ -23,7 +26,7 @@ class _Relevance(Method):
     requirements = GRADIENTS
     cost = Passes(1, 1)
     derives_from_lrp = True
-    one_pass = True
+    one_pass = predicts = True
 
     def compatibility_check(self) -> Method:
         return self
@@ -59,6 +62,53 @@ class CpLrp(_Relevance):
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         return self._propagate(probe, conservative, self.output)
+
+
+class MaskedLrp(BaselineMethod):
+    """AttnLRP averaged over the text and copies of it with more and more of the leading units masked.
+
+    One pass credits the evidence that the model used. The copies show what it would fall back on.
+    """
+
+    passes: Annotated[int, Between(1, 256)] = 8
+    baseline: Baseline | Auto = "auto"
+    output: Output = "log_odds"
+
+    requirements = GRADIENTS
+    cost = Passes(1, 1, per="passes", note="fewer for a very short text")
+    derives_from_lrp = True
+    predicts = True
+
+    def compatibility_check(self) -> Method:
+        return AttnLrp()
+
+    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
+        start = yield from baseline_embeddings(probe, self.baseline)
+        change, slope = probe.embeddings - start, Slope(RuledGradient(attention_aware))
+        logits, whole = yield from probe.run(
+            slope, probe.objective(self.output), None, [1.0], lambda _: change[None]
+        )
+        if probe.target is None:
+            probe.target = int(logits.argmax())
+
+        owners, whole = probe.players("unit"), whole.cpu().double()
+        totals = np.bincount(owners[owners >= 0], whole.numpy()[owners >= 0]).astype(np.float64)
+        steps = np.arange(1, self.passes)  # the copies mask up to half of the players, in even steps
+        if not len(counts := rising_counts(steps * len(totals) // (2 * len(steps)), len(totals))):
+            return Scores(whole)
+        kept = torch.from_numpy((places(totals)[owners] >= counts[:, None]) | (owners < 0))
+        gates = kept[..., None].to(start.device)  # (copies, tokens, 1)
+        _, copies = yield from probe.run(
+            slope,
+            probe.objective(self.output),
+            lambda rows: probe.embeddings.where(gates[rows], start),
+            np.eye(len(counts)),
+            lambda rows: change * gates[rows],
+        )
+        copies = copies.cpu().double()
+        # Some copies have far larger relevance, so each is scaled down to the norm of the text's own.
+        shrinks = (whole.norm() / copies.norm(dim=1)).nan_to_num(1.0).clamp(max=1)
+        return Scores((whole + shrinks @ copies) / (1 + kept.sum(dim=0)))
 
 
 class DeepLift(BaselineMethod):
@@ -102,7 +152,7 @@ class DeepShap(DeepLift):
 
     def _references(self, probe: Probe, start: Tensor, rng: Generator) -> tuple[Points, int]:
         """Draws references that scatter around the baseline as the vocabulary does around its mean."""
-        table, mean = probe.embedding_table, probe.token_embedding("mean")
+        table, mean = probe.vocabulary.table, probe.token_embedding("mean")
         moves = probe.replaceable(self.specials == "replace")
         key = int(rng.integers(2**63))
 

@@ -37,7 +37,7 @@ METRICS: dict[str, type[Metric]] = {
 UserMetric = Callable[[Any, Any], Any]
 
 
-class _Custom(Metric):
+class _CallableMetric(Metric):
     """A user's callable, which returns a number, at once or as a generator of requests."""
 
     function: UserMetric
@@ -61,5 +61,5 @@ class _Custom(Metric):
         return value
 
 
-resolve = partial(specs.resolve, registry=METRICS, kind="metric", wrap=_Custom)
+resolve = partial(specs.resolve, registry=METRICS, kind="metric", wrap=_CallableMetric)
 spec_of = partial(specs.spec_of, registry=METRICS)

@@ -53,3 +53,12 @@ class Direct(Metric):
 
     def measure(self, case: Case, attribution: Attribution) -> float:
         raise NotImplementedError
+
+
+class OfRanking(Metric):
+    """A metric that judges the order of the units, and so needs more than one."""
+
+    needs = "texts of two units or more"
+
+    def applies(self, case: Case) -> bool:
+        return case.players > 1

@@ -6,21 +6,19 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from torch import Tensor
 
 from whyword.data.example import Example
-from whyword.methods.baselines import baseline_embeddings
+from whyword.data.keywords.stems import stems
 from whyword.methods.coalitions import Floats
-from whyword.methods.perturbation import Removal
+from whyword.methods.perturbation import Removal, filler_for
+from whyword.methods.players import places
 from whyword.model.encoding import Encoded
 from whyword.model.requests import Indices, Requests
-from whyword.probe.coalition_table import Coalitions
+from whyword.probe.coalition_table import Coalitions, Mask
 from whyword.probe.function import Probe
 from whyword.text.alignment import align
 from whyword.text.units import Span
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(eq=False)
@@ -39,16 +37,14 @@ class Case:
 
     @cached_property
     def words(self) -> list[str]:
-        texts = self.example.text, self.example.text_pair or ""
+        texts = self.example.texts
         return [texts[segment][start:end] for segment, start, end in self.encoded.units]
 
     @cached_property
     def marked(self) -> Mask | None:
         """For each unit, whether it overlaps the rationale."""
-        if self.label is None:
-            return None
         marked = self.overlapping(self.example.rationale)
-        return marked if marked.any() else None
+        return marked if self.label is not None and marked.any() else None
 
     @cached_property
     def markable(self) -> Mask:
@@ -63,8 +59,18 @@ class Case:
     @cached_property
     def graded(self) -> Floats | None:
         """For each unit, how strongly it supports the label."""
-        own = self.example.word_values and self.encoded.units == tuple(self.example.words)
-        return np.array(self.example.word_values) if own and self.label is not None else None
+        fits = self.example.word_values and self.encoded.units == tuple(self.example.words)
+        return np.array(self.example.word_values) if fits and self.label is not None else None
+
+    @cached_property
+    def stems(self) -> tuple[list[int], Mask]:
+        """Each unit's stem, numbered by first use, and for each stem whether it is a keyword of the label."""
+        if self.label is None or (keywords := self.example.keywords) is None:
+            return [], np.zeros(0, dtype=bool)
+        seen: dict[str, int] = {}
+        numbers = [seen.setdefault(stem, len(seen)) for stem in stems(self.words, keywords.language)]
+        wanted = keywords.by_label.get(self.label, ())
+        return numbers, np.array([stem in wanted for stem in seen])
 
     @cached_property
     def _owners(self) -> Indices:
@@ -83,7 +89,7 @@ class Case:
 
     def places(self, scores: Floats) -> Indices:
         """Returns for each player how many rank above it."""
-        return np.argsort(ranking(self.by_player(scores)))
+        return places(self.by_player(scores))
 
     def logits(self, kept: Coalitions, baseline: Removal) -> Requests[Tensor]:
         """Returns the logits (rows, labels) for each row of kept players."""
@@ -92,7 +98,7 @@ class Case:
                 "A function has no mask token, so the metrics delete words in place of masking them."
             )
             baseline = "delete"
-        filler = None if baseline == "delete" else (yield from baseline_embeddings(self.probe, baseline))
+        filler = yield from filler_for(self.probe, baseline)
         return (yield from self.probe.logits(kept, self._owners, filler))
 
     def probabilities(self, kept: Mask, baseline: Removal = "auto") -> Requests[Floats]:
@@ -100,8 +106,3 @@ class Case:
         logits = yield from self.logits(kept, baseline)
         values: Floats = self.probe.head.probabilities(logits)[:, self.target].numpy()
         return values
-
-
-def ranking(scores: Floats) -> Indices:
-    """Returns the positions from the highest score down. Ties go to the earlier, and NaN comes last."""
-    return np.argsort(-scores, kind="stable")

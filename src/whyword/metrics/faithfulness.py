@@ -9,10 +9,10 @@ from scipy.stats import kendalltau
 
 from whyword.errors import InputError
 from whyword.methods.coalitions import Floats
-from whyword.metrics.base import Attribution, Metric
-from whyword.metrics.case import Case, Mask
+from whyword.metrics.base import Attribution, Metric, OfRanking
+from whyword.metrics.case import Case
 from whyword.model.requests import Indices, Requests
-from whyword.probe.coalition_table import CoalitionTable, leaving_one_out
+from whyword.probe.coalition_table import CoalitionTable, Mask, leaving_one_out
 from whyword.specs import ADDED_LATER, Between
 
 BINS = 0.01, 0.05, 0.1, 0.2, 0.5
@@ -31,7 +31,7 @@ class Faithfulness(Metric):
 
     def curve(self, case: Case, scores: Floats, fractions: Sequence[float]) -> Requests[Floats]:
         """Returns the target's probability without each top fraction of the players."""
-        return self._probabilities(case, ~_top(case, scores, fractions))
+        return self._probabilities(case, ~_first(case.places(scores), fractions))
 
     @property
     def _removal(self) -> Literal["auto", "delete"]:
@@ -61,7 +61,8 @@ class Sufficiency(Faithfulness):
     cost = "at most 5 forward passes for each method"
 
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        whole, *rest = yield from self._probabilities(case, _top(case, attribution.scores, [1, *BINS]))
+        kept = _first(case.places(attribution.scores), [1, *BINS])
+        whole, *rest = yield from self._probabilities(case, kept)
         return float(whole - np.mean(rest))
 
 
@@ -81,7 +82,7 @@ class LogProbabilityDrop(Faithfulness):
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
         order, head = case.places(attribution.scores).argsort(), case.probe.head
         kept = np.ones((2, case.players), dtype=bool)
-        kept[1, order[~case.probe.in_second_text[order] | (self.texts == "both")][: self.k]] = False
+        kept[1, order[(case.probe.segments[order] == 0) | (self.texts == "both")][: self.k]] = False
         whole, less = head.log_probabilities((yield from case.logits(kept, self._removal)))[:, case.target]
         return float(whole - less) / head.tokens
 
@@ -187,14 +188,10 @@ class FaithfulnessViolation(Faithfulness):
         return float(not scores[strongest] or np.sign(scores[strongest]) * (whole - less) < 0)
 
 
-class LooCorrelation(Faithfulness):
+class LooCorrelation(OfRanking, Faithfulness):
     """Kendall's tau between the scores and the fall in log-odds when each unit is left out."""
 
     cost = "1 forward pass for each unit, shared by the methods"
-    needs = "texts of two units or more"
-
-    def applies(self, case: Case) -> bool:
-        return case.players > 1
 
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
         logits = yield from case.logits(leaving_one_out(case.players), self._removal)
@@ -202,16 +199,12 @@ class LooCorrelation(Faithfulness):
         return float(np.nan_to_num(kendalltau(case.by_player(attribution.scores), falls).statistic))
 
 
-class NormalizedAopc(Faithfulness):
+class NormalizedAopc(OfRanking, Faithfulness):
     """The fall as units are removed, from 0 for the worst order to 1 for the best (Edin et al. 2024)."""
 
     beam: Annotated[int, Between(1, 10_000)] = 5
 
     cost = f"about `beam` x units^2 forward passes for all methods; at most {_MOST_SEARCHED_PLAYERS} units"
-    needs = "texts of two units or more"
-
-    def applies(self, case: Case) -> bool:
-        return case.players > 1
 
     def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
         if case.players > _MOST_SEARCHED_PLAYERS:
@@ -240,11 +233,6 @@ class NormalizedAopc(Faithfulness):
             chosen = order[np.sort(np.unique(kept[order], axis=0, return_index=True)[1])[: self.beam]]
             beam, sums = kept[chosen], totals[chosen]
         return float(sign * sums[0])
-
-
-def _top(case: Case, scores: Floats, fractions: Sequence[float]) -> Mask:
-    """Marks the top players (fractions, players)."""
-    return _first(case.places(scores), fractions)
 
 
 def _first(places: Indices, fractions: Sequence[float]) -> Mask:

@@ -8,11 +8,11 @@ from typing import Annotated, Self
 import numpy as np
 
 from whyword.data.example import Example
-from whyword.data.keywords.stems import stems
 from whyword.methods.base import Auto
-from whyword.methods.coalitions import Floats
+from whyword.methods.players import places
 from whyword.metrics.base import Attribution, Direct
-from whyword.metrics.case import Case, Mask, ranking
+from whyword.metrics.case import Case
+from whyword.probe.coalition_table import Mask
 from whyword.specs import Between
 from whyword.text.alignment import align
 from whyword.text.units import Span, sentences, words
@@ -37,7 +37,7 @@ class TopKOverlap(_GroundTruth):
 
     def measure(self, case: Case, attribution: Attribution) -> float:
         assert case.graded is not None
-        return float(np.sum(_top(attribution.scores, self.k) & _top(case.graded, self.k)) / self.k)
+        return float(np.sum((places(attribution.scores) < self.k) & (places(case.graded) < self.k)) / self.k)
 
 
 class KeywordRecall(_GroundTruth):
@@ -51,9 +51,9 @@ class KeywordRecall(_GroundTruth):
         return keyword_mask(case) is not None
 
     def measure(self, case: Case, attribution: Attribution) -> float:
-        numbers, is_keyword = _stems(case)
+        numbers, is_keyword = case.stems
         sums = np.bincount(numbers, np.nan_to_num(attribution.scores).clip(min=0)).astype(np.float64)
-        return float(_top(sums, self.k)[is_keyword].mean())
+        return float(np.mean(places(sums)[is_keyword] < self.k))
 
 
 class ShortcutPrecision(_GroundTruth):
@@ -66,7 +66,7 @@ class ShortcutPrecision(_GroundTruth):
 
     def measure(self, case: Case, attribution: Attribution) -> float:
         planted = case.overlapping(case.example.planted)
-        return float(_top(attribution.scores, int(planted.sum()))[planted].mean())
+        return float(np.mean(places(attribution.scores)[planted] < planted.sum()))
 
 
 class _AgainstRationale(_GroundTruth):
@@ -102,7 +102,7 @@ class TokenF1(_AgainstRationale):
         assert case.marked is not None
         assert self.k != "auto"
         chosen = np.zeros_like(case.marked)
-        chosen[case.markable] = _top(attribution.scores[case.markable], self.k)
+        chosen[case.markable] = places(attribution.scores[case.markable]) < self.k
         return self._f1(case, chosen, case.marked)
 
     def _f1(self, case: Case, chosen: Mask, marked: Mask) -> float:
@@ -120,29 +120,8 @@ class IouF1(TokenF1):
 
 def keyword_mask(case: Case) -> Mask | None:
     """Returns for each unit whether it is a keyword of the label, or None if no unit is."""
-    if case.label is None or case.example.keywords is None:
-        return None
-    numbers, is_keyword = _stems(case)
+    numbers, is_keyword = case.stems
     return is_keyword[numbers] if is_keyword.any() else None
-
-
-def _stems(case: Case) -> tuple[list[int], Mask]:
-    """Returns each unit's stem, numbered by first use, and for each stem whether it is a keyword."""
-    keywords = case.example.keywords
-    assert keywords is not None
-    if _stems not in case.found:
-        seen: dict[str, int] = {}
-        numbers = [seen.setdefault(stem, len(seen)) for stem in stems(case.words, keywords.language)]
-        case.found[_stems] = (
-            numbers,
-            np.array([stem in keywords.by_label.get(case.label or "", ()) for stem in seen]),
-        )
-    found: tuple[list[int], Mask] = case.found[_stems]
-    return found
-
-
-def _top(scores: Floats, k: int) -> Mask:
-    return np.argsort(ranking(scores)) < k
 
 
 def _runs(case: Case, mask: Mask) -> list[set[int]]:
@@ -160,8 +139,6 @@ def _rationale_length(example: Example, unit: str) -> int:
     """Counts the rationale's sentences or words, never tokens, so that every model gets the same k."""
     cut = sentences if unit == "sentence" else words
     units = [Span(*word) for word in example.words if unit != "sentence"] or [
-        Span(segment, *span)
-        for segment, text in enumerate([example.text, example.text_pair or ""])
-        for span in cut(text)
+        Span(segment, *span) for segment, text in enumerate(example.texts) for span in cut(text)
     ]
     return int(align([Span(*span) for span in example.rationale], units, keep_unmatched=False).seen.sum())

@@ -3,17 +3,13 @@
 import numpy as np
 from scipy.stats import spearmanr
 
-from whyword.metrics.base import Attribution, Direct
+from whyword.metrics.base import Attribution, Direct, OfRanking
 from whyword.metrics.case import Case
 
 
-class _Sanity(Direct):
+class _Sanity(OfRanking, Direct):
     kind = "sanity"
     cost = "each method once more"
-    needs = "texts of two units or more"
-
-    def applies(self, case: Case) -> bool:
-        return case.players > 1
 
     def _correlation(self, case: Case, attribution: Attribution) -> float:
         """Returns Spearman's correlation. Constant scores correlate at 1 with constant ones, else at 0."""
@@ -32,7 +28,7 @@ class TargetSensitivity(_Sanity):
     needs = "a model with two labels or more, and texts of two units or more"
 
     def applies(self, case: Case) -> bool:
-        return case.players > 1 and len(case.probe.head.labels) > 1
+        return super().applies(case) and len(case.probe.head.labels) > 1
 
     def measure(self, case: Case, attribution: Attribution) -> float:
         return (1 - self._correlation(case, attribution)) / 2

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
@@ -33,13 +33,12 @@ class Batch:
     prefix: "Prefix | None" = None
     skipped: int = 0  # how many first tokens of every row are the prefix's, and need not run again
 
+    def tensors(self) -> dict[str, Tensor]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
+
     def without_prefix(self) -> "Batch":
-        types, mask, marks = (
-            t if t is None else t[:, self.skipped :] for t in (self.types, self.mask, self.marks)
-        )
-        return Batch(
-            self.ids[:, self.skipped :], types, self.embeddings[:, self.skipped :], mask, marks=marks
-        )
+        rest: dict[str, Any] = {name: tensor[:, self.skipped :] for name, tensor in self.tensors().items()}
+        return replace(self, **rest, prefix=None, skipped=0)
 
 
 @dataclass(eq=False)
@@ -71,19 +70,10 @@ def join(blocks: Sequence[Batch]) -> Batch:
     def stack(tensors: Sequence[Tensor]) -> Tensor:
         return torch.cat([pad(t, (0, 0) * (t.ndim - 2) + (0, length - t.shape[1])) for t in tensors])
 
-    def optional(name: str) -> Tensor | None:
-        tensors = [getattr(block, name) for block in blocks]
-        return None if tensors[0] is None else stack(tensors)
-
-    ragged = any(block.ids.shape[1] < length for block in blocks)
-    return Batch(
-        ids=stack([block.ids for block in blocks]),
-        types=optional("types"),
-        embeddings=stack([block.embeddings for block in blocks]),
-        mask=stack([torch.ones_like(block.ids, dtype=torch.bool) for block in blocks]) if ragged else None,
-        direction=optional("direction"),
-        marks=optional("marks"),
-    )
+    joined: dict[str, Any] = {name: stack([getattr(b, name) for b in blocks]) for name in blocks[0].tensors()}
+    if any(block.ids.shape[1] < length for block in blocks):
+        joined["mask"] = stack([torch.ones_like(block.ids, dtype=torch.bool) for block in blocks])
+    return replace(blocks[0], **joined)
 
 
 @dataclass(frozen=True)
@@ -123,7 +113,7 @@ class Request:
     """
 
     lengths: Indices
-    build: Callable[[Indices], Any]  # gives a Batch, or a list of texts if the model is a function
+    build: Callable[[Indices], Any]  # gives a Batch, or a list of texts for a model that reads only those
     inquiry: Inquiry | None = None
     prefix: Prefix | None = None
 

@@ -26,7 +26,7 @@ class Answering(Protocol):
     ) -> list[Answer | InputError]: ...
 
 
-class _Job(Generic[T]):
+class _OpenJob(Generic[T]):
     result: T | InputError
 
     def __init__(self, steps: Requests[T]) -> None:
@@ -61,13 +61,13 @@ def run(
     The model and torch's modes are as the caller left them whenever the caller has control.
     """
     waiting = iter(jobs)
-    window: deque[_Job[T]] = deque()
+    window: deque[_OpenJob[T]] = deque()
     while True:
         admitted = list(islice(waiting, _OPEN_JOBS - len(window)))
         if not admitted and not window:
             return
         with plain_torch():
-            window.extend(map(_Job, admitted))
+            window.extend(map(_OpenJob, admitted))
             while window[0].request is not None:
                 chosen = _round(window, _BATCHES_IN_A_ROUND * engine.token_budget)
                 for job, answer in zip(chosen, engine.answer(list(chosen.values()), progress), strict=True):
@@ -77,7 +77,7 @@ def run(
             yield job.result, job.seconds
 
 
-def _round(window: Iterable[_Job[T]], tokens: int) -> dict[_Job[T], Request]:
+def _round(window: Iterable[_OpenJob[T]], tokens: int) -> dict[_OpenJob[T], Request]:
     """Returns the oldest requests, up to a number of tokens, so that costly jobs finish one after another."""
     chosen = {}
     for job in window:

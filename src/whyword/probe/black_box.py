@@ -1,4 +1,4 @@
-"""The probe of a function that reads whole texts. It can only delete units, and see the output."""
+"""The probe of a model that reads only whole texts. It can delete units, and see the output."""
 
 from typing import Any
 
@@ -6,11 +6,9 @@ import numpy as np
 from torch import Tensor
 
 from whyword.errors import InputError
-from whyword.model.head import Output
 from whyword.model.requests import Indices, Request, Requests
 from whyword.probe.coalition_table import Coalitions, CoalitionTable, Mask
 from whyword.probe.function import Players, Probe, send
-from whyword.probe.ledger import Ledger
 from whyword.text.deletion import without
 
 
@@ -26,35 +24,31 @@ class BlackBoxProbe(Probe):
     def players(self, kind: Players) -> Indices:
         return np.arange(self.unit_count)
 
-    def predict(self) -> Requests[Tensor]:
-        if self._cache.prediction is None:
-            whole = self._request(CoalitionTable.of(np.ones((1, self.unit_count), dtype=bool)))
-            self._cache.prediction = (yield from send(whole, Ledger())).logits[0]
-        return self._cache.prediction
-
-    def value(self, output: Output, point: Tensor | None = None) -> Requests[float]:
-        self._ledger.forward += 1
-        return float(self.objective(output)((yield from self.predict())))
-
     def logits(self, coalitions: Coalitions, players: Indices, baseline: Tensor | None) -> Requests[Tensor]:
         distinct, inverse = CoalitionTable.of(coalitions).distinct()
         lacks_the_text_itself = not any(kept.all() for kept in distinct)
-        needed = self.forward_passes + distinct.rows + lacks_the_text_itself
+        needed = self.ledger.forward + distinct.rows + lacks_the_text_itself
         if self.max_calls is not None and needed > self.max_calls:
             raise InputError(
                 f"The method needs {needed:,} calls for this text, and max_calls is {self.max_calls:,}. "
                 "Raise it, lower the method's samples, or use larger units."
             )
-        return (yield from send(self._request(distinct.with_players(players)), self._ledger)).logits[inverse]
+        return (yield from send(self._request(distinct, players), self.ledger)).logits[inverse]
 
-    def _request(self, coalitions: CoalitionTable) -> Request:
+    def _parts_at(self, point: Tensor | None) -> Request:
+        whole = CoalitionTable.of(np.ones((1, self.unit_count), dtype=bool))
+        return self._request(whole, self.players("unit"))
+
+    def _request(self, coalitions: CoalitionTable, players: Indices) -> Request:
         units, texts = self._encoded.units, self._encoded.texts
         members = [np.flatnonzero([unit.segment == s for unit in units]) for s in range(len(texts))]
-        places = [[(units[i].start, units[i].end) for i in own] for own in members]
+        places = [[(units[i].start, units[i].end) for i in each] for each in members]
 
         def written(kept: Mask) -> Any:
             each = [without(text, places[s], kept[members[s]].tolist()) for s, text in enumerate(texts)]
             return each[0] if len(each) == 1 else tuple(each)
 
         lengths = np.ones(coalitions.rows, dtype=np.int64)
-        return Request(lengths, lambda rows: list(map(written, coalitions.cells(rows))))
+        return Request(
+            lengths, lambda rows: list(map(written, coalitions.cells(rows)[:, players] | (players < 0)))
+        )

@@ -17,20 +17,14 @@ from whyword.model.encoding import Encoded
 from whyword.model.head import Objective, Output
 from whyword.model.network.autograd import GateSlope, PlainGradient
 from whyword.model.network.gating import SHUT
-from whyword.model.requests import Answer, Indices, Inquiry, Pass, Request, Requests
+from whyword.model.requests import Answer, Indices, Inquiry, Pass, Request, Requests, T
 from whyword.model.vocabulary import Vocabulary
 from whyword.probe.cache import Cache, fingerprint
 from whyword.probe.coalition_table import Coalitions, CoalitionTable, digest
 from whyword.probe.ledger import Ledger
-from whyword.probe.rows import Points, Rows
+from whyword.probe.rows import Points, RowBuilder
 
 Players = Literal["unit", "token"]  # what a coalition keeps or removes as one
-
-
-def _in_ledger(name: str) -> Any:
-    return property(
-        lambda probe: getattr(probe._ledger, name), lambda probe, value: setattr(probe._ledger, name, value)
-    )
 
 
 class Probe:
@@ -40,19 +34,15 @@ class Probe:
     Probes that are given the same cache share their results.
     """
 
-    forward_passes: int = _in_ledger("forward")
-    backward_passes: int = _in_ledger("backward")
-    saved_seconds: float = _in_ledger("saved_seconds")
-    warnings: list[str] = _in_ledger("warnings")
-    deletes_only = False  # whether the model is a function, which no baseline can be given
-    max_calls: int | None = None  # of such a function
+    deletes_only = False  # whether the model reads only whole texts, so that it can be given no baseline
+    max_calls: int | None = None  # of such a model
 
     def __init__(
         self, encoded: Encoded, vocabulary: Vocabulary, target: int | None = None, cache: Cache | None = None
     ) -> None:
-        self._encoded, self._vocabulary, self._rows = encoded, vocabulary, Rows(encoded, vocabulary)
+        self._encoded, self.vocabulary, self._rows = encoded, vocabulary, RowBuilder(encoded, vocabulary)
         self._cache, self._shares = cache or Cache(), cache is not None
-        self._ledger = Ledger(warnings=list(encoded.warnings))
+        self.ledger = Ledger(warnings=list(encoded.warnings))
         self.head = encoded.head
         self.target = target  # None means the likeliest label, for a method that runs only at the text
         self.unit_count = len(encoded.units)
@@ -72,30 +62,18 @@ class Probe:
         allowed, answer = ~self.template | with_template, self._encoded.answer
         return (allowed if answer is None else allowed & ~answer.to(allowed.device))[:, None]
 
-    @property
-    def embedding_table(self) -> Tensor:
-        """The embeddings of the whole vocabulary, (vocabulary, width)."""
-        return self._vocabulary.table
-
     def players(self, kind: Players) -> Indices:
         """Returns for each token the number of the player that owns it, or -1 for the template's."""
         alignment = self._encoded.alignment
         if kind == "unit":
             return alignment.groups()
-        own = np.bincount(alignment.token, minlength=alignment.token_count) > 0
-        return np.where(own, own.cumsum() - 1, -1)
-
-    def token_shares(self, kind: Players, scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Divides each player's score equally among its tokens."""
-        owners = self.players(kind)
-        return np.where(owners >= 0, (scores / np.bincount(owners[owners >= 0]))[owners], 0.0)
+        in_text = np.bincount(alignment.token, minlength=alignment.token_count) > 0
+        return np.where(in_text, in_text.cumsum() - 1, -1)
 
     @cached_property
-    def in_second_text(self) -> NDArray[np.bool_]:
-        """Tells for each of the players that are units whether it belongs to the second text."""
-        alignment, owners = self._encoded.alignment, self.players("unit")
-        segments = np.array([unit.segment for unit in self._encoded.units])
-        return np.bincount(owners[alignment.token], segments[alignment.unit]) > 0
+    def segments(self) -> Indices:
+        """The number of the segment to which each of the players that are units belongs."""
+        return np.array([unit.segment for unit in self._encoded.units])[self.first_units]
 
     @property
     def first_units(self) -> Indices:
@@ -114,21 +92,21 @@ class Probe:
     @property
     def has_answer(self) -> bool:
         """Whether the text is a language model's prompt, which an answer's tokens follow."""
-        return (answer := self._encoded.answer) is not None and bool(answer.any())
+        return self._rows.answer_length > 0
 
     def has_token(self, name: str) -> bool:
-        return name in self._vocabulary.special
+        return name in self.vocabulary.special
 
     def token_embedding(self, name: str) -> Tensor:
         """Returns the embedding of the "mask", "pad" or "unk" token, or the "mean" of all tokens."""
         if name == "mean":
-            return self._vocabulary.mean
+            return self.vocabulary.mean
         if not self.has_token(name):
             others = [other for other in ("mask", "unk", "pad") if self.has_token(other)]
             raise InputError(
                 f"This model has no {name} token. Use baseline={' or baseline='.join([*others, 'mean'])}."
             )
-        return self._vocabulary.embed(torch.tensor([self._vocabulary.special[name]]))[0]
+        return self.vocabulary.embed(torch.tensor([self.vocabulary.special[name]]))[0]
 
     def release(self) -> None:
         """Frees the embeddings, which are looked up again if they are needed."""
@@ -136,12 +114,7 @@ class Probe:
 
     def warn(self, message: str) -> None:
         """Adds a warning to the explanation, unless it has that one already."""
-        self._ledger.warn(message)
-
-    @property
-    def known_logits(self) -> Tensor | None:
-        """The logits of the text itself, or None until a pass has given them."""
-        return self._cache.prediction
+        self.ledger.warn(message)
 
     def objective(self, output: Output) -> Objective:
         """Returns the function from logits to the number that is explained."""
@@ -150,56 +123,54 @@ class Probe:
     def predict(self) -> Requests[Tensor]:
         """Returns the logits of the text itself. This pass does not count towards a method's cost."""
         if self._cache.prediction is None:
-            answer = yield from send(self._rows.at(lambda _: self.embeddings[None], 1), Ledger())
-            self._cache.prediction = answer.logits[0]
+            outputs = (yield from send(self._parts_at(None), Ledger())).logits
+            self._cache.prediction = self._combined(outputs)
+            self._cache.parts = [Cache(each) for each in outputs[: len(self._encoded.parts)]]
         return self._cache.prediction
 
     def value(self, output: Output, point: Tensor | None = None) -> Requests[float]:
         """Returns the output at the embeddings `point` (tokens, width), or else at the text's own."""
-        objective = self.objective(output)
-        if point is None and self._cache.prediction is not None:
-            self._ledger.forward += 1
-            return float(objective(self._cache.prediction))
-        embeddings = self.embeddings if point is None else point
-        answer = yield from send(self._rows.at(lambda _: embeddings[None], 1), self._ledger)
-        return float(objective(answer.logits))
+        return float(self.objective(output)(self._combined((yield from self._outputs(point)))))
 
     def values(
         self, coalitions: Coalitions, players: Indices, baseline: Tensor | None, output: Output
     ) -> Requests[NDArray[np.float64]]:
         """Returns the output for each coalition. The arguments are those of `logits`."""
-        objective = self.objective(output)
+        objective = self.objective(output)  # first, since it refuses an output that the model lacks
         return np.asarray(objective((yield from self.logits(coalitions, players, baseline))))
 
     def logits(self, coalitions: Coalitions, players: Indices, baseline: Tensor | None) -> Requests[Tensor]:
         """Returns the logits for each coalition (rows, players). A repeated coalition runs only once.
 
-        The tokens of absent players take the baseline's embeddings, or are deleted if it is None.
+        The tokens of absent players take the baseline's embeddings, or are deleted if it is None. A token
+        whose player is -1 always stays.
         """
         distinct, inverse = CoalitionTable.of(coalitions).distinct()
-        if baseline is None and self._rows.leaves_nothing(distinct, players):
-            self._allow_empty_text()
+        if baseline is None and not self._rows.tokens_left(distinct, players).all():
+            if not self.has_token("start"):
+                raise InputError(
+                    "Deleting every word leaves this model no token to read. Use another baseline."
+                )
+            self.warn(
+                "Deleting every word leaves this model no token, so its start token stands for that text."
+            )
         if not self._shares:
-            answer = yield from send(self._rows.without(distinct, players, baseline), self._ledger)
+            answer = yield from send(self._rows.without(distinct, players, baseline), self.ledger)
             return answer.logits[inverse]
         filler = None if baseline is None else fingerprint(baseline)
-
-        def key(kept_tokens: NDArray[np.bool_]) -> Hashable:
-            return filler, digest(kept_tokens)
-
-        def compute(missing: list[Hashable], ledger: Ledger) -> Requests[Iterable[list[float]]]:
-            unknown = distinct.with_rows(np.array([row_of[each] for each in missing]))
-            request = self._rows.without(unknown, players, baseline)
-            return list((yield from send(request, ledger)).logits.tolist())
-
         if self._cache.prediction is not None:
-            whole = key(np.ones(len(players), dtype=bool))
+            whole = filler, digest(np.ones(len(players), dtype=bool))
             self._cache.results[whole] = self._cache.prediction.tolist(), Ledger(forward=1)
-        keys = [key(coalition[players] | (players < 0)) for coalition in distinct]
-        row_of = {each: row for row, each in enumerate(keys)}
-        found = yield from self._cache.fetch(dict.fromkeys(keys, 1), compute, self._ledger)
-        by_key = dict(zip(row_of, found, strict=True))
-        return torch.tensor([by_key[each] for each in keys], dtype=torch.float64)[inverse]
+        keys = [(filler, digest(coalition[players] | (players < 0))) for coalition in distinct]
+        row_of: dict[Hashable, int] = {key: row for row, key in enumerate(keys)}
+
+        def compute(probe: Probe, missing: list[Hashable]) -> Requests[Iterable[list[float]]]:
+            unknown = distinct.with_rows(np.array([row_of[key] for key in missing]))
+            answer = yield from send(self._rows.without(unknown, players, baseline), probe.ledger)
+            return answer.logits.tolist()
+
+        found = yield from self.shared(dict.fromkeys(row_of, 1), compute)
+        return torch.tensor([found[key] for key in keys], dtype=torch.float64)[inverse]
 
     def gradient(self, output: Output) -> Requests[Tensor]:
         """Returns the output's gradient at the text's own embeddings, (tokens, width)."""
@@ -209,11 +180,10 @@ class Probe:
         self, points: Points | None, weights: ArrayLike, output: Output
     ) -> Requests[Tensor]:
         """Returns the sum of the output's gradients at many points, each times its weight."""
-        _, gradient = yield from self.differentiate(points, weights, self.objective(output))
-        return gradient
+        return (yield from self.run(PlainGradient(), self.objective(output), points, weights))[1]
 
     def shared_gradient(
-        self, points: Points, weights: NDArray[np.float64], parts: Mapping[Hashable, Indices], output: Output
+        self, points: Points, weights: NDArray[np.float64], parts: Mapping[Any, Indices], output: Output
     ) -> Requests[Tensor]:
         """Returns `weighted_gradient`, but reuses the sum of any group of rows that another method has run.
 
@@ -224,31 +194,35 @@ class Probe:
         explained = output, self.target, self.head.against
         groups: dict[Hashable, Indices] = {(explained, name): rows for name, rows in parts.items()}
 
-        def compute(missing: list[Hashable], ledger: Ledger) -> Requests[Tensor]:
+        def compute(probe: Probe, missing: list[Hashable]) -> Requests[Tensor]:
             order = np.concatenate([groups[key] for key in missing])
             matrix = block_diag(*(weights[groups[key], None] for key in missing))
-            return self._charging(ledger).weighted_gradient(lambda rows: points(order[rows]), matrix, output)
+            return probe.weighted_gradient(lambda rows: points(order[rows]), matrix, output)
 
-        sizes = {key: len(rows) for key, rows in groups.items()}
-        return torch.stack((yield from self._cache.fetch(sizes, compute, self._ledger))).sum(dim=0)
+        found = yield from self.shared({key: len(rows) for key, rows in groups.items()}, compute)
+        return torch.stack(list(found.values())).sum(dim=0)
 
-    def once(self, name: Hashable, steps: Callable[["Probe"], Requests[Tensor]]) -> Requests[Tensor]:
-        """Returns a result that is the same for every method and target, and computes it only once."""
+    def shared(
+        self,
+        sizes: Mapping[Hashable, int],
+        compute: Callable[["Probe", list[Hashable]], Requests[Iterable[T]]],
+    ) -> Requests[dict[Hashable, T]]:
+        """Returns the result for each key of `sizes`, and computes only those that the cache lacks.
 
-        def compute(_: object, ledger: Ledger) -> Requests[list[Tensor]]:
-            return [(yield from steps(self._charging(ledger)))]
-
-        if not self._shares:
-            return (yield from steps(self))
-        results: list[Tensor] = yield from self._cache.fetch({("once", name): 1}, compute, self._ledger)
-        return results[0]
-
-    def differentiate(
-        self, points: Points | None, weights: ArrayLike, objective: Objective
-    ) -> Requests[tuple[Tensor, Tensor]]:
-        """Returns the logits at the points, and the weighted gradient of any function of them."""
-        logits, gradient = yield from self.run(PlainGradient(), objective, points, weights)
-        return logits, gradient
+        `compute` gets a probe to run its passes on, and the missing keys. Those passes are divided among the
+        keys in proportion to their sizes, and count again for each probe that reuses a result.
+        """
+        results = self._cache.results
+        for key in sizes.keys() & results.keys():
+            self.ledger.add(results[key][1], reused=True)
+        if missing := [key for key in sizes if key not in results]:
+            probe, total = copy.copy(self), sum(sizes[key] for key in missing)
+            probe.ledger = Ledger()
+            values = yield from compute(probe, missing)
+            self.ledger.add(probe.ledger)
+            costs = {size: probe.ledger.share(size / total) for size in set(sizes.values())}
+            results |= {key: (value, costs[sizes[key]]) for key, value in zip(missing, values, strict=True)}
+        return {key: results[key][0] for key in sizes}
 
     def run(
         self,
@@ -261,7 +235,7 @@ class Probe:
         """Runs a pass at the points, or else at the text. Returns the logits, then each weighted result."""
         inquiry = Inquiry(procedure, objective, torch.tensor(np.asarray(weights, dtype=np.float64)))
         request = self._rows.at(points or (lambda _: self.embeddings[None]), len(inquiry.weights), directions)
-        answer = yield from send(replace(request, inquiry=inquiry), self._ledger)
+        answer = yield from send(replace(request, inquiry=inquiry), self.ledger)
         if points is None and self._cache.prediction is None:
             self._cache.prediction = answer.logits[0]
         return answer.logits, *answer.totals
@@ -293,16 +267,24 @@ class Probe:
         """Returns token scores that exist only inside one row, as attention does, averaged over the rows."""
         return scores(self)
 
-    def _charging(self, ledger: Ledger) -> "Probe":
-        """Returns a copy of this probe whose passes go into another ledger."""
-        probe = copy.copy(self)
-        probe._ledger = ledger
-        return probe
+    def _parts_at(self, point: Tensor | None) -> Request:
+        """Returns a request for each row in which the model reads the text, at `point` or else as it is."""
+        return self._rows.parts_at(self.embeddings if point is None else point)
 
-    def _allow_empty_text(self) -> None:
-        if not self.has_token("start"):
-            raise InputError("Deleting every word leaves this model no token to read. Use another baseline.")
-        self.warn("Deleting every word leaves this model no token, so its start token stands for that text.")
+    def _outputs(self, point: Tensor | None) -> Requests[Tensor]:
+        """Returns the outputs (parts, outputs) of those rows."""
+        if point is not None:
+            return (yield from send(self._parts_at(point), self.ledger)).logits
+        yield from self.predict()
+        self.ledger.forward += len(self._encoded.parts) or 1
+        return self._outputs_at_text()
+
+    def _outputs_at_text(self) -> Tensor:
+        caches = self._cache.parts or [self._cache]
+        return torch.stack([cache.prediction for cache in caches if cache.prediction is not None])
+
+    def _combined(self, outputs: Tensor) -> Tensor:
+        return self._encoded.combine(outputs) if self._encoded.parts else outputs[0]
 
 
 def send(request: Request, ledger: Ledger) -> Requests[Answer]:

@@ -15,8 +15,7 @@ from whyword.model.vocabulary import Vocabulary
 from whyword.probe.black_box import BlackBoxProbe
 from whyword.probe.cache import Cache
 from whyword.probe.coalition_table import ROWS_AT_ONCE, Coalitions, CoalitionTable
-from whyword.probe.function import Probe, send
-from whyword.probe.ledger import Ledger
+from whyword.probe.function import Probe
 from whyword.probe.rows import Points
 
 
@@ -39,23 +38,13 @@ class _PartProbe(Probe):
 class MultipartProbe(Probe):
     """Token axes span the whole text, with each token once. A pass is one part through the model."""
 
-    def predict(self) -> Requests[Tensor]:
-        if self._cache.prediction is None:
-            outputs = (yield from send(self._rows.parts_at(self.embeddings), Ledger())).logits
-            self._cache.prediction = self._encoded.combine(outputs)
-            self._cache.parts = [Cache(prediction) for prediction in outputs]
-        return self._cache.prediction
-
-    def value(self, output: Output, point: Tensor | None = None) -> Requests[float]:
-        return float(self.objective(output)(self._encoded.combine((yield from self._outputs(point)))))
-
     def logits(self, coalitions: Coalitions, players: Indices, baseline: Tensor | None) -> Requests[Tensor]:
         """A part that a coalition leaves whole does not run again. A deletion moves no part's edges."""
         yield from self.predict()
         table, changes = CoalitionTable.of(coalitions), []
         for index, positions in enumerate(self._encoded.parts):
             owners = players[positions]
-            present = np.unique(owners[owners >= 0])
+            present = np.unique(owners.clip(min=0))  # never empty, even if every token of the part stays
             renumbered = np.where(owners < 0, -1, np.searchsorted(present, owners))
             filler = None if baseline is None else baseline[positions]
             outputs = yield from self._part(index).logits(table.with_players(present), renumbered, filler)
@@ -93,7 +82,7 @@ class MultipartProbe(Probe):
                 slopes = self._slopes(objective, start, end)
             outputs = []
             for index, positions in enumerate(parts):
-                own, *results = yield from self._part(index).run(
+                part_logits, *results = yield from self._part(index).run(
                     procedure,
                     _linear(slopes[index]),
                     _within(point, positions),
@@ -105,7 +94,7 @@ class MultipartProbe(Probe):
                 for total, result in zip(totals, results, strict=True):
                     weighted = torch.tensordot(weight.to(result), result, dims=0)
                     total.index_add_(weight.ndim, torch.as_tensor(positions, device=total.device), weighted)
-                outputs.append(own)
+                outputs.append(part_logits)
             logits.append(self._encoded.combine(torch.cat(outputs)))
         return torch.stack(logits), *totals
 
@@ -121,29 +110,16 @@ class MultipartProbe(Probe):
         """Leaves out the rows that belong to other classes than the target."""
         yield from self.predict()
         total = torch.zeros(len(self._encoded.ids), dtype=torch.float64)
-        own = (
-            self._slopes(self.objective("logit"), self._outputs_at_text()).any(dim=1).nonzero()[:, 0].tolist()
-        )
-        for index in own:
+        decisive = np.flatnonzero(self._slopes(self.objective("logit"), self._outputs_at_text()).any(dim=1))
+        for index in decisive.tolist():
             total[self._encoded.parts[index]] += (yield from scores(self._part(index))).cpu()
-        return total / len(own)
+        return total / len(decisive)
 
     def _part(self, index: int) -> Probe:
-        part = _PartProbe(self._encoded.part(index), self._vocabulary, self.target, self._cache.parts[index])
-        part._ledger = self._ledger
+        part = _PartProbe(self._encoded.part(index), self.vocabulary, self.target, self._cache.parts[index])
+        part.ledger = self.ledger
         part.slope = lambda output: self._slopes(self.objective(output), self._outputs_at_text())[index]
         return part
-
-    def _outputs_at_text(self) -> Tensor:
-        return torch.stack([part.prediction for part in self._cache.parts if part.prediction is not None])
-
-    def _outputs(self, point: Tensor | None) -> Requests[Tensor]:
-        """Returns the outputs (parts, outputs) at the embeddings `point`, or else at the text's own."""
-        if point is not None:
-            return (yield from send(self._rows.parts_at(point), self._ledger)).logits
-        yield from self.predict()
-        self._ledger.forward += len(self._encoded.parts)
-        return self._outputs_at_text()
 
     def _slopes(self, objective: Objective, start: Tensor, end: Tensor | None = None) -> Tensor:
         """Returns the objective's gradient for the parts' outputs at `start`, or its mean up to `end`.

@@ -18,7 +18,7 @@ Points = Callable[[Indices], Tensor]  # the indices of some rows -> their embedd
 
 
 @dataclass
-class Rows:
+class RowBuilder:
     encoded: Encoded
     vocabulary: Vocabulary
 
@@ -37,6 +37,8 @@ class Rows:
 
     def parts_at(self, point: Tensor) -> Request:
         """Returns a request for one row for each part of the text, at the embeddings (tokens, width)."""
+        if not self.encoded.parts:
+            return self.at(lambda _: point[None], 1)
         parts, point = self.encoded.parts, self._keeping_the_answer(point)
 
         def build(rows: Indices) -> Batch:
@@ -55,27 +57,24 @@ class Rows:
         if baseline is not None:
             request = self.at(lambda rows: self.embeddings.where(kept(rows)[..., None], baseline), count)
         else:
-            lengths = np.maximum(self._tokens_left(coalitions, players), 1) + self._answer_length
+            lengths = np.maximum(self.tokens_left(coalitions, players), 1) + self.answer_length
             request = Request(lengths, lambda rows: self._shortened(kept(rows)))
-        return replace(request, prefix=self._prefix(coalitions, players) if self._answer_length else None)
-
-    def leaves_nothing(self, coalitions: CoalitionTable, players: Indices) -> bool:
-        """Returns whether deleting the absent players leaves some row no token, apart from the answer's."""
-        return not self._tokens_left(coalitions, players).all()
+        return replace(request, prefix=self._prefix(coalitions, players) if self.answer_length else None)
 
     @cached_property
-    def _answer_length(self) -> int:
+    def answer_length(self) -> int:
         return 0 if (answer := self.encoded.answer) is None else int(answer.sum())
 
-    def _tokens_left(self, coalitions: CoalitionTable, players: Indices) -> Indices:
+    def tokens_left(self, coalitions: CoalitionTable, players: Indices) -> Indices:
+        """Returns how many tokens each row has once its absent players are deleted, without the answer's."""
         always = self.always_kept(players, deleting=True)
         sizes = np.bincount(players[~always], minlength=coalitions.players)
         lengths = np.array([kept @ sizes for kept in coalitions], dtype=np.int64)
-        return lengths + int(always.sum()) - self._answer_length
+        return lengths + int(always.sum()) - self.answer_length
 
     def _prefix(self, coalitions: CoalitionTable, players: Indices) -> Prefix:
         """Returns the start of the text that the rows share, each up to the first token that it changes."""
-        last = len(players) - self._answer_length - 1  # it predicts the answer, so it always has to run
+        last = len(players) - self.answer_length - 1  # it predicts the answer, so it always has to run
         starts = np.full(coalitions.players, last)
         np.minimum.at(starts, players[players >= 0], np.flatnonzero(players >= 0))
         # A row that loses the last token predicts the answer from the one before its first change.
@@ -95,7 +94,7 @@ class Rows:
 
     def _shortened(self, kept: Tensor) -> Batch:
         """Returns rows of one length with only the kept tokens. One that keeps none gets the start token."""
-        empty = kept.sum(dim=1, keepdim=True) == self._answer_length
+        empty = kept.sum(dim=1, keepdim=True) == self.answer_length
         kept[:, :1] |= empty
         positions = kept.nonzero()[:, 1].view(len(kept), -1)
         batch = self.encoded.batch(positions, self.embeddings[positions])

@@ -13,6 +13,7 @@ from whyword.errors import UnsupportedError
 from whyword.model.head import Objective
 from whyword.model.network.autograd import total
 from whyword.model.network.borrowing import precise
+from whyword.model.network.gating import require_softmax_in_every_layer
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.backward import Rules
 from whyword.rules.interception import Caller, applied
@@ -20,7 +21,7 @@ from whyword.rules.operations import Operation
 
 
 @dataclass
-class _Layer:
+class _Observed:
     weights: Tensor  # (rows, heads, queries, keys)
     mixing: Operation | None = None  # the weights times the values
     merging: Operation | None = None  # the dense layer over the joined heads
@@ -32,7 +33,7 @@ class Observer:
     def __init__(self, batch: Batch, rules: Rules = lambda operation: operation.output) -> None:
         self._rules = rules
         self._rows, self._tokens = batch.ids.shape
-        self.layers: list[_Layer] = []
+        self.layers: list[_Observed] = []
 
     @property
     def maps(self) -> list[Tensor]:
@@ -42,7 +43,7 @@ class Observer:
         output, kind = self._rules(operation), operation.kind
         last = self.layers[-1] if self.layers else None
         if kind == "softmax" and output.shape[:1] + output.shape[2:] == (self._rows, *[self._tokens] * 2):
-            self.layers.append(_Layer(output))
+            self.layers.append(_Observed(output))
         elif last and kind == "matmul" and not last.mixing:
             last.mixing = operation
         elif last and kind == "dense" and last.mixing and not last.merging:
@@ -55,19 +56,7 @@ class Observer:
             raise UnsupportedError("it needs one stack of attention maps, and an encoder-decoder has three")
         with applied(self, model, call):
             yield
-        depth = getattr(model.config.get_text_config(), "num_hidden_layers", 1)
-        if len(self.layers) < depth:
-            raise UnsupportedError(
-                f"it needs a softmax over all pairs of tokens in every layer, and {len(self.layers)} of "
-                f"{depth} layers show one"
-            )
-
-    def pooled(self, logits: Tensor) -> Tensor:
-        """Returns equal shares (rows, tokens) for positions whose last attention affects the logits."""
-        # The weights differ, because the logits of a softmax head may add up to a constant.
-        weights = torch.arange(1, logits.shape[-1] + 1).to(logits).expand_as(logits)
-        (gradient,) = torch.autograd.grad(logits, self.maps[-1], weights, retain_graph=True)
-        return pooling_shares(gradient)
+        require_softmax_in_every_layer(model, len(self.layers))
 
 
 def pooling_shares(gradient: Tensor) -> Tensor:
@@ -89,7 +78,9 @@ class AttentionMaps(Pass):
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
         observer = Observer(batch)
         logits = network(batch, observer.scope)
-        pooled = observer.pooled(logits)
+        # The weights differ, because the logits of a softmax head may add up to a constant.
+        weights = torch.arange(1, logits.shape[-1] + 1).to(logits).expand_as(logits)
+        pooled = pooling_shares(*torch.autograd.grad(logits, observer.maps[-1], weights, retain_graph=True))
         gradients = torch.autograd.grad(total(objective, logits), observer.maps) if self.backward else ()
         with torch.no_grad():
             heads = map(precise, observer.maps)
@@ -101,7 +92,7 @@ class AttentionMaps(Pass):
             return logits, torch.stack(list(maps), dim=2), pooled
 
 
-def _norms(layer: _Layer) -> Tensor:
+def _norms(layer: _Observed) -> Tensor:
     """Returns the norm of what each key adds to each query's output via all heads (Kobayashi et al. 2020)."""
     weights, mixing, merging = precise(layer.weights), layer.mixing, layer.merging
     missing = UnsupportedError("it needs attention whose heads are joined and go straight to a dense layer")

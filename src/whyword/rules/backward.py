@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from whyword.errors import UnsupportedError
+from whyword.model.network.borrowing import precise
 from whyword.rules.operations import Operation
 
 Rules = Callable[[Operation], Tensor]  # returns the tensor that replaces the operation's output
@@ -67,7 +68,7 @@ def centred(values: Tensor) -> Tensor:
 
 def norm_parts(operation: Operation, values: Tensor) -> tuple[Tensor, Tensor]:
     """Returns a LayerNorm's centred values and its inverse standard deviation."""
-    deviations = centred(values.detach().to(torch.promote_types(values.dtype, torch.float32)))
+    deviations = centred(precise(values.detach()))
     variance = deviations.square().mean(dim=-1, keepdim=True)
     return deviations, (variance + operation.argument(4, "eps", 1e-5)).rsqrt()
 

@@ -14,10 +14,11 @@ from whyword.model.network.autograd import total
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.attention_maps import Observer, pooling_shares
 from whyword.rules.backward import no_rule, require_full_precision, with_backward
-from whyword.rules.operations import Operation
-from whyword.rules.precision import Scratch, Widened
+from whyword.rules.operations import Operation, dependent
 
 _EPSILON = 1e-9
+# These run in float64. Any other operation takes the type of its widest operand.
+_WIDENED = frozenset({"add", "linear", "addmm", "matmul", "bmm", "einsum", "layer_norm"})
 _Rule = Callable[[Operation, Tensor], Sequence[Tensor]]  # the output's relevance -> each input's
 
 
@@ -28,15 +29,13 @@ class RelevanceMaps(Pass):
     The objective must be one logit, or a difference of logits.
     """
 
-    @property
-    def backward(self) -> int:
-        return 2
+    backward = 2
 
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
         rules = CheferRules(batch.embeddings.dtype)
         observer = Observer(batch, rules)
         # The rules divide by activations, and float32 is too imprecise for those near zero.
-        logits = network(batch, partial(observer.scope, call=Widened()))
+        logits = network(batch, partial(observer.scope, call=_Widened()))
         logit = total(objective, logits)
         weights, *gradients = torch.autograd.grad(logit, [logits, *observer.maps], retain_graph=True)
         rules.carries_relevance, rules.is_difference = True, bool((weights < 0).any())
@@ -45,6 +44,44 @@ class RelevanceMaps(Pass):
         relevances = torch.autograd.grad(logit, observer.maps)
         maps = [(g * r).relu_().mean(dim=1) for g, r in zip(gradients, relevances, strict=True)]
         return logits, torch.stack(maps, dim=2), pooling_shares(gradients[-1])
+
+
+class _Scratch:
+    """A reused buffer for one weight matrix. Allocating one takes as long as a short text's product."""
+
+    def __init__(self, dtype: torch.dtype) -> None:
+        self._memory = torch.empty(0, dtype=dtype)
+
+    def like(self, weight: Tensor) -> Tensor:
+        if len(self._memory) < weight.numel() or self._memory.device != weight.device:
+            self._memory = self._memory.new_empty(weight.numel(), device=weight.device)
+        return self._memory[: weight.numel()].view(weight.shape)
+
+
+class _Widened:
+    """Calls a float32 model's torch functions in float64, without a second copy of its weights.
+
+    The rules must replace every linear layer's backward pass, since the next overwrites its float64 weight.
+    """
+
+    def __init__(self) -> None:
+        self._scratch = _Scratch(torch.float64)
+
+    def __call__(self, func: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        name = getattr(func, "__name__", "").strip("_")
+        if name not in _WIDENED or not any(has_float64(x.device) for x in dependent(args)):
+            return func(*args, **kwargs)
+        if name == "linear" and len(args) > 1 and not args[1].requires_grad:
+            args = args[0], self._scratch.like(args[1]).copy_(args[1]), *args[2:]
+        return func(*map(_wide, args), **{key: _wide(value) for key, value in kwargs.items()})
+
+
+def has_float64(device: torch.device) -> bool:
+    return device.type != "mps"
+
+
+def _wide(value: Any) -> Any:
+    return value.double() if isinstance(value, Tensor) and value.dtype == torch.float32 else value
 
 
 class CheferRules:
@@ -58,7 +95,7 @@ class CheferRules:
         self.is_difference = False  # whether the objective subtracts a logit
         self.dense_widths: list[int] = []  # the outputs of each dense layer so far
         self._dtype = dtype
-        self._scratch = Scratch(dtype)
+        self._scratch = _Scratch(dtype)
 
     def __call__(self, operation: Operation) -> Tensor:
         require_full_precision(operation)
@@ -104,7 +141,7 @@ def _divide(a: Tensor, b: Tensor) -> Tensor:
     return (a / (b + _EPSILON)).masked_fill_(b == 0, 0).nan_to_num_(0.0, 0.0, 0.0)
 
 
-def _dense(operation: Operation, incoming: Tensor, scratch: Scratch | None) -> list[Tensor]:
+def _dense(operation: Operation, incoming: Tensor, scratch: _Scratch | None) -> list[Tensor]:
     """Returns the input's relevance, or its gradient if `scratch` is None. Skips positions that get zero."""
     (x,), weight, bias = operation.inputs, operation.weight, operation.bias
 
@@ -157,6 +194,6 @@ def _residual(operation: Operation, relevance: Tensor) -> list[Tensor]:
     totals = [per_text(part) for part in parts]
     size = totals[0].abs() + totals[1].abs()
     return [
-        part * _divide(_divide(own.abs(), size) * per_text(relevance), own)
-        for part, own in zip(parts, totals, strict=True)
+        part * _divide(_divide(summed.abs(), size) * per_text(relevance), summed)
+        for part, summed in zip(parts, totals, strict=True)
     ]

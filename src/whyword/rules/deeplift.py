@@ -2,6 +2,8 @@
 
 from collections import deque
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -18,7 +20,7 @@ from whyword.rules.backward import (
     require_full_precision,
     with_backward,
 )
-from whyword.rules.interception import scope_of
+from whyword.rules.interception import applied
 from whyword.rules.operations import Operation
 
 _LINEAR = "dense", "scale", "shift", "add", "mix"
@@ -34,16 +36,15 @@ class Contributions(Pass):
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
         assert batch.direction is not None
         tape = Tape()
-        reference = network(batch, scope_of(tape.record)).detach()
+        reference = network(batch, partial(applied, tape.record)).detach()
         embeddings = (batch.embeddings.detach() + batch.direction).requires_grad_()
-        logits = network(replace(batch, embeddings=embeddings), scope_of(tape.compare))
+        logits = network(replace(batch, embeddings=embeddings), partial(applied, tape.compare))
         slope = mean_slope(objective, reference.cpu().double(), logits.detach().cpu().double())
         (multipliers,) = torch.autograd.grad(logits, embeddings, slope.to(logits))
         return reference, (multipliers * batch.direction).sum(dim=-1)
 
 
-@dataclass(frozen=True)
-class _Reference:
+class _Reference(NamedTuple):
     name: str
     inputs: list[Tensor]
     output: Tensor
@@ -59,10 +60,9 @@ class Tape:
         require_full_precision(operation)
         if operation.kind == "other":
             raise no_rule(operation)
-        if operation.kind in _LINEAR:
-            return operation.output
-        inputs = [x.detach().clone() for x in operation.inputs]
-        self._references.append(_Reference(operation.name, inputs, operation.output.detach().clone()))
+        if operation.kind not in _LINEAR:
+            inputs = [x.detach().clone() for x in operation.inputs]
+            self._references.append(_Reference(operation.name, inputs, operation.output.detach().clone()))
         return operation.output
 
     def compare(self, operation: Operation) -> Tensor:

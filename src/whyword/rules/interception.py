@@ -4,7 +4,6 @@ import operator
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from typing import Any
 
 import torch
@@ -13,17 +12,12 @@ from torch.overrides import TorchFunctionMode
 
 from whyword.errors import UnsupportedError
 from whyword.model.network.borrowing import eager_attention, keeping_precision
-from whyword.model.requests import Scope
 from whyword.rules.backward import Rules
 from whyword.rules.operations import Operation, dependent
 
 Caller = Callable[..., Any]  # a torch function and its arguments -> its result
 
 _MARK = "whyword"  # marks the autograd nodes that went through the rules
-
-
-def scope_of(rules: Rules) -> Scope:
-    return partial(applied, rules)
 
 
 @contextmanager

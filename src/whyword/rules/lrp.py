@@ -1,6 +1,7 @@
 """Layer-wise relevance propagation, written as gradient x input with an altered backward pass."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -9,7 +10,7 @@ from whyword.model.head import Objective
 from whyword.model.network.autograd import total
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.backward import Rules, centred, no_rule, norm_parts, norm_weight, scaled, with_backward
-from whyword.rules.interception import scope_of
+from whyword.rules.interception import applied
 from whyword.rules.operations import Operation
 
 
@@ -21,7 +22,7 @@ class RuledGradient(Pass):
 
     def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
         # These two keep a linear map's gradient, so the model may compute it in any form.
-        logits = network(batch, scope_of(self.rules), self.rules in (attention_aware, conservative))
+        logits = network(batch, partial(applied, self.rules), self.rules in (attention_aware, conservative))
         return logits, *torch.autograd.grad(total(objective, logits), batch.embeddings)
 
 

@@ -1,7 +1,7 @@
 """Context managers that change the user's model or torch's modes for a pass, and always restore them."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
@@ -29,22 +29,32 @@ def plain_torch() -> Iterator[None]:
 
 
 @contextmanager
+def temporarily(owners: Iterable[object], name: str, value: object) -> Iterator[None]:
+    """Sets an attribute of each of the owners inside the block."""
+    before = [(owner, getattr(owner, name, None)) for owner in owners]
+    try:
+        for owner, _ in before:
+            setattr(owner, name, value)
+        yield
+    finally:
+        for owner, old in before:
+            setattr(owner, name, old)
+
+
+@contextmanager
 def frozen(model: nn.Module) -> Iterator[None]:
     """Puts the model in evaluation mode, and turns off the gradients of its weights."""
-    with _BORROWING, torch.random.fork_rng(devices=[]), _keeping_state(model):
-        training = [module for module in model.modules() if module.training]
-        trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
-        try:
-            for module in training:
-                module.training = False
-            for parameter in trainable:
-                parameter.requires_grad_(False)
-            yield
-        finally:
-            for module in training:
-                module.training = True
-            for parameter in trainable:
-                parameter.requires_grad_(True)
+    modules = list(model.modules())
+    with (
+        _BORROWING,
+        torch.random.fork_rng(devices=[]),
+        _keeping_sparse_attention(model),
+        # These are the positions that a multimodal model keeps from its last `generate`.
+        temporarily((module for module in modules if "rope_deltas" in vars(module)), "rope_deltas", None),
+        temporarily((module for module in modules if module.training), "training", False),
+        temporarily((p for p in model.parameters() if p.requires_grad), "requires_grad", False),
+    ):
+        yield
 
 
 def sparse_attention(model: nn.Module) -> list[nn.Module]:
@@ -55,13 +65,9 @@ def sparse_attention(model: nn.Module) -> list[nn.Module]:
 
 
 @contextmanager
-def _keeping_state(model: nn.Module) -> Iterator[None]:
-    """Undoes that switch, and hides the positions that a multimodal model keeps from its last `generate`."""
+def _keeping_sparse_attention(model: nn.Module) -> Iterator[None]:
     with ExitStack() as stack:
-        for module in (each for each in model.modules() if "rope_deltas" in vars(each)):
-            stack.callback(setattr, module, "rope_deltas", module.rope_deltas)
-            vars(module)["rope_deltas"] = None
-        if modules := sparse_attention(model):  # it also seeds numpy's global generator
+        if modules := sparse_attention(model):  # they also seed numpy's global generator
             stack.callback(np.random.set_state, np.random.get_state())
         for module in modules:
             stack.callback(module._modules.update, dict(module._modules))
@@ -85,19 +91,11 @@ def replacing_input(module: nn.Module, change: Callable[[Any], Any]) -> Abstract
     )
 
 
-@contextmanager
-def eager_attention(model: nn.Module) -> Iterator[None]:
+def eager_attention(model: nn.Module) -> AbstractContextManager[None]:
     """Makes attention show its softmax. The public setter would change sub-configs permanently."""
     name = "_attn_implementation_internal"
-    configs = {id(c): c for m in model.modules() if hasattr(c := getattr(m, "config", None), name)}.values()
-    before = [getattr(config, name) for config in configs]
-    try:
-        for config in configs:
-            setattr(config, name, "eager")
-        yield
-    finally:
-        for config, implementation in zip(configs, before, strict=True):
-            setattr(config, name, implementation)
+    configs = {id(c): c for m in model.modules() if hasattr(c := getattr(m, "config", None), name)}
+    return temporarily(configs.values(), name, "eager")
 
 
 def precise(values: Tensor) -> Tensor:
@@ -110,12 +108,8 @@ def keeping_precision(function: object, args: tuple[Any, ...], kwargs: dict[str,
 
     The cast would turn a float64 mask into minus infinity, and the attention of padding into NaN.
     """
-    is_softmax = getattr(function, "__name__", "") == "softmax" and args
-    return (
-        kwargs | {"dtype": None}
-        if is_softmax and kwargs.get("dtype") and args[0].dtype == torch.float64
-        else kwargs
-    )
+    is_cast = getattr(function, "__name__", "") == "softmax" and args and kwargs.get("dtype")
+    return kwargs | {"dtype": None} if is_cast and args[0].dtype == torch.float64 else kwargs
 
 
 def text_embeddings(model: Any) -> Any:

@@ -59,8 +59,8 @@ class Checks:
         """Returns whether the head takes the state of one token after the first, as most decoders' do."""
         states: list[Tensor] = []
 
-        def watched(own: Tensor) -> Tensor:
-            states.append(own.detach().requires_grad_())
+        def watched(hidden: Tensor) -> Tensor:
+            states.append(hidden.detach().requires_grad_())
             return states[-1].clone()
 
         with suppress(Exception), replacing_states(self._model, watched):  # without gradients, no gate acts

@@ -21,7 +21,7 @@ _MOST_PADDING = 0.15
 _PREFIX_STEP = 8  # rows skip a multiple of this many tokens, so that more of them can share a batch
 
 
-class _Piece(NamedTuple):
+class _RequestPiece(NamedTuple):
     """Rows of one request that have one length, and skip equally many tokens of its prefix."""
 
     request: Request
@@ -74,7 +74,7 @@ class Engine:
                 progress(done, total)
         return [failures.get(request) or answers[request] for request in requests]
 
-    def _pieces(self, requests: Sequence[Request]) -> list[_Piece]:
+    def _pieces(self, requests: Sequence[Request]) -> list[_RequestPiece]:
         """Returns the requests' rows in the order in which they run, with similar ones next to each other."""
         pieces = []
         for number, request in enumerate(requests, 1):
@@ -82,14 +82,13 @@ class Engine:
             if self.reuses_prefixes and request.prefix is not None:
                 shared = request.prefix.shared // _PREFIX_STEP * _PREFIX_STEP
                 skipped = shared if shared.sum() > 2 * shared.max() else skipped  # the prefix has to run too
-            for length, own in np.unique(np.stack([request.lengths, skipped], axis=1), axis=0).tolist():
-                piece = _Piece(
-                    request, length, np.flatnonzero((request.lengths == length) & (skipped == own)), own
-                )
-                pieces.append(((repr(piece.procedure), own and number, -own, -length), piece))
+            for length, skip in np.unique(np.stack([request.lengths, skipped], axis=1), axis=0).tolist():
+                rows = np.flatnonzero((request.lengths == length) & (skipped == skip))
+                piece = _RequestPiece(request, length, rows, skip)
+                pieces.append(((repr(piece.procedure), skip and number, -skip, -length), piece))
         return [piece for _, piece in sorted(pieces, key=lambda pair: pair[0])]
 
-    def _take(self, queue: deque[_Piece]) -> list[_Piece]:
+    def _take(self, queue: deque[_RequestPiece]) -> list[_RequestPiece]:
         """Takes the next batch: the first rows left, then others while it computes few needless tokens."""
         first = queue[0]
         capacity = 1 if first.is_alone else max(1, self.token_budget // first.length)
@@ -97,25 +96,26 @@ class Engine:
             # Even parts, because a small last batch multiplies matrices slowly.
             batches = -(-len(first.rows) // capacity)
             capacity = -(-len(first.rows) // batches)
-        pieces: list[_Piece] = []
+        pieces: list[_RequestPiece] = []
         rows = needed = 0
         while queue and rows < capacity:
             piece = queue[0]
             count = min(len(piece.rows), capacity - rows)
             rows, needed = rows + count, needed + count * (piece.length - piece.skipped)
             computed = rows * (first.length - piece.skipped)
-            fits = (piece.procedure, piece.prefix) == (
-                first.procedure,
-                first.prefix,
-            ) and piece.length <= first.length
-            if not fits or computed - needed > self.pads * _MOST_PADDING * computed:
+            is_alike = (piece.procedure, piece.prefix) == (first.procedure, first.prefix)
+            if (
+                not is_alike
+                or piece.length > first.length
+                or computed - needed > self.pads * _MOST_PADDING * computed
+            ):
                 break
             pieces.append(queue.popleft()._replace(rows=piece.rows[:count]))
             if count < len(piece.rows):
                 queue.appendleft(piece._replace(rows=piece.rows[count:]))
         return pieces
 
-    def _try_batch(self, pieces: list[_Piece], answers: dict[Request, Answer]) -> Exception | None:
+    def _try_batch(self, pieces: list[_RequestPiece], answers: dict[Request, Answer]) -> Exception | None:
         """Runs a batch and stores its results. If the model fails, returns the error and stores nothing."""
         began, batch = perf_counter(), None
         try:
@@ -137,7 +137,9 @@ class Engine:
             answer.totals = totals[index]
         return None
 
-    def _run(self, batch: Batch, pieces: list[_Piece]) -> tuple[Sequence[Tensor], list[tuple[Tensor, ...]]]:
+    def _run(
+        self, batch: Batch, pieces: list[_RequestPiece]
+    ) -> tuple[Sequence[Tensor], list[tuple[Tensor, ...]]]:
         """Returns each piece's logits, and the weighted sums of its pass's results."""
         sizes = [len(piece.rows) for piece in pieces]
         inquiries = [piece.request.inquiry for piece in pieces if piece.request.inquiry]
@@ -153,8 +155,10 @@ class Engine:
         logits, *results = (t.detach() for t in inquiries[0].procedure(self.network, batch, objective))
         # Weighted only afterwards, because small weights underflow in a half-precision model.
         totals = [
-            tuple(torch.tensordot(i.weights[piece.rows].t().to(r), r[:, : piece.length], dims=1) for r in own)
-            for i, piece, *own in zip(inquiries, pieces, *(r.split(sizes) for r in results), strict=True)
+            tuple(
+                torch.tensordot(i.weights[piece.rows].t().to(r), r[:, : piece.length], dims=1) for r in part
+            )
+            for i, piece, *part in zip(inquiries, pieces, *(r.split(sizes) for r in results), strict=True)
         ]
         return logits.cpu().double().split(sizes), totals
 

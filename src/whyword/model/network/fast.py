@@ -15,7 +15,7 @@ from whyword.model.requests import Batch, Scope
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _Architecture:
     """Where an architecture keeps its layers, and their parts in the order of `Layer`."""
 
     layers: str = "encoder.layer"
@@ -27,19 +27,19 @@ class _Layout:
     head: Callable[[Any, Tensor], Tensor] = lambda model, pooled: model.classifier(pooled)
 
 
-_LAYOUTS = {
-    "BertForSequenceClassification": _Layout(
+_ARCHITECTURES = {
+    "BertForSequenceClassification": _Architecture(
         head=lambda model, pooled: model.classifier(model.bert.pooler(pooled))
     ),
-    "DistilBertForSequenceClassification": _Layout(
+    "DistilBertForSequenceClassification": _Architecture(
         layers="transformer.layer",
         parts="attention.q_lin attention.k_lin attention.v_lin attention.out_lin "
         "ffn.lin1 ffn.lin2 ffn.activation sa_layer_norm output_layer_norm",
         head=lambda model, pooled: model.classifier(model.pre_classifier(pooled[:, 0]).relu()),
     ),
-    "ElectraForSequenceClassification": _Layout(),
-    "RobertaForSequenceClassification": _Layout(),
-    "XLMRobertaForSequenceClassification": _Layout(),
+    "ElectraForSequenceClassification": _Architecture(),
+    "RobertaForSequenceClassification": _Architecture(),
+    "XLMRobertaForSequenceClassification": _Architecture(),
 }
 
 
@@ -48,24 +48,24 @@ class Fast:
     """The fast encoder. It copies no weight, so it follows a model that is trained further or moved."""
 
     model: Any
-    layout: _Layout
+    architecture: _Architecture
     layers: list[Layer]
     modules: list[nn.Module]
 
     @classmethod
     def of(cls, model: Any) -> Self | None:
         """Returns None unless the model is an unmodified member of the BERT family."""
-        layout = _LAYOUTS.get(type(model).__name__)
-        if layout is None or not type(model).__module__.startswith("transformers."):
+        architecture = _ARCHITECTURES.get(type(model).__name__)
+        if architecture is None or not type(model).__module__.startswith("transformers."):
             return None
         try:
-            parts = attrgetter(*layout.parts.split())
-            layers = [Layer(*parts(layer)) for layer in attrgetter(layout.layers)(model.base_model)]
+            parts = attrgetter(*architecture.parts.split())
+            layers = [Layer(*parts(layer)) for layer in attrgetter(architecture.layers)(model.base_model)]
         except AttributeError:
             return None
         if not layers or any(type(part) is not nn.Linear for layer in layers for part in layer[:6]):
             return None
-        return cls(model, layout, layers, list(model.modules()))
+        return cls(model, architecture, layers, list(model.modules()))
 
     def applies(self) -> bool:
         """Returns False if the model has a replaced module, a hook of the user's, or half precision."""
@@ -86,7 +86,7 @@ class Fast:
                 self.layers, hidden, batch.mask, batch.log_gates, heads, scope is not None
             )
             # The clone is a last operation, by which a scope sees where the logits came from.
-            return self.layout.head(self.model, pooled).clone()
+            return self.architecture.head(self.model, pooled).clone()
 
 
 def _customised(module: nn.Module) -> bool:

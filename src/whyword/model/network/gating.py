@@ -34,12 +34,12 @@ class _GatedAttention(TorchFunctionMode):
     ) -> Any:
         name, kwargs = getattr(func, "__name__", ""), kwargs or {}
         if name == "softmax" and args and args[0].ndim == 4:
-            if (own := self._next(len(args[0]), *args[0].shape[2:])) is not None:
-                args = (args[0] + own.to(args[0]), *args[1:])
+            if (added := self._next(len(args[0]), *args[0].shape[2:])) is not None:
+                args = (args[0] + added.to(args[0]), *args[1:])
         elif name == "scaled_dot_product_attention" and len(args) == 3 and args[0].ndim == 4:
             query, key, value = args
-            if (own := self._next(len(query), query.shape[2], key.shape[2])) is not None:
-                return fused_attention(query, key, value, own.to(key), **kwargs)
+            if (added := self._next(len(query), query.shape[2], key.shape[2])) is not None:
+                return fused_attention(query, key, value, added.to(key), **kwargs)
         return func(*args, **keeping_precision(func, args, kwargs))
 
     def _next(self, rows: int, queries: int, keys: int) -> Tensor | None:
@@ -53,8 +53,8 @@ class _GatedAttention(TorchFunctionMode):
         if not in_decoder:
             return (last if self.layers >= self._depth and not self._has_two_stacks else lower)[:, None, None]
         # A decoder's layer attends to its own tokens and then to the encoder's, which counts as "last".
-        own = shifted_right(lower) if (self.layers - self._depth) % 2 else last
-        return own[:, None, None] if has_the_rows_keys else None
+        added = shifted_right(lower) if (self.layers - self._depth) % 2 else last
+        return added[:, None, None] if has_the_rows_keys else None
 
 
 def fused_attention(query: Tensor, key: Tensor, value: Tensor, log_gates: Tensor, **options: Any) -> Tensor:
@@ -69,8 +69,7 @@ def fused_attention(query: Tensor, key: Tensor, value: Tensor, log_gates: Tensor
 def gated(model: Any, log_gates: Tensor) -> Iterator[None]:
     """Applies gates (rows, tokens, 2) to the model's attention."""
     config = model.config.get_text_config()
-    depth = getattr(config, "num_hidden_layers", 1)
-    mode = _GatedAttention(log_gates, depth, getattr(config, "is_encoder_decoder", False))
+    mode = _GatedAttention(log_gates, _depth(model), getattr(config, "is_encoder_decoder", False))
     # Fused attention keeps no matrix over all pairs of tokens for the backward pass.
     is_fused = log_gates.shape[1] >= TOKENS_WORTH_FUSED_GATES and config._attn_implementation == "sdpa"
     with (
@@ -79,11 +78,19 @@ def gated(model: Any, log_gates: Tensor) -> Iterator[None]:
         mode,
     ):
         yield
-    if mode.layers < depth:
+    require_softmax_in_every_layer(model, mode.layers)
+
+
+def require_softmax_in_every_layer(model: Any, found: int) -> None:
+    if found < (depth := _depth(model)):
         raise UnsupportedError(
-            f"it needs a softmax over all pairs of tokens in every layer, and {mode.layers} of {depth} "
+            f"it needs a softmax over all pairs of tokens in every layer, and {found} of {depth} "
             "layers show one"
         )
+
+
+def _depth(model: Any) -> int:
+    return getattr(model.config.get_text_config(), "num_hidden_layers", 1)
 
 
 def pooling_gated(model: Any, batch: Batch, reads_one_token: bool) -> AbstractContextManager[object]:
@@ -111,8 +118,8 @@ def replacing_states(model: Any, change: Callable[[Tensor], Tensor]) -> Abstract
         if not isinstance(output, dict):
             raise UnsupportedError("it needs a hidden state for each token")
         for key in _KEYS_OF_STATES & output.keys():
-            own = output[key]
-            output[key] = change(own) if isinstance(own, Tensor) else tuple(map(change, own))
+            states = output[key]
+            output[key] = change(states) if isinstance(states, Tensor) else tuple(map(change, states))
         return output
 
     return replacing_output(model.base_model, changed)

@@ -1,5 +1,7 @@
 """The check at load that whyword computes what the model's own library computes."""
 
+import operator
+from itertools import takewhile
 from typing import Any
 from warnings import catch_warnings
 
@@ -70,10 +72,7 @@ def _difference(results: Results, tolerance: float) -> tuple[str, str] | None:
     if isinstance(ours, list):
         if ours == theirs:
             return None
-        start = next(
-            (i for i, pair in enumerate(zip(ours, theirs, strict=False)) if len(set(pair)) > 1), None
-        )
-        start = max(0, (min(len(ours), len(theirs)) if start is None else start) - 2)
+        start = max(0, sum(takewhile(bool, map(operator.eq, ours, theirs))) - 2)  # just before they part
         return repr(ours[start : start + 8]), repr(theirs[start : start + 8])
     ours, theirs = (torch.as_tensor(each).cpu().double().flatten() for each in (ours, theirs))
     if len(ours) != len(theirs):

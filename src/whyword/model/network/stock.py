@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from whyword.model.network import onednn
-from whyword.model.network.borrowing import swapped
+from whyword.model.network.borrowing import swapped, temporarily
 from whyword.model.network.gating import gated
 from whyword.model.requests import Batch, Prefix, Scope
 from whyword.model.task import Task
@@ -63,16 +63,13 @@ class Stock:
         A decoder pools its last token that is not padding, and refuses a batch if it has no pad id.
         """
         config = self.task.model.config.get_text_config()
-        own = getattr(config, "pad_token_id", None)
-        if own is not None and 0 <= own < self.task.encoder.vocabulary_size:
-            yield own
+        given = getattr(config, "pad_token_id", None)
+        if given is not None and 0 <= given < self.task.encoder.vocabulary_size:
+            yield given
             return
         used = set(batch.ids.unique().tolist())
-        try:
-            config.pad_token_id = next(unused for unused in count() if unused not in used)
+        with temporarily([config], "pad_token_id", next(unused for unused in count() if unused not in used)):
             yield config.pad_token_id
-        finally:
-            config.pad_token_id = own
 
 
 def _cache_keyword(model: Any) -> str:

@@ -57,18 +57,16 @@ def unwrapped(model: Any) -> Any:
 def called(model: nn.Module, inputs: Mapping[str, Any]) -> Any:
     """Calls a model with those inputs that it takes. The first parameter gets the ids, whatever its name."""
     parameters = inspect.signature(model.forward).parameters.values()
-    named = [
-        p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
-    ]
+    named = [p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
-    own = {name: value for name, value in inputs.items() if name in named or takes_any}
+    taken = {name: value for name, value in inputs.items() if name in named or takes_any}
     # A padding mask has the opposite meaning.
     mask = next((name for name in named[1:] if "mask" in name and "pad" not in name), None)
     if "attention_mask" not in named and mask:
-        own[mask] = own.pop("attention_mask", inputs["attention_mask"])
+        taken[mask] = taken.pop("attention_mask", inputs["attention_mask"])
     if not named or "input_ids" in named:
-        return model(**own)
-    return model(own.pop("input_ids", inputs["input_ids"]), **own)
+        return model(**taken)
+    return model(taken.pop("input_ids", inputs["input_ids"]), **taken)
 
 
 def logits_of(output: Any) -> Tensor:

@@ -1,0 +1,23 @@
+"""Ranks players, which are the units or tokens that are removed as one, and shares out their scores."""
+
+import numpy as np
+
+from whyword.methods.coalitions import Floats
+from whyword.model.requests import Indices
+
+
+def places(scores: Floats) -> Indices:
+    """Returns for each score how many rank above it. Ties go to the earlier, and NaN comes last."""
+    return np.argsort(-scores, kind="stable").argsort()
+
+
+def token_shares(owners: Indices, scores: Floats) -> Floats:
+    """Divides each player's score equally among its tokens. `owners` holds each token's player, or -1."""
+    return np.where(owners >= 0, (scores / np.bincount(owners[owners >= 0]))[owners], 0.0)
+
+
+def rising_counts(wanted: Indices, players: int) -> Indices:
+    """Returns how many players each copy of a text loses: as wanted, but always one more, and never all."""
+    steps = np.arange(1, len(wanted) + 1)
+    counts: Indices = steps + np.maximum.accumulate((wanted - steps).clip(min=0))
+    return counts[counts < players]
