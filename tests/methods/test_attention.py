@@ -36,6 +36,7 @@ class Stock:
 
 
 @pytest.fixture(
+    scope="module",
     params=[(name, {}) for name in zoo.ARCHITECTURES]
     + [
         ("modernbert", {"classifier_pooling": "cls"}),

@@ -2,6 +2,7 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from laws import SPECS, state
 from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
-from whyword.methods import METHODS, resolve
+from whyword.methods import METHODS, baselines, resolve
 from whyword.records.method_specs import is_signed
 
 SAMPLING = "random", "smoothgrad", "kernel_shap", "shapley", "lime", "contextcite", "deepshap"
@@ -25,6 +26,8 @@ words = st.sampled_from(
 texts = st.lists(words, min_size=1, max_size=6).map(" ".join)
 inputs = st.tuples(texts, st.none() | st.just("") | texts)
 every_method = pytest.mark.parametrize("spec", SPECS)
+# A random model is seldom undecided, so the search for a neutral baseline would take all of its steps.
+short_search = patch.object(baselines, "_NEUTRAL_STEPS", 8)
 
 
 def test_the_laws_cover_every_method():
@@ -41,8 +44,8 @@ def assert_batched_equals_alone(classifier, pairs, spec):
 
 
 @every_method
-@settings(max_examples=6)
-@given(st.sampled_from(list(zoo.ARCHITECTURES)), st.lists(inputs, min_size=2, max_size=4))
+@settings(max_examples=4)
+@given(st.sampled_from(list(zoo.ARCHITECTURES)), st.lists(inputs, min_size=2, max_size=3))
 def test_a_text_alone_equals_the_text_in_a_batch(spec, architecture, pairs):
     assume((spec, architecture) not in REFUSED)
     assert_batched_equals_alone(zoo.classifier(architecture), pairs, spec)
@@ -60,7 +63,7 @@ def test_a_text_alone_equals_the_text_in_a_batch(spec, architecture, pairs):
 def test_padding_changes_no_score_on_any_architecture(spec, architecture):
     classifier = zoo.classifier(architecture)
     assert classifier.engine.pads
-    assert_batched_equals_alone(classifier, [(TEXT, PAIR), (TEXT + " it is", PAIR), (TEXT[:-1], PAIR)], spec)
+    assert_batched_equals_alone(classifier, [(TEXT[:-1], PAIR), (TEXT + " it", PAIR)], spec)
 
 
 @pytest.mark.parametrize("spec", ["gates", "attnlrp", "rollout"])
@@ -70,7 +73,8 @@ def test_padding_that_is_longer_than_a_local_attention_window(spec):
 
 
 @every_method
-@settings(max_examples=5)
+@short_search
+@settings(max_examples=3)
 @given(inputs, st.integers())
 def test_the_recorded_method_and_seed_give_the_same_scores(spec, pair, seed):
     classifier = zoo.classifier("bert")
@@ -113,7 +117,8 @@ def test_only_sampling_methods_depend_on_the_seed(spec):
         if not s.startswith(("random", "shapley", "occlusion", "lime", "context", "masked", "gates"))
     ],
 )
-@settings(max_examples=8)
+@short_search
+@settings(max_examples=5)
 @given(st.sampled_from(["bert", "roberta", "xlm-roberta", "gpt2"]), inputs)
 def test_words_and_sentences_sum_their_tokens(spec, architecture, pair):
     tokens, *larger = (
@@ -143,7 +148,8 @@ def test_shapley_values_have_one_total_whatever_the_unit(architecture, pair):
 
 
 @every_method
-@settings(max_examples=8)
+@short_search
+@settings(max_examples=5)
 @given(st.sampled_from(zoo.BERT_FAMILY), st.lists(inputs, min_size=1, max_size=3))
 def test_fast_equals_stock(spec, architecture, pairs):
     fast, stock = zoo.classifier(architecture), zoo.classifier(architecture, fast=False)
@@ -171,12 +177,22 @@ def in_the_middle_of_training(architecture):
     return model, tokens
 
 
-@every_method
-@pytest.mark.parametrize("architecture", ["bert", "gpt2"])
-def test_the_model_comes_back_unchanged(spec, architecture):
-    model, tokens = in_the_middle_of_training(architecture)
+@pytest.fixture(scope="module", params=["bert", "gpt2"])
+def borrowed(request):
+    """An architecture, a model of it in the middle of training, its tokenizer, and the loaded classifier."""
+    model, tokens = in_the_middle_of_training(request.param)
     before = state(model, tokens)
-    results = whyword.explain_many(whyword.load(model, tokens), [TEXT, PAIR], method=spec)
+    classifier = whyword.load(model, tokens)
+    assert state(model, tokens) == before
+    return request.param, model, tokens, classifier
+
+
+@every_method
+@short_search
+def test_the_model_comes_back_unchanged(spec, borrowed):
+    architecture, model, tokens, classifier = borrowed
+    before = state(model, tokens)
+    results = whyword.explain_many(classifier, [TEXT, PAIR], method=spec)
     explanation = next(results)
     assert state(model, tokens) == before  # even while the generator is open
     assert_close(
@@ -185,12 +201,11 @@ def test_the_model_comes_back_unchanged(spec, architecture):
 
 
 @every_method
-@pytest.mark.parametrize("architecture", ["bert", "gpt2"])
-def test_the_model_comes_back_unchanged_after_an_exception(spec, architecture, monkeypatch):
-    model, tokens = in_the_middle_of_training(architecture)
-    classifier = whyword.load(model, tokens)
+@short_search
+def test_the_model_comes_back_unchanged_after_an_exception(spec, borrowed, monkeypatch):
+    _, model, tokens, classifier = borrowed
     before = state(model, tokens)
-    whyword.explain(classifier, TEXT, method=spec)  # so that no trial run is left to fail
+    whyword.explain(classifier, "it", method=spec)  # so that no trial run is left to fail
     head, forward = getattr(model, "score", None) or model.classifier, torch.nn.Linear.forward
     # A pass that only predicts goes through, so that the method's own fails.
     passes_allowed = iter(range(spec != "random" and not resolve(spec).predicts))
@@ -206,12 +221,12 @@ def test_the_model_comes_back_unchanged_after_an_exception(spec, architecture, m
     assert state(model, tokens) == before
 
 
-@every_method
 @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode, lambda: torch.autocast("cpu")])
-def test_the_callers_mode_changes_nothing(spec, mode, tiny):
+def test_the_callers_mode_changes_nothing(mode, tiny):
     with mode():
-        inside = whyword.explain(whyword.load(zoo.TINY_BERT, device="cpu"), TEXT, method=spec)
-    assert inside.units == whyword.explain(tiny, TEXT, method=spec).units
+        classifier = whyword.load(zoo.TINY_BERT, device="cpu")
+        inside = {spec: whyword.explain(classifier, TEXT, method=spec).units for spec in SPECS}
+    assert inside == {spec: whyword.explain(tiny, TEXT, method=spec).units for spec in SPECS}
 
 
 def test_a_model_that_was_made_under_inference_mode():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 import zoo
+from laws import SPECS
 from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
@@ -17,8 +18,9 @@ INSIDE = [name for name, cls in METHODS.items() if cls().compatibility_check()]
 
 
 def runs(name, architecture):
+    cheap = next(spec for spec in SPECS if spec.partition(":")[0] == name)
     try:
-        explanation = whyword.explain(zoo.classifier(architecture), TEXT, text_pair=PAIR, method=name)
+        explanation = whyword.explain(zoo.classifier(architecture), TEXT, text_pair=PAIR, method=cheap)
     except whyword.InputError:
         return False
     return bool(np.ptp(scores(explanation)))
@@ -78,16 +80,16 @@ def test_a_missing_layer_is_refused(spec):
     assert "from 0 to 1" in refusal(*zoo.build("bert"), spec)
 
 
-@pytest.mark.parametrize("spec", INSIDE)
 @pytest.mark.parametrize("architecture", [*zoo.BERT_FAMILY, "albert", "mpnet"])
-def test_a_multi_label_head_is_explained_on_its_logit(architecture, spec):
+def test_a_multi_label_head_is_explained_on_its_logit(architecture):
     sigmoid = whyword.load(*zoo.build(architecture, problem_type="multi_label_classification"))
-    logit = f"{spec}:output=logit" if hasattr(METHODS[spec], "output") else spec
-    ours, expected = (
-        whyword.explain(classifier, TEXT, text_pair=PAIR, method=method, target=1)
-        for classifier, method in [(sigmoid, spec), (zoo.classifier(architecture), logit)]
-    )
-    assert_close(scores(ours), scores(expected), 1e-2)
+    for spec in INSIDE:
+        logit = f"{spec}:output=logit" if hasattr(METHODS[spec], "output") else spec
+        ours, expected = (
+            whyword.explain(classifier, TEXT, text_pair=PAIR, method=method, target=1)
+            for classifier, method in [(sigmoid, spec), (zoo.classifier(architecture), logit)]
+        )
+        assert_close(scores(ours), scores(expected), 1e-2)
 
 
 if __name__ == "__main__":

@@ -6,10 +6,10 @@ import torch
 import zoo
 from hypothesis import given
 from hypothesis import strategies as st
+from laws import SPECS
 from zoo import assert_close, scores
 
 import whyword
-from whyword.methods import METHODS
 from whyword.text.windows import split_into_windows
 
 WORDS = np.random.default_rng(0).choice(["it", "is", "not", "bad", "good", "plot", "the"], 50).tolist()
@@ -111,15 +111,10 @@ def test_scores_inside_windows_are_averaged(by_hand, method):
     assert_close(scores(by_hand.explain(method)), expected, 1e-8)
 
 
-CHEAP = {"smoothgrad": ":samples=2", "smoothgrad_x_input": ":samples=2", "deepshap": ":samples=2"}
-CHEAP |= {"integrated_gradients": ":steps=2", "discretized_integrated_gradients": ":steps=1,points=1"}
-CHEAP |= dict.fromkeys(["shapley", "kernel_shap", "lime"], ":samples=8")
-
-
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("spec", [spec for spec in SPECS if "auto" not in spec and "neutral" not in spec])
 @pytest.mark.parametrize("architecture", ["roberta", "gpt2"])
-def test_every_method_scores_every_word_of_a_long_pair(architecture, name):
-    options = {"method": name + CHEAP.get(name, ""), "long": "window", "text_pair": "it is bad"}
+def test_every_method_scores_every_word_of_a_long_pair(architecture, spec):
+    options = {"method": spec, "long": "window", "text_pair": "it is bad"}
     explanation = whyword.explain(zoo.classifier(architecture), " ".join(WORDS * 2), **options)
     assert len(explanation.units) == 103
     assert np.isfinite(scores(explanation)).all()

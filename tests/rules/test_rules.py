@@ -212,10 +212,10 @@ every_architecture = pytest.mark.parametrize("architecture", zoo.ARCHITECTURES)
 
 
 @every_architecture
-@pytest.mark.parametrize("spec", ["deeplift", "deeplift:output=probability,specials=replace", "deepshap"])
-def test_deeplift_adds_up_in_float32(architecture, spec):
+def test_deeplift_adds_up_in_float32(architecture):
     classifier = whyword.load(*zoo.build(architecture))
-    assert whyword.explain(classifier, TEXT, text_pair=PAIR, method=spec).completeness_gap < 1e-3
+    for spec in ("deeplift", "deeplift:output=probability,specials=replace", "deepshap"):
+        assert whyword.explain(classifier, TEXT, text_pair=PAIR, method=spec).completeness_gap < 1e-3
 
 
 @pytest.mark.parametrize("settings", [{}, {"problem_type": "multi_label_classification"}])

@@ -35,15 +35,19 @@ def numpy_state():
     return keys.tolist(), position_and_spare_normal
 
 
+def _bytes(tensor):
+    return tensor.dtype, tensor.shape, tensor.contiguous().flatten().view(torch.uint8).numpy().tobytes()
+
+
 def state(model, tokens):
     modules = list(model.modules())
     return {
-        "weights": {name: tensor.tolist() for name, tensor in model.state_dict().items()},
-        "flags": [(p.requires_grad, None if p.grad is None else p.grad.tolist()) for p in model.parameters()],
+        "weights": {name: _bytes(tensor) for name, tensor in model.state_dict().items()},
+        "flags": [(p.requires_grad, None if p.grad is None else _bytes(p.grad)) for p in model.parameters()],
         "modes": [module.training for module in modules],
         "hooks": [(len(m._forward_hooks), len(m._forward_pre_hooks), "forward" in vars(m)) for m in modules],
         "config": (copy.deepcopy(model.config.to_dict()), model.config._attn_implementation),
         "tokenizer": tokens.backend_tokenizer.to_str(),
-        "random": (torch.get_rng_state().tolist(), numpy_state(), random.getstate()),
+        "random": (_bytes(torch.get_rng_state()), numpy_state(), random.getstate()),
         "torch": (torch.is_grad_enabled(), torch.overrides._get_current_function_mode_stack()),
     }
