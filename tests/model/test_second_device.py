@@ -20,6 +20,7 @@ from whyword.metrics import METRICS
 from whyword.model.network import gating
 from whyword.probe.function import Probe
 from whyword.rules import chefer, lrp
+from whyword.traits import TASKS
 
 MISTAKES = {
     "arithmetic": lambda there, here: there + here,
@@ -204,3 +205,7 @@ def test_every_task(name):
         found = [whyword.explain(classifier, task_zoo.TEXT, **each) for each in asked]
     for ours, each in zip(found, asked, strict=True):
         assert_same(ours, whyword.explain(on_the_cpu, task_zoo.TEXT, **each), 1e-5)
+
+
+def test_the_setups_cover_every_task():
+    assert {setup.classifier.traits.name for setup in task_zoo.setups().values()} == set(TASKS)
