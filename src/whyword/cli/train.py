@@ -38,6 +38,9 @@ def train(
     multi_label: Annotated[
         bool, typer.Option("--multi-label", help="Use sigmoids even if each text has one label.")
     ] = False,
+    mixed_precision: Annotated[
+        bool, typer.Option("--mixed-precision", help="Multiply in bfloat16, and keep the weights in float32.")
+    ] = False,
     folds: Annotated[int | None, option("N", "Also cross-validate, on this many folds.")] = None,
     shortcut: shared.Shortcut = None,
     seed: shared.Seed = 0,
@@ -68,6 +71,7 @@ def train(
         multi_label=multi_label,
         folds=folds,
         shortcut=shortcut,
+        mixed_precision=mixed_precision,
     )
     texts, dev = for_training(data, dev_data, layout, limit, multi_label)
     for message in dict.fromkeys([*texts.notes, *dev.notes]):

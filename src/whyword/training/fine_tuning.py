@@ -15,6 +15,7 @@ from whyword.data import shortcuts
 from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.model.files.checkpoints import own_tokenizer, quiet, read_encoder
+from whyword.model.network.devices import usable_device
 from whyword.model.tokens import Encoder
 from whyword.training.recipe import Progress, TrainingJob
 
@@ -45,7 +46,7 @@ class Fit:
         self._encoder = Encoder.of(self.model, self.tokenizer)
         self.limit = min(filter(None, [recipe.max_tokens, self._encoder.max_tokens]), default=None)
         self.truncated = 0
-        self._on_cpu = device == "cpu"
+        self._on_cpu = usable_device(device).type == "cpu"
 
     def run(
         self, train: Sequence[Example], dev: Sequence[Example], epochs: Path | None, progress: Progress | None
@@ -70,6 +71,7 @@ class Fit:
             save_total_limit=2,
             seed=self._job.seed,
             use_cpu=self._on_cpu,
+            bf16=recipe.mixed_precision,
             dataloader_pin_memory=False,
             disable_tqdm=True,
             report_to=[],

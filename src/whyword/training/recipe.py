@@ -30,6 +30,7 @@ class Recipe:
     multi_label: bool = False
     folds: int | None = None
     shortcut: str | None = None
+    mixed_precision: bool = False
 
     def __post_init__(self) -> None:
         require_at_least(1, epochs=self.epochs, batch_size=self.batch_size, layers=self.layers)
@@ -81,9 +82,11 @@ class TrainingJob:
     def described(self) -> dict[str, Any]:
         """Returns everything that decides the weights and the scores."""
         parts = [[(*padded(e.texts), e.labels) for e in part] for part in (self.train, self.dev, self.test)]
+        # A stored training is known by its recipe, and those from before `mixed_precision` lack that key.
+        recipe = {k: v for k, v in asdict(self.recipe).items() if v or k != "mixed_precision"}
         described = {
             "model": _identity(self.base),
-            "recipe": asdict(self.recipe),
+            "recipe": recipe,
             "seed": self.seed,
             "data": fingerprint(parts),
         }
