@@ -116,3 +116,9 @@ def test_columns_that_are_named_as_the_models_labels_are_the_true_labels():
         [Example("good", columns=each) for each in marks], lambda texts: [[0.1, 0.9]] * len(texts)
     )()
     assert ([row["labels"] for row in page["rows"]], page["errors"]) == ([["good"], ["bad"]], 1)
+
+
+def test_a_row_with_an_empty_cell_among_its_label_columns_is_no_error():
+    marks = [{"bad": "1", "good": "1"}, {"bad": "0", "good": "0"}, {"bad": "", "good": "1"}]
+    page = rows_of([Example("a", columns=each) for each in marks], lambda texts: [[0.9, 0.8]] * len(texts))()
+    assert ([row["wrong"] for row in page["rows"]], page["errors"]) == ([False, True, None], 1)

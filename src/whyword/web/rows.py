@@ -12,9 +12,12 @@ from whyword.attribution.prediction import logits_of
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.data.tables.labels.columns import from_named_columns
+from whyword.diagnosis.labelling import Labelled
+from whyword.diagnosis.statistics import Flags
 from whyword.errors import CallError, InputError
-from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
+from whyword.evaluation.labels import restore_spellings, with_label_columns
 from whyword.model.head import Head
+from whyword.runs.blocks import cut
 from whyword.text.segments import texts_in
 from whyword.web.bodies import RowQuery
 from whyword.web.limits import RefusalError
@@ -48,7 +51,7 @@ class ServedRows:
 
     def _begin(self, table: ArrowTable) -> None:
         self._table, tally = _with_label_columns(table, self._head), Tally(notes=list(table.notes))
-        self._truths, self._are_comparable = _true_labels(self._table, self._head, self._given_labels, tally)
+        self._truths, self._is_known = _true_labels(self._table, self._head, self._given_labels, tally)
         self._notes = tally.warnings()
         for note in self._notes:
             logging.getLogger("whyword").warning("%s", note)
@@ -60,12 +63,9 @@ class ServedRows:
         self._is_read = True
 
     def _predict_more(self) -> bool:
-        examples, characters = list[Example](), 0
-        for position in range(self._done, min(self._done + _MOST_ROWS_IN_A_STEP, self._wanted)):
-            examples.append(Example.of(texts := texts_in(self._table.row(position))))
-            if (characters := characters + sum(map(len, texts))) >= _CHARACTERS_IN_A_STEP:
-                break
-        if not examples:
+        rows = map(self._table.row, range(self._done, self._wanted)[:_MOST_ROWS_IN_A_STEP])
+        steps = cut(map(texts_in, rows), lambda texts: sum(map(len, texts)), _CHARACTERS_IN_A_STEP)
+        if not (examples := list(map(Example.of, next(steps, ())))):
             return False
         self._model.turn_to(None)
         results = list(logits_of(self._model.classifier, examples, self._model.long))
@@ -77,7 +77,8 @@ class ServedRows:
             self._probabilities[position] = result.head.probabilities(result.logits).numpy()
             self._chosen[position, chosen] = True
             # As in an audit, a model that gives exactly one label is judged only on rows with exactly one.
-            if self._are_comparable and (len(truth) == 1 or result.head.is_multi_label(result.logits)):
+            is_known = self._is_known[self._table.labelling_of_row[position]]
+            if is_known and (len(truth) == 1 or result.head.is_multi_label(result.logits)):
                 self._is_compared[position] = True
                 self._is_wrong[position] = set(truth) != {result.head.labels[index] for index in chosen}
         self._done += len(results)
@@ -101,7 +102,7 @@ class ServedRows:
             "total": len(self._table),
             "predicted": done,
             "finished": is_finished,
-            "errors": int(is_wrong.sum()) if self._are_comparable else None,
+            "errors": int(is_wrong.sum()) if self._is_known.any() else None,
             "matches": len(positions),
             "rows": [self._row(position, position < done) for position in shown.tolist()],
             "warnings": self._notes,
@@ -136,13 +137,14 @@ def _with_label_columns(table: ArrowTable, head: Head | None) -> ArrowTable:
 
 def _true_labels(
     table: ArrowTable, head: Head | None, given: Mapping[str, str], tally: Tally
-) -> tuple[list[list[str]], bool]:
-    """Returns the labels of each of the table's labellings, and whether these are the model's own."""
+) -> tuple[list[list[str]], Flags]:
+    """Returns the labels of each of the table's labellings, and which can be compared with a prediction."""
     examples = restore_spellings(table.labellings, head, given, tally)
-    if head and (given or any(example.labels for example in examples)):
+    if head:
         try:
-            outputs = match_labels(examples, head, given, tally)
-            return [[head.labels[outputs[label]] for label in each.labels] for each in examples], True
+            data = Labelled.of(examples, head, given, tally)
+            truths = [[head.labels[data.outputs[label]] for label in each.labels] for each in examples]
+            return truths, data.known(multi_label=True, tally=Tally())
         except InputError as error:
             tally.notes.append(f"No errors are shown. {error}")
-    return [list(example.labels) for example in examples], False
+    return [list(example.labels) for example in examples], np.zeros(len(examples), dtype=bool)
