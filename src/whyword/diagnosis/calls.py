@@ -21,7 +21,7 @@ from whyword.runs.work_file import WorkFile
 _CHARACTERS_IN_A_BLOCK: dict[Job, int] = {jobs.predict: 64_000, jobs.explain: 1000}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Calls:
     """One model's jobs. `checkpoint` names the model for the runner's workers, and in the kept `work`."""
 
@@ -29,6 +29,19 @@ class Calls:
     settings: Settings
     checkpoint: Checkpoint = field(default_factory=lambda: Checkpoint(""))
     work: WorkFile = field(default_factory=lambda: WorkFile(Runner()))
+
+    def __post_init__(self) -> None:
+        """Raises InputError unless the model chooses labels for a whole text."""
+        head, traits = self.classifier.head, self.classifier.traits
+        if not (traits.labels_the_text and head and head.decides):
+            remedy = "Wrap it in a function that returns a probability for each of two or more classes."
+            if traits.writes:
+                remedy = "Make it a classifier with --prompt and --class (prompt= and classes= in Python)."
+            raise InputError(
+                "An audit needs a model that chooses among labels for a whole text, and "
+                f"{self.classifier.name} does not. {remedy}"
+            )
+        self.head = head
 
     def run(self, stage: str, job: Job, questions: Sequence[Question]) -> list[Result]:
         """Returns a result for each question. Every run makes the same blocks, and so the same results."""

@@ -2,7 +2,6 @@
 
 from whyword.data.spellings import label_key
 from whyword.diagnosis.calls import Calls
-from whyword.diagnosis.model import deciding_head
 from whyword.diagnosis.request import AuditRequest
 from whyword.diagnosis.run import run
 from whyword.errors import InputError, listed
@@ -18,21 +17,15 @@ _OF_ONE_MODEL = "revision", "subfolder", "tokenizer"  # the second model takes t
 def run_audit(
     runner: Runner, request: AuditRequest, model: Checkpoint, versus: str | None, needs_labels: str | None
 ) -> Audit:
-    """Returns the audit, after saving it. `needs_labels` names a flag or an output that needs true labels."""
+    """Returns the audit, after saving it."""
     work = WorkFile(runner)
     work.resume(lambda: {"command": "audit"})  # each block's key describes its model and its settings
     shared = tuple(pair for pair in model.keywords if pair[0] not in _OF_ONE_MODEL)
     loaded = map(runner.load, [model] if versus is None else [model, Checkpoint(versus, keywords=shared)])
     first, *others = (Calls(classifier, request.settings, each, work) for each, classifier in loaded)
-    head, second = deciding_head(first.classifier), next(iter(others), None)
-    if second:
-        deciding_head(second.classifier)
+    if second := next(iter(others), None):
         _require_names_to_keep_their_meaning(first.classifier, second.classifier)
-    if needs_labels and not request.has_labels_for(head):
-        raise InputError(
-            f"{needs_labels} needs true labels, and the data has none. Name them with --label-column."
-        )
-    return work.finish(lambda: run(request, first, second))
+    return work.finish(lambda: run(request, first, second, needs_labels))
 
 
 def _require_names_to_keep_their_meaning(first: Classifier, second: Classifier) -> None:

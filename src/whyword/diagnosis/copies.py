@@ -10,7 +10,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from whyword.diagnosis.phrases import Words
-from whyword.diagnosis.statistics import Flags, Indices, membership
+from whyword.diagnosis.statistics import Flags, Indices
+from whyword.methods.players import membership
 
 # Near-copies share this much of all their words, and of their pairs of neighbouring words (Jaccard's index).
 _SHARE_OF_WORDS, _SHARE_OF_PAIRS = 0.7, 0.4

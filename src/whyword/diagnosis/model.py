@@ -14,24 +14,9 @@ from whyword.diagnosis.calls import Calls
 from whyword.diagnosis.jobs import Job, Question, Result
 from whyword.diagnosis.predictions import Predictions, Trial
 from whyword.errors import InputError
-from whyword.model.classifier import Classifier
-from whyword.model.head import Head
 from whyword.text.segments import Texts
 
 Read = Sequence[Sequence[int]]  # for each segment, the (start, end) of the part that the model reads
-
-
-def deciding_head(classifier: Classifier) -> Head:
-    """Returns the model's head. Raises InputError unless the model chooses labels for a whole text."""
-    if classifier.traits.labels_the_text and classifier.head and classifier.head.decides:
-        return classifier.head
-    remedy = "Wrap it in a function that returns a probability for each of two or more classes."
-    if classifier.traits.writes:
-        remedy = "Make it a classifier with --prompt and --class (prompt= and classes= in Python)."
-    raise InputError(
-        f"An audit needs a model that chooses among labels for a whole text, and {classifier.name} does not. "
-        f"{remedy}"
-    )
 
 
 class AuditedModel:
@@ -40,7 +25,7 @@ class AuditedModel:
     def __init__(self, calls: Calls, outputs: Sequence[int], tally: Tally, is_second: bool = False) -> None:
         self._calls, self._outputs, self._tally, self.is_second = calls, outputs, tally, is_second
         self.classifier, self.explainer = calls.classifier, Explainer(calls.classifier, calls.settings)
-        self._head = deciding_head(calls.classifier)
+        self._head = calls.head
         self.truncated: dict[Texts, Read] = {}  # among the data's texts
 
     def predict_data(self, examples: Sequence[Example]) -> Predictions:

@@ -11,8 +11,6 @@ from whyword.data.given import Examples, dataset_of
 from whyword.data.tables.layout import Layout
 from whyword.diagnosis.checks import columns
 from whyword.errors import InputError, require_at_least
-from whyword.evaluation.labels import with_label_columns
-from whyword.model.head import Head
 
 
 class AuditRequest:
@@ -38,9 +36,6 @@ class AuditRequest:
         self.slice_columns, self.kept_columns = sliced, list(dict.fromkeys(kept))
         self.data, self.training, self.settings = data, training, settings
         self.limit, self.labels = limit, labels or {}
-
-    def has_labels_for(self, head: Head) -> bool:
-        return any(example.is_labelled for example in with_label_columns(self.data.examples, head))
 
 
 def read_training(source: Examples, data: Examples, layout: Layout) -> Dataset:

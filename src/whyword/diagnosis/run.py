@@ -12,7 +12,7 @@ from whyword.diagnosis.checks.slices import weak_slices
 from whyword.diagnosis.checks.suspects import suspects
 from whyword.diagnosis.checks.versus import Pairing
 from whyword.diagnosis.labelling import Labelled, second_outputs, training_labelled, with_columns_as_labels
-from whyword.diagnosis.model import AuditedModel, deciding_head
+from whyword.diagnosis.model import AuditedModel
 from whyword.diagnosis.report import details
 from whyword.diagnosis.report.findings import findings
 from whyword.diagnosis.report.omissions import left_out
@@ -21,18 +21,26 @@ from whyword.diagnosis.rows import AuditedRows
 from whyword.diagnosis.shortcuts.evidence import evidence, misled_by
 from whyword.diagnosis.shortcuts.search import find_shortcuts
 from whyword.diagnosis.statistics import drawn, share_of
+from whyword.errors import InputError
 from whyword.records.audit import Audit
 
 
-def run(request: AuditRequest, calls: Calls, second_calls: Calls | None) -> Audit:
-    head, seed = deciding_head(calls.classifier), request.settings.seed
+def run(
+    request: AuditRequest, calls: Calls, second_calls: Calls | None, needs_labels: str | None = None
+) -> Audit:
+    """`needs_labels` names a flag or an output that cannot do without true labels."""
+    head, seed = calls.head, request.settings.seed
     data = with_columns_as_labels(request.data, head)
+    if needs_labels and not any(example.is_labelled for example in data.examples):
+        raise InputError(
+            f"{needs_labels} needs true labels, and the data has none. Name them with --label-column."
+        )
     tally = Tally.of(data)
     labelled = Labelled.of(data.examples, head, request.labels, tally)
     training = training_labelled(request.training, labelled, head, request.labels, tally)
     models = [AuditedModel(calls, range(len(head.labels)), tally)]
     if second_calls:
-        outputs = second_outputs(head, deciding_head(second_calls.classifier), labelled)
+        outputs = second_outputs(head, second_calls.head, labelled)
         models.append(AuditedModel(second_calls, outputs, tally, is_second=True))
     tally.notes += dict.fromkeys(note for model in models for note in model.explainer.warnings)
 
@@ -81,4 +89,4 @@ def run(request: AuditRequest, calls: Calls, second_calls: Calls | None) -> Audi
         extra={"kept_columns": request.kept_columns} if request.kept_columns else {},
     )
     omitted = list(left_out(audit, request, rows, models, found.unhosted))
-    return replace(audit, findings=findings(audit, errors.majority(rows)), left_out=omitted)
+    return replace(audit, findings=findings(audit, rows), left_out=omitted)

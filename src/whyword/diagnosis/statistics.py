@@ -1,12 +1,10 @@
 """The intervals, tests and samples that the audit's checks share."""
 
-from collections.abc import Collection, Sequence
-from itertools import chain
 from math import sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse, stats
+from scipy import stats
 
 from whyword.evaluation.intervals import ALPHA
 from whyword.records.audit_parts import Interval
@@ -67,9 +65,3 @@ def drawn(rows: Indices, most: int, seed: int, purpose: str) -> Indices:
 def ranked(indices: Indices, scores: Floats) -> Indices:
     """Sorts the indices by their scores, the highest first. Equal ones keep their order."""
     return indices[np.argsort(-scores[indices], kind="stable")]
-
-
-def membership(groups: Sequence[Collection[int]], count: int) -> sparse.csr_array:
-    """Returns a matrix (groups, count) with a 1 for each member of a group."""
-    members, starts = np.fromiter(chain.from_iterable(groups), np.intp), np.cumsum([0, *map(len, groups)])
-    return sparse.csr_array((np.ones(len(members)), members, starts), shape=(len(groups), count))

@@ -15,6 +15,7 @@ from whyword.model.network.borrowing import plain_torch
 from whyword.model.network.devices import usable_device
 from whyword.model.network.engine import own_pass
 from whyword.model.tokens import Encoder
+from whyword.text.deletion import in_the_case_of
 
 SUGGESTIONS = 5  # for each word
 _CONSIDERED = 100  # of the likeliest tokens
@@ -44,7 +45,7 @@ class FillModel:
             new = tokenizer.decode([id_], skip_special_tokens=True).strip()
             # The piece of a word, such as "ing", is another token when it is typed as a word of its own.
             if _WHOLE_WORD.fullmatch(new) and self._ids(before + new) == [*self._ids(before.strip(" ")), id_]:
-                found.setdefault(new.casefold(), _in_the_case_of(word, new))
+                found.setdefault(new.casefold(), in_the_case_of(word, new))
             if len(found) > SUGGESTIONS:
                 break
         return list(found.values())[1:]
@@ -63,12 +64,6 @@ class FillModel:
         right = self._ids(text[end : end + reach])[:side]
         opening = [token.id for token in frame[:position] if token.span is None]
         return [*opening, *left, ids[position], *right, *ids[position + 1 :]], len(opening) + len(left)
-
-
-def _in_the_case_of(word: str, new: str) -> str:
-    if word.isupper() and len(word) > 1:
-        return new.upper()
-    return new[0].upper() + new[1:] if word[0].isupper() else new
 
 
 def load_fill_model(source: Any, device: str | torch.device | None = None) -> FillModel:

@@ -1,12 +1,13 @@
 """Scores each word by how much it stands in the way of a flip, before the search begins."""
 
+from contextlib import suppress
 from dataclasses import replace
 from heapq import heappop, heappush
 
 import numpy as np
 
 from whyword import methods
-from whyword.errors import InputError, ModelError, UnsupportedError
+from whyword.errors import ModelError, UnsupportedError
 from whyword.flips.edits import Edits
 from whyword.flips.trials import Trials
 from whyword.methods.coalitions import Floats
@@ -32,12 +33,10 @@ def guide(encoded: Encoded, cache: Cache, trials: Trials) -> tuple[Floats, str |
     if passes and edits.all and not (method := Gates(passes=passes)).unmet_requirements(classifier.offers):
         head, label, sign = trials.goal.explained()
         probe = probe_for(replace(encoded, head=head), classifier.vocabulary(), label, cache)
-        ((result, _),) = scheduler.run(classifier.engine, [method(probe, np.random.default_rng(0))])
-        if not isinstance(result, InputError):
+        with suppress(ModelError, UnsupportedError):
+            scores = scheduler.result_of(classifier.engine, method(probe, np.random.default_rng(0)))
             trials.calls += (probe.ledger.forward + probe.ledger.backward) // max(1, len(encoded.parts))
-            return sign * encoded.alignment.pool(np.asarray(result.values)), methods.spec_of(method)
-        if not isinstance(result, ModelError | UnsupportedError):
-            raise result
+            return sign * encoded.alignment.pool(np.asarray(scores.values)), methods.spec_of(method)
         trials.calls += 2 * passes
     if 2 * len(edits.all) > trials.left >= _TEXTS_FOR_A_PASS:
         return _by_halving(edits, trials), "passages"

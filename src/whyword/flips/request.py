@@ -54,13 +54,10 @@ class FlipRequest:
         with plain_torch():
             encoded, cache = classifier.task.encode(self.example, "word", self.long), Cache()
         first = probe_for(encoded, classifier.vocabulary(), cache=cache).predict()
-        ((logits, _),) = scheduler.run(classifier.engine, [first])
-        if isinstance(logits, InputError):
-            raise logits
+        logits = scheduler.result_of(classifier.engine, first)
         goal, place = Goal(encoded.head, logits, target), encoded.subject.get("focus")
         edits = Edits(self.example.texts, encoded.units, place and tuple(place))
-        trials = Trials(classifier, edits, goal, self.long, max_calls, progress)
-        trials.calls += first_calls
+        trials = Trials(classifier, edits, goal, self.long, max_calls, first_calls, progress)
         scores, guide_name = guide(encoded, cache, trials)
         guide_calls = trials.calls - first_calls
         fill_calls = _add_replacements(edits, fill, scores, trials.left) if fill else 0

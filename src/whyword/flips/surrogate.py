@@ -1,7 +1,6 @@
 """Estimates what untried choices of edits would do, from the guide and from the choices that were tried."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -10,6 +9,7 @@ from scipy.special import log_ndtr
 
 from whyword.flips.edits import Choice
 from whyword.methods.coalitions import Floats
+from whyword.methods.players import membership
 
 # These were set by hand, and checked on SST's dev split.
 _KNEE = 0.1  # the share of the margin above which progress grows as a logarithm
@@ -36,7 +36,7 @@ class Surrogate:
         tried = list(dict.fromkeys(self.best_first[:_REMEMBERED] + tried[-_REMEMBERED:]))
         fall = 1 - np.array([margins[choice] for choice in tried]) / max(margins[frozenset()], 1e-9)
         progress = np.arcsinh(fall.clip(-1, _MOST_FALL) / _KNEE) / np.arcsinh(1 / _KNEE)
-        self._tried = self._rows(tried)
+        self._tried = membership(tried, len(scores))
         alone = np.abs(progress * (self._tried.sum(axis=1) == 1)) @ self._tried
         self._variances = _LEAST_VARIANCE + _VARIANCE_BY_SCORE * np.abs(self._scores)
         self._variances += _VARIANCE_BY_PROGRESS * alone
@@ -46,17 +46,11 @@ class Surrogate:
 
     def estimate(self, choices: Sequence[Choice]) -> tuple[Floats, Floats]:
         """Returns each choice's expected progress, and the logarithm of its chance to be a flip."""
-        rows = self._rows(choices)
+        rows = membership(choices, len(self._scores))
         explained = solve_triangular(self._factor, self._covariances(rows), lower=True)
         mean = _SLOPE * (rows @ self._scores) + self._weights @ explained
         variance = _kernel(rows @ self._variances, (rows @ self._scores) ** 2) - (explained**2).sum(axis=0)
         return mean, log_ndtr((mean - 1) / np.sqrt(variance.clip(min=0) + _NOISE))
-
-    def _rows(self, choices: Sequence[Choice]) -> csr_array:
-        """Returns a matrix (choices, edits) with a 1 for each edit of each choice."""
-        columns = np.fromiter(chain.from_iterable(choices), dtype=np.int64)
-        starts = np.cumsum([0, *map(len, choices)])
-        return csr_array((np.ones(len(columns)), columns, starts), shape=(len(choices), len(self._scores)))
 
     def _covariances(self, rows: csr_array) -> Floats:
         """Returns the covariance of each tried choice with each row."""

@@ -1,6 +1,7 @@
 """Runs the model on edited texts, and keeps count of its calls."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from whyword.data.example import Example
 from whyword.errors import InputError, ModelError
@@ -14,6 +15,7 @@ from whyword.probe.multipart import probe_for
 from whyword.text.segments import Texts
 
 
+@dataclass
 class Trials:
     """The outcomes of the choices of edits that were tried. No text runs twice.
 
@@ -23,27 +25,24 @@ class Trials:
         warnings: What the user must know about the edited texts.
     """
 
-    def __init__(
-        self,
-        classifier: Classifier,
-        edits: Edits,
-        goal: Goal,
-        long: Long,
-        most: int,
-        progress: Progress | None,
-    ) -> None:
-        self.classifier, self.edits, self.goal = classifier, edits, goal
-        self._long, self._most, self._progress = long, most, progress
-        self._price = 2 if classifier.traits.answers else 1  # an answer is found anew, and then scored
-        self._by_text = {edits.texts: goal.original}
-        self.outcomes: dict[Choice, Outcome] = {frozenset(): goal.original}
-        self.calls = 0
+    classifier: Classifier
+    edits: Edits
+    goal: Goal
+    long: Long
+    max_calls: int
+    calls: int
+    progress: Progress | None
+
+    def __post_init__(self) -> None:
+        self._price = 2 if self.classifier.traits.answers else 1  # an answer is found anew, and then scored
+        self._by_text = {self.edits.texts: self.goal.original}
+        self.outcomes: dict[Choice, Outcome] = {frozenset(): self.goal.original}
         self.warnings: list[str] = []
 
     @property
     def left(self) -> int:
         """How many more texts the budget pays for."""
-        return (self._most - self.calls) // self._price
+        return (self.max_calls - self.calls) // self._price
 
     def untried(self, choices: Iterable[Choice]) -> Iterator[Choice]:
         return (choice for choice in choices if choice not in self.outcomes)
@@ -64,13 +63,13 @@ class Trials:
                 raise outcome
             self._by_text[texts] = outcome
         self.outcomes |= {choice: self._by_text[texts] for choice, texts in tried.items()}
-        if self._progress:
-            self._progress(self.calls, self._most)
+        if self.progress:
+            self.progress(self.calls, self.max_calls)
 
     def _job(self, texts: Texts, choice: Choice) -> Requests[Outcome]:
         focus = self.edits.moved_focus(choice, texts[0]) if self.classifier.traits.labels_a_word else None
         try:
-            encoded = self.classifier.task.encode(Example.of(texts, focus=focus), "paragraph", self._long)
+            encoded = self.classifier.task.encode(Example.of(texts, focus=focus), "paragraph", self.long)
         except ModelError:
             raise
         except InputError as error:

@@ -15,28 +15,37 @@ from whyword.model.requests import Indices, Requests
 from whyword.probe.function import Probe
 from whyword.specs import Between
 
-Reduce = Literal["l2", "l1", "mean"]
-
 _ROUND_NUMBERS = 10, 20, 50, 100, 200, 500, 1000
 
 
-class _Plain(Method):
+class _GradientMethod(Method):
     requirements = GRADIENTS
     cost = Passes(1, 1)
     one_pass = predicts = True
 
+    def _gradient(self, probe: Probe, rng: Generator, output: Output) -> Requests[Tensor]:
+        return probe.gradient(output)
 
-class Gradient(_Plain):
+
+class Gradient(_GradientMethod):
     """The size of the gradient at each word embedding (Simonyan et al. 2014)."""
 
-    reduce: Reduce = "l2"
+    reduce: Literal["l2", "l1", "mean"] = "l2"
     output: Output = "log_odds"
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
-        return Scores(_reduced(probe, (yield from probe.gradient(self.output)), self.reduce))
+        gradient = yield from self._gradient(probe, rng, self.output)
+        if self.reduce == "mean":
+            probe.warn(
+                "reduce=mean is rounding noise where a LayerNorm follows the embeddings, as in BERT, because "
+                "each token's gradient then sums to zero. Use it only to reproduce published results."
+            )
+            return Scores(gradient.mean(dim=-1))
+        # In float64, because the squares of a saturated probability's gradient underflow.
+        return Scores(gradient.cpu().double().norm(p=2 if self.reduce == "l2" else 1, dim=-1))
 
 
-class GradientXInput(_Plain):
+class GradientXInput(_GradientMethod):
     """The gradient times the word embedding (Shrikumar et al. 2016)."""
 
     output: Output = "log_odds"
@@ -45,7 +54,7 @@ class GradientXInput(_Plain):
         return Scores(times_input(probe, (yield from probe.gradient(self.output))))
 
 
-class GradientTrial(_Plain):
+class GradientTrial(_GradientMethod):
     """Fails on a model whose gradient is cut off, as by `no_grad` or an integer layer in its `forward`."""
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
@@ -55,12 +64,12 @@ class GradientTrial(_Plain):
         return Scores(gradient.norm(dim=-1))
 
 
-class _Smoothed(Method):
+class _Smoothed(_GradientMethod):
     samples: Samples = 50
     noise: Annotated[float, Between(0, 10)] = 0.05
 
-    requirements = GRADIENTS
     cost = Passes(1, 1, per="samples")
+    one_pass = predicts = False
     stream = "smoothgrad"
 
     def _gradient(self, probe: Probe, rng: Generator, output: Output) -> Requests[Tensor]:
@@ -80,14 +89,8 @@ class _Smoothed(Method):
         return (yield from probe.shared_gradient(noisy, np.ones(self.samples), parts, output)) / self.samples
 
 
-class SmoothGrad(_Smoothed):
+class SmoothGrad(Gradient, _Smoothed):
     """The size of the gradient averaged over noisy copies of the text (Smilkov et al. 2017)."""
-
-    reduce: Reduce = "l2"
-    output: Output = "log_odds"
-
-    def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
-        return Scores(_reduced(probe, (yield from self._gradient(probe, rng, self.output)), self.reduce))
 
 
 class SmoothGradXInput(_Smoothed):
@@ -106,15 +109,3 @@ def times_input(probe: Probe, gradient: Tensor) -> Tensor:
             "models that normalise it before adding a position. Use another method."
         )
     return (gradient * probe.embeddings).sum(dim=-1)
-
-
-def _reduced(probe: Probe, gradient: Tensor, reduce: Reduce) -> Tensor:
-    if reduce == "mean":
-        probe.warn(
-            "reduce=mean is rounding noise where a LayerNorm follows the embeddings, as in BERT, because "
-            "each token's gradient then sums to zero. Use it only to reproduce published results."
-        )
-        return gradient.mean(dim=-1)
-    # In float64, because the squares of a saturated probability's gradient underflow.
-    size: Tensor = gradient.cpu().double().norm(p=2 if reduce == "l2" else 1, dim=-1)
-    return size

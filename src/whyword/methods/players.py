@@ -1,6 +1,10 @@
-"""Ranks players, which are the units or tokens that are removed as one, and shares out their scores."""
+"""Ranks and groups players, which are the units or tokens that are removed as one, and shares out scores."""
+
+from collections.abc import Collection, Sequence
+from itertools import chain
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from whyword.methods.coalitions import Floats
 from whyword.model.requests import Indices
@@ -21,3 +25,9 @@ def rising_counts(wanted: Indices, players: int) -> Indices:
     steps = np.arange(1, len(wanted) + 1)
     counts: Indices = steps + np.maximum.accumulate((wanted - steps).clip(min=0))
     return counts[counts < players]
+
+
+def membership(groups: Sequence[Collection[int]], count: int) -> csr_array:
+    """Returns a matrix (groups, count) with a 1 for each member of a group."""
+    members, starts = np.fromiter(chain.from_iterable(groups), np.intp), np.cumsum([0, *map(len, groups)])
+    return csr_array((np.ones(len(members)), members, starts), shape=(len(groups), count))

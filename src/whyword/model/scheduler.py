@@ -77,6 +77,14 @@ def run(
             yield job.result, job.seconds
 
 
+def result_of(engine: Answering, job: Requests[T]) -> T:
+    """Runs one job, and raises its error if it has one."""
+    ((result, _),) = run(engine, [job])
+    if isinstance(result, InputError):
+        raise result
+    return result
+
+
 def _round(window: Iterable[_OpenJob[T]], tokens: int) -> dict[_OpenJob[T], Request]:
     """Returns the oldest requests, up to a number of tokens, so that costly jobs finish one after another."""
     chosen = {}

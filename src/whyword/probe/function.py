@@ -42,7 +42,7 @@ class Probe:
     ) -> None:
         self._encoded, self.vocabulary, self._rows = encoded, vocabulary, RowBuilder(encoded, vocabulary)
         self._cache, self._shares = cache or Cache(), cache is not None
-        self.ledger = Ledger(warnings=list(encoded.warnings))
+        self.ledger = Ledger(warnings=dict.fromkeys(encoded.warnings))
         self.head = encoded.head
         self.target = target  # None means the likeliest label, for a method that runs only at the text
         self.unit_count = len(encoded.units)
@@ -114,7 +114,7 @@ class Probe:
 
     def warn(self, message: str) -> None:
         """Adds a warning to the explanation, unless it has that one already."""
-        self.ledger.warn(message)
+        self.ledger.warnings[message] = None
 
     def objective(self, output: Output) -> Objective:
         """Returns the function from logits to the number that is explained."""

@@ -12,19 +12,14 @@ class Ledger:
     backward: int = 0
     seconds: float = 0.0  # spent in the model
     saved_seconds: float = 0.0  # what the reused results took when they were first computed
-    warnings: list[str] = field(default_factory=list)
-
-    def warn(self, message: str) -> None:
-        if message not in self.warnings:
-            self.warnings.append(message)
+    warnings: dict[str, None] = field(default_factory=dict)  # a set that keeps its order
 
     def add(self, other: Self, reused: bool = False) -> None:
         self.forward += other.forward
         self.backward += other.backward
         self.seconds += 0.0 if reused else other.seconds
         self.saved_seconds += other.saved_seconds + (other.seconds if reused else 0.0)
-        for message in other.warnings:
-            self.warn(message)
+        self.warnings |= other.warnings
 
     def share(self, fraction: float) -> "Ledger":
         """Returns that fraction of the passes and seconds, with all of the warnings."""

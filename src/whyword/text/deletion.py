@@ -58,6 +58,13 @@ def edited(text: str, places: Sequence[tuple[int, int]], changes: Mapping[int, s
     return written + text[reached:]
 
 
+def in_the_case_of(word: str, new: str) -> str:
+    """Returns the new word in capitals, or with a capital, if the word that it replaces is written so."""
+    if word.isupper() and len(word) > 1:
+        return new.upper()
+    return new[0].upper() + new[1:] if word[0].isupper() else new
+
+
 def _natural_gap(text: str, places: Sequence[tuple[int, int]], before: str, after: str) -> str:
     """Returns the gap between the first and the last of the places, once those between them are deleted."""
     gap = _gap(before, [text[end:start] for (_, end), (start, _) in pairwise(places)], after)

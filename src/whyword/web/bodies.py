@@ -24,6 +24,7 @@ class Body(BaseModel):
 class Input(Body):
     text: _Text
     text_pair: _Text | None = None
+    focus: _Text | tuple[int, int] | None = None
 
     def example(self) -> Example:
         return Example(**self.model_dump(include={"text", "text_pair", "answer", "focus"}))
@@ -31,7 +32,6 @@ class Input(Body):
 
 class PredictBody(Input):
     answer: _Text | None = None
-    focus: _Text | tuple[int, int] | None = None
 
 
 class ExplainBody(PredictBody):
@@ -44,7 +44,6 @@ class ExplainBody(PredictBody):
 
 
 class FlipBody(Input):
-    focus: _Text | tuple[int, int] | None = None
     top: Annotated[int, Field(ge=1, le=limits.MOST_LISTED)] = TOP
     target: _Text | int | None = None
     max_calls: Annotated[int, Field(ge=1, le=limits.MOST_CALLS)] | None = None

@@ -14,7 +14,6 @@ from whyword.flips.request import FlipRequest
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded
-from whyword.model.requests import Requests
 from whyword.model.tokens import Long
 from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Explanation
@@ -53,28 +52,19 @@ class ServedModel:
 
     def predict(self, body: bodies.PredictBody) -> dict[str, Any]:
         """Returns those keys of an explanation's record that need no method, and a tagger's entities."""
-        example, task = body.example(), self.classifier.task
-
-        def job() -> Requests[dict[str, Any]]:
-            encoded = self._encoded(example, self.classifier.quickest_unit)
-            logits = yield from probe_for(encoded, self.classifier.vocabulary()).predict()
-            if not logits.isfinite().all():
-                raise InputError("The model's output is not finite. Try another text, or float32.")
-            probabilities = encoded.head.probabilities(logits).tolist()
-            reply = {
-                "probabilities": dict(zip(encoded.head.labels, probabilities, strict=True)),
-                "warnings": list(encoded.warnings),
-                **optional_keys(self.classifier, encoded, logits),
-            }
-            if task.traits.labels_a_word:
-                found = task.subjects(replace(example, focus=None), self.long)
-                reply["entities"] = [each.focus for each in found if each.focus]
-            return reply
-
-        ((result, _),) = scheduler.run(self.classifier.engine, [job()])
-        if isinstance(result, InputError):
-            raise result
-        return result
+        example, classifier = body.example(), self.classifier
+        encoded = self._encoded(example, classifier.quickest_unit)
+        logits = scheduler.result_of(classifier.engine, probe_for(encoded, classifier.vocabulary()).predict())
+        probabilities = encoded.head.probabilities(logits).tolist()
+        reply = {
+            "probabilities": dict(zip(encoded.head.labels, probabilities, strict=True)),
+            "warnings": list(encoded.warnings),
+            **optional_keys(classifier, encoded, logits),
+        }
+        if classifier.traits.labels_a_word:
+            found = classifier.task.subjects(replace(example, focus=None), self.long)
+            reply["entities"] = [each.focus for each in found if each.focus]
+        return reply
 
     def explain(self, body: bodies.ExplainBody) -> Explanation:
         example = body.example()

@@ -102,16 +102,14 @@ class Worker:
             check()
             with self._classifier.interruptible(check):
                 result = job.work()
+            job.future.set_result(result)
         except Interrupted:
             _fail(job, _stopping() if self._is_stopped else _too_slow())
         except KeyboardInterrupt:
             _fail(job, _stopping())
             raise
-        except Exception as error:  # the request reports it
+        except Exception as error:  # the request reports it, unless the error is that it was cancelled
             _fail(job, error)
-        else:
-            with suppress(InvalidStateError):
-                job.future.set_result(result)
 
 
 def _fail(job: _Queued, error: Exception) -> None:

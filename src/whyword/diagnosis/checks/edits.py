@@ -7,6 +7,7 @@ import regex
 from numpy.random import Generator
 
 from whyword.diagnosis.checks.word_lists import FEMININE, FIRST_NAMES, NEVER_POSSESSED
+from whyword.text.deletion import in_the_case_of
 
 _OTHER_GENDER = {**FEMININE, **{b: a for a, b in FEMININE.items()}, "his": "her", "hers": "his"}
 _NAME_LISTS = {name: names for names in FIRST_NAMES for name in names}
@@ -53,7 +54,7 @@ def _other_names(text: str, rng: Generator) -> str:
     def other(match: regex.Match[str]) -> str:
         if (names := _NAME_LISTS.get(match[0].lower())) is None:  # a letter such as the Turkish İ
             return match[0]
-        return _cased_like(match[0], names[(names.index(match[0].lower()) + steps) % len(names)])
+        return in_the_case_of(match[0], names[(names.index(match[0].lower()) + steps) % len(names)])
 
     return _NAME.sub(other, text)
 
@@ -62,7 +63,7 @@ def _other_gender(text: str, rng: Generator) -> str:
     def other(match: regex.Match[str]) -> str:
         word, possesses = match[1].lower(), match[2] and match[2].lower() not in NEVER_POSSESSED
         by_role = {"her": "his", "his": "her"} if possesses else {"his": "hers"}
-        return _cased_like(match[1], by_role.get(word) or _OTHER_GENDER.get(word, word))
+        return in_the_case_of(match[1], by_role.get(word) or _OTHER_GENDER.get(word, word))
 
     return _GENDERED.sub(other, text)
 
@@ -70,10 +71,6 @@ def _other_gender(text: str, rng: Generator) -> str:
 def _any_match(pattern: regex.Pattern[str], text: str, rng: Generator) -> regex.Match[str]:
     matches = list(pattern.finditer(text, overlapped=True))
     return matches[rng.integers(len(matches))]
-
-
-def _cased_like(model: str, word: str) -> str:
-    return word.upper() if model.isupper() else word.capitalize() if model[0].isupper() else word
 
 
 EDITS = (

@@ -5,7 +5,6 @@ import numpy as np
 from whyword.diagnosis.rows import AuditedRows
 from whyword.diagnosis.statistics import Flags, Floats, share, share_of
 from whyword.records.audit_parts import NO_LABEL, Bin, Calibration, ClassScores, Deferral
-from whyword.render.audit.formatting import label_list
 
 _BINS = 10
 _MOST_LABELS_IN_A_WHOLE_MATRIX = 100
@@ -23,14 +22,6 @@ def classes(rows: AuditedRows) -> list[ClassScores]:
         }
         for index, label in enumerate(rows.labels)
     ]
-
-
-def majority(rows: AuditedRows) -> tuple[str, float] | None:
-    """Returns the commonest true answer, and the accuracy of always giving it."""
-    if not rows.labelled.any():
-        return None
-    answers, counts = np.unique(rows.truth[rows.labelled], axis=0, return_counts=True)
-    return label_list(rows.named(answers[counts.argmax()])), float(counts.max() / counts.sum())
 
 
 def cells(rows: AuditedRows) -> dict[tuple[str, str], list[int]]:

@@ -7,8 +7,9 @@ import numpy as np
 from whyword.diagnosis.checks import columns
 from whyword.diagnosis.checks.groups import Excess, search
 from whyword.diagnosis.rows import AuditedRows
-from whyword.diagnosis.statistics import membership, share
+from whyword.diagnosis.statistics import share
 from whyword.evaluation.intervals import ALPHA
+from whyword.methods.players import membership
 from whyword.records.audit_parts import Slice, Tried
 
 _SHOWN_ERRORS = 20

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
+import numpy as np
+
+from whyword.diagnosis.rows import AuditedRows
 from whyword.records.audit import Audit
 from whyword.records.audit_parts import NO_LABEL, Detail, Finding, FindingKind, Shortcut, Slice, Versus
 from whyword.render.audit import wording
-from whyword.render.audit.formatting import name, p_value, percent, quoted
+from whyword.render.audit.formatting import label_list, name, p_value, percent, quoted
 from whyword.render.formatting import counted
 
 _EXAMPLES, _QUOTED = 20, 2
@@ -27,16 +30,13 @@ _ADVICE_FOR_EDITS = {
 _Weighed = Iterator[tuple[float, Finding]]  # with the number of rows at stake
 
 
-def findings(audit: Audit, majority: tuple[str, float] | None) -> list[Finding]:
-    """`majority` is the commonest true answer and its share.
-
-    What was proved by intervention comes first, and the rest follows by the number of rows at stake.
-    """
+def findings(audit: Audit, rows: AuditedRows) -> list[Finding]:
+    """What was proved by intervention comes first, and the rest follows by the number of rows at stake."""
     rest = chain(
         _slices(audit), _confusion(audit), _calibration(audit), _brittleness(audit), _suspects(audit)
     )
     ordered = [
-        *_accuracy(audit, majority),
+        *_accuracy(audit, rows),
         *([_versus(audit, audit.versus)] if audit.versus else []),
         *(_shortcut(index, each) for index, each in enumerate((audit.shortcuts or [])[:_SHORTCUTS])),
         *_strong_phrases(audit),
@@ -55,11 +55,16 @@ def _finding(
     return {"kind": kind, "index": index, "text": text, "advice": advice, "examples": examples[:_EXAMPLES]}
 
 
-def _accuracy(audit: Audit, majority: tuple[str, float] | None) -> Iterator[Finding]:
-    if audit.accuracy and audit.errors and majority and audit.accuracy["low"] <= majority[1]:
+def _accuracy(audit: Audit, rows: AuditedRows) -> Iterator[Finding]:
+    """Compares the accuracy with that of always giving the commonest true answer."""
+    if not (audit.accuracy and audit.errors):
+        return
+    answers, counts = np.unique(rows.truth[rows.labelled], axis=0, return_counts=True)
+    if audit.accuracy["low"] <= (share := float(counts.max() / counts.sum())):
+        answer = label_list(rows.named(answers[counts.argmax()]))
         text = (
             f"The model is right on {percent(audit.accuracy['mean'])} of {counted(audit.labelled, 'row')}. "
-            f"That is not shown to beat always answering {majority[0]}, which gets {percent(majority[1])}."
+            f"That is not shown to beat always answering {answer}, which gets {percent(share)}."
         )
         advice = "Check that the data's labels mean what the model's do, and that there are enough rows."
         yield _finding("accuracy", text, advice, audit.errors)
