@@ -1,6 +1,5 @@
 """Finds and reads the files of a data set, which is given as a folder, an archive or one file."""
 
-import json
 import shutil
 import tarfile
 import tempfile
@@ -19,6 +18,7 @@ from whyword.data.tables.names import key, matching
 from whyword.data.tables.readers.decoding import InputFile, naming_file
 from whyword.data.tables.readers.folders import list_files
 from whyword.data.tables.readers.formats import read_source
+from whyword.data.tables.readers.jsonfiles import parse
 from whyword.data.tables.readers.unpacking import DAMAGE, unpacked
 from whyword.data.tables.rows import Row, counted
 from whyword.errors import InputError, first_line
@@ -31,7 +31,7 @@ _MAX_DEPTH = 3  # enough for every set, and it keeps a mistyped path from walkin
 class Files:
     """The files at `path` whose relative names pass `wanted`. An archive is unpacked to a temporary folder.
 
-    `paths` has each file's path by its name, shallowest first. `notes` names the legacy encodings detected.
+    `paths` has each file's path by its name, shallowest first. `notes` says how the files were read.
     """
 
     def __init__(self, path: Path, wanted: Callable[[str], bool], encoding: str | None = None) -> None:
@@ -101,13 +101,12 @@ class Files:
         return [(number, line) for number, line in enumerate(self.text(name).split("\n"), 1) if line.strip()]
 
     def json(self, name: str) -> Any:
-        try:
-            return json.loads(self.text(name))
-        except json.JSONDecodeError as error:
-            raise InputError(f"{name!r} is not JSON: {first_line(error)}. Check the file.") from None
+        text = self.text(name)
+        with naming_file(name):
+            return parse(text)
 
-    def rows(self, name: str, needed: Sequence[str], layout: Layout, notes: list[str]) -> Iterator[Row]:
-        """Yields the rows of a table whose columns have fixed names, and then extends `notes`.
+    def rows(self, name: str, needed: Sequence[str], layout: Layout) -> Iterator[Row]:
+        """Yields the rows of a table whose columns have fixed names.
 
         Each cell is a trimmed string under its column's key.
         """
@@ -121,12 +120,10 @@ class Files:
             for row in source.rows():
                 counts.update([row.note] if row.note else [])
                 if row.is_data:
-                    found = {key(column): (row.cells or {}).get(column) for column in source.columns}
-                    cells = {
-                        column: "" if cell is None else str(cell).strip() for column, cell in found.items()
-                    }
+                    found = ((column, (row.cells or {}).get(column)) for column in source.columns)
+                    cells = {key(column): "" if cell is None else str(cell).strip() for column, cell in found}
                     yield Row(f"{row.place} of {name!r}", cells, row.error)
-        notes += [f"{name}: {note}" for note in (*source.notes, *counted(counts))]
+        self.notes += [f"{name}: {note}" for note in (*source.notes, *counted(counts))]
 
 
 def one_file(path: Path, encoding: str | None = None) -> tuple[Files, str]:
@@ -152,7 +149,7 @@ def parsing(what: str, path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
         raise InputError(f"{str(path)!r} is not {what}: {cause:.120}. Use an unchanged copy.") from error
 

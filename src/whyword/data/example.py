@@ -1,5 +1,6 @@
 """Defines `Example`, a text with its annotations, and `Dataset`, a collection of examples."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -148,12 +149,12 @@ def as_example(item: Any) -> Example:
     return Example.of(item if isinstance(item, tuple | list) and len(item) == 2 else [item])
 
 
-@dataclass(frozen=True)
+@dataclass
 class Dataset:
-    """The examples that a reader found, and what it has to tell the user."""
+    """The examples that a reader found, and what it has to tell the user. A reader fills it as it goes."""
 
-    examples: Sequence[Example]
+    examples: list[Example]
     name: str  # as a report shows it
-    skipped: Mapping[str, int] = field(default_factory=dict)  # the number of examples left out, by reason
-    failures: Sequence[str] = ()  # a message for each row that could not be read
-    notes: Sequence[str] = ()
+    skipped: Counter[str] = field(default_factory=Counter)  # the number of examples left out, by reason
+    failures: list[str] = field(default_factory=list)  # a message for each row that could not be read
+    notes: list[str] = field(default_factory=list)

@@ -16,7 +16,7 @@ from whyword.data.tables.labels.cells import read_together
 from whyword.data.tables.layout import DETECTED, Layout
 from whyword.data.tables.readers import in_memory
 from whyword.data.tables.rows import SAMPLE_ROWS, Source
-from whyword.data.tables.table import Table, as_dataset
+from whyword.data.tables.table import Table
 from whyword.errors import InputError, listed
 
 # A data frame or a Dataset is an iterable too, as far as a type checker can tell.
@@ -71,7 +71,7 @@ def _table(source: Source, layout: Layout) -> Dataset:
         table = Table(source, "the given table", layout, annotations=True)
     except InputError as error:
         raise InputError(_with_renaming(str(error))) from None
-    return as_dataset(table, table.name, list(map(_with_renaming, table.notes)))
+    return replace(table.dataset(), notes=list(map(_with_renaming, table.notes)))
 
 
 def _with_renaming(message: str) -> str:
@@ -88,7 +88,7 @@ def _listed(items: Iterable[Any]) -> Dataset:
             raise InputError(f"Example {position}: {error}") from error
         examples.append(example if example.id is not None else replace(example, id=str(position)))
     (examples,), notes = read_together([examples])
-    return as_dataset(examples, "the given examples", notes)
+    return Dataset(examples, "the given examples", notes=notes)
 
 
 def examples_of(texts: Texts, ids: Iterable[Any] | None, caller: str) -> Iterator[Example]:

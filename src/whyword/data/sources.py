@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -120,14 +121,14 @@ def read_texts(source: str | None, split: str | None, layout: Layout, set_keywor
     reader = partial(ctdc.read, keywords=set_keywords) if kind == "ctdc" else _READERS[kind]
     dataset = reader(path, split, layout.encoding)
     if not dataset.examples:
-        left_out = [f"{count:,} left out as {reason}" for reason, count in dataset.skipped.items()]
+        left_out = [f"{count:,} left out as {reason}" for reason, count in (+dataset.skipped).items()]
         causes = ", ".join([*left_out, *(failure.rstrip(".") for failure in dataset.failures[:1])])
         raise InputError(
             f"{dataset.name} has no examples in {str(path)!r} ({causes or 'it is empty'}). "
             "Choose another split or copy."
         )
-    unread = {"unreadable_row": len(dataset.failures)} if dataset.failures else {}
-    return replace(dataset, skipped={**dataset.skipped, **unread})
+    # Adding counters also drops the reasons for which nothing was left out.
+    return replace(dataset, skipped=dataset.skipped + Counter(unreadable_row=len(dataset.failures)))
 
 
 def _read_table(path: Path, layout: Layout) -> Dataset:

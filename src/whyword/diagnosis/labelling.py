@@ -66,7 +66,9 @@ def with_columns_as_labels(data: Dataset, head: Head) -> Dataset:
     """Reads the true labels from the columns that are named as the model's labels, if there are such."""
     examples = with_label_columns(data.examples, head)
     note = "The true labels are read from the columns that are named as the model's labels."
-    return data if examples is data.examples else replace(data, examples=examples, notes=[*data.notes, note])
+    if examples is data.examples:
+        return data
+    return replace(data, examples=list(examples), notes=[*data.notes, note])
 
 
 def training_labelled(

@@ -140,6 +140,11 @@ def test_eraser_with_queries_that_differ(pack):
     assert (first.text, first.query_segment, first.rationale) == ("is it wet ?", 0, ((1, 0, 4),))
 
 
+def test_eraser_refuses_a_record_that_is_nested_too_deeply(tmp_path):
+    with pytest.raises(InputError, match="is not an ERASER data set"):
+        read(f"eraser:{folder(tmp_path, {'test.jsonl': '[' * 100_000})}")
+
+
 def test_eraser_with_two_documents(pack):
     texts = {"x_hypothesis": "it is wet", "x_premise": "rain falls"}
     docs = "".join(json.dumps({"docid": docid, "document": text}) + "\n" for docid, text in texts.items())

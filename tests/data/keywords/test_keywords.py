@@ -107,7 +107,16 @@ def test_a_note_names_the_language_that_a_table_is_stemmed_in():
     assert any("stemmed as Czech" in note for note in read("texts.csv", keywords=Path("pmi.csv")).notes)
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"format": 1, "language": "czech", "keywords": {"law": "a"}}'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{",
+        "[]",
+        '{"format": 1, "language": "czech", "keywords": {"law": "a"}}',
+        pytest.param("[" * 100_000, id="deep"),
+        pytest.param("1" * 10_000, id="digits"),
+    ],
+)
 def test_a_malformed_keyword_file(text):
     Path("found.json").write_text(text)
     with pytest.raises(InputError, match=r"found\.json"):

@@ -1,6 +1,5 @@
 """Reads the entities of a CoNLL file, which has a word and its tag on each line."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from pathlib import Path
@@ -33,9 +32,7 @@ FORMAT = FileFormat("CoNLL", r"conll.*|iob.?|bio(es)?|txt|tsv|annotated|train|de
 
 
 def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
-    examples, failures = [], []
-    skipped: Counter[str] = Counter()
-    with chosen_file(FORMAT, path, split, encoding) as (name, unpacked, notes):
+    with chosen_file(FORMAT, path, split, encoding) as (unpacked, data):
         file = InputFile(unpacked, encoding)
         columns = TagColumns.of(list(islice(_sentences(file.lines()), _SENTENCES_THAT_SHOW_THE_COLUMNS)))
         sentences = (
@@ -45,11 +42,12 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
             try:
                 _check(words, columns)
             except InputError as error:
-                failures.append(f"Sentence {number} of {name!r}: {error}")
+                data.failures.append(f"Sentence {number} of {data.name!r}: {error}")
                 continue
-            examples += (found := _examples(words, columns, number))
-            skipped.update(no_entity=int(not found), nested_entity=_nested_entities(words, columns))
-    return Dataset(examples, name, skipped=+skipped, failures=failures, notes=[*notes, *file.notes])
+            data.examples += (found := _examples(words, columns, number))
+            data.skipped.update(no_entity=int(not found), nested_entity=_nested_entities(words, columns))
+    data.notes += file.notes
+    return data
 
 
 def _sentences(lines: Iterable[str]) -> Iterator[list[Line]]:

@@ -3,8 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
 from whyword.data.archives import Files, one_file
 from whyword.data.corpora import splits
@@ -18,12 +18,6 @@ _CLASS_COUNT = 37
 _CLASSES, _KEYWORDS = "classes.json", "PMI.csv"
 _DOCUMENT = re.compile(r"(\d+)((?:_[^\W_]+)+)\.txt")
 _LABEL = re.compile(r"[^\W\d][\w-]*")
-
-
-class _Document(NamedTuple):
-    id: str
-    text: str
-    labels: tuple[str, ...]
 
 
 def read(path: Path, split: str | None, encoding: str | None = None, *, keywords: bool = True) -> Dataset:
@@ -46,12 +40,11 @@ def read(path: Path, split: str | None, encoding: str | None = None, *, keywords
     documents = parts[split]
     distinct = documents if official else _without_repeats(documents)
     examples, skipped = [], Counter(duplicate=len(documents) - len(distinct))
-    for id_, text, labels in distinct:
-        kept = [label for label in labels if label in classes]
-        if kept and text:
-            examples.append(Example(text, id=id_, labels=kept))
+    for document in distinct:
+        if document.text and (kept := [label for label in document.labels if label in classes]):
+            examples.append(replace(document, labels=kept))
         else:
-            skipped["only_rare_classes" if text else "empty"] += 1
+            skipped["only_rare_classes" if document.text else "empty"] += 1
     if rare := {label for document in documents for label in document.labels} - classes:
         notes.append(f"Labels outside the {len(classes)} classes are left out: {', '.join(sorted(rare))}.")
 
@@ -59,33 +52,32 @@ def read(path: Path, split: str | None, encoding: str | None = None, *, keywords
     if keywords and not table:
         notes.append(f"There is no {_KEYWORDS} beside the data, so no ground truth. Name it with --keywords.")
     notes += [note for note in files.notes if note not in notes]
-    name = f"CTDC {split or path.name}".strip()
-    dataset = Dataset(examples, name, skipped=+skipped, failures=failures, notes=notes)
+    dataset = Dataset(examples, f"CTDC {split or path.name}".strip(), skipped, failures, notes)
     return with_keywords(dataset, *table, LANGUAGE) if table and examples else dataset
 
 
-def _read_official(files: Files) -> dict[str | None, list[_Document]]:
-    parts: dict[str | None, list[_Document]] = defaultdict(list)
+def _read_official(files: Files) -> dict[str | None, list[Example]]:
+    parts: dict[str | None, list[Example]] = defaultdict(list)
     for name in files.paths:
         if match := _DOCUMENT.fullmatch(PurePosixPath(name).name):
             folder = PurePosixPath(name).parent.name or files.path.resolve().name
             labels = tuple(dict.fromkeys(match[2].lower().split("_")[1:]))
-            document = _Document(match[1], files.text(name).strip(), labels)
+            document = Example(files.text(name).strip(), id=match[1], labels=labels)
             parts["dev" if folder == "dev" else "train"].append(document)
-    return dict(parts)
+    return parts
 
 
-def _read_lines(files: Files, failures: list[str], split: str | None) -> dict[str | None, list[_Document]]:
+def _read_lines(files: Files, failures: list[str], split: str | None) -> dict[str | None, list[Example]]:
     others = _KEYWORDS.lower(), _CLASSES, "readme.txt", "license.txt"
     names = [name for name in files.paths if PurePosixPath(name).name.lower() not in others]
     wanted = splits.chosen(split, {splits.named_in(name) for name in names}, files.path)
-    parts: dict[str | None, list[_Document]] = defaultdict(list)
+    parts: dict[str | None, list[Example]] = defaultdict(list)
     for name in names:
         part = splits.named_in(name)
         for number, record in _join_continued(files.lines(name)) if part in (wanted, "train") else ():
             text, labels = _split_labels(record)
             if labels:
-                parts[part].append(_Document(f"{name}:{number}", text, labels))
+                parts[part].append(Example(text, id=f"{name}:{number}", labels=labels))
             elif part == wanted:
                 failures.append(f"Line {number} of {name!r} ends in no label. Write it as text~label~label.")
     if wanted not in parts:
@@ -93,7 +85,7 @@ def _read_lines(files: Files, failures: list[str], split: str | None) -> dict[st
             f"{str(files.path)!r} has no CTDC documents. "
             "Give files named like 00046_kul_mag.txt, or a file of text~label~label lines."
         )
-    return dict(parts)
+    return parts
 
 
 def _join_continued(lines: Iterable[tuple[int, str]]) -> list[tuple[int, str]]:
@@ -119,15 +111,15 @@ def _split_labels(line: str) -> tuple[str, tuple[str, ...]]:
     return "~".join(fields[:cut]).strip(), tuple(dict.fromkeys(f.strip().lower() for f in fields[cut:]))
 
 
-def _without_repeats(documents: Sequence[_Document]) -> list[_Document]:
+def _without_repeats(documents: Sequence[Example]) -> list[Example]:
     """Drops repeated documents, which would make confidence intervals too narrow."""
-    first: dict[tuple[str, frozenset[str]], _Document] = {}
+    first: dict[tuple[str, frozenset[str]], Example] = {}
     for document in documents:
         first.setdefault((document.text, frozenset(document.labels)), document)
     return list(first.values())
 
 
-def _most_frequent(documents: Iterable[_Document]) -> set[str]:
+def _most_frequent(documents: Iterable[Example]) -> set[str]:
     counts = Counter(label for document in documents for label in document.labels)
     return set(sorted(counts, key=lambda label: (-counts[label], label))[:_CLASS_COUNT])
 

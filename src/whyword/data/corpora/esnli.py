@@ -1,6 +1,5 @@
 """Reads e-SNLI (Camburu et al. 2018): SNLI's sentence pairs with the words that annotators marked."""
 
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -21,20 +20,17 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
     if not files.paths:
         raise InputError(f"{str(path)!r} has no CSV file. Give esnli_test.csv, or the folder that holds it.")
     split = splits.chosen(split, {splits.named_in(name) for name in files.paths}, path)
-    examples, failures = [], []
-    notes: list[str] = []
-    skipped: Counter[str] = Counter()
+    data = Dataset([], f"e-SNLI {split or path.name}".strip(), notes=files.notes)
     for name in (name for name in files.paths if splits.named_in(name) == split):
-        for row in files.rows(name, _COLUMNS, Layout(encoding=encoding), notes):
+        for row in files.rows(name, _COLUMNS, Layout(encoding=encoding)):
             try:
                 if (cells := row.checked())["goldlabel"] == "-":
-                    skipped["no_majority_label"] += 1
+                    data.skipped["no_majority_label"] += 1
                 else:
-                    examples.append(_example(cells))
+                    data.examples.append(_example(cells))
             except InputError as error:
-                failures.append(f"{row.place}: {error}")
-    title = f"e-SNLI {split or path.name}".strip()
-    return Dataset(examples, title, skipped=skipped, failures=failures, notes=notes)
+                data.failures.append(f"{row.place}: {error}")
+    return data
 
 
 def _example(row: Mapping[str, Any]) -> Example:

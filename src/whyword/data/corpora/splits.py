@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from whyword.data.archives import Files, start_of
+from whyword.data.example import Dataset
 from whyword.data.tables.readers.decoding import naming_file
 from whyword.data.tables.readers.unpacking import ending_inside, unpacked
 from whyword.errors import InputError, listed, unknown
@@ -58,8 +59,8 @@ class FileFormat(NamedTuple):
 @contextmanager
 def chosen_file(
     format_: FileFormat, path: Path, split: str | None, encoding: str | None
-) -> Iterator[tuple[str, Path, list[str]]]:
-    """Yields the name of the split's file, its unpacked path, and notes. Errors inside get the name."""
+) -> Iterator[tuple[Path, Dataset]]:
+    """Yields the split's unpacked file, and an empty data set with its name. Errors inside get the name."""
     files = Files(path, format_.has_ending, encoding)
     if not files.paths:
         raise InputError(f"{str(path)!r} has no file with an ending of {format_.name}. Give the file itself.")
@@ -77,4 +78,4 @@ def chosen_file(
         file, notes = unpacked(files.paths[name], cleanup)
         if len(files.paths) > 1:
             notes.append(f"Of the files in {path.absolute().name!r}, only {name!r} was read.")
-        yield name, file, notes
+        yield file, Dataset([], name, notes=notes)

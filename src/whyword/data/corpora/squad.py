@@ -1,7 +1,6 @@
 """Reads questions in the format of SQuAD (Rajpurkar et al. 2016), 1.1 or 2.0, nested or flat."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -30,9 +29,7 @@ FORMAT = FileFormat("SQuAD", "jsonl?|ndjson|parquet", _fits)
 
 
 def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
-    examples, failures = [], []
-    skipped: Counter[str] = Counter()
-    with chosen_file(FORMAT, path, split, encoding) as (name, file, notes):
+    with chosen_file(FORMAT, path, split, encoding) as (file, data):
         # The two names tell a file with one flat row from an object that holds an array of rows.
         source = read_source(file, Layout(text_column="context", label_column="answers", encoding=encoding))
         if not matching(source.columns, (*_LEVELS, "answers")):
@@ -44,14 +41,14 @@ def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
                 row.checked()
                 id_ = as_id(cell(item, "id"))
                 if example := _example(item, str(position) if id_ is None else id_):
-                    examples.append(example)
+                    data.examples.append(example)
                 else:
-                    skipped["unanswerable"] += 1
+                    data.skipped["unanswerable"] += 1
             except InputError as error:
                 question = "" if id_ is None else f", question {id_!r:.60}"
-                failures.append(f"{row.place} of {name!r}{question}: {error}")
-    notes += [note for note in source.notes if not note.startswith("The rows are those of the array")]
-    return Dataset(examples, name, skipped=skipped, failures=failures, notes=notes)
+                data.failures.append(f"{row.place} of {data.name!r}{question}: {error}")
+    data.notes += [note for note in source.notes if not note.startswith("The rows are those of the array")]
+    return data
 
 
 def _questions(item: object, context: object = None) -> Iterator[Mapping[str, object]]:

@@ -1,11 +1,10 @@
 """Reads the Stanford Sentiment Treebank (Socher et al. 2013) as in Bartička 2023, section 5.1.1."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from statistics import fmean
-from typing import NamedTuple
 
 from whyword.data.archives import Files, parsing
 from whyword.data.corpora.tokens import joined
@@ -14,32 +13,26 @@ from whyword.errors import InputError
 
 Phrase = tuple[str, ...]
 Rated = tuple[str, Phrase, float]  # an id, the tokens, and the sentiment from 0 to 1
+Treebank = tuple[dict[str, list[Rated]], dict[Phrase, float]]  # each split's sentences, and all sentiments
 
 _SPLITS = {"1": "train", "2": "test", "3": "dev"}
 _TREE_FILES = "train.txt", "dev.txt", "test.txt"
 _VALUE_FILES = "SOStr.txt", "datasetSplit.txt", "dictionary.txt", "sentiment_labels.txt"
 _ARCHIVES = "stanfordSentimentTreebank.zip", "trainDevTestTrees_PTB.zip"
 _REMEDY = f"Give {' or '.join(_ARCHIVES)}, or the folder that one unpacks to."
+_NEUTRAL = 0.4, 0.6  # a text whose sentiment is strictly between these is left out
 _SHORTEST_PHRASE = 5  # tokens; this is in the code behind the thesis's Table 5.1, not in its text
 _TREE_PART = re.compile(r"\(([0-4]) |(\))|([^ ()]+)")  # not \S: a token may hold a no-break space
-
-
-class _Treebank(NamedTuple):
-    sentences: dict[str, list[Rated]]  # by split
-    values: dict[Phrase, float]
-    notes: list[str]
 
 
 def read(path: Path, split: str | None, encoding: str | None = None) -> Dataset:
     split = split or "test"
     files = _files(path, encoding)
     with parsing("the Stanford Sentiment Treebank", files.path):
-        bank = _read_dictionary(files) if files.find("SOStr.txt") else _read_trees(files, split)
-        rows = [row for row in bank.sentences[split] if not _is_neutral(row[2])]
-        if split == "train":
-            rows = _with_phrases(rows, bank)
-        examples = [_example(*row, bank.values) for row in rows]
-    return Dataset(examples, f"SST {split}", notes=bank.notes + files.notes)
+        sentences, values = _read_dictionary(files) if files.find("SOStr.txt") else _read_trees(files, split)
+        rows = _with_phrases(sentences, values) if split == "train" else sentences[split]
+        examples = [_example(*row, values) for row in rows if not _NEUTRAL[0] < row[2] < _NEUTRAL[1]]
+    return Dataset(examples, f"SST {split}", notes=files.notes)
 
 
 def _files(path: Path, encoding: str | None) -> Files:
@@ -55,15 +48,11 @@ def _files(path: Path, encoding: str | None) -> Files:
     return at(trees) if not files.paths and trees.is_file() else files
 
 
-def _is_neutral(value: float) -> bool:
-    return 0.4 < value < 0.6
-
-
 def _with_brackets(text: str) -> str:
     return text.replace("-LRB-", "(").replace("-RRB-", ")")
 
 
-def _read_dictionary(files: Files) -> _Treebank:
+def _read_dictionary(files: Files) -> Treebank:
     tokens, splits, phrases, labels = (
         [line for _, line in files.lines(files.require(name, _REMEDY))] for name in _VALUE_FILES
     )
@@ -79,27 +68,26 @@ def _read_dictionary(files: Files) -> _Treebank:
         id_, code = assignment.split(",")
         sentence = tuple(_with_brackets(line).split("|"))
         sentences[_SPLITS[code]].append((id_, sentence, values[sentence]))
-    notes = []
     if len(phrases) < len(by_id):
-        notes.append(
+        files.notes.append(
             f"dictionary.txt has {len(phrases):,} of the {len(by_id):,} phrases, so it is not the original. "
             "Word-level results are approximate."
         )
-    return _Treebank(sentences, values, notes)
+    return sentences, values
 
 
-def _read_trees(files: Files, split: str) -> _Treebank:
+def _read_trees(files: Files, split: str) -> Treebank:
     sentences = defaultdict(list)
-    seen: dict[Phrase, Counter[float]] = defaultdict(Counter)
+    seen = defaultdict(list)
     for part in _SPLITS.values() if split == "train" else [split]:
         for number, line in files.lines(files.require(f"{part}.txt", _REMEDY)):
             nodes = list(_nodes(line, number))
             sentences[part].append((f"{part}-{number}", *nodes[-1]))
             for phrase, value in nodes:
-                seen[phrase][value] += 1
-    values = {phrase: fmean(counts.elements()) for phrase, counts in seen.items()}
+                seen[phrase].append(value)
     note = "The trees have five levels of sentiment, so many words tie. The full treebank has finer values."
-    return _Treebank(sentences, values, [note])
+    files.notes.append(note)
+    return sentences, {phrase: fmean(values) for phrase, values in seen.items()}
 
 
 def _nodes(tree: str, number: int) -> Iterator[tuple[Phrase, float]]:
@@ -120,22 +108,22 @@ def _nodes(tree: str, number: int) -> Iterator[tuple[Phrase, float]]:
         raise ValueError(f"line {number} is no tree")
 
 
-def _with_phrases(rows: list[Rated], bank: _Treebank) -> list[Rated]:
-    """Adds the long phrases that are not neutral, and drops whatever occurs in a dev or test sentence."""
+def _with_phrases(sentences: dict[str, list[Rated]], values: dict[Phrase, float]) -> list[Rated]:
+    """Returns the train sentences and the long phrases, except whatever occurs in a dev or test sentence."""
     held_out = {
         sentence[start:end]
         for split in ("dev", "test")
-        for _, sentence, _ in bank.sentences[split]
+        for _, sentence, _ in sentences[split]
         for end in range(len(sentence) + 1)
         for start in range(end)
     }
-    whole = {sentence for _, sentence, _ in bank.sentences["train"]}
+    whole = {sentence for _, sentence, _ in sentences["train"]}
     phrases = [
         (f"phrase-{index}", phrase, value)
-        for index, (phrase, value) in enumerate(bank.values.items())
-        if len(phrase) >= _SHORTEST_PHRASE and not _is_neutral(value) and phrase not in whole
+        for index, (phrase, value) in enumerate(values.items())
+        if len(phrase) >= _SHORTEST_PHRASE and phrase not in whole
     ]
-    return [row for row in rows + phrases if row[1] not in held_out]
+    return [row for row in sentences["train"] + phrases if row[1] not in held_out]
 
 
 def _example(id_: str, tokens: Phrase, value: float, values: dict[Phrase, float]) -> Example:

@@ -21,19 +21,16 @@ def read_classes(files: Files, name: str) -> list[str]:
 
 def with_keywords(dataset: Dataset, files: Files, name: str, table_language: str | None) -> Dataset:
     """Gives every example the keywords of a PMI table, or of a file that `whyword keywords` wrote."""
-    notes = list(dataset.notes)
     if name.lower().endswith(".json") or start_of(files.paths[name], files.encoding).startswith("{"):
         found = _from_json(files.json(name), name)
-        notes += files.notes
     else:
-        table = pmi.from_table(files, name, table_language or "czech", Layout())
-        found = table.keywords()
-        notes += table.notes
+        found = pmi.from_table(files, name, table_language or "czech", Layout()).keywords()
         if table_language is None:
-            notes.append(
+            files.notes.append(
                 f"{name!r} is stemmed as Czech. For another language, give the file that "
                 "`whyword keywords --table TABLE --language NAME --output FILE.json` writes."
             )
+    notes = dataset.notes + [note for note in files.notes if note not in dataset.notes]
 
     labels = {label for example in dataset.examples for label in example.labels}
     if labels and all(found.of(label) is None for label in labels):

@@ -24,7 +24,6 @@ class Associations:
     language: str
     pmi: Mapping[str, Mapping[str, float]]  # by label, then stem; in bits
     left_out: Mapping[str, int]  # the number of label-keyword pairs left out, by reason
-    notes: Sequence[str] = ()
 
     def ranked(self, min_pmi: float) -> dict[str, list[str]]:
         """Returns each label's stems that reach `min_pmi`, the strongest first."""
@@ -52,9 +51,8 @@ def from_table(
     spelling = {label.lower(): label for label in classes or ()}
     entries = []
     left_out: Counter[str] = Counter()
-    notes: list[str] = []
     needed = ["keyword", "category", "PMI", *(["joined_count"] if min_count else [])]
-    for line in files.rows(name, needed, layout, notes):
+    for line in files.rows(name, needed, layout):
         row: Mapping[str, Any] = line.cells or {}
         where = line.place
         if line.error:
@@ -76,7 +74,7 @@ def from_table(
         by_stem = pmi.setdefault(label, {})
         left_out["same_stem"] += stem in by_stem
         by_stem[stem] = max(bits, by_stem.get(stem, -inf))
-    return Associations(language, pmi, +left_out, notes)
+    return Associations(language, pmi, +left_out)
 
 
 def _positive_number(cell: str, where: str, column: str) -> float:

@@ -1,7 +1,7 @@
 """Builds the report of `whyword keywords` from a PMI table, labelled texts or both."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from pathlib import Path
@@ -19,7 +19,7 @@ from whyword.data.tables.cells.values import as_labels, as_list
 from whyword.data.tables.columns.choice import by_flag
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.rows import Row
-from whyword.data.tables.table import as_dataset, open_table
+from whyword.data.tables.table import open_table
 from whyword.errors import InputError, listed
 from whyword.records.keyword_report import KeywordReport
 from whyword.text import units
@@ -64,22 +64,18 @@ class Search:
         class_file = None if self.classes is None else one_file(self.classes)
         classes = None if class_file is None else read_classes(*class_file)
         dataset, given = self._dataset()
-        labelled = [example for example in dataset.examples if example.labels]
-        if self.data is not None and not labelled:
+        texts = [(example.labels, _words(example)) for example in dataset.examples if example.labels]
+        if self.data is not None and not texts:
             raise InputError(f"{dataset.name} has no labelled text. Name the labels with --label-column.")
-        texts = [(example.labels, _words(example)) for example in labelled]
 
         if self.table is not None:
             classes = classes or sorted({label for labels, _ in texts for label in labels}) or None
             layout = self.layout if self.data is None else Layout()
-            found = pmi.from_table(*one_file(self.table), self._language, layout, classes, self.min_count)
+            files, name = one_file(self.table)
+            found = pmi.from_table(files, name, self._language, layout, classes, self.min_count)
+            dataset.notes += files.notes
         else:
-            by_column = [
-                (e.labels, words) for e, words in zip(dataset.examples, given, strict=False) if e.labels
-            ]
-            found = pmi.from_corpus(
-                by_column or texts, self._language, self.min_count or pmi.MIN_COUNT, classes
-            )
+            found = pmi.from_corpus(given or texts, self._language, self.min_count or pmi.MIN_COUNT, classes)
         if not any(found.pmi.values()):
             causes = ", ".join(f"{count:,} left out as {reason}" for reason, count in found.left_out.items())
             raise InputError(
@@ -87,32 +83,28 @@ class Search:
                 "Lower --min-count, or check that the classes match."
             )
         report = _report(found, self.min_pmi, texts)
-        notes = self._notes(dataset, len(labelled), found, report)
+        notes = [*dataset.notes, *self._notes(dataset, found, report)]
         return report, notes + (class_file[0].notes if class_file else []), dataset.failures
 
-    def _dataset(self) -> tuple[Dataset, list[list[str]]]:
+    def _dataset(self) -> tuple[Dataset, list[pmi.Document]]:
         if self.data is None:
-            return Dataset((), ""), []
+            return Dataset([], ""), []
         path = sources.parse(self.data)[1]
         if self.keyword_column is None or path is None or self.split is not None:  # this refuses --split
             return sources.read_texts(self.data, self.split, self.layout), []
         return _read_with_keywords(path, self.layout, self.keyword_column)
 
-    def _notes(
-        self, data: Dataset, labelled: int, found: pmi.Associations, report: KeywordReport
-    ) -> list[str]:
-        notes = [*data.notes, *found.notes]
-        skipped = {**data.skipped, "no_label": len(data.examples) - labelled}
+    def _notes(self, data: Dataset, found: pmi.Associations, report: KeywordReport) -> Iterator[str]:
+        skipped = {**data.skipped, "no_label": sum(not example.labels for example in data.examples)}
         if counts := [f"{count:,} ({why.replace('_', ' ')})" for why, count in skipped.items() if count]:
-            notes.append(f"Texts left out: {', '.join(counts)}.")
+            yield f"Texts left out: {', '.join(counts)}."
         is_alone = not self.classes and not self.data
         if self.table and is_alone and self.table.with_name("classes.json").exists():
-            notes.append("Every class is kept. To keep those of classes.json, name it with --classes.")
+            yield "Every class is kept. To keep those of classes.json, name it with --classes."
         if without := {label for label, keywords in report.keywords.items() if not keywords}:
             highest = [max(found.pmi[label].values()) for label in without if found.pmi[label]]
             remedy = f" Their highest PMI is {max(highest):.2f}; lower --min-pmi." if highest else ""
-            notes.append(f"Classes with no keyword: {listed(sorted(without))}.{remedy}")
-        return notes
+            yield f"Classes with no keyword: {listed(sorted(without))}.{remedy}"
 
 
 def _words(example: Example) -> list[str]:
@@ -123,13 +115,13 @@ def _words(example: Example) -> list[str]:
     return [word for word in found if any(map(str.isalnum, word))]
 
 
-def _read_with_keywords(path: Path, layout: Layout, column: str) -> tuple[Dataset, list[list[str]]]:
-    """Returns the user's table, and for each of its examples the keywords in `column`."""
+def _read_with_keywords(path: Path, layout: Layout, column: str) -> tuple[Dataset, list[pmi.Document]]:
+    """Returns the user's table, and each labelled text's labels with its keywords in `column`."""
     with open_table(path, layout, annotations=True) as table:
         column = by_flag(table.source, column, "--keyword-column") or column
         rows = zip(table, table.source.data(), strict=True)
-        keywords = [_keywords_in(row, column) for read, row in rows if isinstance(read, Example)]
-        return as_dataset(table, table.name, table.notes), keywords
+        given = [(read.labels, _keywords_in(row, column)) for read, row in rows if isinstance(read, Example)]
+        return table.dataset(), [(labels, keywords) for labels, keywords in given if labels]
 
 
 def _keywords_in(row: Row, column: str) -> list[str]:

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -73,6 +73,12 @@ class Table:
                 yield self._read(row, str(position))
             self._require_unchanged()
 
+    def dataset(self) -> Dataset:
+        rows = list(self)
+        examples = [row for row in rows if isinstance(row, Example)]
+        failures = [row.error for row in rows if isinstance(row, BadRow)]
+        return Dataset(examples, self.name, +Counter(unreadable_row=len(failures)), failures, self.notes)
+
     def _require_unchanged(self) -> None:
         if self._has_changed():
             raise InputError("The file changed while it was read. Run the command again.")
@@ -111,10 +117,8 @@ class Table:
                 length += 1
             query = "select count(*), min(id) from (select id from ids group by id having count(*) > 1)"
             repeated, first = ids.execute(query).fetchone()
-        notes = (
-            [f"Repeated ids: {repeated:,}, such as {first!r:.40}. Every row was kept."] if repeated else []
-        )
-        return length, digest.hexdigest(), counted(counts) + notes
+        note = f"Repeated ids: {repeated:,}, such as {first!r:.40}. Every row was kept."
+        return length, digest.hexdigest(), counted(counts) + ([note] if repeated else [])
 
 
 def _index_counts_rows(source: Source) -> bool:
@@ -154,12 +158,4 @@ def _size_and_time(path: Path) -> tuple[int, int]:
 def read_dataset(path: Path | str, layout: Layout) -> Dataset:
     """Returns all of a file's examples, with their labels and rationales."""
     with open_table(path, layout, annotations=True) as table:
-        return as_dataset(table, table.name, table.notes)
-
-
-def as_dataset(read: Iterable[Example | BadRow], name: str, notes: Sequence[str]) -> Dataset:
-    rows = list(read)
-    examples = [row for row in rows if isinstance(row, Example)]
-    failures = [row.error for row in rows if isinstance(row, BadRow)]
-    skipped = {"unreadable_row": len(failures)} if failures else {}
-    return Dataset(examples, name, skipped, failures, notes)
+        return table.dataset()

@@ -58,9 +58,7 @@ class LabelCells:
     def separated(self, value: object) -> list[str]:
         """Returns the labels in one of the column's cells, each spelled as it is written."""
         cell = _written(value)
-        if not isinstance(cell, str):
-            return list(cell)
-        return as_labels(cell.split(self.separator)) if self.separator else [cell]
+        return as_labels(cell.split(self.separator) if isinstance(cell, str) and self.separator else value)
 
     def _parts(self, cell: str | tuple[str, ...]) -> list[str]:
         if not isinstance(cell, str):

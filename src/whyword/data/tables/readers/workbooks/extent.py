@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from string import ascii_uppercase
 from typing import IO
 from xml.etree.ElementTree import iterparse
 from zipfile import ZipFile
@@ -22,13 +21,10 @@ def check_excel_sheets(archive: ZipFile) -> None:
 
 
 def far_cell(row: int, column: int) -> InputError:
-    letters = ""
-    while column:
-        column, letter = divmod(column - 1, 26)
-        letters = ascii_uppercase[letter] + letters
-    return InputError(
-        f"The cell {letters}{row} lies far from its sheet's table. Clear it, or save the table as CSV."
-    )
+    from xlrd.book import colname
+
+    cell = f"{colname(column - 1)}{row}"
+    return InputError(f"The cell {cell} lies far from its sheet's table. Clear it, or save the table as CSV.")
 
 
 def require_few_cells(count: int) -> None:
