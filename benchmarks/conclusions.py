@@ -43,7 +43,7 @@ def read_tables(study: str, data: str, folder: Path) -> dict[tuple[str, str, int
     """Returns a study's scores by experiment, model and epoch. A row's index is its text and its label."""
     read_study(folder)  # refuses a folder in which the study has not finished
     file = bundled_studies()[study]
-    laid_out = grid.lay_out(toml_file.read(file, [data]), file.parent)
+    laid_out = grid.Grid(toml_file.read(file, [data]), file.parent)
     with own_folder(folder, "shards"):
         run = StudyRun(laid_out, Store(folder))  # finds the stored shards
     if run.store.failures:

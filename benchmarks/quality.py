@@ -18,7 +18,6 @@ import whyword
 from whyword import defaults, metrics
 from whyword.data import sources
 from whyword.evaluation.intervals import intervals
-from whyword.metrics.base import Attribution
 from whyword.records.files import write
 
 
@@ -72,7 +71,7 @@ def alone(spec: str) -> Any:
     metric = metrics.resolve(spec)
 
     def measure(case: Any, scores: Any) -> Any:
-        return metric(case, Attribution(scores))
+        return metric(case, scores)
 
     measure.__qualname__ = spec
     return measure if metric.kind == "faithfulness" else spec

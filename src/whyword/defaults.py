@@ -3,8 +3,5 @@
 FORMAT = 1  # the version of the stored records
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 METHOD = "gates"
-TASK = "text-classification"  # of a record that names none
-ANSWERING_TASKS = "text-generation", "question-answering"  # their second text is a question
-TASKS = TASK, "zero-shot-classification", *ANSWERING_TASKS, "token-classification", "sentence-similarity"
 FALLBACK_METHODS = "smoothgrad_x_input", "shapley"  # for a model that cannot serve the default, best first
 MOST_CHARACTERS = 1_000_000  # in one text

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral
 
-FUNCTION_FAILED = "The function failed"  # how the error begins if the model is a user's function
-
 
 class InputError(ValueError):
     """A model, text or setting that cannot be used. The message is one line: the cause, then the remedy."""

@@ -62,6 +62,15 @@ def test_harmless_repeats_and_texts_that_look_like_flags_pass(run, more):
     assert run(*EXPLAIN, *more)[0] == 0
 
 
+@pytest.mark.parametrize(
+    "command", [("keywords", "--data"), ("compare", "--keywords"), ("compare", "--explanations")]
+)
+def test_no_input_is_overwritten_by_the_output(run, tmp_path, command):
+    (path := tmp_path / "mine.json").write_text("[]")
+    status, _, err = run(*command, path, "--output", path, "--overwrite")
+    assert (status, "output is the input" in err, path.read_text()) == (2, True, "[]")
+
+
 def printing_to(stream, run, arguments):
     """Returns the status and standard error. Closing the stream flushes it, as Python does when it exits."""
     with stream, pytest.MonkeyPatch.context() as patch:

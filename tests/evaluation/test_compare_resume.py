@@ -166,9 +166,7 @@ def test_a_newer_version_computes_again_what_it_defines_otherwise(run, stopped, 
 
 def test_groups_shrink_with_the_work_and_are_the_same_after_a_stop(tiny):
     def sizes(method, text, done=0):
-        plan = Plan.of(
-            [method], None, "default", Settings.of("random", None, "word", "truncate", 0), 70, 0, {}
-        )
+        plan = Plan([method], None, "default", Settings.of("random", None, "word", "truncate", 0), 70, 0, {})
         comparison = ComparisonRun(tiny, Dataset([Example(text)] * 70, ""), plan, None)
         comparison.results = dict.fromkeys(comparison.instances[:done])
         return [len(group) for group in comparison.groups_left()]

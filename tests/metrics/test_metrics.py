@@ -13,8 +13,8 @@ from whyword import Example, InputError, compare
 from whyword.data.corpora.tokens import runs
 from whyword.data.keywords.stems import Keywords
 from whyword.data.sources import read
+from whyword.evaluation.scoring import measure
 from whyword.metrics import METRICS, resolve
-from whyword.metrics.base import Attribution
 from whyword.metrics.case import Case
 from whyword.model import scheduler
 from whyword.model.encoding import Encoded
@@ -57,10 +57,8 @@ class Paper:
     def __call__(self, spec, scores, varied=()):
         metric = resolve(spec).with_defaults([self.example], "word")
         assert metric.applies(self.case)
-        attribution = Attribution(
-            np.array(scores, dtype=float), {metric.variation: np.array(varied, dtype=float)}
-        )
-        ((value, _),) = scheduler.run(self.engine, [metric(self.case, attribution)])
+        rows = np.array([scores, varied] if metric.variation else scores, dtype=float)
+        ((value, _),) = scheduler.run(self.engine, [measure(spec, metric, self.case, "paper", rows, False)])
         if isinstance(value, InputError):
             raise value
         return value
@@ -158,7 +156,7 @@ def test_the_rationale_metrics_equal_erasers_on_a_document_with_a_query(tmp_path
     for k in [*range(1, 13)] * 3:
         scores = rng.normal(size=12)
         for spec, expected in eraser_scores(evidence, scores[in_document], k).items():
-            assert resolve(spec).measure(case, Attribution(scores)) == pytest.approx(expected)
+            assert resolve(spec)(case, scores) == pytest.approx(expected)
 
 
 def test_iou_f1_keeps_spans_that_touch_apart_and_counts_a_sentence_once():
@@ -167,7 +165,7 @@ def test_iou_f1_keeps_spans_that_touch_apart_and_counts_a_sentence_once():
     def iou_f1(k, units, scores):
         encoded = Encoded(None, None, tuple(Span(0, *unit) for unit in units), None, None)
         case = Case(example, encoded, None, 1, "yes")
-        return resolve(f"iou_f1:k={k}").measure(case, Attribution(np.array(scores, dtype=float)))
+        return resolve(f"iou_f1:k={k}")(case, np.array(scores, dtype=float))
 
     # The run "a b" matches the first of the two spans.
     assert iou_f1(2, [(0, 1), (2, 3), (4, 5), (6, 7)], [4, 3, 2, 1]) == pytest.approx(2 * 1 / (1 + 2))

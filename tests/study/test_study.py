@@ -360,7 +360,7 @@ def test_the_thesis_runs_with_tiny_models_of_its_architectures(data, tmp_path, m
         },
         experiments={name: replace(e, seeds=[0], limit=1) for name, e in full.experiments.items()},
     )
-    record = results.gather(StudyRun(grid.lay_out(small, STUDIES), Store(tmp_path)))
+    record = results.gather(StudyRun(grid.Grid(small, STUDIES), Store(tmp_path)))
     assert record["failures"] == []
     assert {row["model"] for row in record["rows"] if row["mean"] is not None} == set(full.models)
     shown = [row for row in record["rows"] + record["models"] if row["published"]]

@@ -31,10 +31,9 @@ def refusal(classifier: Classifier, method: Method, why: UnsupportedError) -> st
     return f"{name} cannot explain this {classifier.architecture}: {why.cause}."
 
 
-def remedy(classifier: Classifier, why: UnsupportedError) -> str:
-    """Returns the sentence that says what to do instead, which by default names every method that works."""
-    able = (name for name, cls in methods.METHODS.items() if incompatibility(classifier, cls()) is None)
-    return f"{why.remedy or 'Use ' + ', '.join(able)}."
+def able_methods(classifier: Classifier) -> list[str]:
+    """Returns the names of the methods that can serve the model."""
+    return [name for name, cls in methods.METHODS.items() if incompatibility(classifier, cls()) is None]
 
 
 def _tried(classifier: Classifier, trial: Method) -> UnsupportedError | None:

@@ -6,37 +6,32 @@ import torch
 from torch import Tensor
 
 from whyword import methods
-from whyword.attribution.compatibility import incompatibility
+from whyword.attribution.compatibility import able_methods
+from whyword.attribution.settings import Settings
 from whyword.errors import InputError
-from whyword.methods.base import Method
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded
-from whyword.model.head import Head
 from whyword.probe.function import Probe
 
 
-def checked_against(
-    classifier: Classifier, method: Method, target: str | int | None, against: str | int
-) -> int:
-    """Returns the position of the label `against`, or raises InputError if there can be no such contrast."""
-    head = classifier.head
+def checked_against(classifier: Classifier, settings: Settings) -> int | None:
+    """Returns the position of any label `against`, or raises InputError if there can be no such contrast."""
+    if settings.against is None:
+        return None
+    head, method, target = classifier.head, settings.method, settings.target
     if head is None or not head.decides:
         raise InputError(
             f"This {classifier.task.model_kind} does not choose among labels, so against has none to name. "
             "Drop it, or use a classifier of texts or tokens that has two labels or more."
         )
-    index = head.index(against)
+    index = head.index(settings.against)
     if target is not None and head.index(target) == index:
         raise InputError(
             f"The target and against are both {head.labels[index]!r}. Name two different labels, or leave "
             "the target out to explain the predicted one."
         )
     if not method.has_target:
-        able = [
-            name
-            for name, cls in methods.METHODS.items()
-            if cls.has_target and incompatibility(classifier, cls()) is None
-        ]
+        able = [name for name in able_methods(classifier) if methods.METHODS[name].has_target]
         raise InputError(
             f"{methods.spec_of(method).partition(':')[0]} gives the same scores for every label, so it "
             f"cannot contrast two. Drop against, or use {', '.join(able)}."
@@ -59,8 +54,3 @@ def default_target(probe: Probe, logits: Tensor) -> int:
         f"{head.labels[other]!r}, is explained against it."
     )
     return other
-
-
-def contrast_key(head: Head) -> dict[str, str]:
-    """Returns the record's key `against`, or nothing for a plain explanation."""
-    return {} if head.against is None else {"against": head.labels[head.against]}

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from whyword import defaults, methods
-from whyword.attribution.compatibility import incompatibility, refusal, remedy
-from whyword.attribution.contrast import checked_against, contrast_key, contrasted, default_target
+from whyword.attribution.compatibility import able_methods, incompatibility, refusal
+from whyword.attribution.contrast import checked_against, contrasted, default_target
 from whyword.attribution.settings import Settings
 from whyword.data.example import Example
 from whyword.errors import InputError
@@ -42,19 +42,17 @@ class Explainer:
             settings, method=settings.method.for_task(task.traits), long=settings.long or task.long
         )
         self.classifier, self._settings = classifier, settings
-        self._target, head = settings.target, classifier.head
-        if head and self._target is not None:
-            self._target = head.index(self._target)
-        self._against: int | None = None
-        if settings.against is not None:
-            self._against = checked_against(classifier, settings.method, settings.target, settings.against)
+        target, head = settings.target, classifier.head
+        self._target = head.index(target) if head and target is not None else target
+        self._against = checked_against(classifier, settings)
         self._vocabulary = classifier.vocabulary()
         self.warnings = list(classifier.warnings)
         if (why := incompatibility(classifier, settings.method)) is None:
             return
         refused = refusal(classifier, settings.method, why)
         if not settings.is_default:
-            raise InputError(f"{refused} {remedy(classifier, why)}") from why
+            remedy = why.remedy or f"Use {', '.join(able_methods(classifier))}"
+            raise InputError(f"{refused} {remedy}.") from why
         name = next(
             n for n in defaults.FALLBACK_METHODS if not incompatibility(classifier, methods.resolve(n))
         )
@@ -73,17 +71,14 @@ class Explainer:
     @property
     def passes(self) -> float:
         """The passes that a sentence of 20 units takes."""
-        return self._settings.method.expected_passes(20) + 20 * PASSES_PER_UNIT * bool(
-            self._settings.interactions
-        )
+        for_pairs = 20 * PASSES_PER_UNIT if self._settings.interactions else 0
+        return self._settings.method.expected_passes(20) + for_pairs
 
     def described(self) -> list[object]:
         """Returns everything that decides a text's scores, apart from the model."""
         settings = self._settings
-        later = {"against": self._against, "interactions": settings.interactions or None}
-        # A setting that is not given is left out, so that journals from before it existed still match.
-        given = [f"{name}={value}" for name, value in later.items() if value is not None]
-        return [self.spec, self._target, settings.unit, settings.long, settings.seed, *given]
+        labels = self._target, self._against
+        return [self.spec, *labels, settings.unit, settings.long, settings.seed, settings.interactions]
 
     def many(self, examples: Iterable[Example]) -> Iterator[Explanation | InputError]:
         """Yields one explanation or one error for each example, lazily and in order."""
@@ -164,11 +159,9 @@ class Explainer:
 
     def _encode(self, example: Example) -> tuple[Encoded, int | None]:
         """Returns the encoded example, and the position of the target among its labels."""
-        settings = self._settings
-        self.classifier.task.require_use_for(answer=example.answer, focus=example.focus)
-        encoded = contrasted(
-            self.classifier.task.encode(example, settings.unit, settings.long), self._against
-        )
+        task, settings = self.classifier.task, self._settings
+        task.require_use_for(answer=example.answer, focus=example.focus)
+        encoded = contrasted(task.encode(example, settings.unit, settings.long), self._against)
         return encoded, None if settings.target is None else encoded.head.index(settings.target)
 
     def _with_sentences(
@@ -216,9 +209,10 @@ class Explainer:
 
 def optional_keys(classifier: Classifier, encoded: Encoded, logits: Tensor) -> dict[str, Any]:
     """Returns the keys of a record that only some models have: the task, what is explained, a raw score."""
-    task, score = classifier.traits, encoded.head.raw_score(logits)
-    keys = {"task": None if task is CLASSIFICATION else task.name, **encoded.subject, "score": score}
-    return {key: value for key, value in keys.items() if value is not None} | contrast_key(encoded.head)
+    task, head = None if classifier.traits is CLASSIFICATION else classifier.traits.name, encoded.head
+    against = None if head.against is None else head.labels[head.against]
+    keys = {"task": task, **encoded.subject, "score": head.raw_score(logits), "against": against}
+    return {key: value for key, value in keys.items() if value is not None}
 
 
 def caches_for(explainers: Sequence[Explainer], examples: int) -> list[Cache | None]:

@@ -21,10 +21,10 @@ class Settings:
     unit: UnitKind
     long: Long
     seed: int
-    is_default: bool = False  # whether no method was named, so that another may stand in
+    against: str | int | None  # the label that the target is contrasted with
+    interactions: int  # how many pairs of units to find
+    is_default: bool  # whether no method was named, so that another may stand in
     by_sentence: bool = False  # whether each sentence of a generated answer is explained too
-    against: str | int | None = None  # the label that the target is contrasted with
-    interactions: int = 0  # how many pairs of units to find
 
     @classmethod
     def of(
@@ -44,13 +44,4 @@ class Settings:
             raise InputError(f"The seed must be a whole number, not {seed!r}.")
         require_at_least(0, **{"number of interactions": interactions})
         resolved = methods.resolve(defaults.METHOD if method is None else method)
-        return cls(
-            resolved,
-            target,
-            unit,
-            long,
-            int(seed),
-            is_default=method is None,
-            against=against,
-            interactions=int(interactions or 0),
-        )
+        return cls(resolved, target, unit, long, int(seed), against, int(interactions or 0), method is None)

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from whyword.errors import FUNCTION_FAILED, CallError, InputError, first_line
+from whyword.errors import CallError, InputError, first_line
 from whyword.model.classifier import Classifier
 from whyword.model.head import Head, bounded, log_odds_of
 from whyword.model.requests import Answer, Progress, Request
@@ -105,7 +105,7 @@ class FunctionCalls:
             result = self.function(list(texts))
         except Exception as error:  # it is the user's code
             raise CallError(
-                f"{FUNCTION_FAILED}: it raised {type(error).__name__} ({first_line(error):.200}). It must "
+                f"The function failed: it raised {type(error).__name__} ({first_line(error):.200}). It must "
                 "accept a list of any texts, the empty one included."
             ) from error
         wanted = f"It must return a row of {self._outputs} probabilities for each text, one for each class."
@@ -113,12 +113,13 @@ class FunctionCalls:
             rows = np.array(result.tolist() if torch.is_tensor(result) else result, dtype=np.float64)
         except (TypeError, ValueError) as error:
             shown = " ".join(f"{result!r:.80}".split())
-            raise CallError(f"{FUNCTION_FAILED}: it returned {shown}. {wanted}") from error
+            raise CallError(f"The function failed: it returned {shown}. {wanted}") from error
         if self._outputs == 1 and rows.ndim == 1:
             rows = rows[:, None]
         if rows.shape != (len(texts), self._outputs):
             raise CallError(
-                f"{FUNCTION_FAILED}: it returned the shape {rows.shape} for a list of {len(texts)}. {wanted}"
+                f"The function failed: it returned the shape {rows.shape} for a list of {len(texts)}. "
+                f"{wanted}"
             )
         if self.head.kind != "given" and np.isfinite(rows).all():
             return rows
@@ -126,7 +127,7 @@ class FunctionCalls:
             value, text = rows[tuple(wrong[0])], texts[wrong[0, 0]]
             shown = "NaN" if np.isnan(value) else f"{value:.4g}"
             raise CallError(
-                f"{FUNCTION_FAILED}: it returned {shown} for {text!r:.60}. {wanted} Each lies from 0 to 1."
+                f"The function failed: it returned {shown} for {text!r:.60}. {wanted} Each lies from 0 to 1."
             )
         return log_odds_of(rows)
 

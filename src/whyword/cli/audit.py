@@ -4,18 +4,15 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from whyword.cli import options as shared
-from whyword.cli.messages import running, tell, tell_outcome
+from whyword.cli.messages import fail, running, tell_outcome
 from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.errors import InputError
+from whyword.runs.checkpoint import Checkpoint
 
 if TYPE_CHECKING:
-    from whyword.data.tables.layout import Layout
     from whyword.records.audit import Audit
-    from whyword.runs.checkpoint import Checkpoint
 
 
 @shared.with_table_flags("rationale_column", "answer_column", "focus_column")
@@ -55,11 +52,12 @@ def audit(
     workers: shared.Workers = None,
     scheduler: shared.Scheduler = None,
     *,
-    checkpoint: "Checkpoint",
-    layout: "Layout",
+    checkpoint: Checkpoint,
+    layout: "shared.Layout",
 ) -> None:
     """Find where a model fails and what it leans on."""
     from whyword.attribution.settings import Settings
+    from whyword.cli.outputs import check_output
     from whyword.data import sources
     from whyword.diagnosis.command_run import run_audit
     from whyword.diagnosis.request import AuditRequest, read_training
@@ -67,24 +65,17 @@ def audit(
     from whyword.render.output import AUDIT_ENDINGS
     from whyword.runs.runner import Runner
 
-    shared.check_format(format_)
     outputs = list(dict.fromkeys(output or ()))
     runner = Runner(workers, scheduler, outputs, overwrite)
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise InputError(f"--fail-under takes an accuracy from 0 to 1, such as 0.9, not {fail_under:g}.")
     settings = Settings.of(None, None, "word", long, seed)
-    runner.check_outputs(AUDIT_ENDINGS, data, train_data)
+    for path in outputs:
+        check_output(path, overwrite, AUDIT_ENDINGS, data, train_data)
     dataset = sources.read_texts(data, split, layout)
     training = None if train_data is None else read_training(train_data, data, layout)
-    request = AuditRequest(
-        dataset,
-        training,
-        settings,
-        slice_column or None,
-        keep_column or (),
-        limit,
-        shared.label_pairs(labels),
-    )
+    pairs = shared.label_pairs(labels)
+    request = AuditRequest(dataset, training, settings, slice_column or None, keep_column or (), limit, pairs)
     has_table = any(path.suffix.lower() == ".csv" for path in outputs)
     need = "--fail-under" if fail_under is not None else "A .csv of suspect labels" if has_table else None
     with running(runner, "texts"):
@@ -92,23 +83,18 @@ def audit(
     tell_outcome(outputs, report.warnings)
     print(json.dumps(report.to_dict()) if format_ == "json" else as_text(report, warnings=False), flush=True)
     if fail_under is not None:
-        _require_accuracy(
-            report, fail_under, min(1, (limit or len(dataset.examples)) / len(dataset.examples))
-        )
+        _require_accuracy(report, fail_under, min(1, limit / len(dataset.examples)) if limit else 1)
 
 
 def _require_accuracy(report: "Audit", least: float, audited_share: float) -> None:
     """A row that failed counts as wrong. Under --limit, only that share of the unreadable rows counts."""
     from whyword.render.formatting import counted
 
-    failed = report.skipped.get("unusable_text", 0) + round(
-        audited_share * report.skipped.get("unreadable_row", 0)
-    )
+    unreadable = round(audited_share * report.skipped.get("unreadable_row", 0))
+    failed = report.skipped.get("unusable_text", 0) + unreadable
     if report.accuracy is None:
-        tell("Failed", "No audited row has a true label, so --fail-under cannot be met.")
-        raise typer.Exit(1)
+        fail("No audited row has a true label, so --fail-under cannot be met.")
     accuracy = round(report.accuracy["mean"] * report.labelled) / (report.labelled + failed)
     if accuracy < least:
         counting = f", with the {counted(failed, 'row')} that failed counted as wrong" if failed else ""
-        tell("Failed", f"The accuracy is {accuracy:.6g}{counting}, which is under {least:g}.")
-        raise typer.Exit(1)
+        fail(f"The accuracy is {accuracy:.6g}{counting}, which is under {least:g}.")

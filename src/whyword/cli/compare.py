@@ -1,19 +1,14 @@
 """`whyword compare`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import Annotated
 
 from whyword.cli import options as shared
-from whyword.cli.messages import running, tell, tell_outcome
+from whyword.cli.messages import fail, running, tell_outcome
 from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.errors import InputError
-
-if TYPE_CHECKING:
-    from whyword.data.tables.layout import Layout
-    from whyword.runs.checkpoint import Checkpoint
+from whyword.runs.checkpoint import Checkpoint
 
 _FAILURES = "unreadable_row", "unusable_text", "method_failed", "metric_failed"
 
@@ -56,11 +51,12 @@ def compare(
     workers: shared.Workers = None,
     scheduler: shared.Scheduler = None,
     *,
-    checkpoint: "Checkpoint",
-    layout: "Layout",
+    checkpoint: Checkpoint,
+    layout: "shared.Layout",
 ) -> None:
     """Measure which explanation method can be trusted for a model."""
     from whyword.attribution.settings import Settings
+    from whyword.cli.outputs import check_output
     from whyword.data import shortcuts, sources
     from whyword.evaluation.command_run import run_comparison
     from whyword.evaluation.plan import Plan
@@ -70,14 +66,13 @@ def compare(
     from whyword.render.output import COMPARISON_ENDINGS
     from whyword.runs.runner import Runner
 
-    shared.check_format(format_)
     shortcuts.check(shortcut)
     runner = Runner(workers, scheduler, [output] if output else [], overwrite)
     settings = Settings.of("random", None, unit, long, seed)
-    plan = Plan.of(
+    plan = Plan(
         method or None, metric or None, protocol, settings, limit, min_words, shared.label_pairs(labels)
     )
-    runner.check_outputs(COMPARISON_ENDINGS, data)
+    check_output(output, overwrite, COMPARISON_ENDINGS, data, keywords, *explanations or ())
     records = [each for path in explanations for each in read_explanations(path)] if explanations else None
     if data is None and records is not None:
         if split or keywords or layout:
@@ -90,5 +85,4 @@ def compare(
     tell_outcome(runner.outputs, comparison.warnings)
     print(json_line(comparison) if format_ == "json" else as_text(comparison, warnings=False), flush=True)
     if failed := sum(comparison.skipped.get(reason, 0) for reason in _FAILURES):
-        tell("Failed", f"{failed:,} of the examples")
-        raise typer.Exit(1)
+        fail(f"{failed:,} of the examples")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument
 
@@ -11,10 +11,7 @@ from whyword.cli import options as shared
 from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.errors import InputError
-
-if TYPE_CHECKING:
-    from whyword.data.tables.layout import Layout
-    from whyword.runs.checkpoint import Checkpoint
+from whyword.runs.checkpoint import Checkpoint
 
 
 @shared.with_table_flags("rationale_column")
@@ -53,13 +50,12 @@ def explain(
     workers: shared.Workers = None,
     scheduler: shared.Scheduler = None,
     *,
-    checkpoint: "Checkpoint",
-    layout: "Layout",
+    checkpoint: Checkpoint,
+    layout: "shared.Layout",
 ) -> None:
     """Score each word of a text, or of every text in a file, by its effect on the prediction."""
 
     # Everything that can be refused without the model is refused before it loads.
-    shared.check_format(format_)
     if (text is None) == (input_ is None):
         raise InputError("Give either a text, in quotes, or --input FILE.")
     if text is not None and (layout or workers or scheduler):
@@ -79,9 +75,9 @@ def explain(
         replace(Settings.of(spec, target, unit, long, seed, against, interactions), by_sentence=is_page)
         for spec in specs
     ]
+    runner = Runner(workers, scheduler, [output] if output else [], overwrite)
     if input_ is not None:
-        runner = Runner(workers, scheduler, [output] if output else [], overwrite)
         explain_file(runner, checkpoint, settings, input_, layout, format_ == "json")
     else:
         example = Example(text, text_pair=pair, answer=answer, focus=focus)
-        explain_text(checkpoint, settings, example, format_ == "json", output, overwrite)
+        explain_text(runner, checkpoint, settings, example, format_ == "json")

@@ -1,7 +1,7 @@
 """`whyword flip`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument
 
@@ -10,9 +10,7 @@ from whyword.cli.messages import progress_bar, tell
 from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.records.flips import MAX_CALLS, TOP
-
-if TYPE_CHECKING:
-    from whyword.runs.checkpoint import Checkpoint
+from whyword.runs.checkpoint import Checkpoint
 
 
 @with_model_flags
@@ -33,13 +31,12 @@ def flip(
     output: Annotated[Path | None, option("FILE", "Also write a .html page or a .json record.")] = None,
     overwrite: shared.Overwrite = False,
     *,
-    checkpoint: "Checkpoint",
+    checkpoint: Checkpoint,
 ) -> None:
     """Find the fewest words to delete or replace so that the prediction changes."""
     from whyword.render.output import FLIPS_ENDINGS, check_destination, save
 
     # Everything that can be refused without the model is refused before it loads.
-    shared.check_format(format_)
     if output is not None:
         check_destination(output, overwrite, FLIPS_ENDINGS)
 

@@ -2,16 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import Annotated
 
 from whyword.cli import options as shared
-from whyword.cli.messages import tell
+from whyword.cli.messages import fail, tell
 from whyword.cli.options import option
-
-if TYPE_CHECKING:
-    from whyword.data.tables.layout import Layout
 
 _ENDINGS = ".json", ".png", ".svg"
 _MOST_FAILURES = 10
@@ -41,19 +36,16 @@ def keywords(
     output: Annotated[Path | None, option("FILE", "Also write .json keywords, or plot .png or .svg.")] = None,
     overwrite: shared.Overwrite = False,
     *,
-    layout: "Layout",
+    layout: "shared.Layout",
 ) -> None:
     """Find each class's keywords by pointwise mutual information, as ground truth for compare."""
+    from whyword.cli.outputs import check_output, write_output
     from whyword.data.keywords.search import Search
-    from whyword.records.files import write
     from whyword.render.keywords.figure import draw
     from whyword.render.keywords.terminal import as_text
-    from whyword.render.output import check_destination
 
-    shared.check_format(format_)
     search = Search(table, classes, data, split, keyword_column, min_pmi, min_count, language, layout)
-    if output is not None:
-        check_destination(output, overwrite, _ENDINGS)
+    check_output(output, overwrite, _ENDINGS, table, classes, data)
 
     report, notes, failures = search.run()
     for message in (*notes, *failures[:_MOST_FAILURES]):
@@ -61,9 +53,7 @@ def keywords(
     record = json.dumps(report.to_dict(), allow_nan=False)
     if output is not None:
         ending = output.suffix.lower()
-        write(output, f"{record}\n".encode() if ending == ".json" else draw(report, ending.lstrip(".")))
-        tell("Saved", output)
+        write_output(output, f"{record}\n".encode() if ending == ".json" else draw(report, ending[1:]))
     print(record if format_ == "json" else as_text(report), flush=True)
     if failures:
-        tell("Failed", f"{len(failures):,} of the rows")
-        raise typer.Exit(1)
+        fail(f"{len(failures):,} of the rows")

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
+import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -19,6 +20,12 @@ if TYPE_CHECKING:
 def tell(kind: str, message: object) -> None:
     line = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(message))
     print(f"{kind}: {line}", file=sys.stderr)
+
+
+def fail(message: str) -> NoReturn:
+    """Ends a command whose work is done, but not all of it well."""
+    tell("Failed", message)
+    raise typer.Exit(1)
 
 
 def tell_outcome(saved: Iterable[object], messages: Iterable[str]) -> None:
@@ -47,12 +54,10 @@ def warnings_to_stderr() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(
-    title: str, counted: bool = False, hidden: bool = False
-) -> Iterator[Callable[[float, int], None]]:
+def progress_bar(title: str, counted: bool = False) -> Iterator[Callable[[float, int], None]]:
     """Gives a function of (done, total). Without a terminal, a `counted` bar prints occasional lines."""
-    if hidden or not sys.stderr.isatty():
-        yield _Lines(title) if counted and not hidden else lambda done, total: None
+    if not sys.stderr.isatty():
+        yield _Lines(title) if counted else lambda done, total: None
         return
     count = [TextColumn("{task.completed:,.0f} of {task.fields[size]}")] if counted else []
     columns = TextColumn("{task.description}", markup=False), BarColumn(), *count, TimeRemainingColumn()
@@ -62,7 +67,7 @@ def progress_bar(
 
 
 @contextmanager
-def running(runner: "Runner", things: str, hidden: bool = False) -> Iterator[None]:
+def running(runner: "Runner", things: str) -> Iterator[None]:
     """Enters the runner, and shows a bar for each stage. Says where it resumes, and after Ctrl-C how to."""
     bars: dict[str, Callable[[float, int], None]] = {}
     states: dict[str, str] = {}
@@ -77,7 +82,7 @@ def running(runner: "Runner", things: str, hidden: bool = False) -> Iterator[Non
                 tell(stage, f"{total:,} {things}")
             if done:
                 tell("Resuming", states[stage])
-            bars[stage] = current_bar.enter_context(progress_bar(stage or things.title(), True, hidden))
+            bars[stage] = current_bar.enter_context(progress_bar(stage or things.title(), counted=True))
         bars[stage](done, total)
 
     runner.progress = progress

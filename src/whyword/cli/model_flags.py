@@ -3,54 +3,41 @@
 from typing import Annotated, Any
 
 from whyword import defaults
-from whyword.cli.options import Device, grouping_flags, option
+from whyword.cli.options import grouping_flags, option
+from whyword.runs.checkpoint import Checkpoint
 from whyword.traits import TASKS
 
-_FLAGS: dict[str, Any] = {
-    "model": Annotated[
-        str, option("NAME", "A hub name, a folder, or module:name for a Python function or module.")
-    ],
-    "task": Annotated[
-        str | None, option("NAME", f"One of {', '.join(TASKS)}.", show_default="the model's own")
-    ],
-    "classes": Annotated[
-        list[str] | None,
-        option("NAME", "A label to choose from, or an output's name. Repeat it for each.", "--class"),
-    ],
-    "problem_type": Annotated[
-        str | None,
-        option(
-            "NAME",
-            "single_label_classification, multi_label_classification or regression.",
-            show_default="the config's",
-        ),
-    ],
-    "prompt": Annotated[
-        str | None, option("TEXT", "A language model's prompt with {text}, or a zero-shot one with {label}.")
-    ],
-    "system": Annotated[str | None, option("TEXT", "A language model's system prompt.")],
-    "max_new_tokens": Annotated[
-        int | None, option("N", "The most tokens in a model's own answer.", show_default="64")
-    ],
-    "max_calls": Annotated[
-        int | None, option("N", "The most texts that one explanation sends to a function.")
-    ],
-    "dtype": Annotated[str | None, option("NAME", "The model's precision, such as float32.")],
-    "revision": Annotated[str | None, option("NAME", "A branch, tag or commit on the hub.")],
-    "subfolder": Annotated[
-        str | None, option("PATH", "Where the model lies within its repository or folder.")
-    ],
-    "tokenizer": Annotated[str | None, option("NAME", "A tokenizer other than the model's own.")],
-    "device": Device,
-    "token_budget": Annotated[
-        int | None, option("N", "The most tokens in a batch. Lower it to save memory.")
-    ],
+
+def _flag(kind: Any, metavar: str, description: str, *names: str, **settings: Any) -> Any:
+    return Annotated[kind | None, option(metavar, description, *names, **settings)]
+
+
+_FLAGS = {
+    "model": _flag(str, "NAME", "A hub name, a folder, or module:name for a Python function or module."),
+    "task": _flag(str, "NAME", f"One of {', '.join(TASKS)}.", show_default="the model's own"),
+    "classes": _flag(
+        list[str], "NAME", "A label to choose from, or an output's name. Repeat it for each.", "--class"
+    ),
+    "problem_type": _flag(
+        str,
+        "NAME",
+        "single_label_classification, multi_label_classification or regression.",
+        show_default="the config's",
+    ),
+    "prompt": _flag(str, "TEXT", "A language model's prompt with {text}, or a zero-shot one with {label}."),
+    "system": _flag(str, "TEXT", "A language model's system prompt."),
+    "max_new_tokens": _flag(int, "N", "The most tokens in a model's own answer.", show_default="64"),
+    "max_calls": _flag(int, "N", "The most texts that one explanation sends to a function."),
+    "dtype": _flag(str, "NAME", "The model's precision, such as float32."),
+    "revision": _flag(str, "NAME", "A branch, tag or commit on the hub."),
+    "subfolder": _flag(str, "PATH", "Where the model lies within its repository or folder."),
+    "tokenizer": _flag(str, "NAME", "A tokenizer other than the model's own."),
+    "device": _flag(str, "NAME", "cpu, cuda or mps.", show_default="the fastest"),
+    "token_budget": _flag(int, "N", "The most tokens in a batch. Lower it to save memory."),
 }
 
 
-def _checkpoint(model: str, classes: list[str] | None, **others: object) -> object:
-    from whyword.runs.checkpoint import Checkpoint
-
+def _checkpoint(model: str, classes: list[str] | None, **others: object) -> Checkpoint:
     keywords = {"classes": tuple(classes) if classes else None, **others}
     return Checkpoint(model, keywords=tuple(pair for pair in keywords.items() if pair[1] is not None))
 

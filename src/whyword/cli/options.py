@@ -3,20 +3,24 @@
 from collections.abc import Callable, Mapping
 from functools import wraps
 from inspect import Parameter, Signature, signature
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from whyword.errors import InputError, unknown
+
+if TYPE_CHECKING:  # the readers of tables are slow to import
+    from whyword.data.tables.layout import Layout as Layout
 
 
 def option(metavar: str, description: str, *names: str, **settings: Any) -> Any:
     return Option(*names, metavar=metavar, help=description, **settings)
 
 
-def check_format(name: str) -> None:
+def _checked_format(name: str) -> str:
     if name not in ("text", "json"):
         raise unknown("format", name, ("text", "json"))
+    return name
 
 
 def label_pairs(flags: list[str] | None) -> dict[str, str]:
@@ -33,7 +37,6 @@ def label_pairs(flags: list[str] | None) -> dict[str, str]:
     return pairs
 
 
-Device = Annotated[str | None, option("NAME", "cpu, cuda or mps.", show_default="the fastest")]
 Unit = Annotated[str, option("word|token|sentence|paragraph", "What gets a score.")]
 Long = Annotated[
     str | None,
@@ -44,7 +47,7 @@ Long = Annotated[
     ),
 ]
 Seed = Annotated[int, option("N", "The seed of the random numbers.")]
-Format = Annotated[str, option("text|json", "What to print.", "--format")]
+Format = Annotated[str, option("text|json", "What to print.", "--format", callback=_checked_format)]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output file, whatever it holds.")]
 Shortcut = Annotated[str | None, option("single|context|ordered", "Plant words that decide the label.")]
 Workers = Annotated[int | None, option("N", "Run on N Dask workers on this machine.", min=1, max=1024)]

@@ -1,16 +1,14 @@
 """What `whyword explain` prints and saves, for one text and for a file."""
 
 from collections.abc import Sequence
-from pathlib import Path
-
-import typer
 
 from whyword.attribution.blocks import by_target
 from whyword.attribution.explainer import Explainer, caches_for
 from whyword.attribution.file_run import ENDINGS, FileRun
 from whyword.attribution.settings import Settings
 from whyword.attribution.tally import Tally
-from whyword.cli.messages import progress_bar, running, tell
+from whyword.cli.messages import fail, progress_bar, running, tell
+from whyword.cli.outputs import check_output
 from whyword.data.example import Example
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
@@ -24,16 +22,11 @@ from whyword.runs.runner import Runner
 
 
 def explain_text(
-    model: Checkpoint,
-    settings: Sequence[Settings],
-    example: Example,
-    as_json: bool,
-    output: Path | None,
-    overwrite: bool,
+    runner: Runner, model: Checkpoint, settings: Sequence[Settings], example: Example, as_json: bool
 ) -> None:
     checked_texts(example.texts)
-    if output is not None:
-        check_destination(output, overwrite)
+    for output in runner.outputs:
+        check_destination(output, runner.overwrite)
     classifier = model.load()
     explainers = [Explainer(classifier, each) for each in settings]
     caches, explanations = caches_for(explainers, 1), list[Explanation]()
@@ -47,13 +40,13 @@ def explain_text(
     try:
         print(_printed(explanations, as_json), end="", flush=True)
     finally:  # the file is saved even if standard output is full or closed
-        if output is not None:
-            save(explanations, output, overwrite=overwrite)
+        for output in runner.outputs:
+            save(explanations, output, overwrite=runner.overwrite)
     names = [explanation.method.partition(":")[0] for explanation in explanations]
     for message in dict.fromkeys(message for explanation in explanations for message in explanation.warnings):
         concerned = [name for name, e in zip(names, explanations, strict=True) if message in e.warnings]
         tell("Warning" if concerned == names else f"Warning ({', '.join(concerned)})", message)
-    if output is not None:
+    for output in runner.outputs:
         tell("Saved", output)
 
 
@@ -66,8 +59,9 @@ def explain_file(
     as_json: bool,
 ) -> None:
     """Shows progress, or the results if they go to no file. Then prints each kind of trouble once."""
-    runner.check_outputs(ENDINGS, source, may_exist=True)  # the journal decides about an existing file
-    with running(runner, "rows", hidden=not runner.outputs):
+    for output in runner.outputs:
+        check_output(output, True, ENDINGS, source)  # the journal decides about an existing file
+    with running(runner, "rows") if runner.outputs else runner:
         run, tally = FileRun(runner, model, settings, source, layout), Tally()
         for note in run.notes:
             tell("Note", note)
@@ -84,8 +78,7 @@ def explain_file(
     for output in runner.outputs:
         tell("Saved", f"{output}, {run.counts.rows:,} rows, {run.counts.warned:,} with warnings")
     if run.counts.failed:
-        tell("Failed", f"{run.counts.failed:,} of {len(run.table):,} rows. Each has an error record.")
-        raise typer.Exit(1)
+        fail(f"{run.counts.failed:,} of {len(run.table):,} rows. Each has an error record.")
 
 
 def _printed(explanations: Sequence[Explanation], as_json: bool) -> str:

@@ -3,17 +3,14 @@
 import gc
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, Any, cast
 
 from whyword.cli import options as shared
 from whyword.cli.messages import tell
 from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
 from whyword.errors import InputError
-
-if TYPE_CHECKING:
-    from whyword.data.tables.layout import Layout
-    from whyword.runs.checkpoint import Checkpoint
+from whyword.runs.checkpoint import Checkpoint
 
 
 @shared.with_table_flags("rationale_column")
@@ -31,8 +28,8 @@ def serve(
     split: shared.Split = None,
     long: shared.Long = None,
     *,
-    checkpoint: "Checkpoint",
-    layout: "Layout",
+    checkpoint: Checkpoint,
+    layout: "shared.Layout",
 ) -> None:
     """Keep the model loaded behind a page, where the prediction and the highlights follow your edits."""
     if missing := [name for name in ("starlette", "uvicorn") if find_spec(name) is None]:

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument
 
 from whyword.cli import options as shared
-from whyword.cli.messages import tell
 from whyword.cli.options import option
 from whyword.cli.study import tell_trouble
 from whyword.errors import InputError
@@ -20,17 +19,13 @@ def show(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Draw any saved record, without the model."""
-    from whyword.records.files import write
+    from whyword.cli.outputs import check_output, write_output
     from whyword.records.folders import record_in_folder
     from whyword.records.reading import read_file
     from whyword.render.explanation import batch
-    from whyword.render.output import check_destination
     from whyword.render.pictures import DRAWINGS, PICTURES, content
 
-    if output is not None:
-        check_destination(output, overwrite, DRAWINGS)
-        if output.exists() and file.exists() and output.samefile(file):
-            raise InputError("The output is the input. Choose another name.")
+    check_output(output, overwrite, DRAWINGS, file)
     kind, record = read_file(record_in_folder(file) if file.is_dir() else file)
     if record == []:
         raise InputError(f"{str(file)!r} holds no record. Give a file that whyword wrote.")
@@ -43,5 +38,4 @@ def show(
         return
     ending = output.suffix.lower()
     is_batch = len(rows) > 1 and ending == ".html"
-    write(output, batch.page(rows).encode() if is_batch else content(kind, record, ending))
-    tell("Saved", output)
+    write_output(output, batch.page(rows).encode() if is_batch else content(kind, record, ending))

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from whyword.cli import options as shared
-from whyword.cli.messages import running, tell
+from whyword.cli.messages import fail, running, tell
 from whyword.cli.options import option
 from whyword.errors import InputError, unknown
 
@@ -54,7 +54,7 @@ def run(
     runner = Runner(workers, scheduler)
     if out is None and not dry_run:
         raise InputError("A study needs a folder. Give --out DIR.")
-    laid_out = grid.lay_out(toml_file.read(file, data or []), file.absolute().parent)
+    laid_out = grid.Grid(toml_file.read(file, data or []), file.absolute().parent)
     if dry_run or out is None:
         for line in grid.dry_run(laid_out):
             print("".join(filter(str.isprintable, line)))
@@ -65,8 +65,7 @@ def run(
     tell_trouble(record)
     tell("Saved", f"{out}, after {store.ran:,} jobs")
     if record["failures"]:
-        tell("Failed", f"{len(record['failures']):,} jobs. The same command tries them again.")
-        raise typer.Exit(1)
+        fail(f"{len(record['failures']):,} jobs. The same command tries them again.")
 
 
 @app.command()
@@ -85,16 +84,14 @@ def report(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Show a study's tables, with the published figures beside them."""
-    from whyword.records.files import write
+    from whyword.cli.outputs import check_output, write_output
     from whyword.records.folders import read_study
     from whyword.render import study as render
-    from whyword.render.output import check_destination
 
     ending = output.suffix.lower() if output else ""
     if (name := format_ or _FORMATS.get(ending, "text")) not in _FORMATS.values():
         raise unknown("format", name, _FORMATS.values())
-    if output is not None:
-        check_destination(output, overwrite, [ending] if format_ else [*_FORMATS, ".png", ".svg"])
+    check_output(output, overwrite, [ending] if format_ else [*_FORMATS, ".png", ".svg"])
     record = read_study(folder)
     tell_trouble(record)
     if ending in (".png", ".svg") and not format_:
@@ -107,8 +104,7 @@ def report(
     if output is None:
         print(content.decode(), end="")
     else:
-        write(output, content)
-        tell("Saved", output)
+        write_output(output, content)
 
 
 def tell_trouble(record: dict[str, Any]) -> None:

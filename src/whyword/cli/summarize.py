@@ -20,20 +20,17 @@ def summarize(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Show the words and phrases that push hardest for and against each label, across many texts."""
-    from whyword.records.files import json_line, read_explanations, write
-    from whyword.render.output import check_destination
+    from whyword.cli.outputs import check_output, write_output
+    from whyword.records.files import json_line, read_explanations
     from whyword.render.pictures import content
     from whyword.render.summary.view import failures
     from whyword.summaries import api as summaries
 
-    shared.check_format(format_)
-    if output is not None:
-        check_destination(output, overwrite, [".html"])
+    check_output(output, overwrite, [".html"], *files)
     explanations = chain.from_iterable(map(read_explanations, files))
     summary = summaries.summarize(explanations, top=top, min_count=min_count)
     if summary.failed:
         tell("Warning", failures(summary))
     if output is not None:
-        write(output, content(summary.kind, summary, ".html"))
-        tell("Saved", output)
+        write_output(output, content(summary.kind, summary, ".html"))
     print(json_line(summary) if format_ == "json" else summary, flush=True)

@@ -1,22 +1,21 @@
 """`whyword train`"""
 
 import json
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from whyword.cli import options as shared
-from whyword.cli.messages import progress_bar, tell
+from whyword.cli.messages import fail, progress_bar, tell
 from whyword.cli.options import option
 from whyword.errors import unknown
-
-if TYPE_CHECKING:
-    from whyword.data.tables.layout import Layout
 
 
 @shared.with_table_flags("rationale_column", "answer_column", "focus_column")
 def train(
+    context: typer.Context,
     data: Annotated[str, option("[KIND:]PATH", "Labelled texts: a table of yours, or a public data set.")],
     model: Annotated[str, option("NAME", "The encoder to start from: a hub name or a folder.")],
     out: Annotated[Path, option("DIR", "Where the model goes. The same command resumes after a stop.")],
@@ -47,7 +46,7 @@ def train(
     device: Annotated[str | None, option("cpu", "Train on the CPU.", show_default="the fastest")] = None,
     format_: shared.Format = "text",
     *,
-    layout: "Layout",
+    layout: "shared.Layout",
 ) -> None:
     """Fine-tune an encoder into a classifier."""
     from whyword.render.training.terminal import as_text
@@ -56,23 +55,10 @@ def train(
     from whyword.training.datasets import for_training
     from whyword.training.recipe import Recipe, TrainingJob
 
-    shared.check_format(format_)
     if device not in (None, "cpu"):
         raise unknown("device for training", device, ["cpu"])
     training.require_extras()
-    recipe = Recipe(
-        epochs=epochs,
-        learning_rate=learning_rate,
-        batch_size=batch_size,
-        warmup=warmup,
-        max_tokens=max_tokens,
-        layers=layers,
-        freeze_embeddings=freeze_embeddings,
-        multi_label=multi_label,
-        folds=folds,
-        shortcut=shortcut,
-        mixed_precision=mixed_precision,
-    )
+    recipe = Recipe(**{field.name: context.params[field.name] for field in fields(Recipe)})
     texts, dev = for_training(data, dev_data, layout, limit, multi_label)
     for message in dict.fromkeys([*texts.notes, *dev.notes]):
         tell("Note", message)
@@ -86,5 +72,4 @@ def train(
     print(json.dumps(record) if format_ == "json" else as_text(record))
     tell("Saved", out)
     if failures:
-        tell("Failed", f"{len(failures):,} rows could not be read.")
-        raise typer.Exit(1)
+        fail(f"{len(failures):,} rows could not be read.")

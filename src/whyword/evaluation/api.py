@@ -59,7 +59,7 @@ def compare(
     require_classifier(classifier)
     classifier.forget()
     settings = Settings.of(RANDOM, None, unit, long, seed)
-    plan = Plan.of(methods, metrics, protocol, settings, limit, min_words, labels)
+    plan = Plan(methods, metrics, protocol, settings, limit, min_words, labels)
     records = None if explanations is None else list(explanations)
     if not all(isinstance(record, Explanation) for record in records or ()):
         raise InputError("explanations must hold Explanation objects. Make them with Explanation.from_dict.")

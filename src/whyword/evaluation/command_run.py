@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 from whyword.attribution.settings import Settings
@@ -19,7 +19,6 @@ from whyword.metrics import spec_of
 from whyword.metrics.base import Metric
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
-from whyword.probe.cache import Cache
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.runs import rechecks
@@ -27,6 +26,9 @@ from whyword.runs.checkpoint import Checkpoint
 from whyword.runs.fingerprints import fingerprint, fingerprint_examples
 from whyword.runs.runner import Runner
 from whyword.runs.work_file import WorkFile
+
+# What an Evaluator is made of, apart from its model.
+_Lineup = tuple[Mapping[str, Settings], Mapping[str, SavedMethod], Mapping[str, Metric], bool]
 
 # A worker keeps the copy for its next job.
 _scrambled = lru_cache(maxsize=1)(lambda model, seed: model.scrambled(seed))
@@ -106,28 +108,22 @@ def _job_for_worker(
     model: Checkpoint, evaluator: Evaluator, group: Sequence[Instance]
 ) -> Callable[[], list[Evaluated]]:
     """Returns a job that holds only the group's choices and their saved explanations."""
-    keys, choices = [key_of(each.case) for each in group], [each.choice for each in group]
+    keys = [key_of(each.case) for each in group]
     saved = {
         n: SavedMethod(m.spec, {key: m.records[key] for key in keys}) for n, m in evaluator.saved.items()
     }
-    shared = evaluator.live, saved, evaluator.metrics, evaluator.as_thesis
-    return partial(model.call, _on_worker, choices, *shared)
+    lineup = evaluator.live, saved, evaluator.metrics, evaluator.as_thesis
+    return partial(model.call, _on_worker, [each.choice for each in group], lineup)
 
 
-def _on_worker(
-    classifier: Classifier,
-    choices: Sequence[Choice],
-    live: Mapping[str, Settings],
-    saved: Mapping[str, SavedMethod],
-    metrics: Mapping[str, Metric],
-    as_thesis: bool,
-) -> list[Evaluated]:
+def _on_worker(classifier: Classifier, choices: Sequence[Choice], lineup: _Lineup) -> list[Evaluated]:
     """Evaluates the instances as selection leaves them: predicted, and with one cache for each example."""
-    group = instances_of(classifier, live[RANDOM], choices, cache(lambda document: Cache()))
+    evaluator = Evaluator(classifier, *lineup, _scrambled)
+    group = instances_of(classifier, evaluator.live[RANDOM], choices, share_caches=True)
     for outcome, _ in scheduler.run(classifier.engine, [each.case.probe.predict() for each in group]):
         if isinstance(outcome, InputError):
             raise outcome
-    return Evaluator(classifier, live, saved, metrics, as_thesis, _scrambled).evaluate(group)
+    return evaluator.evaluate(group)
 
 
 def _fingerprint_record(record: Explanation) -> str:

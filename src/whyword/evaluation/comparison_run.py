@@ -55,11 +55,8 @@ class ComparisonRun:
         def reason_to_skip(case: Case) -> str | None:
             if not any(metric.applies(case) for metric in metrics.values()):
                 return "wrong_prediction" if case.label is None else "no_metric_applies"
-            return (
-                None
-                if all(key_of(case) in each.records for each in saved.values())
-                else "no_saved_explanation"
-            )
+            is_saved = all(key_of(case) in each.records for each in saved.values())
+            return None if is_saved else "no_saved_explanation"
 
         selector = Selector(classifier, plan.settings, as_thesis, tally, plan.min_words, reason_to_skip)
         self.instances = selector.select(data.examples, plan.labels, plan.limit)
@@ -141,12 +138,12 @@ def _live_methods(classifier: Classifier, plan: Plan, has_saved: bool, tally: Ta
     live = dict(plan.methods or {})
     protocol, chooses = PROTOCOLS[plan.protocol], plan.methods is None and not has_saved
     if chooses and not protocol.as_thesis:  # the method that `explain` runs on this model when none is named
-        default = replace(plan.settings, method=resolve(defaults.METHOD), is_default=True)
+        default = replace(plan.settings_for(defaults.METHOD), is_default=True)
         live[Explainer(classifier, default).spec.partition(":")[0]] = default
     left_out = []
     for spec in protocol.methods_for(classifier) if chooses else ():
         if (why := incompatibility(classifier, method := resolve(spec))) is None:
-            live[spec] = replace(plan.settings, method=method)
+            live[spec] = plan.settings_for(spec)
         elif "tokens" in classifier.offers:
             left_out.append(f"Left out: {refusal(classifier, method, why)}")
     tally.notes += dict.fromkeys(left_out)

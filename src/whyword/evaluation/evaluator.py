@@ -1,6 +1,5 @@
 """Explains and scores a group of `compare`'s instances together, so that they share passes and batches."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
@@ -21,7 +20,7 @@ from whyword.model.classifier import Classifier
 from whyword.model.requests import Requests
 from whyword.records.explanation import Explanation
 
-_Varied = dict[str, dict[Variation, Floats]]  # by method, the scores that only the sanity metrics read
+_Varied = dict[tuple[str, Variation], Floats]  # by method, the scores that only the sanity metrics read
 
 
 @dataclass
@@ -70,18 +69,17 @@ class Evaluator:
     def evaluate(self, group: Sequence[Instance]) -> list[Evaluated]:
         """Returns a result for each instance. Work on an instance ends at its first failure."""
         results, left = {instance: Evaluated() for instance in group}, list(group)
-        varied: dict[Instance, _Varied] = {instance: defaultdict(dict) for instance in group}
+        varied: dict[Instance, _Varied] = {instance: {} for instance in group}
         for name, variation, explainer in self._stages:
-            for instance, explanation in zip(
-                left, explain_instances(explainer, left, variation), strict=True
-            ):
+            explanations = explain_instances(explainer, left, variation)
+            for instance, explanation in zip(left, explanations, strict=True):
                 case, result = instance.case, results[instance]
                 if explanation.error is not None:
                     result.failure = "method_failed", f"{name} on {case.example.id!r}. {explanation.error}"
                 elif variation is None:
                     result.add(name, explanation, case)
                 else:
-                    varied[instance][name][variation] = scores_of(explanation, case)
+                    varied[instance][name, variation] = scores_of(explanation, case)
             left = [instance for instance in left if not results[instance].failure]
         jobs = [self._measure(instance.case, results[instance], varied[instance]) for instance in left]
         for instance, (error, _) in zip(left, scheduler.run(self.classifier.engine, jobs), strict=True):
@@ -99,11 +97,10 @@ class Evaluator:
         for title, metric in self.metrics.items():
             for name, scores in by_method.items() if metric.applies(case) else ():
                 if not (metric.variation and name in self.saved):  # a saved method cannot be run again
-                    result.values[name][title] = yield from measure(
-                        title, metric, case, self.specs[name], scores, self.as_thesis, varied[name]
-                    )
+                    rows = np.stack([scores, varied[name, metric.variation]]) if metric.variation else scores
+                    value = yield from measure(title, metric, case, self.specs[name], rows, self.as_thesis)
+                    result.values[name][title] = value
         for baseline, tracer in self.traced.items():
             for name, scores in by_method.items():
-                curve = yield from tracer.curve(case, scores, tracer.fractions())
-                result.curves[name][baseline] = curve.tolist()
+                result.curves[name][baseline] = (yield from tracer.curve(case, scores)).tolist()
         result.warnings += [("Examples", message) for message in case.probe.ledger.warnings]

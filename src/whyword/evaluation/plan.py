@@ -1,8 +1,8 @@
 """What a comparison is to do, checked before any model or data is needed."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 from whyword import specs
 from whyword.attribution.settings import Settings
@@ -17,21 +17,14 @@ from whyword.metrics.faithfulness import Faithfulness
 from whyword.model.classifier import Classifier
 
 
-@dataclass(frozen=True)
 class Plan:
-    """Methods and metrics are keyed by the names that the user gave, or None if the protocol chooses."""
+    """Methods and metrics are keyed by the names that the user gave, or None if the protocol chooses.
 
-    methods: Mapping[str, Settings] | None
-    metrics: Mapping[str, Metric] | None
-    protocol: str
-    settings: Settings  # those of `random`, which the other methods share
-    limit: int | None
-    min_words: int
-    labels: Mapping[str, str]
+    `settings` are those of `random`, which the other methods share.
+    """
 
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         methods: Iterable[Any] | None,
         metrics: Iterable[Any] | None,
         protocol: str,
@@ -39,20 +32,20 @@ class Plan:
         limit: int | None,
         min_words: int,
         labels: Mapping[str, str] | None,
-    ) -> Self:
+    ) -> None:
         if protocol not in PROTOCOLS:
             raise unknown("protocol", protocol, PROTOCOLS)
         require_at_least(1, limit=limit)
         require_at_least(0, required=True, min_words=min_words)
-        by_name = (
-            None
-            if methods is None
-            else _named(methods, lambda m: replace(settings, method=resolve_method(m)))
-        )
-        measures = None if metrics is None else _named(metrics, resolve_metric)
-        if measures == {}:
+        self.protocol, self.settings = protocol, settings
+        self.limit, self.min_words, self.labels = limit, min_words, labels or {}
+        self.methods = None if methods is None else _named(methods, self.settings_for)
+        self.metrics = None if metrics is None else _named(metrics, resolve_metric)
+        if self.metrics == {}:
             raise InputError("The list of metrics is empty. Name one, or leave it out for the defaults.")
-        return cls(by_name, measures, protocol, settings, limit, min_words, labels or {})
+
+    def settings_for(self, method: Any) -> Settings:
+        return replace(self.settings, method=resolve_method(method))
 
     def metrics_for(self, classifier: Classifier, examples: Sequence[Example]) -> dict[str, Metric]:
         chosen = self.metrics or _named(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from whyword.evaluation.intervals import Documents, Floats, intervals
 from whyword.evaluation.selection import Choice
-from whyword.evaluation.verdict import Shares, judge
+from whyword.evaluation.verdict import judge
 from whyword.metrics.base import Metric
 
 
@@ -70,7 +70,7 @@ class ScoreTable:
         if not names:
             return [], {}, self.documents[:0]
         complete = np.array([self._complete(name) for name in names])
-        signs = np.array([[1 if self.metrics[name].higher_is_better else -1] for name in names])
+        signs = np.array([[self.metrics[name].sign] for name in names])
         kept, means = complete.any(axis=0), {}
         for method in self.values[names[0]]:
             if all(method in self.values[name] for name in names):
@@ -84,15 +84,10 @@ class ScoreTable:
         if not means:
             return None
         costs, values = {method: passes[method] for method in means}, np.stack(list(means.values()), axis=1)
-        verdict = judge(costs, values, documents, self.seed, self._shares(names))
+        # A mean of shares is a share, unless only some of them are negated: then it is a difference.
+        signs = {self.metrics[name].sign if self.metrics[name].is_share else 0 for name in names}
+        verdict = judge(costs, values, documents, self.seed, signs.pop() if len(signs) == 1 else 0)
         return verdict | {"metrics": names, "rows": self.rows(names)}
-
-    def _shares(self, names: Collection[str]) -> Shares:
-        """A mean of shares is a share, unless only some of them are negated: then it is a difference."""
-        directions = {self.metrics[name].higher_is_better for name in names}
-        if len(directions) > 1 or not all(self.metrics[name].is_share for name in names):
-            return None
-        return "plain" if directions.pop() else "negated"
 
     def _complete(self, metric: str) -> NDArray[np.bool_]:
         columns = list(self.values[metric].values()) or [np.full(len(self.documents), np.nan)]

@@ -1,6 +1,6 @@
 """The second and third stages: a method explains the instances, and metrics score its explanations."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from math import isfinite
 
 import numpy as np
@@ -9,7 +9,7 @@ from whyword.attribution.explainer import Explainer
 from whyword.errors import InputError
 from whyword.evaluation.intervals import Floats
 from whyword.evaluation.selection import Instance
-from whyword.metrics.base import Attribution, Metric, Variation
+from whyword.metrics.base import Metric, Variation
 from whyword.metrics.case import Case
 from whyword.model.requests import Requests
 from whyword.records.explanation import Explanation
@@ -47,13 +47,7 @@ def scores_of(explanation: Explanation, case: Case) -> Floats:
 
 
 def measure(
-    name: str,
-    metric: Metric,
-    case: Case,
-    method: str,
-    scores: Floats,
-    as_thesis: bool,
-    varied: Mapping[Variation, Floats] | None = None,
+    name: str, metric: Metric, case: Case, method: str, scores: Floats, as_thesis: bool
 ) -> Requests[float]:
     """Returns the metric's value for one method's scores, or raises InputError if it cannot be measured.
 
@@ -62,7 +56,8 @@ def measure(
     if as_thesis and metric.kind == "ground_truth" and method != "random":
         alignment = case.encoded.alignment
         scores = scores / np.bincount(alignment.unit, minlength=alignment.unit_count).clip(min=1)
-    value = yield from metric(case, Attribution(scores, varied or {}))
+    if isinstance(value := metric(case, scores), Generator):
+        value = yield from value
     if not isfinite(value):
         raise InputError(f"{name} gave {value} for {method}. It must give a finite number.")
     return value

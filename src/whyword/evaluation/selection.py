@@ -1,5 +1,6 @@
 """The first stage: picks the instances to score. An instance is one example with one target label."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -51,16 +52,15 @@ class Instance:
 
 
 def instances_of(
-    classifier: Classifier, settings: Settings, choices: Sequence[Choice], cache_for: Callable[[int], Cache]
+    classifier: Classifier, settings: Settings, choices: Sequence[Choice], share_caches: bool = False
 ) -> list[Instance]:
-    """Encodes the choices again, in a job. `cache_for` gives the cache for a document."""
-    vocabulary, encode = classifier.vocabulary(), classifier.task.encode
-    return [
-        Instance(
-            each, encode(each.example, settings.unit, settings.long), vocabulary, cache_for(each.document)
-        )
-        for each in choices
-    ]
+    """Encodes the choices again, in a job. With `share_caches`, those of one example get one cache."""
+    vocabulary, instances, caches = classifier.vocabulary(), [], defaultdict[int, Cache](Cache)
+    for choice in choices:
+        encoded = classifier.task.encode(choice.example, settings.unit, settings.long)
+        cache = caches[choice.document] if share_caches else Cache()
+        instances.append(Instance(choice, encoded, vocabulary, cache))
+    return instances
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Decides which method to trust, from one score for each example and method."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -10,22 +10,6 @@ from whyword.evaluation.intervals import Documents, Floats, beats, intervals
 RANDOM = "random"
 FEWEST_TEXTS = 20
 
-Shares = Literal["plain", "negated"] | None  # whether some values are shares, or the negations of shares
-
-
-def _estimates(
-    methods: Sequence[str], values: Floats, documents: Documents, seed: int, shares: Shares
-) -> list[dict[str, Any]]:
-    sign = -1 if shares == "negated" else 1
-    bounds = intervals(sign * values, documents, seed, shares is not None)
-    if bounds is not None:
-        bounds = np.sort(sign * bounds, axis=0) + 0.0  # adding zero turns -0.0 into 0.0
-    lows, highs = [[None] * len(methods)] * 2 if bounds is None else bounds.tolist()
-    return [
-        {"method": method, "mean": mean, "low": low, "high": high}
-        for method, mean, low, high in zip(methods, values.mean(axis=0).tolist(), lows, highs, strict=True)
-    ]
-
 
 def unmeasured(summary: str) -> dict[str, Any]:
     empty: dict[str, Any] = {"best": None, "tied": [], "cheapest": None, "no_better_than_random": []}
@@ -33,11 +17,19 @@ def unmeasured(summary: str) -> dict[str, Any]:
 
 
 def judge(
-    passes: Mapping[str, float | None], values: Floats, documents: Documents, seed: int, shares: Shares = None
+    passes: Mapping[str, float | None], values: Floats, documents: Documents, seed: int, share_sign: int = 0
 ) -> dict[str, Any]:
-    """Returns the verdict for `values` (examples, methods), where higher is better and `passes` is cost."""
-    methods = list(passes)
-    ranking = sorted(_estimates(methods, values, documents, seed, shares), key=lambda row: -row["mean"])
+    """Returns the verdict for `values` (examples, methods), where higher is better and `passes` is cost.
+
+    `share_sign` is 1 if the values are shares, -1 if they are the negations of shares, and otherwise 0.
+    """
+    methods, sign = list(passes), share_sign or 1
+    bounds = intervals(sign * values, documents, seed, share_sign != 0)
+    # Adding zero turns -0.0 into 0.0.
+    lows, highs = [[None] * len(methods)] * 2 if bounds is None else np.sort(sign * bounds + 0.0, 0).tolist()
+    rows = zip(methods, values.mean(axis=0).tolist(), lows, highs, strict=True)
+    ranking = [{"method": method, "mean": mean, "low": low, "high": high} for method, mean, low, high in rows]
+    ranking.sort(key=lambda row: -row["mean"])
     verdict = unmeasured("") | {"n": len(values), "ranking": ranking}
     if (texts := len(np.unique(documents))) < FEWEST_TEXTS:
         return verdict | {

@@ -7,8 +7,9 @@ from typing import Any, get_args
 
 from whyword import specs
 from whyword.errors import InputError, unknown
+from whyword.methods.coalitions import Floats
 from whyword.metrics import faithfulness, ground_truth, sanity
-from whyword.metrics.base import Attribution, Kind, Metric
+from whyword.metrics.base import Kind, Metric
 from whyword.metrics.case import Case
 from whyword.model.requests import Requests
 
@@ -48,8 +49,8 @@ class _CallableMetric(Metric):
         vars(self).update(kind=kind, higher_is_better=bool(getattr(self.function, "higher_is_better", True)))
         vars(self).update(is_share=bool(getattr(self.function, "is_share", False)))
 
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        result = self.function(case, attribution.scores.copy())
+    def __call__(self, case: Case, scores: Floats) -> Requests[float]:
+        result = self.function(case, scores.copy())
         if isgenerator(result):
             result = yield from result
         try:

@@ -1,7 +1,6 @@
 """The base classes of the metrics."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import ClassVar, Literal, Self
 
 from whyword.data.example import Example
@@ -14,14 +13,6 @@ Kind = Literal["faithfulness", "ground_truth", "sanity", "other"]
 Variation = Literal["target", "seed", "weights"]
 
 
-@dataclass(frozen=True)
-class Attribution:
-    """One method's scores for a case, and its scores with another target, seed or weights."""
-
-    scores: Floats
-    varied: Mapping[Variation, Floats] = field(default_factory=dict)
-
-
 class Metric(Configurable):
     """A metric's fields are its options. Its docstring's first line is its entry in `whyword metrics`."""
 
@@ -32,6 +23,10 @@ class Metric(Configurable):
     needs: ClassVar[str] = ""  # what `applies` asks for, in words
     variation: ClassVar[Variation | None] = None
 
+    @property
+    def sign(self) -> int:
+        return 1 if self.higher_is_better else -1
+
     def applies(self, case: Case) -> bool:
         """Returns whether the case can be scored. It sees no method, so all get the same examples."""
         return True
@@ -40,18 +35,8 @@ class Metric(Configurable):
         """Returns the metric with each `auto` option that depends on the data filled in."""
         return self
 
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        raise NotImplementedError
-
-
-class Direct(Metric):
-    """A metric that needs no pass."""
-
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        yield from ()
-        return self.measure(case, attribution)
-
-    def measure(self, case: Case, attribution: Attribution) -> float:
+    def __call__(self, case: Case, scores: Floats) -> float | Requests[float]:
+        """Measures one method's scores. With a `variation`, a second row has the scores under it."""
         raise NotImplementedError
 
 

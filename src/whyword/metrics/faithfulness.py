@@ -9,7 +9,7 @@ from scipy.stats import kendalltau
 
 from whyword.errors import InputError
 from whyword.methods.coalitions import Floats
-from whyword.metrics.base import Attribution, Metric, OfRanking
+from whyword.metrics.base import Metric, OfRanking
 from whyword.metrics.case import Case
 from whyword.model.requests import Indices, Requests
 from whyword.probe.coalition_table import CoalitionTable, Mask, leaving_one_out
@@ -29,9 +29,9 @@ class Faithfulness(Metric):
         """Returns the fractions of the units that the metric removes, if it reads the deletion curve."""
         return ()
 
-    def curve(self, case: Case, scores: Floats, fractions: Sequence[float]) -> Requests[Floats]:
-        """Returns the target's probability without each top fraction of the players."""
-        return self._probabilities(case, ~_first(case.places(scores), fractions))
+    def curve(self, case: Case, scores: Floats) -> Requests[Floats]:
+        """Returns the target's probability without each of those fractions of the top players."""
+        return self._probabilities(case, ~_first(case.places(scores), self.fractions()))
 
     @property
     def _removal(self) -> Literal["auto", "delete"]:
@@ -49,8 +49,8 @@ class Comprehensiveness(Faithfulness):
     def fractions(self) -> Sequence[float]:
         return 0, *BINS
 
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        whole, *rest = yield from self.curve(case, attribution.scores, self.fractions())
+    def __call__(self, case: Case, scores: Floats) -> Requests[float]:
+        whole, *rest = yield from self.curve(case, scores)
         return float(whole - np.mean(rest))
 
 
@@ -60,8 +60,8 @@ class Sufficiency(Faithfulness):
     higher_is_better = False
     cost = "at most 5 forward passes for each method"
 
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        kept = _first(case.places(attribution.scores), [1, *BINS])
+    def __call__(self, case: Case, scores: Floats) -> Requests[float]:
+        kept = _first(case.places(scores), [1, *BINS])
         whole, *rest = yield from self._probabilities(case, kept)
         return float(whole - np.mean(rest))
 
@@ -79,8 +79,8 @@ class LogProbabilityDrop(Faithfulness):
     def applies(self, case: Case) -> bool:
         return case.probe.head.kind != "regression"
 
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        order, head = case.places(attribution.scores).argsort(), case.probe.head
+    def __call__(self, case: Case, scores: Floats) -> Requests[float]:
+        order, head = case.places(scores).argsort(), case.probe.head
         kept = np.ones((2, case.players), dtype=bool)
         kept[1, order[(case.probe.segments[order] == 0) | (self.texts == "both")][: self.k]] = False
         whole, less = head.log_probabilities((yield from case.logits(kept, self._removal)))[:, case.target]
@@ -118,15 +118,15 @@ class Deletion(_Ordered):
     def fractions(self) -> Sequence[float]:
         return self._even() if self.order == "highest" else ()
 
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        return _area((yield from self._probabilities(case, ~self._taken(case, attribution.scores))))
+    def __call__(self, case: Case, scores: Floats) -> Requests[float]:
+        return _area((yield from self._probabilities(case, ~self._taken(case, scores))))
 
 
 class Insertion(_Ordered):
     """The area under the probability as units are put back into an empty text, best first."""
 
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        return _area((yield from self._probabilities(case, self._taken(case, attribution.scores))))
+    def __call__(self, case: Case, scores: Floats) -> Requests[float]:
+        return _area((yield from self._probabilities(case, self._taken(case, scores))))
 
 
 class _OfDecisions(Faithfulness):
@@ -151,9 +151,9 @@ class _OfDecisions(Faithfulness):
 class AucTp(_Stepped, _OfDecisions):
     """The area under the share of decisions that stand as the top units are removed (Liu et al. 2022)."""
 
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+    def __call__(self, case: Case, scores: Floats) -> Requests[float]:
         counts = _counts(case.players, self._even())
-        holds = yield from self._decision_holds(case, case.places(attribution.scores), counts)
+        holds = yield from self._decision_holds(case, case.places(scores), counts)
         return _area(holds.astype(np.float64))
 
 
@@ -162,8 +162,8 @@ class DecisionFlip(_OfDecisions):
 
     cost = "up to 1 forward pass for each unit and method"
 
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        places, first = case.places(attribution.scores), 1
+    def __call__(self, case: Case, scores: Floats) -> Requests[float]:
+        places, first = case.places(scores), 1
         while first <= case.players:
             counts = np.arange(first, min(2 * first + 2, case.players + 1))
             holds = yield from self._decision_holds(case, places, counts)
@@ -180,12 +180,12 @@ class FaithfulnessViolation(Faithfulness):
     is_share = True
     cost = "1 forward pass for each method"
 
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
-        scores = case.by_player(attribution.scores)
-        strongest = np.abs(scores).argmax()
+    def __call__(self, case: Case, scores: Floats) -> Requests[float]:
+        sums = case.by_player(scores)
+        strongest = np.abs(sums).argmax()
         whole, less = yield from self._probabilities(case, np.arange(case.players) != [[-1], [strongest]])
         # Scores that are all zero count as a violation, or a method that says nothing would win.
-        return float(not scores[strongest] or np.sign(scores[strongest]) * (whole - less) < 0)
+        return float(not sums[strongest] or np.sign(sums[strongest]) * (whole - less) < 0)
 
 
 class LooCorrelation(OfRanking, Faithfulness):
@@ -193,10 +193,10 @@ class LooCorrelation(OfRanking, Faithfulness):
 
     cost = "1 forward pass for each unit, shared by the methods"
 
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+    def __call__(self, case: Case, scores: Floats) -> Requests[float]:
         logits = yield from case.logits(leaving_one_out(case.players), self._removal)
         falls = -case.probe.objective("log_odds")(logits).numpy()
-        return float(np.nan_to_num(kendalltau(case.by_player(attribution.scores), falls).statistic))
+        return float(np.nan_to_num(kendalltau(case.by_player(scores), falls).statistic))
 
 
 class NormalizedAopc(OfRanking, Faithfulness):
@@ -206,7 +206,7 @@ class NormalizedAopc(OfRanking, Faithfulness):
 
     cost = f"about `beam` x units^2 forward passes for all methods; at most {_MOST_SEARCHED_PLAYERS} units"
 
-    def __call__(self, case: Case, attribution: Attribution) -> Requests[float]:
+    def __call__(self, case: Case, scores: Floats) -> Requests[float]:
         if case.players > _MOST_SEARCHED_PLAYERS:
             raise InputError(
                 f"normalized_aopc takes at most {_MOST_SEARCHED_PLAYERS} units, and the text has "
@@ -215,7 +215,7 @@ class NormalizedAopc(OfRanking, Faithfulness):
         if self not in case.found:
             case.found[self] = (yield from self._extreme(case, 1)), (yield from self._extreme(case, -1))
         best, worst = case.found[self]
-        kept = case.places(attribution.scores) >= np.arange(1, case.players + 1)[:, None]
+        kept = case.places(scores) >= np.arange(1, case.players + 1)[:, None]
         total = (yield from self._probabilities(case, kept)).sum()
         # Where the order makes no difference, none is better than another.
         return float((worst - total) / (worst - best)) if worst - best > 1e-12 else 0.5

@@ -9,8 +9,9 @@ import numpy as np
 
 from whyword.data.example import Example
 from whyword.methods.base import Auto
+from whyword.methods.coalitions import Floats
 from whyword.methods.players import places
-from whyword.metrics.base import Attribution, Direct
+from whyword.metrics.base import Metric
 from whyword.metrics.case import Case
 from whyword.probe.coalition_table import Mask
 from whyword.specs import Between
@@ -20,7 +21,7 @@ from whyword.text.units import Span, sentences, words
 Count = Annotated[int, Between(1, 100_000)]
 
 
-class _GroundTruth(Direct):
+class _GroundTruth(Metric):
     kind = "ground_truth"
     is_share = True
 
@@ -35,9 +36,9 @@ class TopKOverlap(_GroundTruth):
     def applies(self, case: Case) -> bool:
         return case.graded is not None
 
-    def measure(self, case: Case, attribution: Attribution) -> float:
+    def __call__(self, case: Case, scores: Floats) -> float:
         assert case.graded is not None
-        return float(np.sum((places(attribution.scores) < self.k) & (places(case.graded) < self.k)) / self.k)
+        return float(np.sum((places(scores) < self.k) & (places(case.graded) < self.k)) / self.k)
 
 
 class KeywordRecall(_GroundTruth):
@@ -50,9 +51,9 @@ class KeywordRecall(_GroundTruth):
     def applies(self, case: Case) -> bool:
         return keyword_mask(case) is not None
 
-    def measure(self, case: Case, attribution: Attribution) -> float:
+    def __call__(self, case: Case, scores: Floats) -> float:
         numbers, is_keyword = case.stems
-        sums = np.bincount(numbers, np.nan_to_num(attribution.scores).clip(min=0)).astype(np.float64)
+        sums = np.bincount(numbers, np.nan_to_num(scores).clip(min=0)).astype(np.float64)
         return float(np.mean(places(sums)[is_keyword] < self.k))
 
 
@@ -64,9 +65,9 @@ class ShortcutPrecision(_GroundTruth):
     def applies(self, case: Case) -> bool:
         return case.label is not None and bool(case.example.planted)
 
-    def measure(self, case: Case, attribution: Attribution) -> float:
+    def __call__(self, case: Case, scores: Floats) -> float:
         planted = case.overlapping(case.example.planted)
-        return float(np.mean(places(attribution.scores)[planted] < planted.sum()))
+        return float(np.mean(places(scores)[planted] < planted.sum()))
 
 
 class _AgainstRationale(_GroundTruth):
@@ -79,12 +80,12 @@ class _AgainstRationale(_GroundTruth):
 class Auprc(_AgainstRationale):
     """The area under the precision-recall curve of the scores against the rationale."""
 
-    def measure(self, case: Case, attribution: Attribution) -> float:
+    def __call__(self, case: Case, scores: Floats) -> float:
         from sklearn.metrics import auc, precision_recall_curve  # takes a second to import
 
         assert case.marked is not None
         # Only the order counts, and this gives the unseen units one place below all others.
-        order = np.unique(np.nan_to_num(attribution.scores, nan=-np.inf), return_inverse=True)[1]
+        order = np.unique(np.nan_to_num(scores, nan=-np.inf), return_inverse=True)[1]
         precision, recall, _ = precision_recall_curve(case.marked[case.markable], order[case.markable])
         return float(auc(recall, precision))
 
@@ -98,11 +99,11 @@ class TokenF1(_AgainstRationale):
         lengths = [_rationale_length(e, unit) for e in examples if self.k == "auto" and e.rationale]
         return replace(self, k=max(1, round(float(np.mean(lengths))))) if lengths else self
 
-    def measure(self, case: Case, attribution: Attribution) -> float:
+    def __call__(self, case: Case, scores: Floats) -> float:
         assert case.marked is not None
         assert self.k != "auto"
         chosen = np.zeros_like(case.marked)
-        chosen[case.markable] = places(attribution.scores[case.markable]) < self.k
+        chosen[case.markable] = places(scores[case.markable]) < self.k
         return self._f1(case, chosen, case.marked)
 
     def _f1(self, case: Case, chosen: Mask, marked: Mask) -> float:

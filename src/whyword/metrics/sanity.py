@@ -3,18 +3,18 @@
 import numpy as np
 from scipy.stats import spearmanr
 
-from whyword.metrics.base import Attribution, Direct, OfRanking
+from whyword.methods.coalitions import Floats
+from whyword.metrics.base import OfRanking
 from whyword.metrics.case import Case
 
 
-class _Sanity(OfRanking, Direct):
+class _Sanity(OfRanking):
     kind = "sanity"
     cost = "each method once more"
 
-    def _correlation(self, case: Case, attribution: Attribution) -> float:
+    def __call__(self, case: Case, scores: Floats) -> float:
         """Returns Spearman's correlation. Constant scores correlate at 1 with constant ones, else at 0."""
-        assert self.variation is not None
-        first, second = (case.by_player(s) for s in (attribution.scores, attribution.varied[self.variation]))
+        first, second = map(case.by_player, scores)
         if not np.ptp(first) or not np.ptp(second):
             return float(np.ptp(first) == np.ptp(second))
         return float(spearmanr(first, second).statistic)
@@ -30,17 +30,14 @@ class TargetSensitivity(_Sanity):
     def applies(self, case: Case) -> bool:
         return super().applies(case) and len(case.probe.head.labels) > 1
 
-    def measure(self, case: Case, attribution: Attribution) -> float:
-        return (1 - self._correlation(case, attribution)) / 2
+    def __call__(self, case: Case, scores: Floats) -> float:
+        return (1 - super().__call__(case, scores)) / 2
 
 
 class SeedStability(_Sanity):
     """The rank correlation between the scores under two seeds."""
 
     variation = "seed"
-
-    def measure(self, case: Case, attribution: Attribution) -> float:
-        return self._correlation(case, attribution)
 
 
 class WeightRandomization(_Sanity):
@@ -49,5 +46,5 @@ class WeightRandomization(_Sanity):
     variation = "weights"
     cost = "each method once more, on a copy of the model"
 
-    def measure(self, case: Case, attribution: Attribution) -> float:
-        return 1 - abs(self._correlation(case, attribution))
+    def __call__(self, case: Case, scores: Floats) -> float:
+        return 1 - abs(super().__call__(case, scores))

@@ -19,12 +19,7 @@ _TOLERANCE, _TOLERANCE_IN_HALF_PRECISION = 0.01, 0.25  # in log-odds
 
 
 class ChangedModelError(CannotResumeError):
-    def __init__(self, classifier: Classifier) -> None:
-        super().__init__(
-            f"The model {classifier.name!r} is not shown to answer as it did when this run began, so the run "
-            "cannot resume",
-            "Restore the model",
-        )
+    """The model does not give the numbers that a stopped run has kept."""
 
 
 def spread(items: Sequence[T], most: int) -> list[T]:
@@ -51,6 +46,7 @@ def require_unchanged(classifier: Classifier, pairs: Iterable[tuple[Any, Any]]) 
         old, new = (np.array(each, dtype=float) for each in (before, now))
         tolerance = _TOLERANCE_IN_HALF_PRECISION if classifier.is_half_precision else _TOLERANCE
         if old.shape != new.shape or not np.allclose(old, new, rtol=0, atol=tolerance, equal_nan=True):
-            raise ChangedModelError(classifier)
+            cause = f"The model {classifier.name!r} is not shown to answer as it did when this run began"
+            raise ChangedModelError(f"{cause}, so the run cannot resume", "Restore the model")
     if 2 * len(errors) > len(pairs):  # an outage must not cost the finished work, even with --overwrite
         raise InputError(f"{errors[0]} The finished work is kept, and the same command resumes it.")

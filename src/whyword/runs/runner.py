@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from whyword.errors import InputError
 from whyword.model.classifier import Classifier
-from whyword.render.output import check_destination
 from whyword.runs.checkpoint import Checkpoint
 from whyword.runs.cluster import Cluster, attempt
 
@@ -45,13 +44,6 @@ class Runner(ExitStack):
             )
         if not self.is_inline and find_spec("distributed") is None:
             raise InputError('A cluster needs Dask. Install it with: pip install "dask[distributed]"')
-
-    def check_outputs(self, endings: Sequence[str], *inputs: str | None, may_exist: bool = False) -> None:
-        """Raises InputError if an output cannot be written, or is one of the inputs."""
-        for output in self.outputs:
-            check_destination(output, self.overwrite or may_exist, endings)
-            if output.exists() and any(i and Path(i).exists() and output.samefile(i) for i in inputs):
-                raise InputError(f"The output is the input, {str(output)!r}. Choose another name.")
 
     def connect(self) -> Cluster | None:
         """Starts or joins the cluster, if there is to be one. The first job does so at the latest."""

@@ -4,10 +4,11 @@ import csv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import numpy as np
 import regex
+from pydantic import AfterValidator, ValidationInfo
 
 from whyword.data import sources
 from whyword.data.example import Dataset, Example
@@ -22,13 +23,34 @@ from whyword.training.recipe import Recipe
 T = TypeVar("T")
 
 
+def _absolute_source(text: str, info: ValidationInfo[Path]) -> str:
+    kind, _, path = text.partition(":") if text.partition(":")[0] in sources.KINDS else ("", "", text)
+    return ":".join(filter(None, [kind, path and str(info.context / Path(path).expanduser())]))
+
+
+def _absolute_model(name: str, info: ValidationInfo[Path]) -> str:
+    return str((info.context / name).resolve()) if (info.context / name).is_dir() else name
+
+
+def _each_once(items: list[T]) -> list[T]:
+    if not items or len(set(items)) < len(items):
+        raise InputError("It must list one or more, each once.")
+    return items
+
+
+# A study's paths are relative to the folder of its file, which is the context of the validation.
+Source = Annotated[str, AfterValidator(_absolute_source)]
+ModelName = Annotated[str, AfterValidator(_absolute_model)]
+Distinct = Annotated[list[T], AfterValidator(_each_once)]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Part:
     """A `[data.NAME]` table of a study. Its steps apply in the order of its fields."""
 
-    source: str | None = None  # None is the bundled set
+    source: Source | None = None  # None is the bundled set
     split: str | None = None
-    keywords: str | None = None
+    keywords: Source | None = None
     layout: Layout = field(default_factory=Layout)
     exclude: list[str] = field(default_factory=list)  # parts whose texts must not be here
     distinct: bool = False
@@ -55,7 +77,7 @@ class Part:
 class StudyModel:
     """A `[models.NAME]` table. Without `train`, `base` is a classifier that is used as it is."""
 
-    base: str
+    base: ModelName
     train: str | None = None
     dev: str | None = None
     test: str | None = None
@@ -68,24 +90,24 @@ class StudyModel:
 class Experiment:
     """An `[experiments.NAME]` table. Methods are specs, a table from labels to them, or a set's name."""
 
-    models: list[str]
+    models: Distinct[str]
     data: str
     methods: str | list[str] | dict[str, str]
-    metrics: list[str]
+    metrics: Distinct[str]
     limit: int | None = None
-    seeds: list[int] | None = None
-    epochs: list[int] | None = None
+    seeds: Distinct[int] | None = None
+    epochs: Distinct[int] | None = None
     sweep: bool = False
     texts_by_seed: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    seeds: list[int] = field(default_factory=lambda: [0])
+    seeds: Distinct[int] = field(default_factory=lambda: [0])
     protocol: str = "default"
     unit: str = "word"
     long: str | None = None
-    published: str | None = None  # a CSV file of figures to show beside the study's own
+    published: Source | None = None  # a CSV file of figures to show beside the study's own
     data: dict[str, Part]
     models: dict[str, StudyModel]
     method_sets: dict[str, dict[str, str]] = field(default_factory=dict)

@@ -8,7 +8,6 @@ from statistics import fmean
 
 from whyword.data.example import Dataset
 from whyword.study.design import Study
-from whyword.study.settings import StudySettings
 from whyword.training.datasets import labelled
 from whyword.training.recipe import TrainingJob
 
@@ -26,13 +25,31 @@ class Cell:
         return f"{self.model}, seed {self.seed}" + (f", epoch {self.epoch}" if self.epoch else "")
 
 
-@dataclass(frozen=True)
 class Grid:
-    study: Study
-    settings: StudySettings
-    data: dict[str, Dataset]
-    cells: list[Cell]
-    trainings: dict[tuple[str, int], TrainingJob]  # by model and seed
+    """Making one lists the cells and reads all the data, so that a mistake in it is found before any work."""
+
+    def __init__(self, study: Study, folder: Path) -> None:
+        self.study, self.settings = study, study.settings(folder)
+        self.data: dict[str, Dataset] = {}
+        for name, part in study.data.items():
+            self.data[name] = part.read([e for other in part.exclude for e in self.data[other].examples])
+        self.cells = [
+            Cell(name, model, seed, epoch)
+            for name, experiment in study.experiments.items()
+            for model in experiment.models
+            for seed in experiment.seeds or study.seeds
+            for epoch in experiment.epochs or (None,)
+        ]
+        self.trainings: dict[tuple[str, int], TrainingJob] = {}  # by model and seed
+        for name, model in study.models.items():
+            used = [key for key in (model.train, model.dev, model.test) if key]
+            prepared = labelled([self.data[key] for key in used], model.recipe.multi_label)
+            for key, kept in zip(used, prepared, strict=True):  # the study tells what training left out
+                self.data[key] = replace(self.data[key], notes=list(dict.fromkeys(kept.notes)))
+            parts = [kept.examples for kept in prepared]
+            seeds = {cell.seed for cell in self.cells if cell.model == name} or set(study.seeds)
+            for seed in sorted(seeds) if parts else ():
+                self.trainings[name, seed] = TrainingJob(model.base, model.recipe, seed, *parts)
 
     def tables(self) -> dict[tuple[str, str, int | None], list[Cell]]:
         """Returns the cells by experiment, model and epoch. Those of one table differ in their seeds."""
@@ -40,30 +57,6 @@ class Grid:
         for cell in self.cells:
             tables[cell.experiment, cell.model, cell.epoch].append(cell)
         return tables
-
-
-def lay_out(study: Study, folder: Path) -> Grid:
-    """Lists the cells and reads all the data, so that a mistake in it is found before any work."""
-    data: dict[str, Dataset] = {}
-    for name, part in study.data.items():
-        data[name] = part.read([example for other in part.exclude for example in data[other].examples])
-    cells = [
-        Cell(name, model, seed, epoch)
-        for name, experiment in study.experiments.items()
-        for model in experiment.models
-        for seed in experiment.seeds or study.seeds
-        for epoch in experiment.epochs or (None,)
-    ]
-    trainings = {}
-    for name, model in study.models.items():
-        used = [part for part in (model.train, model.dev, model.test) if part]
-        prepared = labelled([data[part] for part in used], model.recipe.multi_label)
-        for key, kept in zip(used, prepared, strict=True):  # so that the study tells what training left out
-            data[key] = replace(data[key], notes=list(dict.fromkeys(kept.notes)))
-        parts = [part.examples for part in prepared]
-        for seed in sorted({c.seed for c in cells if c.model == name} or study.seeds) if parts else ():
-            trainings[name, seed] = TrainingJob(model.base, model.recipe, seed, *parts)
-    return Grid(study, study.settings(folder), data, cells, trainings)
 
 
 def dry_run(grid: Grid) -> Iterator[str]:

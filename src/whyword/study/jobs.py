@@ -16,7 +16,6 @@ from whyword.metrics.case import Case
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
 from whyword.model.requests import Requests
-from whyword.probe.cache import Cache
 from whyword.records.explanation import Explanation
 from whyword.records.files import TRAINING_RECORD, read_json_unless_damaged
 from whyword.records.folders import TrainingRecord, fits
@@ -62,7 +61,7 @@ def explain(
     seed: int,
 ) -> list[Shard]:
     """Runs several settings of one method in one job, so that they share passes."""
-    instances = instances_of(classifier, settings.for_method(RANDOM, seed), choices, lambda _: Cache())
+    instances = instances_of(classifier, settings.for_method(RANDOM, seed), choices)
 
     def shard(spec: str) -> Shard:
         try:
@@ -86,7 +85,7 @@ def score(
 
     A shard has a value or None for each instance, and under "errors" the message of each that failed.
     """
-    instances = instances_of(classifier, settings.for_method(RANDOM, 0), choices, lambda _: Cache())
+    instances = instances_of(classifier, settings.for_method(RANDOM, 0), choices)
     pairs = [
         (each["records"], spec) for each, specs in zip(explained, metrics, strict=True) for spec in specs
     ]

@@ -110,10 +110,8 @@ def _is_whole(key: str, shard: Shard, size: int) -> bool:
             case "explain":
                 return len(list(map(Explanation.from_dict, checked("records", list[dict[str, Any]])))) == size
             case _:
-                values, errors = (
-                    checked("values", list[Number | None]),
-                    checked("errors", dict[NonNegativeInt, str], {}),
-                )
+                values = checked("values", list[Number | None])
+                errors = checked("errors", dict[NonNegativeInt, str], {})
                 return len(values) == size and all(index < size for index in errors)
     except (InputError, ValidationError):
         return False

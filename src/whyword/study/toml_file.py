@@ -10,7 +10,6 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from whyword.data import sources
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError, first_line, reporting_os_errors, require_at_least, unknown
 from whyword.evaluation.verdict import RANDOM
@@ -34,15 +33,16 @@ def read(path: Path, locations: Sequence[str] = ()) -> Study:
         table = tomllib.loads(content.decode("utf-8-sig"))
     except (RecursionError, ValueError) as error:
         raise InputError(f"{str(path)!r} is not TOML in UTF-8 ({first_line(error)}). Correct it.") from error
-    study = _with_locations(_with_absolute_paths(_validated(table, path.name), folder), locations)
+    study = _with_locations(_validated(table, path.name, folder), locations)
     _check(study, folder)
     return study
 
 
-def _validated(table: dict[str, Any], name: str) -> Study:
+def _validated(table: dict[str, Any], name: str, folder: Path) -> Study:
     """Checks the keys and types. Going through JSON lets pydantic be strict with values, not with tables."""
+    text = json.dumps(table, default=str)
     try:
-        return TypeAdapter(Study).validate_json(json.dumps(table, default=str), strict=True, extra="forbid")
+        return TypeAdapter(Study).validate_json(text, strict=True, extra="forbid", context=folder)
     except ValidationError as error:
         found = problems(error, table)
     # A misspelt key is also a missing one, and a union gives one finding for each of its members.
@@ -57,33 +57,6 @@ def _validated(table: dict[str, Any], name: str) -> Study:
         raise unknown(f"key in {parent},", path[-1], [field.name for field in fields(owner)])
     types = dict.fromkeys(_TYPES.get(p.kind.partition("_")[0], "a table") for p in found if p.path == path)
     raise InputError(f"{where} must be {' or '.join(types)}, not {value!r:.60}.")
-
-
-def _with_absolute_paths(study: Study, folder: Path) -> Study:
-    """Resolves the study's paths, which are relative to the folder of its file."""
-
-    def source(text: str) -> str:
-        kind, _, path = text.partition(":") if text.partition(":")[0] in sources.KINDS else ("", "", text)
-        return ":".join(filter(None, [kind, path and str(folder / Path(path).expanduser())]))
-
-    return replace(
-        study,
-        published=study.published and source(study.published),
-        data={
-            name: replace(
-                part,
-                source=part.source and source(part.source),
-                keywords=part.keywords and source(part.keywords),
-            )
-            for name, part in study.data.items()
-        },
-        models={
-            name: replace(model, base=str((folder / model.base).resolve()))
-            if (folder / model.base).is_dir()
-            else model
-            for name, model in study.models.items()
-        },
-    )
 
 
 def _with_locations(study: Study, locations: Sequence[str]) -> Study:
@@ -110,9 +83,8 @@ def _check(study: Study, folder: Path) -> None:
                 look_up("earlier part of the data", other, dict.fromkeys(list(study.data)[:index]))
     for name, model in study.models.items():
         with _naming_in_errors(f"models.{name}"):
-            if (model.train is None) != (model.dev is None) or (
-                not model.train and (model.test or model.recipe != Recipe())
-            ):
+            has_other_keys = model.test or model.recipe != Recipe()
+            if (model.train is None) != (model.dev is None) or (has_other_keys and not model.train):
                 raise InputError("A training needs both train and dev. Name both, or drop its other keys.")
             for used in filter(None, [model.train, model.dev, model.test]):
                 look_up("part of the data", used, study.data)
@@ -124,16 +96,6 @@ def _check(study: Study, folder: Path) -> None:
 def _check_experiment(study: Study, experiment: Experiment, settings: StudySettings) -> None:
     look_up("part of the data", experiment.data, study.data)
     require_at_least(1, limit=experiment.limit)
-    seeds = study.seeds if experiment.seeds is None else experiment.seeds
-    lists: dict[str, list[Any] | None] = {
-        "models": experiment.models,
-        "metrics": experiment.metrics,
-        "seeds": seeds,
-        "epochs": experiment.epochs,
-    }
-    for key, items in lists.items():
-        if items is not None and (not items or len(set(items)) < len(items)):
-            raise InputError(f"{key} must list one or more, each once.")
     for spec in experiment.metrics:
         if settings.metric(spec).variation:
             raise InputError(f"{spec} runs methods again, which a study cannot do. Use whyword compare.")
