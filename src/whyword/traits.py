@@ -11,6 +11,7 @@ class Traits:
         name: The task's name at Hugging Face, and in a record.
         implementation: Its subclass of `Task`, as `module:name`.
         architectures: The endings of the names of transformers' classes that have a head for it.
+        is_implied: Whether it goes without saying, so that no record, table or command has to name it.
         labels_the_text: Whether its outputs are labels for the whole input.
         labels_a_word: Whether they are labels for one word, the focus.
         answers: Whether its one output is the log-probability of an answer to a question.
@@ -26,6 +27,7 @@ class Traits:
     implementation: str
     architectures: tuple[str, ...] = ()
     _: KW_ONLY
+    is_implied: bool = False
     labels_the_text: bool = False
     labels_a_word: bool = False
     answers: bool = False
@@ -53,6 +55,7 @@ CLASSIFICATION = Traits(
     "text-classification",
     "whyword.tasks.classification:TextClassification",
     ("ForSequenceClassification",),
+    is_implied=True,
     labels_the_text=True,
     score_is_logit=True,
 )

@@ -44,7 +44,9 @@ def to_frame(explanations: Explanation | Iterable[Explanation]) -> Any:
     further = ["against"] * any(e.against is not None for e in given)
     further += ["pairs"] * any(e.interactions for e in given)
     names = _names_of_cells(given, {*_COLUMNS, *_TASK_COLUMNS, *further})
-    rows = [row for explanation in given for row in _rows(explanation, names)]
+    rows = [
+        row | {names[name]: cell for name, cell in e.columns.items()} for e in given for row in rows_of(e)
+    ]
     tasks = [column for column in _TASK_COLUMNS if any(row[column] is not None for row in rows)]
     frame = pandas.DataFrame(rows, columns=[*_COLUMNS, *tasks, *further, *names.values()])
     return frame.astype({column: kind for column, kind in _TYPES.items() if column in frame})
@@ -61,7 +63,8 @@ def _names_of_cells(explanations: list[Explanation], taken: set[str]) -> dict[st
     return names
 
 
-def _rows(e: Explanation, names: dict[str, str]) -> Iterator[dict[str, Any]]:
+def rows_of(e: Explanation) -> Iterator[dict[str, Any]]:
+    """Yields a table's cells for each unit, or one row if the explanation has no unit."""
     focus_start, focus_end = e.focus or (None, None)
     shared = {
         "id": e.id,
@@ -77,17 +80,11 @@ def _rows(e: Explanation, names: dict[str, str]) -> Iterator[dict[str, Any]]:
         "focus_end": focus_end,
         "against": e.against,
     }
-    cells, pairs = {names[name]: cell for name, cell in e.columns.items()}, partners(e)
+    pairs: dict[int, list[dict[str, Any]]] = {}
+    for (first, second), score in e.interactions:
+        pairs.setdefault(first, []).append(vars(e.units[second]) | {"score": score})
     for index, unit in enumerate([vars(unit) for unit in e.units] or [{}]):
-        yield shared | unit | {"pairs": pairs.get(index)} | cells
-
-
-def partners(explanation: Explanation) -> dict[int, list[dict[str, Any]]]:
-    """Returns the second unit of each pair, with the pair's score, by the position of its first unit."""
-    found: dict[int, list[dict[str, Any]]] = {}
-    for (first, second), score in explanation.interactions:
-        found.setdefault(first, []).append(vars(explanation.units[second]) | {"score": score})
-    return found
+        yield shared | unit | {"pairs": pairs.get(index)}
 
 
 def to_shap(explanation: Explanation) -> Any:

@@ -1,30 +1,30 @@
 """The keywords that reach a threshold, with the statistics of Bartička 2023, section 5.3.2."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from statistics import fmean
-from typing import Annotated, Any, Self
+from typing import Annotated
 
-from whyword.defaults import FORMAT
-from whyword.errors import InputError
-from whyword.records.record import Record, content_of
-from whyword.records.schemas import Constraint, Count, Number, checked
-
-_MOST_INSTANCES = 10**8  # a report holds a count for each, so a wrong number could fill the memory
+from whyword.records.record import Record
+from whyword.records.schemas import Constraint, Count, Number
 
 
-@dataclass
-class _Instances:
-    histogram: list[Count]
+@dataclass(frozen=True)
+class Instances:
+    """An instance is a text with one of its labels. `histogram[n]` counts those that hold n keywords."""
+
+    count: Annotated[int, Constraint(ge=1)]
+    mean_keywords: float
+    histogram: Annotated[list[Annotated[Count, Constraint(le=10**8)]], Constraint(min_length=1)]
 
 
-@dataclass
-class _Statistics:
-    candidates: Count
+@dataclass(frozen=True)
+class KeywordStatistics:
+    pairs: Count
+    mean_per_label: float
+    candidates: Count  # the pairs of a label and a stem before the threshold, which the percentiles describe
     percentiles: dict[int, Number]
-    left_out: dict[str, Count]
-    instances: _Instances | None
+    left_out: Mapping[str, Count]
+    instances: Instances | None
 
 
 @dataclass(frozen=True)
@@ -33,49 +33,5 @@ class KeywordReport(Record):
 
     language: str
     min_pmi: Number
+    statistics: KeywordStatistics
     keywords: Annotated[dict[str, list[str]], Constraint(min_length=1)]
-    candidates: int  # the pairs of a label and a stem before the threshold, which the percentiles describe
-    percentiles: Mapping[int, float]
-    left_out: Mapping[str, int]
-    per_instance: Sequence[int]  # for each label of each text, how many of its keywords the text holds
-
-    @property
-    def pairs(self) -> int:
-        return sum(map(len, self.keywords.values()))
-
-    @property
-    def mean_per_label(self) -> float:
-        return self.pairs / len(self.keywords)
-
-    def to_dict(self) -> dict[str, Any]:
-        counts = Counter(self.per_instance)
-        instances = counts and {
-            "count": len(self.per_instance),
-            "mean_keywords": fmean(self.per_instance),
-            "histogram": [counts[keywords] for keywords in range(max(counts) + 1)],
-        }
-        return {
-            "format": FORMAT,
-            "kind": self.kind,
-            "language": self.language,
-            "min_pmi": self.min_pmi,
-            "statistics": {
-                "pairs": self.pairs,
-                "mean_per_label": self.mean_per_label,
-                "candidates": self.candidates,
-                "percentiles": {str(rank): bits for rank, bits in self.percentiles.items()},
-                "left_out": dict(self.left_out),
-                "instances": instances or None,
-            },
-            "keywords": {label: list(words) for label, words in self.keywords.items()},
-        }
-
-    @classmethod
-    def from_dict(cls, record: Mapping[str, Any]) -> Self:
-        content = content_of(record, cls.kind)
-        statistics = vars(checked(_Statistics, content.get("statistics", {})))
-        histogram = instances.histogram if (instances := statistics.pop("instances")) else []
-        if sum(histogram) > _MOST_INSTANCES:
-            raise InputError(f"The histogram counts over {_MOST_INSTANCES:,} instances. Restore the file.")
-        per_instance = [keywords for keywords, count in enumerate(histogram) for _ in range(count)]
-        return checked(cls, content | statistics | {"per_instance": per_instance})

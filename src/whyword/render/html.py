@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 LONG_TEXT = 40  # a text of more units has its strongest words above it
 
 
-def fill(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
+def fill(template: str, folder: str = "render", /, **values: Any) -> str:
+    """Fills a template from one of the package's folders. It can use those of `render`."""
+    return _environment(folder).get_template(template).render(values)
 
 
 def notebook(kind: str, **values: Any) -> str:
@@ -54,11 +55,11 @@ def _sha256(script: str) -> str:
 
 
 @cache
-def _environment() -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
+def _environment(folder: str) -> "Environment":
+    from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
-        loader=PackageLoader("whyword", "render"),
+        loader=ChoiceLoader([PackageLoader("whyword", each) for each in (folder, "render")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from whyword.records.files import write
 from whyword.records.flips import Flips
 from whyword.render import SIGNATURE
 from whyword.render.pictures import DRAWINGS, FIGURES, PICTURES, content
+from whyword.render.plotting import require_matplotlib
 
 _ENDINGS, COMPARISON_ENDINGS, FLIPS_ENDINGS, AUDIT_ENDINGS = (
     list(PICTURES[kind].files) for kind in ("explanation", "comparison", "flips", "audit")
@@ -56,8 +56,8 @@ def check_destination(path: Path, overwrite: bool, endings: Sequence[str] = _END
     ending = path.suffix.lower()
     if ending not in endings:
         raise unknown("file ending", ending, endings)
-    if ending in FIGURES and find_spec("matplotlib") is None:
-        raise InputError("PNG and SVG need Matplotlib. Install it with: pip install matplotlib")
+    if ending in FIGURES:
+        require_matplotlib()
     with reporting_os_errors("write", path, "Choose another place."):
         if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
             raise InputError(f"The folder {str(path.parent)!r} is missing or read-only. Choose another.")

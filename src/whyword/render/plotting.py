@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from whyword.errors import InputError
@@ -20,14 +21,18 @@ _STYLE = {
 }
 
 
+def require_matplotlib() -> None:
+    if find_spec("matplotlib") is None:
+        raise InputError("Figures need Matplotlib. Install it with: pip install matplotlib")
+
+
 @contextmanager
 def new_figure(style: Mapping[str, Any] = {}, **options: Any) -> Iterator["Figure"]:
     """Yields an empty figure. Draw and save it inside the block, where whyword's style applies."""
-    try:
-        import matplotlib.style
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise InputError("Plots need Matplotlib. Install it with: pip install matplotlib") from None
+    require_matplotlib()
+    import matplotlib.style
+    from matplotlib.figure import Figure
+
     with matplotlib.style.context(["default", {**_STYLE, **style}]):
         yield Figure(**options)
 

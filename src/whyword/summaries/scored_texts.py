@@ -51,8 +51,7 @@ class ScoredTexts:
             if unit.segment != segment:
                 segment, text = unit.segment, explanation.texts[unit.segment]
                 id_ = "" if explanation.id is None else str(explanation.id)
-                name = explanation.traits.segment_name(segment, len(explanation.texts))
-                self._sources.append((id_, text, name))
+                self._sources.append((id_, text, explanation.segment_name(segment)))
             end = unit.end
             self._words.append(self.vocabulary.setdefault(_folded(unit.text), len(self.vocabulary)))
             self._texts.append(self.count)

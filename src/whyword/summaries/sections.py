@@ -63,10 +63,9 @@ def _parts(explanation: Explanation) -> dict[str, Sequence[Unit]]:
     """Returns the units that share a section. A question's would crowd out the context's, so they do not."""
     if not explanation.traits.answers:
         return {"": explanation.units}
-    parts: dict[int, list[Unit]] = {0: []}
-    for unit in explanation.units:
-        parts.setdefault(unit.segment, []).append(unit)
-    return {explanation.traits.segment_name(s, len(explanation.texts)): parts[s] for s in sorted(parts)}
+    units = explanation.units
+    segments = sorted({0, *(unit.segment for unit in units)})
+    return {explanation.segment_name(s): [unit for unit in units if unit.segment == s] for s in segments}
 
 
 def _section(key: _Key, options: list[str], texts: ScoredTexts, top: int, min_count: int) -> Section:
@@ -104,12 +103,9 @@ def _strongest_words(
     eligible = np.flatnonzero(frequent & (sign * means.mean > 0))
     ranked = eligible[np.argsort(-sign * means.strength[eligible], kind="stable")][:top]
     spellings, words = list(texts.vocabulary), texts.uses().words
-    chosen = np.flatnonzero(np.isin(words, ranked))
-    chosen = chosen[np.argsort(words[chosen], kind="stable")]
-    edges = np.searchsorted(words[chosen], [ranked, ranked + 1])
     return [
-        Word(spellings[word], examples=texts.quotes(chosen[first:last], 1, sign), **_figures(means, word))
-        for word, first, last in zip(ranked, *edges, strict=True)
+        Word(spellings[n], examples=texts.quotes(np.flatnonzero(words == n), 1, sign), **_figures(means, n))
+        for n in ranked
     ]
 
 

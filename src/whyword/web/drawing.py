@@ -1,20 +1,17 @@
 """Draws the live page, and the parts of it that change, with the templates of the saved pages."""
 
 from dataclasses import asdict
-from functools import cache
 from typing import Any
-
-from jinja2 import ChoiceLoader, PackageLoader, Template
 
 from whyword import methods
 from whyword.model.classifier import Classifier
 from whyword.records.explanation import Explanation
 from whyword.records.files import json_line
 from whyword.records.flips import Flips
-from whyword.render import html
 from whyword.render.explanation.view import DrawnUnit, View
 from whyword.render.flips import view as flips_view
 from whyword.render.formatting import script_json
+from whyword.render.html import fill
 from whyword.render.method_notes import PATENT_NOTICE
 from whyword.text.segments import keys_of
 from whyword.web import limits
@@ -29,8 +26,8 @@ def live_page(classifier: Classifier, description: dict[str, Any]) -> str:
         "readsWholeTexts": "tokens" not in classifier.offers,
         "isScore": classifier.head is not None and classifier.head.kind == "regression",
     }
-    return _template("page").render(
-        model=description, traits=classifier.traits, settings=script_json(settings)
+    return fill(
+        "page/page.html", "web", model=description, traits=classifier.traits, settings=script_json(settings)
     )
 
 
@@ -38,7 +35,7 @@ def explained(explanation: Explanation) -> dict[str, Any]:
     """Returns an explanation's HTML, its record as a line of a file, and the place of each drawn unit."""
     shown, method = View(explanation), methods.METHODS[explanation.method.partition(":")[0]]
     return {
-        "html": _template("explanation").render(view=shown, method=method, patent_notice=PATENT_NOTICE),
+        "html": fill("page/explanation.html", "web", view=shown, method=method, patent_notice=PATENT_NOTICE),
         "record": json_line(explanation),
         "places": [_place(piece, explanation) for piece in shown.pieces],
     }
@@ -47,7 +44,7 @@ def explained(explanation: Explanation) -> dict[str, Any]:
 def flipped(flips: Flips) -> dict[str, Any]:
     """Returns the HTML of a search for flips, which has a button for each, and its record."""
     can_go_on = flips_view.can_go_on(flips) and flips.search.max_calls < limits.MOST_CALLS
-    drawn = _template("flips").render(view=flips_view, record=flips, can_go_on=can_go_on)
+    drawn = fill("page/flips.html", "web", view=flips_view, record=flips, can_go_on=can_go_on)
     return {"html": drawn, "record": flips.to_dict()}
 
 
@@ -56,9 +53,3 @@ def _place(piece: DrawnUnit, explanation: Explanation) -> dict[str, int] | None:
     if not (units := [explanation.units[index] for index in piece.units]):
         return None
     return {"segment": piece.segment, "start": min(u.start for u in units), "end": max(u.end for u in units)}
-
-
-@cache
-def _template(name: str) -> Template:
-    loader = ChoiceLoader([PackageLoader("whyword", folder) for folder in ("web", "render")])
-    return html._environment().overlay(loader=loader).get_template(f"page/{name}.html")

@@ -21,7 +21,7 @@ from whyword.data.tables.layout import Layout
 from whyword.data.tables.rows import Row
 from whyword.data.tables.table import open_table
 from whyword.errors import InputError, listed
-from whyword.records.keyword_report import KeywordReport
+from whyword.records.keyword_report import Instances, KeywordReport, KeywordStatistics
 from whyword.text import units
 
 _PERCENTILES = range(50, 100, 5)
@@ -144,4 +144,11 @@ def _report(found: pmi.Associations, min_pmi: float, texts: Iterable[pmi.Documen
     for labels, words in texts:
         present = set(stems(words, found.language))
         counts += [len(present & keywords) for keywords in map(keywords_of, labels) if keywords is not None]
-    return KeywordReport(found.language, min_pmi, ranked, len(values), percentiles, found.left_out, counts)
+    instances = (
+        Instances(len(counts), float(np.mean(counts)), np.bincount(counts).tolist()) if counts else None
+    )
+    pairs = sum(map(len, ranked.values()))
+    statistics = KeywordStatistics(
+        pairs, pairs / len(ranked), len(values), percentiles, found.left_out, instances
+    )
+    return KeywordReport(found.language, min_pmi, statistics, ranked)

@@ -83,11 +83,9 @@ def _sampled(audit: Audit, kept: int) -> str:
     note = (
         f"This page holds {kept:,} of the {counted(audit.examples, 'row')}, and the search covers only those."
     )
-    if kept == len(audit.details):
-        return note
-    return (
-        f"{note} To stay under 10 MB, it leaves out {len(audit.details) - kept:,} that the JSON record has."
-    )
+    if rest := len(audit.details) - kept:
+        note += f" To stay under 10 MB, it leaves out {rest:,} that the JSON record has."
+    return note
 
 
 def _example(detail: Detail, audit: Audit, suggested: list[str] | None) -> dict[str, Any]:

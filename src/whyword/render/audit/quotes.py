@@ -18,8 +18,9 @@ class QuotedRow(NamedTuple):
     passages: list[Passage]
 
 
-def of_row(detail: Detail, phrase: str = "", most: int = LONGEST) -> QuotedRow:
-    return QuotedRow(_caption(detail), with_phrase(detail, phrase, most))
+def of_row(detail: Detail, phrase: str = "", most: int = LONGEST, versus: bool = False) -> QuotedRow:
+    second = f", second model {prediction(detail['versus'])}" if versus and "versus" in detail else ""
+    return QuotedRow(_caption(detail) + second, with_phrase(detail, phrase, most))
 
 
 def of_training_row(row: TrainingRow, phrase: str) -> QuotedRow:
@@ -43,13 +44,8 @@ def of_finding(audit: Audit, finding: Finding, count: int, most: int = LONGEST) 
     index = finding["index"]
     if finding["kind"] == "brittleness" and index is not None and audit.brittleness[index]["edited"]:
         return of_edit(audit, audit.brittleness[index]["edited"][0], "after the edit", most)
-    quotes = []
-    for detail in (audit.details[position] for position in finding["examples"][:count]):
-        caption, passages = of_row(detail, phrase_of(audit, finding), most)
-        if finding["kind"] == "versus" and "versus" in detail:
-            caption += f", second model {prediction(detail['versus'])}"
-        quotes.append(QuotedRow(caption, passages))
-    return quotes
+    details = [audit.details[position] for position in finding["examples"][:count]]
+    return [of_row(each, phrase_of(audit, finding), most, finding["kind"] == "versus") for each in details]
 
 
 def phrase_of(audit: Audit, finding: Finding) -> str:

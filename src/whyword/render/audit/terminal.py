@@ -32,9 +32,8 @@ def _parts(audit: Audit, warnings: bool) -> _Parts:
     yield from _scores(audit)
     yield from _weaknesses(audit)
     if audit.versus:
-        yield from _section("Versus", wording.versus(audit.versus))
-        yield from _table(tables.overrides_under_both(audit, _MOST_ROWS))
-        yield from _table(tables.changes(audit, _MOST_ROWS))
+        both = tables.overrides_under_both(audit, _MOST_ROWS), tables.changes(audit, _MOST_ROWS)
+        yield from _section("Versus", *both, summary=wording.versus(audit.versus))
     if audit.errors:
         yield from _section("Most confident errors")
         for position in audit.errors[:_MOST_ERRORS]:
@@ -48,7 +47,7 @@ def _parts(audit: Audit, warnings: bool) -> _Parts:
 
 
 def _findings(audit: Audit) -> _Parts:
-    yield from _section("Findings", "" if audit.findings else wording.NO_FINDINGS)
+    yield from _section("Findings", summary="" if audit.findings else wording.NO_FINDINGS)
     margin = len(f"{len(audit.findings)}. ")
     for number, finding in enumerate(audit.findings, 1):
         yield from [""] * (number > 1)
@@ -62,33 +61,30 @@ def _findings(audit: Audit) -> _Parts:
 
 def _scores(audit: Audit) -> _Parts:
     if audit.classes is None:
-        yield from _section("Predictions")
-        yield from _table(tables.predictions(audit, _MOST_ROWS))
+        yield from _section("Predictions", tables.predictions(audit, _MOST_ROWS))
         return
-    yield from _section("Classes", definition=wording.CLASSES)
-    yield from _table(tables.classes(audit, _MOST_ROWS))
-    if (confusions := tables.confusions(audit, _MOST_ROWS)).rows:
-        yield from _section("Confusion", definition=wording.confusion(audit) if audit.multi_label else "")
-        yield from _table(confusions)
+    yield from _section("Classes", tables.classes(audit, _MOST_ROWS), terms=wording.CLASSES)
+    if (table := tables.confusions(audit, _MOST_ROWS)).rows:
+        yield from _section("Confusion", table, terms=wording.confusion(audit) if audit.multi_label else "")
 
 
 def _weaknesses(audit: Audit) -> _Parts:
     if audit.shortcuts is not None:
+        table = tables.shortcuts(audit, _MOST_ROWS)
         terms = f"{wording.OVERRIDES} {wording.REPAIRS}" if audit.shortcuts else ""
-        yield from _section("Shortcuts", wording.shortcuts_tried(audit), terms)
-        yield from _table(tables.shortcuts(audit, _MOST_ROWS))
+        yield from _section("Shortcuts", table, summary=wording.shortcuts_tried(audit), terms=terms)
     if audit.strong_phrases and not audit.shortcuts:
-        yield from _section("Strong phrases", wording.STRONG, wording.OVERRIDES)
-        yield from _table(tables.strong_phrases(audit, _MOST_ROWS))
+        table = tables.strong_phrases(audit, _MOST_ROWS)
+        yield from _section("Strong phrases", table, summary=wording.STRONG, terms=wording.OVERRIDES)
     if audit.slices is not None:
-        yield from _section("Weak slices", wording.slices_tried(audit))
-        yield from _table(tables.slices(audit, _MOST_ROWS))
+        yield from _section(
+            "Weak slices", tables.slices(audit, _MOST_ROWS), summary=wording.slices_tried(audit)
+        )
     if audit.brittleness:
-        yield from _section("Brittleness", definition=wording.BRITTLENESS)
-        yield from _table(tables.brittleness(audit, _MOST_EDITS))
+        yield from _section("Brittleness", tables.brittleness(audit, _MOST_EDITS), terms=wording.BRITTLENESS)
     if audit.suspects:
-        count = counted(len(audit.suspects), "row")
-        yield from _section("Suspect labels", f"{count}. Save the audit as .csv for a table to relabel.")
+        summary = f"{counted(len(audit.suspects), 'row')}. Save the audit as .csv for a table to relabel."
+        yield from _section("Suspect labels", summary=summary)
 
 
 def _error(detail: Detail, method: str) -> _Parts:
@@ -101,16 +97,16 @@ def _error(detail: Detail, method: str) -> _Parts:
         yield Padding.indent(Text.assemble(f"{question}: ", (", ".join(words) or "no word", "bold")), 2)
 
 
-def _section(title: str, summary: str = "", definition: str = "") -> _Parts:
+def _section(title: str, *contents: tables.AuditTable, summary: str = "", terms: str = "") -> _Parts:
     yield ""
     yield Text.assemble((title, "bold underline"), f"  {summary}")
-    if definition:
-        yield Text(definition, "dim")
+    if terms:
+        yield Text(terms, "dim")
+    for content in contents:
+        yield from _table(content) if content.rows else ()
 
 
 def _table(content: tables.AuditTable) -> _Parts:
-    if not content.rows:
-        return
     table = Table(box=None, pad_edge=False, header_style="dim")
     for index, heading in enumerate(content.headings):
         table.add_column(heading, justify="left" if index < content.names else "right", overflow="fold")

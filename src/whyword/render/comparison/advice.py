@@ -9,7 +9,6 @@ from whyword.render.comparison.view import BEST, CHANCE, CHEAPEST, ComparedMetho
 from whyword.render.formatting import printable
 from whyword.render.method_notes import DERIVED_FROM_LRP, DESCRIPTIONS, patent_notice
 from whyword.text.segments import texts_in
-from whyword.traits import CLASSIFICATION
 
 SAME_FLAGS = "Add the flags that you gave compare for the model or the unit, if any."
 
@@ -67,7 +66,7 @@ def _command(report: Report, method: ComparedMethod) -> str:
     words = ["whyword", "explain"]
     if comparison.model != MODEL:
         words += ["--model", comparison.model or "YOUR_MODEL"]
-    if traits is not CLASSIFICATION:
+    if not traits.is_implied:
         words += ["--task", traits.name]
     words += ["--method", method.key if is_typed else method.spec]
     words.append("Your context" if traits.answers else "Your text")

@@ -4,9 +4,8 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from whyword.records.explanation import Explanation
-from whyword.records.exports import partners
+from whyword.records.exports import rows_of
 from whyword.render.formatting import csv_lines
-from whyword.traits import CLASSIFICATION
 
 # Without the byte order mark, Excel reads UTF-8 as a legacy encoding.
 HEAD = "\ufeffid,target,probability,method,segment,start,end,text,score,warnings,error\r\n"
@@ -18,7 +17,7 @@ WIDEST_HEAD = WIDE_HEAD.rstrip() + ",against,pairs\r\n"
 
 def table(explanations: Sequence[Explanation]) -> str:
     """Returns a whole file, which is wide only if some explanation needs that."""
-    wide = any(e.traits is not CLASSIFICATION or e.texts[1:] or e.score is not None for e in explanations)
+    wide = any(not e.traits.is_implied or e.texts[1:] or e.score is not None for e in explanations)
     widest = any(e.against is not None or e.interactions for e in explanations)
     head = WIDEST_HEAD if widest else WIDE_HEAD if wide else HEAD
     return head + lines(explanations, head)
@@ -26,19 +25,16 @@ def table(explanations: Sequence[Explanation]) -> str:
 
 def lines(explanations: Iterable[Explanation], head: str = HEAD) -> str:
     """Returns the lines that go under one of the three heads."""
-    columns = head.count(",") + 1
-    return csv_lines((cells + [None] * columns)[:columns] for each in explanations for cells in _rows(each))
+    columns = head.strip("\ufeff\r\n").split(",")
+    return csv_lines(map(row.get, columns) for each in explanations for row in _rows(each))
 
 
-def _rows(e: Explanation) -> Iterator[list[object]]:
-    """Yields the cells of each line, in the order of the widest head."""
+def _rows(e: Explanation) -> Iterator[dict[str, object]]:
+    """Only an explanation's first line has its warnings and its answer."""
     if e.error is not None:
-        yield [e.id, *[None] * (HEAD.count(",") - 1), e.error]
-    shared = e.id, e.target, e.probabilities.get(e.target), e.method
-    focus = (e.text_with_focus[slice(*e.focus)], *e.focus) if e.focus else (None, None, None)
-    explained, against = (e.task, e.score, *focus), e.against
-    pairs = {index: json.dumps(others, ensure_ascii=False) for index, others in partners(e).items()}
-    for index, unit in enumerate(e.units):
-        warnings, answer = ("", None) if index else (" ".join(e.warnings), e.answer)
-        further = e.segment_name(unit.segment), *explained, answer, against, pairs.get(index)
-        yield [*shared, unit.segment, unit.start, unit.end, unit.text, unit.score, warnings, None, *further]
+        yield {"id": e.id, "error": e.error}
+    shared = {"task": e.task, "raw_score": e.score, "focus": e.focus and e.text_with_focus[slice(*e.focus)]}
+    for index, (unit, row) in enumerate(zip(e.units, rows_of(e), strict=False)):
+        pairs = row["pairs"] and json.dumps(row["pairs"], ensure_ascii=False)
+        row |= shared | {"part": e.segment_name(unit.segment), "pairs": pairs}
+        yield row | {"warnings": None, "answer": None} if index else row

@@ -12,7 +12,7 @@ from whyword.render.colours import UNSEEN, tint
 from whyword.render.console import capture, open_console
 from whyword.render.explanation import trace
 from whyword.render.explanation.answer import SOURCES, sources
-from whyword.render.explanation.view import DrawnUnit, Listing, View, by_text
+from whyword.render.explanation.view import DrawnUnit, View, by_text
 from whyword.render.formatting import number, printable, shortened
 from whyword.render.marks import answer_cuts
 
@@ -51,8 +51,8 @@ def _group(views: list[View], console: Console, warnings: bool) -> Iterator[Rend
         if view.scales and colours:
             yield Text(view.scales, "dim")
         yield ""
-        for listings in view.listings:
-            yield _strongest(view, listings, colours)
+        for listed, sides in view.listings.items():
+            yield _strongest(view, listed, sides, colours)
             yield ""
         if view.links:
             yield from _pairs(view, colours)
@@ -100,9 +100,13 @@ def _sentence(view: View, pieces: list[DrawnUnit], colours: str | None) -> Text:
     return line
 
 
-def _strongest(view: View, listings: list[Listing], colours: str | None) -> Table:
-    columns = [(Text(_title(view, each), "bold"), _listing(view, each, colours)) for each in listings]
-    longest = max((len(piece.text) for each in listings for piece in each.pieces), default=0)
+def _strongest(
+    view: View, segment: int | None, sides: dict[int, list[DrawnUnit]], colours: str | None
+) -> Table:
+    columns = [
+        (_title(view, segment, sign), _listing(view, pieces, colours)) for sign, pieces in sides.items()
+    ]
+    longest = max((len(piece.text) for piece in chain(*sides.values())), default=0)
     table = Table.grid(padding=(0, 4))
     if view.answers and longest > _LONGEST_SIDE_BY_SIDE:
         for cell in chain(*columns):
@@ -113,61 +117,45 @@ def _strongest(view: View, listings: list[Listing], colours: str | None) -> Tabl
     return table
 
 
-def _title(view: View, listing: Listing) -> str:
-    title = view.side(listing.sign) if view.signed else "strongest (no direction)"
-    if listing.segment is not None:
-        title = f"{view.name(listing.segment)}: {title}"
-    return title[0].upper() + title[1:]
+def _title(view: View, segment: int | None, sign: int) -> Text:
+    side = view.side(sign) if view.signed else "strongest (no direction)"
+    title = side if segment is None else f"{view.name(segment)}: {side}"
+    return Text(title[0].upper() + title[1:], "bold")
 
 
-def _listing(view: View, listing: Listing, colours: str | None) -> RenderableType:
-    table = _scores_table()
-    for piece in listing.pieces:
-        text = piece.text if len(piece.text) <= _LONGEST_LISTED else piece.text[:_LONGEST_LISTED] + "..."
-        cell = Text.assemble(
-            (shortened(piece.text) if view.answers else text, _style(piece.strength, view.signed, colours))
-        )
-        if listing.segment is None and (name := view.name(piece.segment)):
-            cell.append(f" ({name})", "dim")
-        table.add_row(number(piece.score), cell)
-    return table if table.rows else "none"
+def _listing(view: View, pieces: list[DrawnUnit], colours: str | None) -> RenderableType:
+    def cell(piece: DrawnUnit) -> Text:
+        style, name = _style(piece.strength, view.signed, colours), view.name(piece.segment)
+        if view.answers:
+            return Text.assemble((shortened(piece.text), style))
+        return Text.assemble((shortened(piece.text, _LONGEST_LISTED), style), (name and f" ({name})", "dim"))
+
+    return _scores_table((number(piece.score), cell(piece)) for piece in pieces) if pieces else "none"
 
 
-def _pairs(view: View, colours: str | None) -> Iterator[RenderableType]:
-    yield Text(view.pairs_title, "bold")
-    table = _scores_table()
-    for link in view.links:
-        first, second = (view.quoted(piece) for piece in (link.first, link.second))
-        table.add_row(
-            number(link.score), Text.assemble((f"{first} <-> {second}", _style(link.strength, True, colours)))
-        )
-    yield table
-    yield Text(view.pairs_meaning, "dim")
-    yield ""
+def _pairs(view: View, colours: str | None) -> list[RenderableType]:
+    rows = []
+    for first, second, score, strength in view.links:
+        words = f"{view.quoted(first)} <-> {view.quoted(second)}"
+        rows.append((number(score), Text.assemble((words, _style(strength, True, colours)))))
+    return [Text(view.pairs_title, "bold"), _scores_table(rows), Text(view.pairs_meaning, "dim"), ""]
 
 
-def _sources(view: View) -> Iterator[RenderableType]:
-    yield Text(SOURCES, "bold")
-    table = _scores_table()
-    for index, (sentence, source) in enumerate(sources(view), 1):
-        table.add_row(f"{index}.", sentence)
-        table.add_row("", f"<- {source}")
-    yield table
-    yield ""
+def _sources(view: View) -> list[RenderableType]:
+    rows = [(f"{n}.", f"{sentence}\n<- {source}") for n, (sentence, source) in enumerate(sources(view), 1)]
+    return [Text(SOURCES, "bold"), _scores_table(rows), ""]
 
 
-def _path(plot: trace.Plot) -> Iterator[RenderableType]:
-    yield Text(trace.TITLE, "bold")
-    for curve in plot.curves:
-        yield Text(curve.caption)
-        yield Text(curve.blocks)
-    yield Text(plot.reading)
-    yield ""
+def _path(plot: trace.Plot) -> list[RenderableType]:
+    curves = [f"{curve.caption}\n{curve.blocks}" for curve in plot.curves]
+    return [Text(trace.TITLE, "bold"), *curves, plot.reading, ""]
 
 
-def _scores_table() -> Table:
-    """Returns an empty table. The number comes first, so that right-to-left words cannot move it."""
+def _scores_table(rows: Iterable[tuple[str, RenderableType]]) -> Table:
+    """The number comes first, so that right-to-left words cannot move it."""
     table = Table.grid(padding=(0, 1))
     table.add_column(justify="right", no_wrap=True)
     table.add_column(overflow="fold")
+    for row in rows:
+        table.add_row(*row)
     return table

@@ -48,14 +48,6 @@ class _Joined(NamedTuple):
     units: tuple[int, ...] = ()
 
 
-class Listing(NamedTuple):
-    """A top list: the strongest units on one side, of one segment or of all."""
-
-    sign: int
-    segment: int | None
-    pieces: list[DrawnUnit]
-
-
 class Link(NamedTuple):
     """A pair of units as it is drawn. `strength` is its score divided by the largest pair's, from -1 to 1."""
 
@@ -92,11 +84,14 @@ class View(Captions):
         return {piece: place for place, piece in enumerate(self.pieces)}
 
     @property
-    def listings(self) -> list[list[Listing]]:
-        """The top lists for and against. A question has its own, or it would crowd out the context."""
+    def listings(self) -> dict[int | None, dict[int, list[DrawnUnit]]]:
+        """The top lists, by segment and by sign. Only an answer's segments have their own.
+
+        In one list, the question would crowd out the context.
+        """
         segments = [pieces[0].segment for pieces in self.segments] if self.answers else [None]
         signs = (1, -1) if self.signed else (1,)
-        return [[Listing(sign, s, self.strongest(sign, s)) for sign in signs] for s in segments]
+        return {segment: {sign: self.strongest(sign, segment) for sign in signs} for segment in segments}
 
     @property
     def links(self) -> list[Link]:

@@ -1,7 +1,6 @@
 """What the pictures of flips say, for the terminal and for HTML alike. Every result is safe to print."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
 
 import regex
 
@@ -11,10 +10,7 @@ from whyword.render.formatting import counted, one_line, shortened
 _LONGEST_WHOLE = 400  # characters; of a longer text, only the surroundings of the marked words are shown
 _SURROUNDINGS = 60
 
-
-class DiffPart(NamedTuple):
-    text: str
-    kind: Literal["plain", "focus", "deleted", "inserted"] = "plain"
+_Piece = tuple[str, str]  # a text and its kind: "plain", "focus", "deleted" or "inserted"
 
 
 def prediction(record: Flips) -> str:
@@ -37,7 +33,7 @@ def size(flip: Flip) -> str:
     return counted(len(flip.edits), "edit")
 
 
-def texts(record: Flips, flip: Flip | None = None) -> Iterator[tuple[str, list[DiffPart]]]:
+def texts(record: Flips, flip: Flip | None = None) -> Iterator[tuple[str, list[_Piece]]]:
     """Yields the name and the pieces of each original text, or of each text that the flip edits."""
     for segment, text in enumerate(record.texts):
         edits = [edit for edit in flip.edits if edit.segment == segment] if flip else []
@@ -103,18 +99,17 @@ def _output(record: Flips, of: Flips | Flip) -> str:
     return f"{one_line(of.label)} {of.probability:.4f}"
 
 
-def _pieces(text: str, edits: Sequence[Edit], focus: tuple[int, int] | None) -> list[DiffPart]:
-    marks: list[tuple[int, int, str | None]] = [(edit.start, edit.end, edit.replacement) for edit in edits]
+def _pieces(text: str, edits: Sequence[Edit], focus: tuple[int, int] | None) -> list[_Piece]:
+    marks = [(edit.start, edit.end, "deleted", edit.replacement) for edit in edits]
+    if not (marks := sorted([*marks, (*focus, "focus", "")] if focus else marks)):
+        return [(shortened(one_line(text), _LONGEST_WHOLE), "plain")]
     pieces, reached, is_long = [], 0, len(text) > _LONGEST_WHOLE
-    for start, end, replacement in sorted([*marks, *([(*focus, None)] if focus else [])]):
-        pieces.append(DiffPart(_plain(text[reached:start], is_long, reached > 0, True)))
-        pieces.append(DiffPart(one_line(text[start:end]), "focus" if replacement is None else "deleted"))
-        pieces += [DiffPart(one_line(replacement), "inserted")] if replacement else []
+    for start, end, kind, replacement in marks:
+        pieces.append((_plain(text[reached:start], is_long, reached > 0, True), "plain"))
+        pieces += [(one_line(text[start:end]), kind), (one_line(replacement), "inserted")]
         reached = end
-    rest = (
-        _plain(text[reached:], is_long, True, False) if reached else shortened(one_line(text), _LONGEST_WHOLE)
-    )
-    return [piece for piece in [*pieces, DiffPart(rest)] if piece.text]
+    pieces.append((_plain(text[reached:], is_long, True, False), "plain"))
+    return [piece for piece in pieces if piece[0]]
 
 
 def _plain(text: str, is_long: bool, keeps_start: bool, keeps_end: bool) -> str:

@@ -60,5 +60,5 @@ def _example(section: Section, quote: Quote) -> Text:
     after = regex.sub(rf"(?<=^.{{{_CONTEXT},}})\s.+", "\u2026", one_line(quote.after))
     example = Text.assemble(before, (view.unit(section, quote.word), "bold"), after)
     if quote.part and not section.part:
-        example.append(f" ({quote.part})", "dim")
+        example.append(f" ({one_line(quote.part)})", "dim")
     return example

@@ -1,19 +1,11 @@
 """The wording and the layout that a summary's terminal view and page share."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from whyword.records.word_summary import ScoredPhrase, Section, Summary, Word
-from whyword.render.formatting import counted, number, one_line, printable, shortened
-from whyword.traits import CLASSIFICATION
+from whyword.render.formatting import LONGEST_LISTED, counted, number, one_line, printable, shortened
 
 FOR_RARE_WORDS = "--min-count 1 (min_count=1)"
-
-
-class WordTable(NamedTuple):
-    title: str
-    rows: Sequence[Word]
-    note: str = ""  # what stands below the rows, or in their place
 
 
 class BarScale:
@@ -35,7 +27,7 @@ class BarScale:
 
 def how_to_read(summary: Summary) -> Iterator[str]:
     """Yields the sentences of the caption, for what this summary shows."""
-    rows = [row for section in summary.sections for table in tables(section) for row in table.rows]
+    rows = [row for section in summary.sections for _, words, _ in tables(section) for row in words]
     yield "Each word has its mean score over the texts that contain it, ignoring case, with a 95% interval."
     yield "Rows are ranked by strength, which is the mean, discounted more the wider its interval is."
     if any(row.uncertain for row in rows):
@@ -49,7 +41,7 @@ def failures(summary: Summary) -> str:
 
 
 def heading(section: Section) -> str:
-    return f"The answer, from the {section.part}" if section.part else printable(section.target)
+    return printable(f"The answer, from the {section.part}" if section.part else section.target)
 
 
 def count(section: Section) -> str:
@@ -60,11 +52,11 @@ def count(section: Section) -> str:
 
 def unit(section: Section, text: str) -> str:
     """Shortens a long unit, such as a paragraph. A classifier's sentences are shown whole."""
-    return shortened(one_line(text), 400) if section.traits is CLASSIFICATION else shortened(one_line(text))
+    return shortened(one_line(text), 400 if section.traits.labels_the_text else LONGEST_LISTED)
 
 
-def tables(section: Section) -> Iterator[WordTable]:
-    """Yields a table of words for each side, and before it one of phrases if the side has any."""
+def tables(section: Section) -> Iterator[tuple[str, Sequence[Word], str]]:
+    """Yields the title, the rows and the note of each side's table of words, after any table of phrases."""
     target = printable(section.target)
     label, is_contrast, other = target.partition(" rather than ")
     against = f"For {other} rather than {label}" if is_contrast else f"Against {target}"
@@ -76,12 +68,12 @@ def tables(section: Section) -> Iterator[WordTable]:
         sides = [(f"Strongest in {target} (no direction)", section.supporting, section.supporting_phrases)]
     for title, words, phrases in sides:
         if phrases:
-            yield WordTable(f"{title}: phrases", phrases)
+            yield f"{title}: phrases", phrases, ""
         # With few texts, faint words such as "the" would fill the table for want of any others.
         shown = [word for word in words if not word.uncertain or abs(word.mean) >= section.average_size / 2]
         faint = len(words) - len(shown)
         note = f"Not shown: {counted(faint, 'faint word')} that cannot be told from zero." if faint else ""
-        yield WordTable(f"{title}: words" if phrases else title, shown, note if words else "No word to list.")
+        yield f"{title}: words" if phrases else title, shown, note if words else "No word to list."
 
 
 def left_out(section: Section, min_count: int) -> str:
