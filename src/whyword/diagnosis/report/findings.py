@@ -101,7 +101,7 @@ def _shortcut(index: int, each: Shortcut) -> Finding:
         f"{each['hosts']} other texts to {label}, and removing it repairs "
         f"{counted(each['repairs'], 'error')}."
     )
-    advice = "Remove it from the training rows, or add rows that have it with other labels, and train again."
+    advice = "Add training rows that have it with every label, and train again."
     if training is None:
         advice += " --train-data shows the rows that taught it."
     elif training["rows"]:
