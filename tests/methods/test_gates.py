@@ -14,7 +14,7 @@ from zoo import PAIR, TEXT, assert_close, scores
 import whyword
 from whyword.methods.gates import _passage_term, shut_counts
 from whyword.model import scheduler
-from whyword.model.network import gating, onednn
+from whyword.model.network import gating
 from whyword.model.network.gating import SHUT
 from whyword.probe.multipart import probe_for
 
@@ -85,19 +85,6 @@ def test_gates_that_travel_with_the_keys_give_the_same_slopes(monkeypatch):
     monkeypatch.setattr(gating, "TOKENS_WORTH_FUSED_GATES", 1)
     for fused, expected in zip(whyword.explain_many(classifier, texts), plain, strict=True):
         assert_close(scores(fused), scores(expected), 1e-9)
-
-
-@pytest.mark.parametrize("architecture", zoo.BERT_FAMILY)
-def test_onednn_gives_the_scores_of_the_stock_model_in_float64(architecture, monkeypatch):
-    calls, linear = [], onednn._linear
-    monkeypatch.setattr(onednn, "_linear", lambda *given: calls.append(1) or linear(*given))
-    texts = [(TEXT, PAIR), (TEXT + " it is", PAIR)]
-    ours = list(whyword.explain_many(whyword.load(*zoo.build(architecture)), texts))
-    assert bool(calls) == onednn.serves(torch.zeros(1))
-    for own, expected in zip(
-        ours, whyword.explain_many(zoo.classifier(architecture, False), texts), strict=True
-    ):
-        assert_close(scores(own), scores(expected), 1e-3)
 
 
 def literal_slopes(model, ids, gates):

@@ -196,3 +196,18 @@ def test_a_folder_with_other_files_is_refused(run, tmp_path):
         "holds other files"
         in run(*TRAIN, "--data", table(tmp_path / "own.csv", single(20)), "--out", tmp_path)[2]
     )
+
+
+def test_mixed_precision_learns_alike_and_saves_float32_weights(tmp_path):
+    def trained(mixed):
+        recipe = Recipe(epochs=1, learning_rate=3e-3, layers=1, mixed_precision=mixed)
+        record = train(
+            TrainingJob(zoo.TINY_BERT, recipe, 0, single(80), single(20, 1)), tmp_path / str(mixed), "cpu"
+        )
+        assert ("mixed_precision" in record["task"]["recipe"]) == mixed
+        return record["epochs"][0]["train_loss"]
+
+    mixed, plain = trained(True), trained(False)
+    assert mixed != plain
+    assert mixed == pytest.approx(plain, rel=0.02)
+    assert transformers.AutoModel.from_pretrained(tmp_path / "True").dtype == torch.float32

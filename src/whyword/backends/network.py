@@ -16,11 +16,14 @@ from whyword.model.network.borrowing import plain_torch
 from whyword.model.network.checks import Checks, exact_products, is_quantised, reporting_failures_of
 from whyword.model.network.devices import default_budget
 from whyword.model.network.engine import Engine
+from whyword.model.network.kernels import Kernels, multiplies_bfloat16_quickly
 from whyword.model.network.owner import require_same_as_owner
 from whyword.model.network.stock import Stock
 from whyword.model.requests import Batch, Scope
 from whyword.model.task import Loaded
 from whyword.model.vocabulary import Vocabulary
+
+_SLOW_IN_BFLOAT16 = "This processor has no instructions for bfloat16, so float32 would be faster. Drop dtype."
 
 
 class TorchModel(Classifier):
@@ -29,16 +32,16 @@ class TorchModel(Classifier):
 
     def __init__(self, loaded: Loaded, fast: bool, token_budget: int | None) -> None:
         super().__init__(loaded, fast, token_budget)
-        task, self._refresh = loaded.task, loaded.refresh
+        task, self._loaded = loaded.task, loaded._replace(owner=None)
         self._model, self._is_fast, self.max_tokens = task.model, fast, task.encoder.max_tokens
         self.architecture = type(getattr(self._model, "wrapped", self._model)).__name__
         with exact_products(), reporting_failures_of(self._model):
-            self.is_half_precision = self._model.dtype.itemsize < 4
+            self.is_half_precision = loaded.in_bfloat16 or self._model.dtype.itemsize < 4
             checks = Checks(task, self.vocabulary())
             outputs, pads = checks.count_outputs(), checks.ignores_padding()
             task.reads_one_token = task.pools and checks.reads_one_token()
             self._fast, reuses = checks.fast_encoder() if fast else None, fast and checks.reuses_prefixes()
-        self._stock = Stock(task, uses_onednn=fast and task.uses_onednn)
+        self._stock = Stock(task)
         if is_quantised(self._model):
             # Its layers are scaled by the whole batch's activations, so each row has to run alone.
             self.architecture, token_budget = f"quantised {self.architecture}", 1
@@ -48,6 +51,14 @@ class TorchModel(Classifier):
         self.engine = Engine(self._network, outputs, budget, pads, reuses)
         if loaded.owner:
             require_same_as_owner(task, loaded.owner)
+        # The kernels come last, so that their rounding blurs none of the checks.
+        wants_kernels = fast or loaded.in_bfloat16
+        self._kernels = (
+            Kernels.of(self._model, loaded.is_private, loaded.in_bfloat16) if wants_kernels else None
+        )
+        task.kernels = self._kernels or task.kernels
+        if loaded.in_bfloat16 and not multiplies_bfloat16_quickly(self.device):
+            self.warnings.append(_SLOW_IN_BFLOAT16)
 
     @classmethod
     def runs(cls, model: object) -> bool:
@@ -59,8 +70,8 @@ class TorchModel(Classifier):
 
     def forget(self) -> None:
         super().forget()
-        if self._refresh:
-            self._refresh()
+        if self._loaded.refresh:
+            self._loaded.refresh()
 
     def vocabulary(self) -> Vocabulary:
         return Vocabulary.of(self._model, self.task.encoder)
@@ -93,7 +104,8 @@ class TorchModel(Classifier):
                     weight.copy_(weight.flatten()[order].view_as(weight))
         with plain_torch():
             task = type(self.task)(model, self.task.encoder, self.task.options)
-            return TorchModel(Loaded(task, None, self.name), self._is_fast, self.engine.token_budget)
+            loaded = Loaded(task, None, self.name, in_bfloat16=self._loaded.in_bfloat16, is_private=True)
+            return TorchModel(loaded, self._is_fast, self.engine.token_budget)
 
     def _settings(self) -> tuple[list[Any], object]:
         config, tokenizer = self._model.config.to_dict(), self.task.encoder.tokenizer
@@ -103,11 +115,12 @@ class TorchModel(Classifier):
             self.max_tokens,
             tokenizer.truncation_side,
         ]
-        return settings, tokenizer.chat_template
+        return settings + ["bfloat16"] * self._loaded.in_bfloat16, tokenizer.chat_template
 
     def _network(self, batch: Batch, scope: Scope | None = None, any_form: bool = False) -> Tensor:
         # The fast encoder's head reads the first token as it is, so that token's gate must be open.
         is_open = batch.log_gates is None or not batch.log_gates[:, 0].any()
-        if (scope is None or any_form) and is_open and self._fast and self.backend == "fast":
-            return self._fast(batch, scope)
-        return self._stock(batch, scope)
+        with self.task.kernels:
+            if (scope is None or any_form) and is_open and self._fast and self.backend == "fast":
+                return self._fast(batch, scope, self._kernels)
+            return self._stock(batch, scope)

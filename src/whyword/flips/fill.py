@@ -14,6 +14,7 @@ from whyword.model.files.checkpoints import Source, own_tokenizer, read_config, 
 from whyword.model.network.borrowing import plain_torch
 from whyword.model.network.devices import usable_device
 from whyword.model.network.engine import own_pass
+from whyword.model.network.kernels import Kernels
 from whyword.model.tokens import Encoder
 from whyword.text.deletion import in_the_case_of
 
@@ -37,7 +38,7 @@ class FillModel:
         tokenizer, word = self.encoder.tokenizer, text[start:end]
         ids, position = self._masked(text, start, end)
         self.encoder.require_embeddings(ids)
-        with plain_torch(), own_pass(self.model, len(ids)):
+        with plain_torch(), own_pass(self.model, len(ids)), Kernels():
             inputs = torch.tensor([ids], device=next(self.model.parameters()).device)
             logits = self.model(input_ids=inputs, attention_mask=torch.ones_like(inputs))[0][0, position]
         found, before = {word.casefold(): word}, text[max(0, start - 1) : start]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -68,7 +69,7 @@ class Task:
         pools: Whether a head turns all of a row's hidden states into one output.
         reads_one_token: Whether it does so by taking one state, such as the last. A test at load tells.
         is_causal: Whether each token's state depends only on the tokens before it.
-        uses_onednn: Whether the model's dense layers may run on oneDNN, which rounds differently.
+        kernels: The back end's quicker products, to enter around a pass that the task runs itself.
         head: The labels of every example, or None if they differ from one example to the next.
         most_segments: How many segments it reads at most, or None for any number.
     """
@@ -83,7 +84,7 @@ class Task:
     pools = False
     reads_one_token = False
     is_causal = False
-    uses_onednn = True
+    kernels: AbstractContextManager[object] = nullcontext()
     head: Head | None = None
     most_segments: int | None = 2
 
@@ -164,3 +165,5 @@ class Loaded(NamedTuple):
     name: str
     warnings: Iterable[str] = ()
     refresh: Callable[[], object] | None = None  # updates a copy of a live model from the original
+    is_private: bool = False  # whether whyword has loaded it, so that nothing else can change its weights
+    in_bfloat16: bool = False  # whether the float32 model's layers are to multiply in bfloat16

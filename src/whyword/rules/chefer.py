@@ -11,6 +11,7 @@ from torch import Tensor
 from whyword.errors import UnsupportedError
 from whyword.model.head import Objective
 from whyword.model.network.autograd import total
+from whyword.model.network.kernels import product
 from whyword.model.requests import Batch, Network, Pass
 from whyword.rules.attention_maps import Observer, pooling_shares
 from whyword.rules.backward import no_rule, require_full_precision, with_backward
@@ -147,7 +148,7 @@ def _dense(operation: Operation, incoming: Tensor, scratch: _Scratch | None) -> 
 
     def through(rows: Any) -> Tensor:
         if scratch is None:
-            return incoming[rows] @ weight
+            return product(incoming[rows], weight.T)
         size = torch.abs(weight, out=scratch.like(weight))
         return _positive_shares(x[rows], weight, size, bias, operation.output[rows], incoming[rows])
 
@@ -173,11 +174,11 @@ def _positive_shares(
 ) -> Tensor:
     """Shares relevance by x+ W+ + x- W-, computed as (x W + |x| |W|) / 2 because x W is known."""
     magnitude = x.abs()
-    bound = magnitude @ size.T
+    bound = product(magnitude, size)
     twice = (z - (0 if bias is None else bias)).add_(bound)
     is_rounding = twice <= bound.add_(z.abs()).mul_(16 * torch.finfo(x.dtype).eps)
     share = torch.div(relevance, twice.add_(2 * _EPSILON), out=twice).masked_fill_(is_rounding, 0)
-    return (share @ weight).mul_(x).addcmul_(share @ size, magnitude)
+    return product(share, weight.T).mul_(x).addcmul_(product(share, size.T), magnitude)
 
 
 def _matmul(operation: Operation, relevance: Tensor) -> list[Tensor]:

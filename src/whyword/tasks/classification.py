@@ -29,7 +29,6 @@ class TextClassification(Task):
     head_class = "ForSequenceClassification"
     takes = frozenset({"classes", "problem_type", "kind", "truncation"})
     pools = True
-    uses_onednn = False
     head: Head
 
     def __init__(self, model: Any, encoder: Encoder, options: Options) -> None:

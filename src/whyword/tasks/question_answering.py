@@ -129,7 +129,7 @@ class QuestionAnswering(Task):
         """Returns the spans in one row that cover the given places, or else its best span and its [CLS]."""
         read = [tokens[position] for position in row]
         inputs = inputs_of(self.model, self.encoder, read)
-        with own_pass(self.model, len(read)):
+        with own_pass(self.model, len(read)), self.kernels:
             marks = torch.tensor([[token.mark for token in read]], device=inputs["input_ids"].device)
             starts, ends = self._log_probabilities(inputs, marks)[0].cpu().double().numpy()
         spans = {

@@ -159,7 +159,7 @@ class Tagging(Task):
         central = _most_central(reading.rows, len(tokens))
         for index, row in enumerate(reading.rows):
             inputs = inputs_of(self.model, self.encoder, [tokens[position] for position in row])
-            with own_pass(self.model, len(row)):
+            with own_pass(self.model, len(row)), self.kernels:
                 rows = logits_of(called(self.model, inputs))[0].float().softmax(dim=-1).cpu().numpy()
             probabilities |= {p: chances for p, chances in zip(row, rows, strict=True) if central[p] == index}
         words = {place: probabilities[w[0]] for w, place in words_of(tokens, text) if w[0] in probabilities}

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from whyword.model.network.borrowing import swapped
 from whyword.model.network.fast_layers import Layer, first_position
+from whyword.model.network.kernels import Kernels, plain_feed_forward
 from whyword.model.requests import Batch, Scope
 
 
@@ -75,7 +76,8 @@ class Fast:
             and not any(map(_customised, self.modules))
         )
 
-    def __call__(self, batch: Batch, scope: Scope | None = None) -> Tensor:
+    def __call__(self, batch: Batch, scope: Scope | None = None, kernels: Kernels | None = None) -> Tensor:
+        feed_forward = kernels.feed_forward if kernels and scope is None else plain_feed_forward
         base, heads = self.model.base_model, self.model.config.num_attention_heads
         types = {} if batch.types is None else {"token_type_ids": batch.types}
         with swapped(self.model, batch), scope(self.model) if scope else nullcontext():
@@ -83,7 +85,7 @@ class Fast:
             if hasattr(base, "embeddings_project"):
                 hidden = base.embeddings_project(hidden)
             pooled = first_position(
-                self.layers, hidden, batch.mask, batch.log_gates, heads, scope is not None
+                self.layers, hidden, batch.mask, batch.log_gates, heads, scope is not None, feed_forward
             )
             # The clone is a last operation, by which a scope sees where the logits came from.
             return self.architecture.head(self.model, pooled).clone()

@@ -1,16 +1,16 @@
 """The arithmetic of the fast encoder's layers."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear, scaled_dot_product_attention
+from torch.nn.functional import scaled_dot_product_attention
 
-from whyword.model.network import gating, onednn
+from whyword.model.network import gating
 from whyword.model.network.gating import SHUT
 
-_TOKENS_WORTH_FUSING = 256  # with fewer, joining the weights takes longer than it saves
+FeedForward = Callable[[nn.Linear, nn.Module, nn.Linear, Tensor], Tensor]  # up, activation, down, inputs
 
 
 class Layer(NamedTuple):
@@ -23,14 +23,6 @@ class Layer(NamedTuple):
     activation: nn.Module
     attention_norm: nn.Module
     output_norm: nn.Module
-
-    def with_onednn(self) -> Self:
-        dense: dict[str, Any] = {
-            name: onednn.Dense(part.weight, part.bias)
-            for name, part in self._asdict().items()
-            if isinstance(part, nn.Linear)
-        }
-        return self._replace(**dense)
 
 
 class _Packing(NamedTuple):
@@ -60,13 +52,20 @@ def first_position(
     log_gates: Tensor | None,
     heads: int,
     watched: bool,
+    feed_forward: FeedForward,
 ) -> Tensor:
     """Returns the last layer's output at the first position, (rows, 1, width).
 
     A `watched` pass uses only operations for which the relevance methods have rules.
     """
-    if log_gates is not None and onednn.serves(hidden):  # gates run in small batches, where this matters most
-        layers = [layer.with_onednn() for layer in layers]
+
+    def finish(layer: Layer, hidden: Tensor, context: Tensor) -> Tensor:
+        hidden = layer.attention_norm(layer.merge(context) + hidden)
+        output: Tensor = layer.output_norm(
+            feed_forward(layer.up, layer.activation, layer.down, hidden) + hidden
+        )
+        return output
+
     *lower, last = layers
     mix: Callable[..., Tensor] = _unfused_attention if watched else scaled_dot_product_attention
     keys = last_keys = mask  # either which keys are present, or what to add to their scores
@@ -79,18 +78,14 @@ def first_position(
     for layer in lower:
         project = _project_distinct if layer is lower[0] and not watched else _project
         parts = map(packing.unpack, project(layer, hidden))
-        hidden = _finish(layer, hidden, packing.pack(_attend(parts, keys, heads, mix)))
+        hidden = finish(layer, hidden, packing.pack(_attend(parts, keys, heads, mix)))
     hidden = packing.unpack(hidden)
-    return _finish(last, hidden[:, :1], _attend_from_first(last, hidden, last_keys, heads))
+    return finish(last, hidden[:, :1], _attend_from_first(last, hidden, last_keys, heads))
 
 
 def _project(layer: Layer, hidden: Tensor) -> Sequence[Tensor]:
     """Returns the queries, keys and values."""
-    parts = layer.query, layer.key, layer.value
-    if hidden.shape[:-1].numel() < _TOKENS_WORTH_FUSING or not isinstance(layer.query, nn.Linear):
-        return [part(hidden) for part in parts]
-    fused = linear(hidden, torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))
-    return fused.chunk(3, dim=-1)
+    return layer.query(hidden), layer.key(hidden), layer.value(hidden)
 
 
 def _project_distinct(layer: Layer, hidden: Tensor) -> Sequence[Tensor]:
@@ -139,9 +134,3 @@ def _attend_from_first(layer: Layer, hidden: Tensor, mask: Tensor | None, heads:
     weights = _weights(folded @ hidden.mT, None if mask is None else mask[:, None])  # (rows, heads, tokens)
     context = torch.einsum("rhw,hdw->rhd", weights @ hidden, value_weight)
     return (context.flatten(1) + layer.value.bias)[:, None]
-
-
-def _finish(layer: Layer, hidden: Tensor, context: Tensor) -> Tensor:
-    hidden = layer.attention_norm(layer.merge(context) + hidden)
-    output: Tensor = layer.output_norm(layer.down(layer.activation(layer.up(hidden))) + hidden)
-    return output

@@ -16,6 +16,7 @@ from whyword.model.requests import Batch
 # Stands for the logarithm of 0. It is finite, so that a token that sees only shut ones gives no NaN.
 SHUT = -1e4
 TOKENS_WORTH_FUSED_GATES = 128  # in a row
+_TOKENS_IN_A_BLOCK = 32
 # In the outputs of transformers, and in the features of sentence-transformers.
 _KEYS_OF_STATES = frozenset(
     {"last_hidden_state", "hidden_states", "token_embeddings", "all_layer_embeddings"}
@@ -139,8 +140,23 @@ def _from_mean(hidden: Tensor, gates: Tensor) -> Tensor:
 
 def from_last_open(hidden: Tensor, gates: Tensor) -> Tensor:
     """Moves each state towards the one before it as its gate shuts, so a head reads the last open token."""
-    first, *others = hidden.to(gates.dtype).unbind(1)
-    states = [first]
-    for state, gate in zip(others, gates.unbind(1)[1:], strict=True):
-        states.append(torch.lerp(states[-1], state, gate[:, None]))
-    return torch.stack(states, dim=1).to(hidden.dtype)
+    gates = pad(gates[:, 1:], (1, 0), value=1.0)  # nothing comes before the first token
+    return _running_sums(hidden.to(gates.dtype) * gates[..., None], 1 - gates).to(hidden.dtype)
+
+
+def _running_sums(added: Tensor, kept: Tensor) -> Tensor:
+    """Returns s (rows, tokens, width) with s[t] = kept[t] s[t - 1] + added[t], in linear time and memory.
+
+    One matrix product gives the sums within each block of tokens. The blocks' last sums follow the same rule.
+    """
+    tokens = kept.shape[1]
+    size = min(tokens, _TOKENS_IN_A_BLOCK)
+    added = pad(added, (0, 0, 0, -tokens % size)).unflatten(1, (-1, size))
+    kept = pad(kept, (0, -tokens % size)).unflatten(1, (-1, size))
+    is_later = torch.ones(size, size, dtype=torch.bool, device=kept.device).tril(-1)
+    sums = torch.where(is_later, kept[..., None], 1).cumprod(dim=-2).tril() @ added
+    if tokens > size:
+        carried = kept.cumprod(dim=-1)
+        ends = _running_sums(sums[:, :, -1], carried[:, :, -1])
+        sums = sums + carried[..., None] * pad(ends[:, :-1], (0, 0, 1, 0))[:, :, None]
+    return sums.flatten(1, 2)[:, :tokens]

@@ -10,7 +10,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from whyword.model.network import onednn
 from whyword.model.network.borrowing import swapped, temporarily
 from whyword.model.network.gating import gated
 from whyword.model.requests import Batch, Prefix, Scope
@@ -22,13 +21,10 @@ from whyword.model.vocabulary import Vocabulary
 @dataclass(frozen=True)
 class Stock:
     task: Task
-    uses_onednn: bool = False
 
     def __call__(self, batch: Batch, scope: Scope | None = None) -> Tensor:
         model = self.task.model
         with ExitStack() as stack:
-            if self.uses_onednn and scope is None and onednn.serves(batch.embeddings):
-                stack.enter_context(onednn.DenseLayers())
             inputs = model_inputs(batch)
             if batch.prefix is not None:
                 inputs[_cache_keyword(model)] = self._cache(batch.prefix, batch.skipped, len(batch.ids))

@@ -81,7 +81,8 @@ class Generation(LanguageModel):
 
     def _generate(self, prompt: tuple[int, ...], most: int) -> tuple[str, list[Piece], bool]:
         """Returns the model's answer, its tokens as they were generated, and whether it ended."""
-        tokenizer, (made, is_whole) = self.encoder.tokenizer, self.decoding.generate(prompt, most)
+        with self.kernels:
+            tokenizer, (made, is_whole) = self.encoder.tokenizer, self.decoding.generate(prompt, most)
 
         def decoded(count: int) -> str:
             return str(

@@ -58,6 +58,7 @@ def load(
         max_calls: The most texts that one explanation may send to a function.
         dtype: The precision of a model loaded by name or folder, such as `"float32"`. By default the
             checkpoint's, but at least float32 on a CPU. `"auto"` keeps any model's own, a live one's too.
+            `"bfloat16"` is for the layers' matrix products alone, and all else stays in float32.
         revision: A branch, tag or commit on the hub.
         subfolder: Where the model's files lie within the repository or the folder.
         device: Where to run a model loaded by name or folder. By default CUDA, else MPS, else the CPU.

@@ -3,6 +3,8 @@
 from types import SimpleNamespace
 from typing import Any
 
+import torch
+
 from whyword.errors import InputError, first_line
 from whyword.model.files.adapters import read_adapted, read_config_and_adapter
 from whyword.model.files.checkpoints import Source, own_tokenizer, read_json, read_model
@@ -28,9 +30,21 @@ _ASSUMED = {
 def from_checkpoint(
     source: Source, tokenizer: Any, name: str | None, options: Options, dtype: str | None, device: Any
 ) -> Loaded:
-    place = usable_device(device)
-    # Half precision is slow on most CPUs, and rounds the small effects of single words away.
-    dtype = dtype or ("auto" if place.type != "cpu" else _at_least_float32(source))
+    place, config = usable_device(device), read_json(source, "config.json")
+    stored, on_a_cpu = config.get("dtype") or config.get("torch_dtype"), place.type == "cpu"
+    # Half precision rounds the small effects of single words away, so only the products get it. A checkpoint
+    # that is stored in it stays whole on a GPU, where it might not fit in float32.
+    in_bfloat16 = dtype == "bfloat16" and (on_a_cpu or stored not in ("bfloat16", "float16"))
+    default = "float32" if on_a_cpu and stored != "float64" else "auto"
+    loaded = _read(source, tokenizer, name, options, "float32" if in_bfloat16 else dtype or default, place)
+    if in_bfloat16 and not isinstance(loaded.task.model, torch.nn.Module):
+        raise InputError(f"{source.name!r} runs in its own library, which decides its precision. Drop dtype.")
+    return loaded._replace(is_private=True, in_bfloat16=in_bfloat16)
+
+
+def _read(
+    source: Source, tokenizer: Any, name: str | None, options: Options, dtype: str, place: torch.device
+) -> Loaded:
     if (kind := folders.saved_class(source)) and not _is_asked_as_a_plain_model(source, kind, name, options):
         library = folders.read_saved(source, kind, dtype, place)
         return Loaded(*task_of_library(library, tokenizer, name, options), source.name)
@@ -72,11 +86,6 @@ def from_checkpoint(
             f"{_ASSUMED[ready.head.kind]}. Give problem_type, or --problem-type, to confirm or change that."
         )
     return Loaded(ready, Owner(model), source.name, notes)
-
-
-def _at_least_float32(source: Source) -> str:
-    config = read_json(source, "config.json")
-    return "float64" if "float64" in (config.get("dtype"), config.get("torch_dtype")) else "float32"
 
 
 def _is_asked_as_a_plain_model(source: Source, kind: str, name: str | None, options: Options) -> bool:
