@@ -69,6 +69,16 @@ def test_rows_are_compares_with_their_spread_over_the_seeds(study, tiny, limit):
         assert row["std"] == pytest.approx(abs(first["mean"] - second["mean"]) / 2**0.5, abs=1e-5)
 
 
+def test_a_model_is_explained_in_its_dtype_and_never_from_the_shards_of_another(study):
+    def scores(dtype):
+        _, record, _ = study(READY.replace("[experiments", f'dtype = "{dtype}"\n[experiments'))
+        return [row["mean"] for row in record["rows"]]
+
+    exact, rounded = scores("float32"), scores("bfloat16")
+    assert rounded != exact
+    assert rounded == pytest.approx(exact, abs=0.05)
+
+
 def study_of(table, model, methods, metrics, labels="{}"):
     return f"""
 data.own.source = '{table}'

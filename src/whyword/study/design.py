@@ -4,7 +4,7 @@ import csv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import numpy as np
 import regex
@@ -82,6 +82,7 @@ class StudyModel:
     dev: str | None = None
     test: str | None = None
     recipe: Recipe = field(default_factory=Recipe)
+    dtype: Literal["float32", "float64", "bfloat16"] | None = None  # in which it is explained
     labels: dict[str, str] = field(default_factory=dict)
     settings: dict[str, str | int | float] = field(default_factory=dict)  # for {names} in the methods' specs
 

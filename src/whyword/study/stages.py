@@ -5,7 +5,7 @@ A shard's key is a fingerprint of its inputs. Stored studies depend on these key
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -56,7 +56,7 @@ class StudyRun:
         self.trained = {pair: f"train/{fingerprint(job.described())}" for pair, job in grid.trainings.items()}
         self.work: dict[Cell, CellWork] = {}
         self.failures: dict[Cell, str] = {}  # why a cell has no model or no instances
-        self._untrained: dict[str, tuple[Checkpoint, bool, Long]] = {}
+        self._loaded: dict[Checkpoint, tuple[Checkpoint, bool, Long]] = {}
         store.complete("Training", self._training_jobs())
         store.complete("Predicting", self._selection_jobs())
         store.complete("Explaining", self._explanation_jobs())
@@ -96,17 +96,20 @@ class StudyRun:
 
     def _checkpoint(self, cell: Cell) -> tuple[Checkpoint, bool, Long]:
         """Returns the cell's model, whether it decides between labels, and its task's default for `long`."""
+        entry = self.grid.study.models[cell.model]
+        named = Checkpoint(entry.base, keywords=(("dtype", entry.dtype),) if entry.dtype else ())
         if key := self.trained.get((cell.model, cell.seed)):
             if (record := self.store.get(key)) is None:
                 raise InputError(self.store.failures[key])
             epoch = cell.epoch or len(record["digests"])
-            folder = self.store.folder.absolute() / folder_of(key) / f"epoch-{epoch}"
-            return Checkpoint(str(folder), record["digests"][epoch - 1]), True, Task.long
-        if (base := self.grid.study.models[cell.model].base) not in self._untrained:
-            model = load(base, device="cpu")
+            named = replace(named, name=str(self.store.folder.absolute() / folder_of(key) / f"epoch-{epoch}"))
+            if not entry.dtype:
+                return replace(named, digest=record["digests"][epoch - 1]), True, Task.long
+        if named not in self._loaded:
+            model = load(named.name, device="cpu", dtype=entry.dtype)
             decides = bool(model.head and model.head.decides)
-            self._untrained[base] = Checkpoint(base, model.digest()), decides, model.task.long
-        return self._untrained[base]
+            self._loaded[named] = replace(named, digest=model.digest()), decides, model.task.long
+        return self._loaded[named]
 
     def _explanation_jobs(self) -> Iterator[ShardJob]:
         settings, planned = self.grid.settings, set[str]()
