@@ -20,6 +20,7 @@ class Captum:
     passes: int
     batch: int | None = None
     records: bool = False
+    autocasts: bool = False  # whether the model runs under autocast, in bfloat16
     drawn: list[Tensor] = field(default_factory=list)  # the model's inputs, kept if `records` is true
 
     def integrated_gradients(self, text: str) -> np.ndarray:
@@ -73,7 +74,9 @@ class Captum:
     def _log_odds(self, inputs: Tensor) -> Tensor:
         if self.records:
             self.drawn += inputs.detach().cpu()
-        logits = self.subject.model(**{"inputs_embeds" if inputs.ndim == 3 else "input_ids": inputs}).logits
+        with torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.autocasts):
+            output = self.subject.model(**{"inputs_embeds" if inputs.ndim == 3 else "input_ids": inputs})
+        logits = output.logits.float()
         return logits[:, self._target] - logits[:, 1 - self._target]
 
 

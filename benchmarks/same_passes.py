@@ -1,6 +1,7 @@
 """Times whyword, Captum and SHAP on the same method with the same number of passes."""
 
 import statistics
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,11 +12,12 @@ from unittest.mock import patch
 import numpy as np
 import torch
 from rivals import NOISE, Captum, Shap
-from timing import Runner, one_round, products, profile, spread, timed, with_peak
+from timing import Runner, best_rate, one_round, profile, spread, timed, with_peak
 from workloads import Subject
 
 import whyword
 from whyword.methods import perturbation
+from whyword.model.network.kernels import multiplies_bfloat16_quickly
 
 TOLERANCE = 2e-3
 SPECS = {
@@ -50,42 +52,55 @@ class Race:
         print(f"\n{self.spec}")
         best, peaks = self._prepare(self.texts[0])
         rivals = {"Captum, default": self._captum(None), f"Captum, batch {best}": self._captum(best)}
-        multiply, operations = products(self.subject.model.config.hidden_size, self.subject.model.device)
-        rounds, shares = [], []
+        ours = {"whyword": (self.subject.classifier, torch.float32)}
+        if self.with_bfloat16:
+            ours["whyword, bfloat16"] = self.subject.in_bfloat16, torch.bfloat16
+        others = self.extras | ({"Captum, autocast": self._autocast(best)} if self.with_bfloat16 else {})
+        for classifier, _ in ours.values():  # a long job has packed its weights
+            for _ in range(20):
+                whyword.explain(classifier, "It is good.", method="gradient")
+        model, rounds, shares = self.subject.model, [], defaultdict(list)
         for repeat, text in product(range(self.repeats), self.texts):
             costs: list[whyword.Cost] = []
-            runners = {name: partial(run, text) for name, run in (rivals | self.extras).items()}
+            runners = {name: partial(run, text) for name, run in (rivals | others).items()}
             runners = {
                 n: run for n, run in runners.items() if not (repeat and n in ("Captum, default", "SHAP"))
             }
-            runners |= {"whyword": partial(self._ours, text, costs), "products": multiply}
+            runners |= {name: partial(self._ours, each, text, costs) for name, (each, _) in ours.items()}
             rounds.append(seconds := one_round(runners))
-            rate = operations / seconds["products"]
-            shares.append((self._operations(text, costs[0]) / seconds["whyword"] / rate, rate / 1e9))
+            for name, (_, dtype) in ours.items():
+                rate = best_rate(model.config.hidden_size, model.device, dtype)
+                shares[name].append((self._operations(text, costs[0]) / seconds[name] / rate, rate / 1e9))
 
         def ratios(first: str, second: str) -> list[float]:
             return [r[first] / r[second] for r in rounds if first in r and second in r]
 
         fastest = min(rivals, key=lambda name: statistics.median(ratios(name, "whyword")))
         print(f"  {'':20}{'Seconds':26}{'Time / whyword':24}{'Best Captum / time':24}Peak GB")
-        for name in ["whyword", *rivals, *self.extras]:
+        for name in [*ours, *rivals, *others]:
             print(
                 f"  {name:20}{spread(r[name] for r in rounds if name in r):26}"
-                f"{spread(ratios(name, 'whyword')):24}{spread(ratios(fastest, name)):24}{peaks[name]:.2f}"
+                f"{spread(ratios(name, 'whyword')):24}{spread(ratios(fastest, name)):24}"
+                f"{format(peaks[name], '.2f') if name in peaks else ''}"
             )
-        share, rate = zip(*shares, strict=True)
-        print(
-            f"  whyword reaches {spread(share, '.0%')} of the matrix-multiply rate, "
-            f"which is {spread(rate, '.0f')} GFLOPS."
-        )
+        for name, pairs in shares.items():
+            share, rate = zip(*pairs, strict=True)
+            print(f"  {name}: {spread(share, '.0%')} of the best kernel's {spread(rate, '.0f')} GFLOPS.")
         print(
             "  Profile of whyword:",
             profile(partial(self.subject.scores, self.spec, self.texts[0])),
             flush=True,
         )
 
-    def _ours(self, text: str, costs: list[whyword.Cost]) -> None:
-        costs.append(whyword.explain(self.subject.classifier, text, method=self.spec, unit="token").cost)
+    @property
+    def with_bfloat16(self) -> bool:
+        return multiplies_bfloat16_quickly(self.subject.model.device)
+
+    def _autocast(self, batch: int) -> Callable[[str], np.ndarray]:
+        return getattr(Captum(self.subject, self.passes, batch, autocasts=True), self.method)
+
+    def _ours(self, classifier: whyword.Classifier, text: str, costs: list[whyword.Cost]) -> None:
+        costs.append(whyword.explain(classifier, text, method=self.spec, unit="token").cost)
 
     def _captum(self, batch: int | None) -> Callable[[str], np.ndarray]:
         return getattr(Captum(self.subject, self.passes, batch), self.method)

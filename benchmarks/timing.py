@@ -79,18 +79,16 @@ def profile(run: Runner) -> str:
     return ", ".join(f"{kind} {share:.1%}" for kind, share in shares.items())
 
 
-def products(width: int, device: torch.device) -> tuple[Runner, float]:
-    """Returns a function that only multiplies matrices, and its number of floating-point operations.
-
-    The matrices have the shapes of a feed-forward layer. Timing the function gives the machine's rate.
-    """
-    rows, repeats = (1280, 8) if device.type == "cpu" else (16_384, 32)
-    hidden, weight = torch.randn(rows, width, device=device), torch.randn(4 * width, width, device=device)
-    wide, narrow = hidden @ weight.T, hidden.clone()
-
-    def run() -> None:
-        for _ in range(repeats):
-            torch.mm(hidden, weight.T, out=wide)
-            torch.mm(wide, weight, out=narrow)
-
-    return run, repeats * 16 * rows * width**2
+def best_rate(width: int, device: torch.device, dtype: torch.dtype) -> float:
+    """Returns the floating-point operations in a second of the quickest kernel for a feed-forward layer."""
+    rows = 1280 if device.type == "cpu" else 16_384
+    pairs = [
+        (torch.randn(rows, inputs).to(device, dtype), torch.randn(outputs, inputs).to(device, dtype))
+        for inputs, outputs in ((width, 4 * width), (4 * width, width))
+    ]
+    kernels = [lambda: [torch.nn.functional.linear(*pair) for pair in pairs]]
+    if device.type == "cpu" and torch.backends.mkldnn.is_available():
+        onednn = torch.ops.mkldnn
+        packed = [(inputs, onednn._reorder_linear_weight(weight, rows)) for inputs, weight in pairs]
+        kernels.append(lambda: [onednn._linear_pointwise(*pair, None, "none", [], "") for pair in packed])
+    return 16 * rows * width**2 / min(statistics.median(timed(run) for _ in range(3)) for run in kernels)

@@ -1,6 +1,7 @@
 """The models and texts that the benchmarks run."""
 
 import random
+import tempfile
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -28,11 +29,12 @@ TEXTS = [
 
 @dataclass(frozen=True)
 class Subject:
-    """A model and its tokenizer, which whyword, Captum and SHAP all share."""
+    """A model and its tokenizer for Captum and SHAP, and the same weights as whyword loads them."""
 
     model: Any
     tokenizer: Any
     classifier: whyword.Classifier
+    in_bfloat16: whyword.Classifier
 
     @classmethod
     def of(cls, name: str, device: str = "cpu") -> Self:
@@ -44,7 +46,10 @@ class Subject:
         # With frozen weights, Captum and SHAP do not store the activations that only weight gradients need.
         model.requires_grad_(False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        return cls(model, tokenizer, whyword.load(model, tokenizer))
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            model.save_pretrained(folder)
+            ours = [whyword.load(folder, tokenizer, device=device, dtype=each) for each in (None, "bfloat16")]
+        return cls(model, tokenizer, *ours)
 
     def ids(self, text: str) -> torch.Tensor:
         return self.tokenizer(text, return_tensors="pt")["input_ids"].to(self.model.device)
