@@ -15,11 +15,17 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # the workers share the cores, and tiny
     os.environ["OMP_NUM_THREADS"] = "1"
     torch.set_num_threads(1)
 
-# The libraries' objects live as long as the process, so looking for garbage among them only takes time.
 gc.set_threshold(100_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _sparing_the_garbage_collector():
+    """Libraries and shared models live as long as the process, so searching them for garbage wastes time."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
