@@ -17,7 +17,7 @@ from workloads import Subject
 
 import whyword
 from whyword.methods import perturbation
-from whyword.model.network.kernels import multiplies_bfloat16_quickly
+from whyword.model.network.kernels import USES_WORTH_PACKING, multiplies_bfloat16_quickly
 
 TOLERANCE = 2e-3
 SPECS = {
@@ -57,7 +57,7 @@ class Race:
             ours["whyword, bfloat16"] = self.subject.in_bfloat16, torch.bfloat16
         others = self.extras | ({"Captum, autocast": self._autocast(best)} if self.with_bfloat16 else {})
         for classifier, _ in ours.values():  # a long job has packed its weights
-            for _ in range(20):
+            for _ in range(USES_WORTH_PACKING + 1):
                 whyword.explain(classifier, "It is good.", method="gradient")
         model, rounds, shares = self.subject.model, [], defaultdict(list)
         for repeat, text in product(range(self.repeats), self.texts):

@@ -31,6 +31,7 @@ def products(monkeypatch):
         return product(inputs, weight, *rest, **keywords)
 
     monkeypatch.setattr(kernels, "LEAST_WEIGHTS", 1)
+    monkeypatch.setattr(kernels, "USES_WORTH_PACKING", 3)
     monkeypatch.setattr(kernels, "product", counted)
     return counts
 
@@ -87,7 +88,7 @@ def test_weights_are_packed_after_some_passes_and_the_scores_stay(products):
     classifier = whyword.load(TINY_BERT, device="cpu")
     first = whyword.explain(classifier, TEXT, method="gradient_x_input")
     assert not products[torch.float32, True]
-    *_, last = (whyword.explain(classifier, TEXT, method="gradient_x_input") for _ in range(20))
+    *_, last = (whyword.explain(classifier, TEXT, method="gradient_x_input") for _ in range(4))
     assert products[torch.float32, True]
     for each in (last, whyword.explain(deepcopy(classifier), TEXT, method="gradient_x_input")):
         assert_close(scores(each), scores(first), 1e-5)
@@ -97,7 +98,7 @@ def test_weights_are_packed_after_some_passes_and_the_scores_stay(products):
 def test_a_live_model_is_followed_when_its_weights_change_without_a_trace(products):
     model, tokens = zoo.build("bert")
     classifier = whyword.load(model, tokens)
-    for _ in range(20):
+    for _ in range(4):
         whyword.predict(classifier, [TEXT])
     for parameter in model.parameters():
         parameter.data.mul_(0.5)

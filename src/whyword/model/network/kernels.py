@@ -10,7 +10,7 @@ from torch.overrides import TorchFunctionMode
 
 _HAS_ONEDNN = platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
 LEAST_WEIGHTS = 100_000  # in a layer. A smaller product is over before the call of oneDNN has paid off.
-_USES_WORTH_PACKING = 16
+USES_WORTH_PACKING = 64  # so a short command never waits for it
 _MOST_PACKED = 2**30  # bytes, for both directions of all layers
 
 
@@ -49,11 +49,11 @@ class _Weight:
     def __init__(self, plain: Tensor, dtype: torch.dtype, may_pack: bool) -> None:
         self._plain, self._dtype, self._may_pack = plain, dtype, may_pack
         self._ready: Tensor | None = None
-        self._uses = 0 if dtype == plain.dtype else _USES_WORTH_PACKING  # another type needs a copy anyway
+        self._uses = 0 if dtype == plain.dtype else USES_WORTH_PACKING  # another type needs a copy anyway
 
     def __call__(self) -> Tensor:
         self._uses += 1
-        if self._ready is None and self._uses > _USES_WORTH_PACKING:
+        if self._ready is None and self._uses > USES_WORTH_PACKING:
             weight = self._plain.detach().to(self._dtype)
             packs = self._may_pack and _on_onednn(weight)
             self._ready = torch.ops.mkldnn._reorder_linear_weight(weight, None) if packs else weight
