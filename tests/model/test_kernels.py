@@ -42,8 +42,9 @@ def in_bfloat16():
 
 
 @needs_onednn
-@pytest.mark.parametrize("architecture", ["bert", "gpt2"])
-def test_every_method_gives_its_float64_scores_on_onednn(architecture, products):
+@pytest.mark.parametrize(("architecture", "transposes"), [("bert", False), ("gpt2", True)])
+def test_every_method_gives_its_float64_scores_on_onednn(architecture, transposes, products, monkeypatch):
+    monkeypatch.setattr(kernels, "_TRANSPOSES_QUICKLY", transposes)
     ours, exact = whyword.load(*zoo.build(architecture)), zoo.classifier(architecture, False)
     for spec in (each for each in SMOOTH if each != "chefer"):
         before = products.total()

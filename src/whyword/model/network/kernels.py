@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 _HAS_ONEDNN = platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
+# With AVX2 alone, oneDNN is slower than the default on a transposed weight that is not packed.
+_TRANSPOSES_QUICKLY = torch.backends.cpu.get_cpu_capability() == "AVX512"
 LEAST_WEIGHTS = 100_000  # in a layer. A smaller product is over before the call of oneDNN has paid off.
 USES_WORTH_PACKING = 64  # so a short command never waits for it
 _MOST_PACKED = 2**30  # bytes, for both directions of all layers
@@ -24,7 +26,7 @@ def _on_onednn(weight: Tensor) -> bool:
 
 def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None, with_gelu: bool = False) -> Tensor:
     """Returns what `torch.nn.functional.linear` does, perhaps followed by GELU. It has no gradient."""
-    if weight.is_mkldnn or _on_onednn(weight):
+    if weight.is_mkldnn or (_on_onednn(weight) and (weight.is_contiguous() or _TRANSPOSES_QUICKLY)):
         after: tuple[Any, ...] = ("gelu", [], "none") if with_gelu else ("none", [], "")
         outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs.contiguous(), weight, bias, *after)
         return outputs
