@@ -49,6 +49,7 @@ class Phrases:
 
     def __init__(self, texts: Sequence[Texts]) -> None:
         self._texts = texts
+        self._written: dict[int, str] = {}
         self.words_of_row = [
             [tuple(intern(key(t[a:b])) for a, b in offsets(t)) for t in row] for row in texts
         ]
@@ -77,11 +78,16 @@ class Phrases:
 
     def written(self, phrase: int) -> str:
         """Returns the phrase as the data most often writes it."""
+        if phrase not in self._written:
+            self._written[phrase] = self._spellings(phrase).most_common(1)[0][0]
+        return self._written[phrase]
+
+    def _spellings(self, phrase: int) -> Counter[str]:
         spellings = Counter[str]()
         for row in self.rows(phrase)[:_ROWS_FOR_A_SPELLING]:
             segment, start, end = next(places(self._texts[row], self.words(phrase)))
             spellings[self._texts[row][segment][start:end]] += 1
-        return spellings.most_common(1)[0][0]
+        return spellings
 
     def _levels(self, owners: Indices, rows: Indices) -> Iterator[tuple[sparse.csr_array, Indices, Flags]]:
         """Yields for each length the phrases' holders, a place where each starts, and which to keep.

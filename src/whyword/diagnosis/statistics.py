@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from whyword.evaluation.intervals import ALPHA
+from whyword.evaluation.intervals import ALPHA, wilson
 from whyword.records.audit_parts import Interval
 
 Floats = NDArray[np.float64]
@@ -18,8 +18,8 @@ _Z = float(stats.norm.isf(ALPHA / 2))
 
 def share(hits: int, count: int) -> Interval:
     """Returns hits / count with Wilson's 95% interval."""
-    low, high = stats.binomtest(hits, count).proportion_ci(1 - ALPHA, "wilson")
-    return {"mean": hits / count, "low": float(low), "high": float(high)}
+    low, high = wilson(hits, count)
+    return {"mean": hits / count, "low": low, "high": high}
 
 
 def share_of(flags: Flags) -> Interval | None:

@@ -1,6 +1,7 @@
 """Bootstrap intervals and paired tests. Documents are resampled, so the labels of one text stay together."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from math import sqrt
 
 import numpy as np
@@ -32,9 +33,15 @@ def intervals(values: Floats, documents: Documents, seed: int, shares: bool = Fa
         bounds, hits = bounds.clip(0, 1), sums / sizes[:, None]
         # Resamples of rare hits or misses often hold none, so a count of documents gets Wilson's interval.
         for column in np.flatnonzero(np.isin(hits, (0, 1)).all(axis=0) & np.isclose(hits.mean(axis=0), mean)):
-            test = stats.binomtest(int(hits[:, column].sum()), count)
-            bounds[:, column] = test.proportion_ci(1 - ALPHA, "wilson")
+            bounds[:, column] = wilson(int(hits[:, column].sum()), count)
     return np.stack([np.minimum(bounds[0], mean), np.maximum(bounds[1], mean)])
+
+
+@lru_cache(maxsize=1024)  # scipy also computes a p-value, which is slow
+def wilson(hits: int, count: int) -> tuple[float, float]:
+    """Returns Wilson's 95% interval of hits / count."""
+    low, high = stats.binomtest(hits, count).proportion_ci(1 - ALPHA, "wilson")
+    return float(low), float(high)
 
 
 def beats(values: Floats, documents: Documents, seed: int) -> NDArray[np.bool_]:
@@ -49,10 +56,9 @@ def beats(values: Floats, documents: Documents, seed: int) -> NDArray[np.bool_]:
     residuals, sizes = _by_document(differences - mean, documents)
     count, error = len(sizes), np.sqrt(np.sum(residuals**2, axis=0))
     varies = error > 1e-12
-    largest = [
-        np.abs(w @ (residuals[:, varies] / error[varies])).max(axis=1, initial=0)
-        for w in _weights(count, seed)
-    ]
+    scaled = residuals[:, varies] / error[varies]
+    # NumPy is slow to reduce many short rows, so the columns are laid out whole.
+    largest = [np.abs(w @ scaled, order="F").max(axis=1, initial=0) for w in _weights(count, seed)]
     # No less than for a single pair, and stretched for small samples as the intervals are.
     tail = min(stats.norm.sf(np.quantile(largest, 1 - _TEST_LEVEL)), _TEST_LEVEL / 2)
     critical = stats.t.isf(tail, count - 1) * sqrt(count / (count - 1))

@@ -82,7 +82,7 @@ class Engine:
             if self.reuses_prefixes and request.prefix is not None:
                 shared = request.prefix.shared // _PREFIX_STEP * _PREFIX_STEP
                 skipped = shared if shared.sum() > 2 * shared.max() else skipped  # the prefix has to run too
-            for length, skip in np.unique(np.stack([request.lengths, skipped], axis=1), axis=0).tolist():
+            for length, skip in sorted(set(zip(request.lengths.tolist(), skipped.tolist(), strict=True))):
                 rows = np.flatnonzero((request.lengths == length) & (skipped == skip))
                 piece = _RequestPiece(request, length, rows, skip)
                 pieces.append(((repr(piece.procedure), skip and number, -skip, -length), piece))
