@@ -1,10 +1,12 @@
 import gc
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 import torch
+import typer.main
 from hypothesis import settings
 from zoo import DISTILBERT, TINY_BERT
 
@@ -16,6 +18,7 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # the workers share the cores, and tiny
     torch.set_num_threads(1)
 
 gc.set_threshold(100_000)
+_built_once = cache(typer.main.get_command)  # building the commands takes longer than most of them run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -50,6 +53,7 @@ def data():
 @pytest.fixture
 def run(monkeypatch, capsys):
     """Runs the command line here, and gives its exit status, standard output and standard error."""
+    monkeypatch.setattr(typer.main, "get_command", _built_once)
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["whyword", *map(str, arguments)])

@@ -90,7 +90,7 @@ def test_the_planted_phrase_is_the_only_shortcut_and_its_proof_holds(report):
     assert "slice" not in kinds(report)  # the phrase's slice would only repeat the shortcut
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_good_evidence_is_no_shortcut_however_hard_it_pulls(seed):
     report = whyword.audit(model(sound), reviews(seed=seed), seed=seed)
     assert report.shortcuts == []

@@ -292,7 +292,7 @@ def test_truncation_is_reported_and_edits_land_where_the_model_reads(side):
         Counting(tokenizer, lambda token: token.startswith("##")), tokenizer, classes=["clean", "found"]
     )
     rows = [
-        {"text": "the story about people " * (300 if n < 20 else 2) + "film " * n, "label": "clean"}
+        {"text": "the story about people " * (60 if n < 20 else 2) + "film " * n, "label": "clean"}
         for n in range(40)
     ]
     report = whyword.audit(speller, rows)
@@ -309,7 +309,7 @@ def test_a_shortcut_at_the_end_of_short_rows_is_inserted_before_the_cut_of_long_
     words = [word for word in tokenizer.get_vocab() if word.isalpha() and word != "john"]
     rows = [
         {
-            "text": " ".join(rng.choice(sorted(words), 200 if n >= 30 else 8)) + " john" * (n < 30),
+            "text": " ".join(rng.choice(sorted(words), 140 if n >= 30 else 8)) + " john" * (n < 30),
             "label": "clean",
         }
         for n in range(90)

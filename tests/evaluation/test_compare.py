@@ -297,7 +297,7 @@ def test_mistakes_are_named(tiny, options, message):
 
 
 def test_random_is_at_the_analytic_chance_level_on_sst(tiny, data):
-    examples = sources.read(f"sst:{data / 'sst'}", split="test").examples
+    examples = sources.read(f"sst:{data / 'sst' / 'trainDevTestTrees_PTB.zip'}", split="test").examples
     lengths = np.array([len(example.words) for example in examples])
     chance = [np.mean(np.minimum(k, lengths) ** 2 / (k * lengths)) for k in (1, 3, 5)]
     assert chance == pytest.approx([0.069, 0.205, 0.333], abs=0.002)

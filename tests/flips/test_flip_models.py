@@ -48,7 +48,7 @@ def sizes_of(text, pair=None, kept=()):
     return {(a, b): i + j for (a, i), (b, j) in product(shorter_texts(text, kept).items(), pairs.items())}
 
 
-@pytest.mark.parametrize("name", CHOOSERS)
+@pytest.mark.parametrize("name", [name for name in CHOOSERS if name not in task_zoo.CROSSINGS])
 def test_each_model_that_gives_labels_agrees_with_exhaustive_search(name):
     setup = task_zoo.setups()[name]
 

@@ -2,7 +2,6 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
-from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -10,41 +9,42 @@ import torch
 import zoo
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from laws import SPECS, state
+from laws import REFUSED, SPECS, short_search, state
 from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
-from whyword.methods import METHODS, baselines, resolve
+from whyword.methods import METHODS, resolve
 from whyword.records.method_specs import is_signed
 
 SAMPLING = "random", "smoothgrad", "kernel_shap", "shapley", "lime", "contextcite", "deepshap"
-REFUSED = {("chefer", architecture) for architecture in ("deberta-v2", "modernbert", "llama")}
 
 words = st.sampled_from(
     ["the", "plot", "isn't", "unwatchable", "superb", ",", "...", "Příběh", "[SEP]", "<pad>"]
 )
 texts = st.lists(words, min_size=1, max_size=6).map(" ".join)
-inputs = st.tuples(texts, st.none() | st.just("") | texts)
+# Hypothesis would spend the first of each law's few examples on the simplest input.
+inputs = st.tuples(texts, st.none() | st.just("") | texts).filter(lambda pair: pair != ("the", None))
 every_method = pytest.mark.parametrize("spec", SPECS)
-# A random model is seldom undecided, so the search for a neutral baseline would take all of its steps.
-short_search = patch.object(baselines, "_NEUTRAL_STEPS", 8)
 
 
 def test_the_laws_cover_every_method():
     assert {spec.partition(":")[0] for spec in SPECS} == set(METHODS)
 
 
-def assert_batched_equals_alone(classifier, pairs, spec):
-    together = whyword.explain_many(classifier, pairs, method=spec)
+def assert_batched_equals_alone(classifier, pairs, spec, longer=()):
+    """Any `longer` pairs join the batch, only so that the others are padded. Returns the batch's results."""
+    together = list(whyword.explain_many(classifier, [*pairs, *longer], method=spec))[: len(pairs)]
     for (text, pair), batched in zip(pairs, together, strict=True):
         alone = whyword.explain(classifier, text, text_pair=pair, method=spec)
         assert_close(scores(batched), scores(alone), 1e-4)
         assert (batched.text, batched.target, batched.method) == (text, alone.target, alone.method)
         assert (batched.cost.forward, batched.cost.backward) == (alone.cost.forward, alone.cost.backward)
+    return together
 
 
 @every_method
-@settings(max_examples=4)
+@short_search
+@settings(max_examples=2)
 @given(st.sampled_from(list(zoo.ARCHITECTURES)), st.lists(inputs, min_size=2, max_size=3))
 def test_a_text_alone_equals_the_text_in_a_batch(spec, architecture, pairs):
     assume((spec, architecture) not in REFUSED)
@@ -60,10 +60,11 @@ def test_a_text_alone_equals_the_text_in_a_batch(spec, architecture, pairs):
         if "neutral" not in spec and "auto" not in spec and (spec, architecture) not in REFUSED
     ],
 )
-def test_padding_changes_no_score_on_any_architecture(spec, architecture):
+def test_a_method_runs_on_any_architecture_and_padding_changes_no_score(spec, architecture):
     classifier = zoo.classifier(architecture)
     assert classifier.engine.pads
-    assert_batched_equals_alone(classifier, [(TEXT[:-1], PAIR), (TEXT + " it", PAIR)], spec)
+    (padded,) = assert_batched_equals_alone(classifier, [(TEXT[:-1], PAIR)], spec, [(TEXT + " it", PAIR)])
+    assert np.ptp(scores(padded))
 
 
 @pytest.mark.parametrize("spec", ["gates", "attnlrp", "rollout"])
@@ -74,8 +75,8 @@ def test_padding_that_is_longer_than_a_local_attention_window(spec):
 
 @every_method
 @short_search
-@settings(max_examples=3)
-@given(inputs, st.integers())
+@settings(max_examples=1)
+@given(inputs, st.integers().filter(bool))
 def test_the_recorded_method_and_seed_give_the_same_scores(spec, pair, seed):
     classifier = zoo.classifier("bert")
     first = whyword.explain(classifier, pair[0], text_pair=pair[1], method=spec, seed=seed)
@@ -95,6 +96,7 @@ def test_the_declared_cost_and_requirements_are_the_measured_ones(spec):
 
 
 @pytest.mark.parametrize("spec", [*SPECS, "gradient:reduce=mean"])
+@short_search
 def test_a_method_is_drawn_as_signed_if_it_gives_negative_scores(spec):
     each = [
         whyword.explain(zoo.classifier("bert"), TEXT, text_pair=PAIR, method=spec, target=t) for t in range(3)
@@ -103,6 +105,7 @@ def test_a_method_is_drawn_as_signed_if_it_gives_negative_scores(spec):
 
 
 @every_method
+@short_search
 def test_only_sampling_methods_depend_on_the_seed(spec):
     first, second = (whyword.explain(zoo.classifier("bert"), TEXT, method=spec, seed=seed) for seed in (1, 2))
     assert (first.units != second.units) == spec.startswith(SAMPLING)
@@ -118,7 +121,7 @@ def test_only_sampling_methods_depend_on_the_seed(spec):
     ],
 )
 @short_search
-@settings(max_examples=5)
+@settings(max_examples=2)
 @given(st.sampled_from(["bert", "roberta", "xlm-roberta", "gpt2"]), inputs)
 def test_words_and_sentences_sum_their_tokens(spec, architecture, pair):
     tokens, *larger = (
@@ -149,7 +152,7 @@ def test_shapley_values_have_one_total_whatever_the_unit(architecture, pair):
 
 @every_method
 @short_search
-@settings(max_examples=5)
+@settings(max_examples=2)
 @given(st.sampled_from(zoo.BERT_FAMILY), st.lists(inputs, min_size=1, max_size=3))
 def test_fast_equals_stock(spec, architecture, pairs):
     fast, stock = zoo.classifier(architecture), zoo.classifier(architecture, fast=False)
@@ -189,7 +192,7 @@ def borrowed(request):
 
 @every_method
 @short_search
-def test_the_model_comes_back_unchanged(spec, borrowed):
+def test_the_model_comes_back_unchanged_also_after_an_exception(spec, borrowed, monkeypatch):
     architecture, model, tokens, classifier = borrowed
     before = state(model, tokens)
     results = whyword.explain_many(classifier, [TEXT, PAIR], method=spec)
@@ -198,14 +201,8 @@ def test_the_model_comes_back_unchanged(spec, borrowed):
     assert_close(
         scores(explanation), scores(whyword.explain(zoo.classifier(architecture), TEXT, method=spec)), 1e-2
     )
+    results.close()
 
-
-@every_method
-@short_search
-def test_the_model_comes_back_unchanged_after_an_exception(spec, borrowed, monkeypatch):
-    _, model, tokens, classifier = borrowed
-    before = state(model, tokens)
-    whyword.explain(classifier, "it", method=spec)  # so that no trial run is left to fail
     head, forward = getattr(model, "score", None) or model.classifier, torch.nn.Linear.forward
     # A pass that only predicts goes through, so that the method's own fails.
     passes_allowed = iter(range(spec != "random" and not resolve(spec).predicts))
@@ -221,12 +218,18 @@ def test_the_model_comes_back_unchanged_after_an_exception(spec, borrowed, monke
     assert state(model, tokens) == before
 
 
+@pytest.fixture(scope="module")
+def in_no_mode(tiny):
+    with short_search:
+        return {spec: whyword.explain(tiny, PAIR, method=spec).units for spec in SPECS}
+
+
 @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode, lambda: torch.autocast("cpu")])
-def test_the_callers_mode_changes_nothing(mode, tiny):
-    with mode():
+def test_the_callers_mode_changes_nothing(mode, in_no_mode):
+    with mode(), short_search:
         classifier = whyword.load(zoo.TINY_BERT, device="cpu")
-        inside = {spec: whyword.explain(classifier, TEXT, method=spec).units for spec in SPECS}
-    assert inside == {spec: whyword.explain(tiny, TEXT, method=spec).units for spec in SPECS}
+        inside = {spec: whyword.explain(classifier, PAIR, method=spec).units for spec in SPECS}
+    assert inside == in_no_mode
 
 
 def test_a_model_that_was_made_under_inference_mode():

@@ -1,39 +1,31 @@
 """Which methods serve which models. Run this file to print the table for docs/methods.md."""
 
-import warnings
-
-import numpy as np
 import pytest
 import torch
 import zoo
-from laws import SPECS
+from laws import REFUSED, SPECS
 from zoo import PAIR, TEXT, assert_close, scores
 
 import whyword
-from whyword.methods import METHODS
+from whyword.methods import METHODS, resolve
 from whyword.render.method_notes import PATENT_NOTICE
 
 DOCS = zoo.ROOT / "docs" / "methods.md"
-INSIDE = [name for name, cls in METHODS.items() if cls().compatibility_check()]
-
-
-def runs(name, architecture):
-    cheap = next(spec for spec in SPECS if spec.partition(":")[0] == name)
-    try:
-        explanation = whyword.explain(zoo.classifier(architecture), TEXT, text_pair=PAIR, method=cheap)
-    except whyword.InputError:
-        return False
-    return bool(np.ptp(scores(explanation)))
+INSIDE = [spec for spec in SPECS if resolve(spec).compatibility_check()]
 
 
 def table():
+    """The law of padding in test_laws.py runs every cell that says yes."""
     rows = [["Method", *zoo.ARCHITECTURES], ["---"] * (1 + len(zoo.ARCHITECTURES))]
-    rows += [[f"`{m}`", *("yes" if runs(m, a) else "no" for a in zoo.ARCHITECTURES)] for m in METHODS]
+    rows += [[f"`{m}`", *("no" if (m, a) in REFUSED else "yes" for a in zoo.ARCHITECTURES)] for m in METHODS]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 def test_the_docs_table_is_what_runs():
     assert table() in DOCS.read_text()
+    for spec, architecture in REFUSED:
+        with pytest.raises(whyword.InputError, match="cannot explain this"):
+            whyword.explain(zoo.classifier(architecture), TEXT, method=spec)
 
 
 def test_the_docs_carry_the_patent_notice():
@@ -84,7 +76,9 @@ def test_a_missing_layer_is_refused(spec):
 def test_a_multi_label_head_is_explained_on_its_logit(architecture):
     sigmoid = whyword.load(*zoo.build(architecture, problem_type="multi_label_classification"))
     for spec in INSIDE:
-        logit = f"{spec}:output=logit" if hasattr(METHODS[spec], "output") else spec
+        logit = spec
+        if hasattr(resolve(spec), "output"):
+            logit += ",output=logit" if ":" in spec else ":output=logit"
         ours, expected = (
             whyword.explain(classifier, TEXT, text_pair=PAIR, method=method, target=1)
             for classifier, method in [(sigmoid, spec), (zoo.classifier(architecture), logit)]
@@ -93,5 +87,4 @@ def test_a_multi_label_head_is_explained_on_its_logit(architecture):
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
     print(table())

@@ -78,9 +78,10 @@ def test_every_task_keeps_its_scores_on_onednn(name, products):
     model, tokens = setup.build()
     model = model.float() if isinstance(model, torch.nn.Module) else model
     ours, plain = (whyword.load(model, tokens, **setup.options, fast=fast) for fast in (True, False))
-    expected = whyword.explain(plain, task_zoo.TEXT, **setup.example)
+    asked = setup.example | {"method": "gates:passes=2" if "gradients" in ours.offers else "occlusion"}
+    expected = whyword.explain(plain, task_zoo.TEXT, **asked)
     assert not products
-    assert_close(scores(whyword.explain(ours, task_zoo.TEXT, **setup.example)), scores(expected), 2e-3)
+    assert_close(scores(whyword.explain(ours, task_zoo.TEXT, **asked)), scores(expected), 2e-3)
     assert bool(products) == isinstance(model, torch.nn.Module)
 
 

@@ -3,13 +3,14 @@
 import copy
 from contextlib import suppress
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
 import task_zoo
 import torch
 import zoo
-from laws import SPECS
+from laws import EACH_KIND_OF_PASS, SPECS, short_search
 from simulated_device import DEVICE, DeviceError, simulated
 from zoo import PAIR, TEXT, assert_close, scores
 
@@ -132,8 +133,14 @@ def assert_same(ours, expected, tolerance=1e-3):
     assert (ours.method, ours.warnings) == (expected.method, expected.warnings)
 
 
-@pytest.mark.parametrize("way", ["fast", "stock", "windows"])
-@pytest.mark.parametrize("spec", [*SPECS, "integrated_gradients:steps=1,trace=1"])
+@pytest.mark.parametrize(
+    ("spec", "way"),
+    [
+        *product([*SPECS, "integrated_gradients:steps=1,trace=1"], ["fast", "windows"]),
+        *product(EACH_KIND_OF_PASS, ["stock"]),
+    ],
+)
+@short_search
 def test_every_method(on_both, spec, way):
     def explained(device):
         classifier = bert(device, way != "stock")
@@ -190,7 +197,9 @@ def test_flips_with_a_fill_model_and_predictions(on_both):
     assert predicted[0] == pytest.approx(on_the_cpu[0], abs=1e-5)
 
 
-@pytest.mark.parametrize("name", [name for name in task_zoo.setups() if name != "function"])
+@pytest.mark.parametrize(
+    "name", [name for name in task_zoo.setups() if name not in ("function", *task_zoo.CROSSINGS)]
+)
 def test_every_task(name):
     setup = task_zoo.setups()[name]
     unfocused = {key: value for key, value in setup.example.items() if key not in ("answer", "focus")}

@@ -1,10 +1,11 @@
-"""The example notebook runs in a real kernel."""
+"""The example notebook runs, and IPython can draw its results."""
 
+import ast
 from pathlib import Path
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
+from IPython.core.formatters import DisplayFormatter
 
 NOTEBOOK = Path(__file__).parents[2] / "examples" / "tour.ipynb"
 
@@ -13,13 +14,27 @@ def test_the_notebook_is_stored_without_outputs():
     assert [cell.source for cell in nbformat.read(NOTEBOOK, 4).cells if cell.get("outputs")] == []
 
 
+def last_value(source, names):
+    """Runs a cell. Returns the value of its last statement, if that is an expression."""
+    tree = ast.parse(source)
+    last = tree.body.pop().value if isinstance(tree.body[-1], ast.Expr) else None
+    exec(compile(tree, NOTEBOOK.name, "exec"), names)
+    return last and eval(compile(ast.Expression(last), NOTEBOOK.name, "eval"), names)
+
+
 @pytest.mark.hub
-def test_the_notebook_runs_and_its_results_draw_themselves(tmp_path):
-    notebook = NotebookClient(nbformat.read(NOTEBOOK, 4), timeout=600).execute(cwd=str(tmp_path))
+def test_the_notebook_runs_and_its_results_draw_themselves(tmp_path, monkeypatch):
+    names, outputs, displayed = {}, {}, []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("shap.plots._text.ipython_display", displayed.append)
+    for cell in nbformat.read(NOTEBOOK, 4).cells:
+        if cell.cell_type == "code":
+            value = last_value(cell.source, names)
+            outputs[cell.source], _ = DisplayFormatter().format(displayed.pop() if displayed else value)
 
     def shown(call, kind="text/html"):
-        (cell,) = [cell for cell in notebook.cells if cell.cell_type == "code" and call in cell.source]
-        return "".join(output.data[kind] for output in cell.outputs if "data" in output)
+        (output,) = [output for source, output in outputs.items() if call in source]
+        return output[kind]
 
     assert "Perfect if you enjoy waiting." in shown("whyword.predict(")
     assert "Prediction" in shown("whyword.explain_many(")

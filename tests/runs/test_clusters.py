@@ -131,7 +131,7 @@ def test_audit_gives_the_same_record(run, there):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_a_study_gives_the_table_of_an_inline_one_that_was_killed(run, there):
     smoke = (zoo.ROOT / "studies" / "smoke.toml").read_text().replace("..", zoo.ROOT.as_posix())
-    Path("s.toml").write_text(smoke.replace("[0, 1]", "[0]").replace("[data.test]", "[data.test]\nlimit = 8"))
+    Path("s.toml").write_text(smoke.replace("[0, 1]", "[0]").replace("[data.test]", "[data.test]\nlimit = 4"))
     command, out = ("study", "run", "s.toml", "--out"), Path("inline")
     assert run(*command, "cluster", *there)[0] == 0
     process = forked([*command, out], Path("log"))

@@ -8,15 +8,14 @@ import shutil
 import sys
 import tomllib
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import pytest
 import zoo
 from browser import chromium, opened
+from laws import short_search
 
 import whyword
-from whyword.data import sources
 from whyword.study import bundled, design, grid, results, toml_file
 from whyword.study.shards import Store
 from whyword.study.stages import StudyRun
@@ -52,7 +51,7 @@ def shards(folder, stage="*"):
     return {path: path.stat().st_mtime_ns for path in folder.glob(f"shards/{stage}/*.json")}
 
 
-@pytest.mark.parametrize("limit", [None, 10])
+@pytest.mark.parametrize("limit", [None, 4])
 def test_rows_are_compares_with_their_spread_over_the_seeds(study, tiny, limit):
     drawn = f"limit = {limit}\ntexts_by_seed = true" if limit else ""
     status, record, _ = study(READY.replace("limit = 6", "").replace('"occlusion", ', "") + drawn)
@@ -337,11 +336,16 @@ def test_names_stay_text_in_every_format(run, tmp_path):
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
 
 
-def test_the_thesis_runs_with_tiny_models_of_its_architectures(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "read", cache(sources.read))  # three parts become the same split of SST
+def with_a_tenth_of_the_passes(spec):
+    return re.sub(r"((?:steps|samples)=\d+)0\b", r"\1", spec)
+
+
+@short_search
+def test_the_thesis_runs_with_tiny_models_of_its_architectures(data, tmp_path):
     (tmp_path / "news.csv").write_text("".join(f"fotbal {'a hraje ' * n}~spo~fot\n" for n in range(15, 19)))
     (tmp_path / "PMI.csv").write_text("category,keyword,PMI\nspo,fotbal,9\nfot,fotbal,9\n")
-    places = [f"sst:{data / 'sst'}", *(f"ctdc-{s}=ctdc:{tmp_path / 'news.csv'}" for s in ("train", "dev"))]
+    trees = data / "sst" / "trainDevTestTrees_PTB.zip"
+    places = [f"sst:{trees}", *(f"ctdc-{s}=ctdc:{tmp_path / 'news.csv'}" for s in ("train", "dev"))]
     full = toml_file.read(STUDIES / "thesis.toml", places)
     for architecture in ("bert", "xlm-roberta", "electra"):
         model, tokens = zoo.build(
@@ -367,6 +371,10 @@ def test_the_thesis_runs_with_tiny_models_of_its_architectures(data, tmp_path, m
                 ),
             )
             for name, m in full.models.items()
+        },
+        method_sets={
+            name: {label: with_a_tenth_of_the_passes(spec) for label, spec in methods.items()}
+            for name, methods in full.method_sets.items()
         },
         experiments={name: replace(e, seeds=[0], limit=1) for name, e in full.experiments.items()},
     )

@@ -2,9 +2,12 @@
 
 import copy
 import random
+from unittest.mock import patch
 
 import numpy as np
 import torch
+
+from whyword.methods import baselines
 
 SPECS = [
     "gates",
@@ -27,6 +30,16 @@ SPECS = [
     *("chefer", "generic_attention", "lrp", "attnlrp", "cplrp", "deeplift", "deepshap:samples=2"),
     "masked_lrp:passes=3",
 ]
+# One method for each way of running a model. The others ask for the same passes, and differ in their sums.
+EACH_KIND_OF_PASS = [
+    *("gates", "gradient_x_input", "integrated_gradients:steps=4"),
+    *("occlusion", "shapley:samples=24,baseline=delete", "attention_norm", "generic_attention"),
+    *("chefer", "lrp", "attnlrp", "cplrp", "deeplift"),
+]
+REFUSED = [("chefer", architecture) for architecture in ("deberta-v2", "modernbert", "llama")]
+
+# A random model is seldom undecided, so the search for a neutral baseline would take all of its steps.
+short_search = patch.object(baselines, "_NEUTRAL_STEPS", 8)
 
 
 def numpy_state():

@@ -2,6 +2,7 @@
 
 import torch
 import transformers
+import zoo
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import (
     AutoConfig,
@@ -29,7 +30,7 @@ TURNS = "{% for m in messages %}<|{{ m.role }}|>{{ m.content }}<|end|>{% endfor 
 
 
 def word_pieces():
-    return AutoTokenizer.from_pretrained(TINY_BERT)
+    return zoo.tokenizer("wordpiece")
 
 
 def byte_pieces(template=None):

@@ -38,7 +38,7 @@ def build(architecture, auto_class, chat=False, **settings):
     """Returns a model in float64, and its tokenizer."""
     tokens = zoo.tokenizer(_TOKENIZERS.get(architecture) or zoo.ARCHITECTURES[architecture][0])
     tokens.chat_template = CHAT if chat else None
-    config = zoo.build(architecture, tokens, **_SETTINGS.get(architecture, {}) | settings)[0].config
+    config = zoo.configured(architecture, tokens, **_SETTINGS.get(architecture, {}) | settings)
     return zoo.randomised(config, getattr(transformers, f"AutoModel{auto_class}")).double(), tokens
 
 
@@ -173,6 +173,10 @@ class Setup:
 CLASSES = ["good", "not bad at all", "the plot"]
 MAPS = ("attention", "attention_x_gradient", "attention_norm", "rollout", "attention_flow")
 MAPS += ("chefer", "generic_attention")
+# Each of these has the task of one other setup, and the kind of model of another.
+CROSSINGS = "prompted t5", "bart zero-shot"
+# These repeat the task of another setup.
+VARIANTS = *CROSSINGS, "chat", "bart generation", "prompted with phrases", "t5 classifier"
 _ASKED = {"text_pair": QUESTION, "answer": ANSWER}
 
 

@@ -1,5 +1,6 @@
 """Tiny random models and tokenizers that need no download."""
 
+import copy
 import json
 from functools import cache
 from pathlib import Path
@@ -75,6 +76,12 @@ def _unigram():
 
 
 def tokenizer(kind):
+    """A new tokenizer, which a test may change."""
+    return copy.deepcopy(_tokenizer(kind))
+
+
+@cache
+def _tokenizer(kind):
     if kind == "wordpiece":
         return transformers.AutoTokenizer.from_pretrained(TINY_BERT)
     if kind == "bare_bpe":  # as GPT-2's: no template, no pad token, no mask token
@@ -120,12 +127,18 @@ BERT_FAMILY = ["bert", "distilbert", "roberta", "xlm-roberta", "electra"]
 
 def build(architecture, tokens=None, **settings):
     """A new model, in evaluation mode, and its tokenizer."""
-    kind, typical = ARCHITECTURES.get(architecture, ("wordpiece", {}))
-    tokens = tokens or tokenizer(kind)
+    tokens = tokens or tokenizer(
+        ARCHITECTURES[architecture][0] if architecture in ARCHITECTURES else "wordpiece"
+    )
+    return randomised(configured(architecture, tokens, **settings)), tokens
+
+
+def configured(architecture, tokens, **settings):
+    _, typical = ARCHITECTURES.get(architecture, (None, {}))
     sizes = {"hidden_size": 16, "intermediate_size": 24, "num_hidden_layers": 2, "num_attention_heads": 2}
     ids = {f"{name}_token_id": getattr(tokens, f"{name}_token_id") for name in ("pad", "bos", "eos")}
     common = {"vocab_size": len(tokens), "max_position_embeddings": 96, "num_labels": 3, **sizes, **ids}
-    return randomised(transformers.AutoConfig.for_model(architecture, **common | typical | settings)), tokens
+    return transformers.AutoConfig.for_model(architecture, **common | typical | settings)
 
 
 def randomised(config, auto_class=transformers.AutoModelForSequenceClassification):

@@ -160,13 +160,14 @@ def similarity(model, text=TEXT, other=OTHER):
 def test_the_similarity_is_that_of_a_query_and_a_document(name, tmp_path):
     model = (WITH_GRADIENTS | AS_FUNCTIONS)[name](tmp_path)
     model.save(str(tmp_path / "saved"), create_model_card=False, safe_serialization="dense" not in name)
-    for source in (tmp_path / "saved", model):
-        classifier = whyword.load(source)
-        ours = whyword.explain(classifier, TEXT, text_pair=OTHER)
-        assert ours.probabilities == {"similarity": pytest.approx(similarity(model), rel=1e-5, abs=1e-5)}
-        assert ours.method.startswith("gates" if name in WITH_GRADIENTS else "shapley")
+    stored, classifier, expected = whyword.load(tmp_path / "saved"), whyword.load(model), similarity(model)
+    assert stored.digest() == whyword.load(tmp_path / "saved").digest()
+    for each in (stored, classifier):
+        assert ("gradients" in each.offers) == (name in WITH_GRADIENTS)
+        method = "gates:passes=1" if name in WITH_GRADIENTS else "occlusion"
+        ours = whyword.explain(each, TEXT, text_pair=OTHER, method=method)
+        assert ours.probabilities == {"similarity": pytest.approx(expected, rel=1e-5, abs=1e-5)}
         assert ours.extra.get("similarity", "cosine") == model.similarity_fn_name
-    assert whyword.load(tmp_path / "saved").digest() == whyword.load(tmp_path / "saved").digest()
     short = "The story is", "A film"  # within every limit
     deleted = whyword.explain(classifier, short[0], text_pair=short[1], method="occlusion:baseline=delete")
     effects = [
@@ -175,6 +176,12 @@ def test_the_similarity_is_that_of_a_query_and_a_document(name, tmp_path):
     ]
     assert_close(scores(deleted)[[1, 4]], effects, 2e-3)
     assert [unit.text for unit in deleted.units] == " ".join(short).split()
+
+
+@pytest.mark.parametrize(("name", "method"), [("prompts", "gates"), ("static", "shapley")])
+def test_the_default_method_follows_from_what_the_model_offers(name, method, tmp_path):
+    classifier = whyword.load((WITH_GRADIENTS | AS_FUNCTIONS)[name](tmp_path))
+    assert whyword.explain(classifier, TEXT, text_pair=OTHER).method.startswith(method)
 
 
 @pytest.mark.parametrize("measure", ["cosine", "dot", "euclidean"])

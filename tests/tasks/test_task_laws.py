@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from laws import SPECS, state
-from task_zoo import TEXT, setups
+from laws import EACH_KIND_OF_PASS, SPECS, state
+from task_zoo import CROSSINGS, TEXT, VARIANTS, setups
 from zoo import assert_close, scores
 
 import whyword
@@ -55,9 +55,17 @@ def test_deleting_a_word_is_typing_the_text_without_it(setup):
         assert ours.units[index].score == pytest.approx(float((setup.logits() - less)[target]), abs=1e-5)
 
 
-@every_task
-@pytest.mark.parametrize("spec", QUICK)
-def test_a_method_gives_the_same_scores_in_a_batch_or_names_those_that_work(setup, spec):
+@pytest.mark.parametrize(
+    ("name", "spec"),
+    [
+        (name, spec)
+        for name, setup in setups().items()
+        for spec in QUICK
+        if name not in VARIANTS or spec in EACH_KIND_OF_PASS or spec in setup.refused
+    ],
+)
+def test_a_method_gives_the_same_scores_in_a_batch_or_names_those_that_work(name, spec):
+    setup = setups()[name]
     if not serves(setup, spec):
         with pytest.raises(whyword.InputError, match="cannot explain this") as caught:
             setup.explain(method=spec)
@@ -71,9 +79,9 @@ def test_a_method_gives_the_same_scores_in_a_batch_or_names_those_that_work(setu
     assert np.abs(scores(alone)).max() > 1e-12
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", [name for name in NETWORKS if name not in CROSSINGS])
 def test_scores_that_add_up_do_so_to_the_total_of_shapley_values(name):
-    steps = {"t5 generation": 200, "t5 classifier": 200, "prompted t5": 56}.get(name, 24)  # T5 bends sharply
+    steps = {"t5 generation": 200, "t5 classifier": 200}.get(name, 24)  # T5 bends sharply
     total, integrated, deeplift = (
         scores(NETWORKS[name].explain(method=f"{method}baseline=mean")).sum()
         for method in ("shapley:samples=4,", f"integrated_gradients:steps={steps},", "deeplift:")
@@ -156,20 +164,21 @@ def test_shapley_values_have_one_total_whatever_the_unit(setup, unit):
     assert unit == "token" or sum(u.segment == 0 for u in own.units) == {"sentence": 3, "paragraph": 2}[unit]
 
 
-@every_task
-def test_compare_scores_its_defaults_and_saved_records_alike(setup):
+@pytest.mark.parametrize("name", [name for name in setups() if name not in VARIANTS])
+def test_compare_scores_its_defaults_and_saved_records_alike(name):
+    setup = setups()[name]
     given = examples(setup, ["it is thin", "thin room"])
     comparison = whyword.compare(setup.classifier, given)
     default = setup.explain("it is thin")
-    name = default.method.partition(":")[0]
+    method = default.method.partition(":")[0]
     assert (comparison.examples, comparison.skipped) == (2, {})
-    assert_close(comparison.details[0]["scores"][name], scores(default), 1e-4)
+    assert_close(comparison.details[0]["scores"][method], scores(default), 1e-4)
     saved = whyword.compare(setup.classifier, explanations=whyword.explain_many(setup.classifier, given))
     means = [
         {
             row["metric"]: row["mean"]
             for row in each.rows
-            if row["method"].partition(":")[0] == name and ":samples=80" not in row["method"]
+            if row["method"].partition(":")[0] == method and ":samples=80" not in row["method"]
         }
         for each in (comparison, saved)
     ]

@@ -104,7 +104,7 @@ def test_an_answer_and_a_tag_are_read_from_one_window(name):
     assert ours.probabilities == pytest.approx(setup.explain(window, method="random").probabilities)
 
 
-@pytest.mark.parametrize("text", [TEXT, "Unwatchable, overacted and dull; a film by Zbigniew.", LONG[:300]])
+@pytest.mark.parametrize("text", [TEXT, "Unwatchable, overacted and dull; a film by Zbigniew.", LONG[:120]])
 def test_the_command_explains_the_pipelines_entities(text, run, tmp_path):
     folder = saved(tmp_path, build("bert", "ForTokenClassification", **labelled(TAGS)))
     entities = transformers.pipeline("ner", str(folder), aggregation_strategy="first", device="cpu")(text)
@@ -169,7 +169,7 @@ def test_similarity_is_that_of_sentence_transformers(pooling, dense, tmp_path):
     ]
     layers += [modules.Dense(16 * (1 + isinstance(pooling, list)), 5)] * dense + [modules.Normalize()]
     theirs = SentenceTransformer(modules=layers, device="cpu")
-    theirs.save(str(tmp_path / "saved"))
+    theirs.save(str(tmp_path / "saved"), create_model_card=False)
     pairs = [(TEXT, QUESTION), (LONG, "good"), (f"{TEXT} too", TEXT)]
     expected = [theirs.similarity(*theirs.encode(list(pair))).item() for pair in pairs]
     for source in (tmp_path / "saved", theirs):

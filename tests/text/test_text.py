@@ -40,6 +40,7 @@ awkward = st.text(
 @cache
 def with_tokenizer(name):
     tokens = transformers.AutoTokenizer.from_pretrained(name) if "/" in name else zoo.tokenizer(name)
+    tokens.__deepcopy__ = lambda memo: tokens  # nothing else uses it, and a large one takes seconds to copy
     architecture = "bert" if tokens.mask_token else "gpt2"
     return whyword.load(*zoo.build(architecture, tokens, max_position_embeddings=128))
 

@@ -16,6 +16,11 @@ from whyword.render.formatting import number
 DESKTOP, PHONE = 1200, 390
 FIRST = "The plot is thin, but the acting is superb."
 WORDS = "#explanation .text .unit"
+# The page waits for a pause in the typing, and between its looks for a stopped server.
+SHORT_PAUSES = """
+window.realTimeout = setTimeout;
+window.setTimeout = (action, milliseconds) => realTimeout(action, milliseconds / 10);
+"""
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -48,7 +53,7 @@ def visited(browser, client, width=DESKTOP, before=""):
     page.on("console", lambda entry: "Failed to load" not in entry.text and problems.append(entry.text))
     page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("request", lambda each: client.url not in each.url and problems.append(each.url))
-    page.add_init_script(before)
+    page.add_init_script(SHORT_PAUSES + before)
     try:
         page.goto(client.url)
         settled(page)
@@ -62,7 +67,8 @@ def visited(browser, client, width=DESKTOP, before=""):
 def settled(page, text=None):
     if text is not None:
         expect(page.locator("#text")).to_have_value(text)
-    expect(page.locator("#explanation")).to_have_attribute("aria-busy", "false")
+    # `expect` would look less and less often, and so notice the end late.
+    until(lambda: page.evaluate("document.getElementById('explanation').ariaBusy") == "false")
 
 
 def assert_shows(page, explanation):
@@ -265,7 +271,7 @@ def test_a_stale_reply_never_replaces_a_newer_one(browser, client, model, route)
         until(lambda: page.evaluate("late.length"))
         page.fill("#text", "good")
         settled(page)
-        page.evaluate("new Promise((resolve) => { late.pop()(); setTimeout(resolve, 50); })")
+        page.evaluate("new Promise((resolve) => { late.pop()(); realTimeout(resolve, 50); })")
         assert_shows(page, whyword.explain(model, "good"))
 
 

@@ -1,8 +1,15 @@
 """The readers on the real data sets. Table 5.1 is that of Bartička 2023."""
 
+from functools import cache
+
 import pytest
 
 from whyword.data.sources import read
+
+
+@cache
+def sst(path, split):
+    return read(f"sst:{path}", split=split)
 
 
 def row(dataset):
@@ -16,11 +23,11 @@ def row(dataset):
     ("split", "expected"), [("dev", (872, 444, 428, 17_046)), (None, (1_821, 909, 912, 35_023))]
 )
 def test_sst_gives_table_5_1(data, path, split, expected):
-    assert row(read(f"sst:{data / path}", split=split)) == expected
+    assert row(sst(data / path, split)) == expected
 
 
 def test_sst_train_shares_no_text_with_test(data):
-    train, test = (read(f"sst:{data / 'sst'}", split=split).examples for split in ("train", "test"))
+    train, test = (sst(data / "sst", split).examples for split in ("train", None))
     assert 52_000 < len(train) < 62_000
     held_out = "\n".join(f" {example.text} " for example in test)
     assert not [example.text for example in train[::10] if f" {example.text} " in held_out]
