@@ -161,13 +161,13 @@ def test_the_similarity_is_that_of_a_query_and_a_document(name, tmp_path):
     model = (WITH_GRADIENTS | AS_FUNCTIONS)[name](tmp_path)
     model.save(str(tmp_path / "saved"), create_model_card=False, safe_serialization="dense" not in name)
     stored, classifier, expected = whyword.load(tmp_path / "saved"), whyword.load(model), similarity(model)
-    assert stored.digest() == whyword.load(tmp_path / "saved").digest()
     for each in (stored, classifier):
         assert ("gradients" in each.offers) == (name in WITH_GRADIENTS)
         method = "gates:passes=1" if name in WITH_GRADIENTS else "occlusion"
         ours = whyword.explain(each, TEXT, text_pair=OTHER, method=method)
         assert ours.probabilities == {"similarity": pytest.approx(expected, rel=1e-5, abs=1e-5)}
         assert ours.extra.get("similarity", "cosine") == model.similarity_fn_name
+    assert stored.digest() == whyword.load(tmp_path / "saved").digest()
     short = "The story is", "A film"  # within every limit
     deleted = whyword.explain(classifier, short[0], text_pair=short[1], method="occlusion:baseline=delete")
     effects = [

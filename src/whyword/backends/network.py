@@ -111,7 +111,8 @@ class TorchModel(Classifier):
         config, tokenizer = self._model.config.to_dict(), self.task.encoder.tokenizer
         settings = [
             {key: value for key, value in config.items() if not key.startswith(("_", "transformers_"))},
-            json.loads(tokenizer.backend_tokenizer.to_str()) | {"truncation": None},
+            # Each call of the tokenizer sets its truncation and padding anew.
+            json.loads(tokenizer.backend_tokenizer.to_str()) | {"truncation": None, "padding": None},
             self.max_tokens,
             tokenizer.truncation_side,
         ]
