@@ -44,7 +44,7 @@ def assert_batched_equals_alone(classifier, pairs, spec, longer=()):
 
 @every_method
 @short_search
-@settings(max_examples=2)
+@settings(max_examples=3)
 @given(st.sampled_from(list(zoo.ARCHITECTURES)), st.lists(inputs, min_size=2, max_size=3))
 def test_a_text_alone_equals_the_text_in_a_batch(spec, architecture, pairs):
     assume((spec, architecture) not in REFUSED)
@@ -75,7 +75,7 @@ def test_padding_that_is_longer_than_a_local_attention_window(spec):
 
 @every_method
 @short_search
-@settings(max_examples=1)
+@settings(max_examples=2)
 @given(inputs, st.integers().filter(bool))
 def test_the_recorded_method_and_seed_give_the_same_scores(spec, pair, seed):
     classifier = zoo.classifier("bert")
@@ -121,7 +121,7 @@ def test_only_sampling_methods_depend_on_the_seed(spec):
     ],
 )
 @short_search
-@settings(max_examples=2)
+@settings(max_examples=3)
 @given(st.sampled_from(["bert", "roberta", "xlm-roberta", "gpt2"]), inputs)
 def test_words_and_sentences_sum_their_tokens(spec, architecture, pair):
     tokens, *larger = (
@@ -152,7 +152,7 @@ def test_shapley_values_have_one_total_whatever_the_unit(architecture, pair):
 
 @every_method
 @short_search
-@settings(max_examples=2)
+@settings(max_examples=3)
 @given(st.sampled_from(zoo.BERT_FAMILY), st.lists(inputs, min_size=1, max_size=3))
 def test_fast_equals_stock(spec, architecture, pairs):
     fast, stock = zoo.classifier(architecture), zoo.classifier(architecture, fast=False)
