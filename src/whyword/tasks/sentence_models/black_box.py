@@ -49,6 +49,7 @@ class PairFunction(Function):
         self._keywords = [keywords_of(library, name) for name in self.methods]
 
     def identity(self) -> list[object]:
+        self.model([("a", "b")])  # the library fills in some of its settings on first use
         return described(self._library)
 
     def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
