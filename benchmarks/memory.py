@@ -7,13 +7,16 @@ from functools import partial
 
 import psutil
 from timing import with_peak
-from workloads import Subject, document
+from workloads import Subject, document, stock_model
+
+import whyword
 
 TOKENS, METHODS = 512, ("gates", "integrated_gradients:steps=300")
 
 
 def report(name: str, texts: list[str], method: str) -> None:
-    subject = Subject.of(name)
+    live = stock_model(name)  # so that the process holds the weights only once
+    subject = Subject(*live, whyword.load(*live))
     text = document(subject, texts, TOKENS)
     weights = sum(parameter.nbytes for parameter in subject.model.parameters()) / 1e9
     loaded = psutil.Process().memory_info().rss / 1e9

@@ -27,6 +27,16 @@ TEXTS = [
 ]
 
 
+def stock_model(name: str, device: str = "cpu") -> tuple[Any, Any]:
+    """Loads a model and its tokenizer. A missing classification head is random, which is just as fast."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    torch.manual_seed(0)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(name).to(device)
+    # With frozen weights, Captum and SHAP do not store the activations that only weight gradients need.
+    return model.requires_grad_(False), transformers.AutoTokenizer.from_pretrained(name)
+
+
 @dataclass(frozen=True)
 class Subject:
     """A model and its tokenizer for Captum and SHAP, and the same weights as whyword loads them."""
@@ -34,18 +44,11 @@ class Subject:
     model: Any
     tokenizer: Any
     classifier: whyword.Classifier
-    in_bfloat16: whyword.Classifier
+    in_bfloat16: whyword.Classifier | None = None
 
     @classmethod
     def of(cls, name: str, device: str = "cpu") -> Self:
-        """Loads a model. One with no classification head gets a random head, which is just as fast."""
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        torch.manual_seed(0)
-        model = transformers.AutoModelForSequenceClassification.from_pretrained(name).to(device)
-        # With frozen weights, Captum and SHAP do not store the activations that only weight gradients need.
-        model.requires_grad_(False)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        model, tokenizer = stock_model(name, device)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             model.save_pretrained(folder)
             ours = [whyword.load(folder, tokenizer, device=device, dtype=each) for each in (None, "bfloat16")]
