@@ -1,5 +1,6 @@
 """Runs dense layers on oneDNN, which on an x86 CPU is up to twice as fast as torch's default kernels."""
 
+import os
 import platform
 from collections.abc import Callable
 from typing import Any, Self
@@ -7,6 +8,9 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
+
+# torch would keep its plans for the last 1,024 shapes of product, which takes half a gigabyte in a long job.
+os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
 
 _HAS_ONEDNN = platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
 # With AVX2 alone, oneDNN is slower than the default on a transposed weight that is not packed.
