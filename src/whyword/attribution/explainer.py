@@ -29,7 +29,6 @@ from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Cost, Explanation, Unit
 from whyword.text.segments import keys_of, padded
 from whyword.text.units import sentences
-from whyword.traits import CLASSIFICATION
 
 
 class Explainer:
@@ -209,7 +208,7 @@ class Explainer:
 
 def optional_keys(classifier: Classifier, encoded: Encoded, logits: Tensor) -> dict[str, Any]:
     """Returns the keys of a record that only some models have: the task, what is explained, a raw score."""
-    task, head = None if classifier.traits is CLASSIFICATION else classifier.traits.name, encoded.head
+    task, head = None if classifier.traits.is_implied else classifier.traits.name, encoded.head
     against = None if head.against is None else head.labels[head.against]
     keys = {"task": task, **encoded.subject, "score": head.raw_score(logits), "against": against}
     return {key: value for key, value in keys.items() if value is not None}

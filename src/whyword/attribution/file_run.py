@@ -22,7 +22,6 @@ from whyword.runs import rechecks
 from whyword.runs.checkpoint import Checkpoint
 from whyword.runs.journal import CannotResumeError, Counts, Output, Piece, Sketches, locked
 from whyword.runs.runner import Runner
-from whyword.traits import CLASSIFICATION
 
 ENDINGS = ".jsonl", ".csv", ".html"
 
@@ -95,9 +94,7 @@ class FileRun:
         if ending == ".html":
             return batch.head(), batch.OPENING, batch.entry
         classifier, settings = self._classifier, self._settings[0]
-        is_wide = (
-            classifier.traits is not CLASSIFICATION or len(classifier.labels) == 1 or self.table.has_pairs
-        )
+        is_wide = not classifier.traits.is_implied or len(classifier.labels) == 1 or self.table.has_pairs
         is_widest = settings.against is not None or settings.interactions > 0
         head = (
             spreadsheet.WIDEST_HEAD if is_widest else spreadsheet.WIDE_HEAD if is_wide else spreadsheet.HEAD

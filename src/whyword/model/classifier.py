@@ -16,7 +16,7 @@ from whyword.model.scheduler import Answering
 from whyword.model.task import Capability, Loaded
 from whyword.model.vocabulary import Vocabulary
 from whyword.text.units import UnitKind
-from whyword.traits import CLASSIFICATION, Traits
+from whyword.traits import Traits
 
 
 class Classifier:
@@ -84,7 +84,7 @@ class Classifier:
     def digest(self) -> str:
         """Returns the SHA-256 of the options, and of any weights, config and tokenizer."""
         settings, chat_template = self._settings()
-        if (options := self.task.options.given()) or self.traits is not CLASSIFICATION:
+        if (options := self.task.options.given()) or not self.traits.is_implied:
             settings += [self.task.name, options, chat_template]
         settings += self.task.identity()
         digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
@@ -99,6 +99,6 @@ class Classifier:
         return [], None
 
     def __repr__(self) -> str:
-        what = [self.task.name] if self.traits is not CLASSIFICATION else []
+        what = [] if self.traits.is_implied else [self.task.name]
         what += [f"labels {self.labels}"] if self.labels else []
         return f"<whyword.Classifier {self.name!r}: {', '.join(what)}, {self.device}, {self.backend}>"
