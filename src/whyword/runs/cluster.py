@@ -54,10 +54,13 @@ class Cluster:
         Once all workers are gone, a local cluster raises an error. A remote one warns and keeps waiting,
         because its job queue may still start a worker.
         """
+        from distributed import wait
+
         checks = 0
         while True:
             try:
-                return future.result(timeout=_SECONDS_BETWEEN_CHECKS)
+                wait(future, _SECONDS_BETWEEN_CHECKS)
+                return future.result()  # a timeout here would cancel the transfer, and fail the next one
             except TimeoutError:
                 checks = 0 if self._workers() else checks + 1
             except Exception as error:  # as when the job has killed every worker that tried it
