@@ -60,6 +60,15 @@ def require_at_least(least: int, *, required: bool = False, **values: object) ->
 
 
 @contextmanager
+def naming_in_errors(place: str) -> Iterator[None]:
+    """Puts the place, such as a file's name, in front of an InputError's message."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
+
+
+@contextmanager
 def reporting_os_errors(action: str, path: object, remedy: str) -> Iterator[None]:
     """Turns the system's error, such as a full disk, into "Cannot `action` `path`: cause. `remedy`"."""
     try:

@@ -10,6 +10,7 @@ from whyword.model import scheduler
 from whyword.model.classifier import Classifier
 from whyword.model.network.borrowing import plain_torch
 from whyword.probe.multipart import probe_for
+from whyword.records.method_specs import name_of
 
 
 def incompatibility(classifier: Classifier, method: Method) -> UnsupportedError | None:
@@ -27,7 +28,7 @@ def incompatibility(classifier: Classifier, method: Method) -> UnsupportedError 
 
 def refusal(classifier: Classifier, method: Method, why: UnsupportedError) -> str:
     """Returns the sentence that says why the method cannot serve the model."""
-    name = methods.spec_of(method).partition(":")[0]
+    name = name_of(methods.spec_of(method))
     return f"{name} cannot explain this {classifier.architecture}: {why.cause}."
 
 

@@ -12,6 +12,7 @@ from whyword.errors import InputError
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded
 from whyword.probe.function import Probe
+from whyword.records.method_specs import name_of
 
 
 def checked_against(classifier: Classifier, settings: Settings) -> int | None:
@@ -33,7 +34,7 @@ def checked_against(classifier: Classifier, settings: Settings) -> int | None:
     if not method.has_target:
         able = [name for name in able_methods(classifier) if methods.METHODS[name].has_target]
         raise InputError(
-            f"{methods.spec_of(method).partition(':')[0]} gives the same scores for every label, so it "
+            f"{name_of(methods.spec_of(method))} gives the same scores for every label, so it "
             f"cannot contrast two. Drop against, or use {', '.join(able)}."
         )
     return index

@@ -15,6 +15,7 @@ from whyword.errors import InputError
 from whyword.model.tokens import checked_texts
 from whyword.records.explanation import Explanation
 from whyword.records.files import json_lines
+from whyword.records.method_specs import name_of
 from whyword.render.explanation.terminal import as_text
 from whyword.render.output import check_destination, save
 from whyword.runs.checkpoint import Checkpoint
@@ -31,7 +32,7 @@ def explain_text(
     explainers = [Explainer(classifier, each) for each in settings]
     caches, explanations = caches_for(explainers, 1), list[Explanation]()
     for explainer in explainers:
-        with progress_bar(explainer.spec.partition(":")[0]) as progress:
+        with progress_bar(name_of(explainer.spec)) as progress:
             (result,) = explainer.each_label([example], caches, progress)
         if isinstance(result, InputError):
             raise result
@@ -42,7 +43,7 @@ def explain_text(
     finally:  # the file is saved even if standard output is full or closed
         for output in runner.outputs:
             save(explanations, output, overwrite=runner.overwrite)
-    names = [explanation.method.partition(":")[0] for explanation in explanations]
+    names = [name_of(explanation.method) for explanation in explanations]
     for message in dict.fromkeys(message for explanation in explanations for message in explanation.warnings):
         concerned = [name for name, e in zip(names, explanations, strict=True) if message in e.warnings]
         tell("Warning" if concerned == names else f"Warning ({', '.join(concerned)})", message)

@@ -32,7 +32,7 @@ Job = Callable[[Classifier, Settings, Sequence[Question]], list[Result]]
 def predict(classifier: Classifier, settings: Settings, questions: Sequence[Question]) -> list[Result]:
     """Each value is a text's logits. A truncated text also has the parts that were `read`."""
     return [
-        {"error": str(each), "is_outage": isinstance(each, CallError)}
+        _failure(each)
         if isinstance(each, InputError)
         else {"value": each.logits.tolist(), "warnings": list(each.warnings), "read": each.read}
         for each in logits_of(classifier, (Example.of(each.texts) for each in questions), settings.long)
@@ -49,8 +49,12 @@ def explain(classifier: Classifier, settings: Settings, questions: Sequence[Ques
         return (yield from explainer.steps(example, encoded, question.target))
 
     return [
-        {"error": str(each), "is_outage": isinstance(each, CallError)}
+        _failure(each)
         if isinstance(each, InputError)
         else {"value": [[u.segment, u.start, u.end, u.score] for u in each.units]}
         for each in explainer.run(map(steps, questions))
     ]
+
+
+def _failure(error: InputError) -> Result:
+    return {"error": str(error), "is_outage": isinstance(error, CallError)}

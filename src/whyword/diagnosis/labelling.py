@@ -12,7 +12,7 @@ from whyword.attribution.tally import Tally
 from whyword.data.example import Dataset, Example
 from whyword.data.spellings import label_key
 from whyword.diagnosis.statistics import Flags, Indices
-from whyword.errors import InputError, listed
+from whyword.errors import InputError, listed, naming_in_errors
 from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
 from whyword.model.head import Head
 
@@ -85,15 +85,13 @@ def training_labelled(
             "Name their column label, or leave the training data out."
         )
     found = Tally.of(data)
-    try:
+    with naming_in_errors("In the training data"):
         used = {name: label for name, label in given.items() if label_key(str(name)) in names}
         labelled = Labelled.of(data.examples, head, used, found)
         if used and _merges_a_new_label(labelled, audited):
             with suppress(InputError):  # if only some of its labels are the model's, it mixes two spellings
                 labelled = Labelled.of(data.examples, head, {}, Tally())
                 found.notes.append("Its labels are the model's own, so --labels is not applied to them.")
-    except InputError as error:
-        raise InputError(f"In the training data: {error}") from error
     tally.notes += [f"In the training data: {note}" for note in found.warnings()]
     return labelled
 

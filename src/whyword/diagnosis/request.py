@@ -10,7 +10,7 @@ from whyword.data.example import Dataset
 from whyword.data.given import Examples, dataset_of
 from whyword.data.tables.layout import Layout
 from whyword.diagnosis.checks import columns
-from whyword.errors import InputError, require_at_least
+from whyword.errors import InputError, naming_in_errors, require_at_least
 
 
 class AuditRequest:
@@ -47,8 +47,6 @@ def read_training(source: Examples, data: Examples, layout: Layout) -> Dataset:
     paths = [os.fspath(each) if isinstance(each, str | os.PathLike) else "" for each in (source, data)]
     if not paths[0] or Path(paths[0]).suffix.lower() != Path(paths[1]).suffix.lower():
         layout = Layout(**{name: value for name, value in vars(layout).items() if name.endswith("_column")})
-    try:
+    with naming_in_errors("In the training data"):
         is_public = paths[0] and sources.parse(paths[0])[0] is not None
         return dataset_of(source, split="train") if is_public else dataset_of(source, layout=layout)
-    except InputError as error:
-        raise InputError(f"In the training data: {error}") from error

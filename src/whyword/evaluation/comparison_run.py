@@ -29,6 +29,7 @@ from whyword.metrics.case import Case
 from whyword.model.classifier import Classifier
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
+from whyword.records.method_specs import name_of
 
 _UNMEASURED = {
     "faithfulness": "Not measured. Name a metric of faithfulness, such as comprehensiveness.",
@@ -139,7 +140,7 @@ def _live_methods(classifier: Classifier, plan: Plan, has_saved: bool, tally: Ta
     protocol, chooses = PROTOCOLS[plan.protocol], plan.methods is None and not has_saved
     if chooses and not protocol.as_thesis:  # the method that `explain` runs on this model when none is named
         default = replace(plan.settings_for(defaults.METHOD), is_default=True)
-        live[Explainer(classifier, default).spec.partition(":")[0]] = default
+        live[name_of(Explainer(classifier, default).spec)] = default
     left_out = []
     for spec in protocol.methods_for(classifier) if chooses else ():
         if (why := incompatibility(classifier, method := resolve(spec))) is None:

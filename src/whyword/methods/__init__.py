@@ -14,6 +14,7 @@ from whyword.methods import attention, chance, gates, gradients, integrated, per
 from whyword.methods.base import Method, Scores
 from whyword.model.requests import Requests
 from whyword.probe.function import Probe
+from whyword.records.method_specs import name_of
 
 METHODS: dict[str, type[Method]] = {
     "gates": gates.Gates,
@@ -68,4 +69,4 @@ spec_of = partial(specs.spec_of, registry=METHODS)
 
 def stream_of(method: Method) -> str:
     """Returns the name that seeds the method. Methods with the same one can share their random samples."""
-    return method.stream or spec_of(method).partition(":")[0]
+    return method.stream or name_of(spec_of(method))

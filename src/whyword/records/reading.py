@@ -8,7 +8,7 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from whyword.errors import InputError, first_line
+from whyword.errors import InputError, first_line, naming_in_errors
 from whyword.records.audit import Audit
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
@@ -65,10 +65,8 @@ def read_file(path: Path, kinds: Container[str] = READERS) -> tuple[str, Any]:
                 f"{str(path)!r} is not valid JSON ({first_line(error):.200}). Restore it, or write it again."
             ) from error
         return "explanation", list(explanations_in(StringIO(content), path))
-    try:
+    with naming_in_errors(repr(str(path))):
         return _record_in(document, kinds)
-    except InputError as error:
-        raise InputError(f"{str(path)!r}: {error}") from error
 
 
 def _record_in(document: Any, kinds: Container[str]) -> tuple[str, Any]:

@@ -2,8 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,14 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from whyword.data.tables.layout import Layout
-from whyword.errors import InputError, first_line, reporting_os_errors, require_at_least, unknown
+from whyword.errors import (
+    InputError,
+    first_line,
+    naming_in_errors,
+    reporting_os_errors,
+    require_at_least,
+    unknown,
+)
 from whyword.evaluation.verdict import RANDOM
 from whyword.records.schemas import problems
 from whyword.study.design import Experiment, Part, Study, StudyModel, look_up, published
@@ -77,19 +83,19 @@ def _check(study: Study, folder: Path) -> None:
     settings.for_method(RANDOM, 0)  # checks `unit` and `long`
     published(study)
     for index, (name, part) in enumerate(study.data.items()):
-        with _naming_in_errors(f"data.{name}"):
+        with naming_in_errors(f"data.{name}"):
             require_at_least(1, limit=part.limit, max_words=part.max_words)
             for other in part.exclude:
                 look_up("earlier part of the data", other, dict.fromkeys(list(study.data)[:index]))
     for name, model in study.models.items():
-        with _naming_in_errors(f"models.{name}"):
+        with naming_in_errors(f"models.{name}"):
             has_other_keys = model.test or model.recipe != Recipe()
             if (model.train is None) != (model.dev is None) or (has_other_keys and not model.train):
                 raise InputError("A training needs both train and dev. Name both, or drop its other keys.")
             for used in filter(None, [model.train, model.dev, model.test]):
                 look_up("part of the data", used, study.data)
     for name, experiment in study.experiments.items():
-        with _naming_in_errors(f"experiments.{name}"):
+        with naming_in_errors(f"experiments.{name}"):
             _check_experiment(study, experiment, settings)
 
 
@@ -105,11 +111,3 @@ def _check_experiment(study: Study, experiment: Experiment, settings: StudySetti
             raise InputError(f"{name} is not trained for the epochs {experiment.epochs}. List others.")
         for spec in study.specs(experiment, name).values():
             settings.for_method(spec, 0)
-
-
-@contextmanager
-def _naming_in_errors(where: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from error

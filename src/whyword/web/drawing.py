@@ -8,6 +8,7 @@ from whyword.model.classifier import Classifier
 from whyword.records.explanation import Explanation
 from whyword.records.files import json_line
 from whyword.records.flips import Flips
+from whyword.records.method_specs import name_of
 from whyword.render.explanation.view import DrawnUnit, View
 from whyword.render.flips import view as flips_view
 from whyword.render.formatting import script_json
@@ -33,7 +34,7 @@ def live_page(classifier: Classifier, description: dict[str, Any]) -> str:
 
 def explained(explanation: Explanation) -> dict[str, Any]:
     """Returns an explanation's HTML, its record as a line of a file, and the place of each drawn unit."""
-    shown, method = View(explanation), methods.METHODS[explanation.method.partition(":")[0]]
+    shown, method = View(explanation), methods.METHODS[name_of(explanation.method)]
     return {
         "html": fill("page/explanation.html", "web", view=shown, method=method, patent_notice=PATENT_NOTICE),
         "record": json_line(explanation),

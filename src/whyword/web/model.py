@@ -18,6 +18,7 @@ from whyword.model.tokens import Long
 from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Explanation
 from whyword.records.flips import Flips
+from whyword.records.method_specs import name_of
 from whyword.text.segments import Texts
 from whyword.text.units import UnitKind
 from whyword.web import bodies, limits
@@ -37,7 +38,7 @@ class ServedModel:
             "task": classifier.traits.name,
             "labels": list(classifier.labels),
             "methods": [n for n, cls in methods.METHODS.items() if not incompatibility(classifier, cls())],
-            "default_method": default.spec.partition(":")[0],
+            "default_method": name_of(default.spec),
             "units": [u for u in get_args(UnitKind) if u != "token" or "tokens" in classifier.offers],
             "flips": classifier.head is None or classifier.head.decides,
             "fill_model": fill_model.name if fill_model else None,

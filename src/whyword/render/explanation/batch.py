@@ -39,7 +39,7 @@ def head() -> str:
 
 
 def entry(explanations: Sequence[Explanation]) -> str:
-    """Returns one input row as JSON. Keep its form: a resumed run may append it to an older page."""
+    """Returns one input row as JSON."""
     return OPENING + script_json([_group(views) for views in by_text(explanations)]) + "</script>\n"
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import chardet
 
 from whyword.data.tables.limits import MAX_LINE_CHARACTERS
-from whyword.errors import InputError, first_line
+from whyword.errors import InputError, first_line, naming_in_errors
 
 _UNICODE = "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8"
 _LONG_ASCII_RUN = re.compile(rb"[\x01-\x7f]{61,}")
@@ -64,9 +64,8 @@ class InputFile:
 def naming_file(name: str) -> Iterator[None]:
     """Puts the file's name in front of an InputError, and turns an OSError into such an error."""
     try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        with naming_in_errors(name):
+            yield
     except FileNotFoundError as error:
         raise InputError(f"{error.filename or name} does not exist. Check the path.") from None
     except OSError as error:
