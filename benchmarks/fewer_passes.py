@@ -12,8 +12,10 @@ SENTENCES, ROUNDS, BATCHES = 12, 3, (13, 25, 50)
 
 
 def race(subject: Subject, texts: list[str]) -> None:
-    def in_one_call(part: list[str], method: str = "gates") -> None:
-        if any(e.error for e in whyword.explain_many(subject.classifier, part, method=method)):
+    def in_one_call(
+        part: list[str],
+    ) -> None:
+        if any(e.error for e in whyword.explain_many(subject.classifier, part)):
             raise SystemExit("A sentence was not explained.")
 
     def one_by_one(part: list[str]) -> None:
@@ -30,7 +32,7 @@ def race(subject: Subject, texts: list[str]) -> None:
     ways = {rival: partial(captum, best), "one call each": one_by_one, "in one call": in_one_call}
     parts = [texts[start : start + SENTENCES] for start in range(0, ROUNDS * SENTENCES, SENTENCES)]
     rounds = [one_round({name: partial(way, part) for name, way in ways.items()}) for part in parts]
-    print(f"\n## gates, {subject.model.name_or_path}, {ROUNDS} rounds of {SENTENCES} sentences")
+    print(f"\n## The default method, {subject.model.name_or_path}, {ROUNDS} rounds of {SENTENCES} sentences")
     for name in ways:
         gain = spread(r[rival] / r[name] for r in rounds)
         each = spread((r[name] / SENTENCES for r in rounds), ".3f")

@@ -13,7 +13,7 @@ from whyword import defaults
 from whyword.data import shortcuts, sources
 
 EXACT = "shapley:samples=4096"  # every coalition of up to 12 words
-METHODS = "gates", "smoothgrad_x_input", "attnlrp"
+METHODS = defaults.METHOD, "gates", "smoothgrad_x_input", "attnlrp"
 
 
 def first(explanation: whyword.Explanation) -> tuple[int, int]:

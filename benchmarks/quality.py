@@ -1,4 +1,4 @@
-"""Compares the quality and the cost of `gates` with those of other methods, on the same texts."""
+"""Compares the quality and the cost of the default method with those of other methods, on the same texts."""
 
 import argparse
 import json
@@ -36,7 +36,7 @@ SUITES = {
         "sst",
         600,
         25,
-        ("gates", "masked_lrp", "kernel_shap:samples=200", "smoothgrad_x_input", "attnlrp", "gates:passes=4"),
+        ("tested", "gates", "masked_lrp", "kernel_shap:samples=200", "smoothgrad_x_input", "attnlrp"),
         {
             "top_k_overlap:k=3": "Top-3 overlap",
             _MASKED: "Comprehensiveness, masked",
@@ -49,7 +49,7 @@ SUITES = {
         "eraser",
         40,
         2,
-        ("gates", "attnlrp"),
+        ("tested", "gates", "attnlrp"),
         {"auprc": "AUPRC", _DELETED: "Comprehensiveness, deleted"},
         {"long": "window"},
     ),

@@ -147,7 +147,7 @@ def test_each_other_predicted_label_is_contrasted(run, tmp_path, against, target
 @pytest.mark.parametrize("name", [name for name, method in METHODS.items() if not method.has_target])
 def test_a_method_without_a_target_is_refused(name):
     model = zoo.classifier("bert")
-    with pytest.raises(whyword.InputError, match=f"^{name} gives the same scores .* use gates, gradient,"):
+    with pytest.raises(whyword.InputError, match=f"^{name} gives the same scores .* use tested, gates,"):
         whyword.explain(model, TEXT, method=name, against=1)
     if name != "random":
         first, second = (scores(whyword.explain(model, TEXT, method=name, target=each)) for each in (0, 1))

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -32,7 +33,9 @@ def test_the_main_job(run):
     assert status == 0
     assert lines[0].startswith("Prediction  POSITIVE 0.99")
     assert text in lines
-    assert lines[lines.index(text) + 3].split()[1::2] == ["superb", "thin"]
+    first_for, first_against = (lines[n + 1] for n, line in enumerate(lines) if re.match("For|Against", line))
+    assert re.search(r"superb +without it: 0.9997 → 0.005", first_for)
+    assert first_against.split()[1] == "thin"
 
 
 # Two methods of many passes share some, which changes the rounding.

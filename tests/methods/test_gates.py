@@ -1,4 +1,4 @@
-"""Gates: their slopes against finite differences and attention masks, their formula, and the default."""
+"""Gates: their slopes against finite differences and attention masks, their formula, and their fallback."""
 
 from dataclasses import replace
 
@@ -81,9 +81,9 @@ def test_slopes_equal_finite_differences(architecture, fast):
 def test_gates_that_travel_with_the_keys_give_the_same_slopes(monkeypatch):
     classifier = zoo.classifier("bert")
     texts = [TEXT, TEXT + " it is"]
-    plain = list(whyword.explain_many(classifier, texts))
+    plain = list(whyword.explain_many(classifier, texts, method="gates"))
     monkeypatch.setattr(gating, "TOKENS_WORTH_FUSED_GATES", 1)
-    for fused, expected in zip(whyword.explain_many(classifier, texts), plain, strict=True):
+    for fused, expected in zip(whyword.explain_many(classifier, texts, method="gates"), plain, strict=True):
         assert_close(scores(fused), scores(expected), 1e-9)
 
 
@@ -126,7 +126,9 @@ def test_the_scores_follow_the_manuals_formula(repeats, w):
                 seen[i].append(own[i] * min(1, np.linalg.norm(first) / np.linalg.norm(own)))
     expected = np.array(list(map(np.mean, seen)))
     expected += w * literal_passage_term(expected, literal_slopes(model, ids, [1] * n)[1])
-    explanation = whyword.explain(whyword.load(model, tokens), " ".join(words), target="positive")
+    explanation = whyword.explain(
+        whyword.load(model, tokens), " ".join(words), target="positive", method="gates"
+    )
     assert_close(scores(explanation), expected, 1e-6)
     assert (explanation.method, explanation.cost.forward, explanation.cost.backward) == (
         "gates:passes=8,output=log_odds",
@@ -187,7 +189,7 @@ def test_in_windows_a_slope_is_that_of_the_mean_of_their_logits():
     tokens = [1, np.intersect1d(*whole.parts)[2], len(gates) - 2]  # in the first window, in both, in the last
     expected = [(logit(token, 1e-3) - logit(token, -1e-3)) / 2e-3 for token in tokens]
     assert_close(slopes(classifier, whole, gates[None])[0, tokens].sum(axis=-1), expected, 1e-4)
-    explanation = whyword.explain(classifier, " ".join(WORDS * 7), long="window")
+    explanation = whyword.explain(classifier, " ".join(WORDS * 7), long="window", method="gates")
     assert (explanation.cost.forward, explanation.cost.backward) == (16, 16)
 
 
@@ -232,12 +234,12 @@ def test_a_model_without_attention_gets_the_next_best_default_and_says_so():
     explanation = whyword.explain(classifier, TEXT)
     assert explanation.units == whyword.explain(classifier, TEXT, method="smoothgrad_x_input").units
     assert explanation.method.startswith("smoothgrad_x_input:samples=50")
-    assert "gates cannot explain this FNet" in explanation.warnings[0]
+    assert "tested cannot explain this FNet" in explanation.warnings[0]
     with pytest.raises(whyword.InputError, match="gates cannot explain this FNet"):
         whyword.explain(classifier, TEXT, method="gates")
 
 
-@pytest.mark.parametrize(("architecture", "name"), [("bert", "gates"), ("fnet", "smoothgrad_x_input")])
+@pytest.mark.parametrize(("architecture", "name"), [("bert", "tested"), ("fnet", "smoothgrad_x_input")])
 def test_compare_includes_the_default_as_explain_runs_it(architecture, name):
     classifier = whyword.load(*zoo.build(architecture))
     comparison, alone = whyword.compare(classifier, ["it is good"]), whyword.explain(classifier, "it is good")

@@ -90,8 +90,8 @@ def test_the_declared_cost_and_requirements_are_the_measured_ones(spec):
     method, text = resolve(spec), "the plot is thin but it is not a bad film at all"
     cost = whyword.explain(zoo.classifier("bert"), text, method=spec).cost
     declared, measured = method.expected_passes(len(text.split())), cost.forward + cost.backward
-    repeats_samples = spec.startswith(("lime", "kernel_shap", "contextcite"))
-    assert 0.7 * declared < measured <= declared if repeats_samples else measured == declared
+    may_take_fewer = spec.startswith(("lime", "kernel_shap", "contextcite", "tested"))
+    assert 0.7 * declared < measured <= declared if may_take_fewer else measured == declared
     assert ("gradients" in method.requirements) == (method.cost.backward > 0) == (cost.backward > 0)
 
 
@@ -117,7 +117,9 @@ def test_only_sampling_methods_depend_on_the_seed(spec):
     [
         s
         for s in SPECS
-        if not s.startswith(("random", "shapley", "occlusion", "lime", "context", "masked", "gates"))
+        if not s.startswith(
+            ("random", "shapley", "occlusion", "lime", "context", "masked", "gates", "tested")
+        )
     ],
 )
 @short_search

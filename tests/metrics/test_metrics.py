@@ -1,6 +1,7 @@
 """Each metric on an example that can be checked on paper, and on perfect, random and reversed scores."""
 
 import json
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -90,6 +91,7 @@ ON_PAPER = {
     "auc_tp:steps=5": (1 / 2 + 1) / 5,
     "decision_flip": 2 / 5,
     "faithfulness_violation": 0,
+    "sign_agreement": 2 / 4,  # all but "end" have a clear effect, which denies "plot" and "music"
     "loo_correlation": (6 - 4) / 10,  # of the ten pairs, four are the wrong way round
     # The best order gives 0.45 + 0.25 + 0.15 + 0.15 + 0.2, and the worst 0.9 + 0.9 + 0.8 + 0.6 + 0.2.
     "normalized_aopc": (3.4 - 1.7) / (3.4 - 1.2),
@@ -227,3 +229,17 @@ def test_sanity_metrics_put_random_between_the_extremes(spec, perfect, worst):
 def test_only_the_order_of_positive_scores_counts(scores, spec):
     paper = Paper(**FIVE, **TRUTH)
     assert paper(spec, scores) == pytest.approx(paper(spec, np.exp(scores) / 7))
+
+
+@pytest.mark.parametrize("spec", ["comprehensiveness", "sufficiency", "faithfulness_violation"])
+def test_a_word_that_cannot_be_deleted_takes_no_place_among_the_top_ones(spec):
+    def value(score, baseline):
+        paper = Paper(**FIVE)
+        encoded = replace(paper.case.encoded, marks=torch.tensor([1, 0, 0, 0, 0, 0]))
+        paper.case = replace(
+            paper.case, encoded=encoded, probe=Probe(encoded, paper.case.probe.vocabulary, 1)
+        )
+        return paper(f"{spec}:baseline={baseline}", [score, 3, -4, 1, 0])
+
+    assert value(9, "delete") == value(-3.5, "delete")
+    assert value(9, "mask") != value(-3.5, "mask")

@@ -112,7 +112,7 @@ def test_tables_gain_columns_only_for_contrasts_and_pairs():
     assert frame["columns.against"].dropna().tolist() == ["Spurs"]
     partner = {"text": "dull", "segment": 0, "start": 16, "end": 20, "score": 4.0}
     assert frame["pairs"].tolist() == [None, [partner]]
-    assert spreadsheet.table([PLAIN]).startswith(spreadsheet.HEAD)
+    assert spreadsheet.table([PLAIN]).startswith(spreadsheet.head_for(False, False, False))
     lines = list(csv.DictReader(spreadsheet.table([PLAIN, BOTH]).splitlines()))
     assert (lines[3]["against"], lines[9]["against"], json.loads(lines[9]["pairs"])) == (
         "",

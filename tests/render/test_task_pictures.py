@@ -304,7 +304,7 @@ def test_a_png_underlines_the_focus(tmp_path):
 
 
 def test_a_csv_gains_columns_only_for_records_that_need_them(tmp_path):
-    usual = spreadsheet.HEAD.strip("\ufeff\r\n").split(",")
+    usual = spreadsheet.head_for(False, False, False).strip("\ufeff\r\n").split(",")
     assert list(csv_rows(PLAIN, tmp_path)[0]) == usual
     rows = csv_rows([extracted(SENTENCE), tagged("Berlin"), reranked(), Explanation(error="No.")], tmp_path)
     assert list(rows[0])[: len(usual)] == usual
@@ -318,5 +318,7 @@ def test_a_csv_gains_columns_only_for_records_that_need_them(tmp_path):
 
 
 def test_a_pair_can_still_be_added_to_a_csv_with_the_usual_columns():
-    lines = spreadsheet.HEAD + spreadsheet.lines([reranked(), Explanation(error="No.")])
+    lines = spreadsheet.head_for(False, False, False) + spreadsheet.lines(
+        [reranked(), Explanation(error="No.")], spreadsheet.head_for(False, False, False)
+    )
     assert {len(row) for row in csv.reader(lines.splitlines())} == {11}

@@ -10,6 +10,7 @@ import torch
 from whyword.methods import baselines
 
 SPECS = [
+    "tested",
     "gates",
     "random",
     "gradient",

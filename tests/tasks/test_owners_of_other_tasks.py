@@ -141,9 +141,9 @@ def test_a_taggers_pipeline_chooses_the_entities_and_reads_their_tags(strategy):
     if strategy in ("first", "average", "max"):
         (word,) = pipe("Zbigniew", ignore_labels=[])
         ours = whyword.explain(classifier, "Zbigniew", focus="Zbigniew")
-        assert (max(ours.probabilities.values()), ours.method[:5]) == (
+        assert (max(ours.probabilities.values()), ours.method[:6]) == (
             pytest.approx(word["score"], abs=1e-6),
-            "gates",
+            "tested",
         )
 
 
@@ -166,7 +166,7 @@ def test_the_default_method_follows_a_decoder_that_averages_its_states(pooling):
     states = model.body(**tokenizer(text, return_tensors="pt"))[0][0]
     teach(model.head, states, torch.tensor([[8.0 * (word == "warm"), 0] for word in text.split()]))
     ours = explain(model, tokenizer, text, {"classes": CLASSES}, None)
-    assert (ours.method[:5], scores(ours)[0] > 3 * abs(scores(ours)[1:]).max()) == ("gates", True)
+    assert (ours.method[:6], scores(ours)[0] > 3 * abs(scores(ours)[1:]).max()) == ("tested", True)
 
 
 def test_tiny_probabilities_keep_their_logarithms_and_zero_stays_below_them():

@@ -178,7 +178,7 @@ def test_the_similarity_is_that_of_a_query_and_a_document(name, tmp_path):
     assert [unit.text for unit in deleted.units] == " ".join(short).split()
 
 
-@pytest.mark.parametrize(("name", "method"), [("prompts", "gates"), ("static", "shapley")])
+@pytest.mark.parametrize(("name", "method"), [("prompts", "tested"), ("static", "shapley")])
 def test_the_default_method_follows_from_what_the_model_offers(name, method, tmp_path):
     classifier = whyword.load((WITH_GRADIENTS | AS_FUNCTIONS)[name](tmp_path))
     assert whyword.explain(classifier, TEXT, text_pair=OTHER).method.startswith(method)
@@ -262,7 +262,7 @@ def test_a_cross_encoder_gives_the_scores_of_predict(name, tmp_path):
             assert list(ours.probabilities.values()) == pytest.approx(
                 model.predict([pair]).flatten().tolist(), abs=1e-5
             )
-            assert ours.method.startswith("gates")
+            assert ours.method.startswith("tested")
     assert "compares two texts" in refusal(explain, model)
 
 

@@ -188,8 +188,8 @@ def test_a_rerankers_record_has_its_raw_score_beside_the_released_probability():
         whyword.explain(whyword.load(model, tokens), TEXT, text_pair=QUESTION),
         zoo.stock_logits(model, tokens, TEXT, QUESTION),
     )
-    assert (ours.extra, ours.probabilities) == (
-        {"score": pytest.approx(logit.item())},
+    assert (ours.extra["score"], ours.probabilities) == (
+        pytest.approx(logit.item()),
         {"LABEL_0": pytest.approx(logit.sigmoid().item())},
     )
 

@@ -47,8 +47,8 @@ def explain(
         focus: A word, a phrase or a (start, end) span: of the text for a tag, or of a generated answer.
         by_sentence: Whether to explain each sentence of a generated answer too, so that a reader of the
             HTML can choose among them. Each costs as much as the whole answer.
-        method: A spec such as `"shapley:samples=200"`, or a method of your own. By default `"gates"`, or
-            for a model that cannot serve it, the best method that it can.
+        method: A spec such as `"shapley:samples=200"`, or a method of your own. By default `"tested"`, or
+            `"gates"` for a generated answer. A model that cannot serve it gets the best method that it can.
         target: The label to explain, by name or number. By default the most probable one.
         against: Another label. The scores then say why the target rather than this one. If there is no
             target and the model predicts this label, the next most probable is the target, with a warning.

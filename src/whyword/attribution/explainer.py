@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,7 @@ from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.methods.base import ACCEPTABLE_GAP, Method, Scores
 from whyword.methods.interactions import PASSES_PER_UNIT, PairSearch
+from whyword.methods.tested import Tested
 from whyword.model import scheduler
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded
@@ -37,9 +39,10 @@ class Explainer:
     def __init__(self, classifier: Classifier, settings: Settings) -> None:
         require_classifier(classifier)
         task = classifier.task
-        settings = replace(
-            settings, method=settings.method.for_task(task.traits), long=settings.long or task.long
-        )
+        method = settings.method
+        if settings.is_default and task.traits.writes:
+            method = methods.resolve(defaults.METHOD_FOR_A_WRITTEN_ANSWER)
+        settings = replace(settings, method=method.for_task(task.traits), long=settings.long or task.long)
         self.classifier, self._settings = classifier, settings
         target, head = settings.target, classifier.head
         self._target = head.index(target) if head and target is not None else target
@@ -62,6 +65,10 @@ class Explainer:
     @property
     def spec(self) -> str:
         return methods.spec_of(self._settings.method)
+
+    @property
+    def gives_effects(self) -> bool:
+        return isinstance(self._settings.method, Tested)
 
     @property
     def is_cheap(self) -> bool:
@@ -248,9 +255,13 @@ def _units(texts: Sequence[str], encoded: Encoded, scores: Scores) -> tuple[Unit
         values = encoded.alignment.pool(values)
     if not np.isfinite(values).all():
         raise InputError("The method gave a score that is not finite. Try other settings, or float32.")
+    alignment, effects = encoded.alignment, dict[int, float]()
+    if scores.effects is not None:
+        links = zip(alignment.unit.tolist(), scores.effects[alignment.token].tolist(), strict=True)
+        effects = {unit: effect for unit, effect in links if not math.isnan(effect)}
     return tuple(
-        Unit(texts[segment][start:end], segment, start, end, score if seen else None)
-        for (segment, start, end), score, seen in zip(
-            encoded.units, values.tolist(), encoded.alignment.seen, strict=True
+        Unit(texts[segment][start:end], segment, start, end, score if seen else None, effects.get(index))
+        for index, ((segment, start, end), score, seen) in enumerate(
+            zip(encoded.units, values.tolist(), alignment.seen, strict=True)
         )
     )

@@ -95,9 +95,10 @@ class FileRun:
             return batch.head(), batch.OPENING, batch.entry
         classifier, settings = self._classifier, self._settings[0]
         is_wide = not classifier.traits.is_implied or len(classifier.labels) == 1 or self.table.has_pairs
-        is_widest = settings.against is not None or settings.interactions > 0
-        head = (
-            spreadsheet.WIDEST_HEAD if is_widest else spreadsheet.WIDE_HEAD if is_wide else spreadsheet.HEAD
+        head = spreadsheet.head_for(
+            is_wide,
+            settings.against is not None or settings.interactions > 0,
+            any(explainer.gives_effects for explainer in self._explainers),
         )
         return head, "", partial(spreadsheet.lines, head=head)
 

@@ -10,13 +10,14 @@ from numpy.random import Generator
 
 from whyword import specs
 from whyword.errors import InputError
-from whyword.methods import attention, chance, gates, gradients, integrated, perturbation, relevance
+from whyword.methods import attention, chance, gates, gradients, integrated, perturbation, relevance, tested
 from whyword.methods.base import Method, Scores
 from whyword.model.requests import Requests
 from whyword.probe.function import Probe
 from whyword.records.method_specs import name_of
 
 METHODS: dict[str, type[Method]] = {
+    "tested": tested.Tested,
     "gates": gates.Gates,
     "random": chance.Random,
     "gradient": gradients.Gradient,

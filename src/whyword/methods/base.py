@@ -29,12 +29,14 @@ Samples = Annotated[int, Between(1, MOST_SAMPLES)]
 class Scores:
     """One score for each token, the template's included, or else for each unit.
 
+    `effects` holds for each token the effect of deleting its unit, or NaN where no deletion was run.
     `extra` holds further keys for the explanation's record.
     """
 
     values: Tensor | NDArray[np.float64]
     gap: float | None = None
     per: Literal["token", "unit"] = "token"
+    effects: NDArray[np.float64] | None = None
     extra: Mapping[str, object] = field(default_factory=dict)
 
 

@@ -1,5 +1,6 @@
-"""The default method: slopes of the output for gates that scale the attention paid to each unit."""
+"""Slopes of the output for gates that scale the attention paid to each unit."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Self
 
@@ -17,7 +18,7 @@ from whyword.traits import Traits
 
 # These were chosen on the dev splits of SST and of ERASER's movie reviews.
 _PASSES = 8
-_FIRST_GATES = 1.0, 0.02  # the text as it is, and with every unit so faint that the output does not saturate
+OPEN, FAINT = 1.0, 0.02  # the text as it is, and with every unit so faint that the output does not saturate
 _OTHER_GATES = 0.15  # of the units that a copy does not shut
 _COPIES_IN_A_ROUND = 3
 _STEPS_TO_SHUT_ALL = 12
@@ -54,44 +55,52 @@ class Gates(Method):
         return _PASSES if self.passes == "auto" else self.passes
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
-        owners = probe.players("unit")
-        generates = probe.head.kind == "answer" and probe.has_answer
-        steps = self._with_all_units_faint if generates else self._shutting_the_top_units
-        return Scores(token_shares(owners, (yield from steps(probe, owners, self._repeats(0)))))
+        passes = self._repeats(0)
+        if probe.head.kind == "answer" and probe.has_answer:
+            scores = yield from _with_all_units_faint(probe, self.output, passes)
+        else:
+            first = (OPEN, FAINT)[:passes]
+            scores = yield from shutting_the_top_units(probe, self.output, first, passes - len(first), True)
+        return Scores(token_shares(probe.players("unit"), scores))
 
-    def _with_all_units_faint(self, probe: Probe, owners: Indices, passes: int) -> Requests[Floats]:
-        """Returns the mean slopes of copies in which all units have the same, nearly shut gate.
 
-        A generated answer is nearly certain at open gates, so its slopes show only then.
-        """
-        levels = np.geomspace(*_GATES_FOR_AN_ANSWER, 2 * passes + 1)[1::2]
-        slopes = yield from self._slopes(probe, owners, np.outer(levels, np.ones(owners.max() + 1)))
-        return np.asarray(slopes.sum(axis=-1).mean(axis=0))
+def _with_all_units_faint(probe: Probe, output: Output, passes: int) -> Requests[Floats]:
+    """Returns the mean slopes of copies in which all units have the same, nearly shut gate.
 
-    def _shutting_the_top_units(self, probe: Probe, owners: Indices, passes: int) -> Requests[Floats]:
-        """Returns the mean slopes of the first copies, and of further ones that shut the leaders so far."""
-        players = int(owners.max()) + 1
-        first = yield from self._slopes(probe, owners, np.outer(_FIRST_GATES[:passes], np.ones(players)))
-        total, count = first.sum(axis=-1).mean(axis=0), np.ones(players)
-        norm, shut = np.linalg.norm(total), shut_counts(players, passes - len(first))
-        for start in range(0, len(shut), _COPIES_IN_A_ROUND):
-            kept = places(total / count) >= shut[start : start + _COPIES_IN_A_ROUND, None]
-            slopes = yield from self._slopes(probe, owners, np.where(kept, _OTHER_GATES, 0))
-            copies = kept * slopes.sum(axis=-1)
-            # A copy near the decision boundary has far steeper slopes, so none may outweigh the first two.
-            total = total + sum(_scaled(copy, min(norm, np.linalg.norm(copy))) for copy in copies)
-            count += kept.sum(axis=0)
-        scores: Floats = total / count
-        if weight := _long_text_weight(players):
-            scores = scores + weight * _passage_term(scores, first[0, :, -1])
-        return scores
+    A generated answer is nearly certain at open gates, so its slopes show only then.
+    """
+    levels = np.geomspace(*_GATES_FOR_AN_ANSWER, 2 * passes + 1)[1::2]
+    slopes = yield from _slopes(probe, output, np.outer(levels, np.ones(len(probe.segments))))
+    return np.asarray(slopes.sum(axis=-1).mean(axis=0))
 
-    def _slopes(self, probe: Probe, owners: Indices, gates: Floats) -> Requests[Floats]:
-        """Returns the slopes (copies, players, 2) in the lower layers and in the last, for these gates."""
-        by_token = yield from probe.gate_slopes(np.where(owners >= 0, gates[:, owners], 1.0), self.output)
-        by_player = np.zeros((gates.shape[1], len(gates), 2))
-        np.add.at(by_player, owners[owners >= 0], by_token.swapaxes(0, 1)[owners >= 0])
-        return by_player.swapaxes(0, 1)
+
+def shutting_the_top_units(
+    probe: Probe, output: Output, first_gates: Sequence[float], copies: int, with_passages: bool
+) -> Requests[Floats]:
+    """Returns each player's mean slope at the first gates, and in copies that shut the leaders so far."""
+    players = len(probe.segments)
+    first = yield from _slopes(probe, output, np.outer(first_gates, np.ones(players)))
+    total, count = first.sum(axis=-1).mean(axis=0), np.ones(players)
+    norm, shut = np.linalg.norm(total), shut_counts(players, copies)
+    for start in range(0, len(shut), _COPIES_IN_A_ROUND):
+        kept = places(total / count) >= shut[start : start + _COPIES_IN_A_ROUND, None]
+        slopes = kept * (yield from _slopes(probe, output, np.where(kept, _OTHER_GATES, 0))).sum(axis=-1)
+        # A copy near the decision boundary has far steeper slopes, so none may outweigh the first ones.
+        total = total + sum(_scaled(copy, min(norm, np.linalg.norm(copy))) for copy in slopes)
+        count += kept.sum(axis=0)
+    scores: Floats = total / count
+    if weight := with_passages * _long_text_weight(players):
+        scores = scores + weight * _passage_term(scores, first[0, :, -1])
+    return scores
+
+
+def _slopes(probe: Probe, output: Output, gates: Floats) -> Requests[Floats]:
+    """Returns the slopes (copies, players, 2) in the lower layers and in the last, for these gates."""
+    owners = probe.players("unit")
+    by_token = yield from probe.gate_slopes(np.where(owners >= 0, gates[:, owners], 1.0), output)
+    by_player = np.zeros((gates.shape[1], len(gates), 2))
+    np.add.at(by_player, owners[owners >= 0], by_token.swapaxes(0, 1)[owners >= 0])
+    return by_player.swapaxes(0, 1)
 
 
 def shut_counts(players: int, copies: int) -> Indices:

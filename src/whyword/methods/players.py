@@ -9,6 +9,8 @@ from scipy.sparse import csr_array
 from whyword.methods.coalitions import Floats
 from whyword.model.requests import Indices
 
+CLEAR_SHARE = 0.2  # an effect is clear, and a score is strong, from this share of the text's largest
+
 
 def places(scores: Floats) -> Indices:
     """Returns for each score how many rank above it. Ties go to the earlier, and NaN comes last."""

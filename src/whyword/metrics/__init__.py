@@ -29,6 +29,7 @@ METRICS: dict[str, type[Metric]] = {
     "deletion": faithfulness.Deletion,
     "insertion": faithfulness.Insertion,
     "faithfulness_violation": faithfulness.FaithfulnessViolation,
+    "sign_agreement": faithfulness.SignAgreement,
     "loo_correlation": faithfulness.LooCorrelation,
     "target_sensitivity": sanity.TargetSensitivity,
     "seed_stability": sanity.SeedStability,

@@ -9,6 +9,7 @@ from scipy.stats import kendalltau
 
 from whyword.errors import InputError
 from whyword.methods.coalitions import Floats
+from whyword.methods.players import CLEAR_SHARE, places
 from whyword.metrics.base import Metric, OfRanking
 from whyword.metrics.case import Case
 from whyword.model.requests import Indices, Requests
@@ -31,11 +32,19 @@ class Faithfulness(Metric):
 
     def curve(self, case: Case, scores: Floats) -> Requests[Floats]:
         """Returns the target's probability without each of those fractions of the top players."""
-        return self._probabilities(case, ~_first(case.places(scores), self.fractions()))
+        return self._probabilities(case, ~_first(self._places(case, scores), self.fractions()))
 
     @property
     def _removal(self) -> Literal["auto", "delete"]:
         return "auto" if self.baseline == "mask" else "delete"  # some models have no mask token
+
+    def _places(self, case: Case, scores: Floats) -> Indices:
+        """Returns for each player how many rank above it. Those that cannot be removed come last."""
+        return places(np.where(self._removable(case), case.by_player(scores), np.nan))
+
+    def _removable(self, case: Case) -> Mask:
+        """A tagged word or an answer's span can be masked, but it is never deleted."""
+        return case.probe.deletable | (self.baseline == "mask")
 
     def _probabilities(self, case: Case, kept: Mask) -> Requests[Floats]:
         return case.probabilities(kept, self._removal)
@@ -61,7 +70,7 @@ class Sufficiency(Faithfulness):
     cost = "at most 5 forward passes for each method"
 
     def __call__(self, case: Case, scores: Floats) -> Requests[float]:
-        kept = _first(case.places(scores), [1, *BINS])
+        kept = _first(self._places(case, scores), [1, *BINS])
         whole, *rest = yield from self._probabilities(case, kept)
         return float(whole - np.mean(rest))
 
@@ -80,7 +89,7 @@ class LogProbabilityDrop(Faithfulness):
         return case.probe.head.kind != "regression"
 
     def __call__(self, case: Case, scores: Floats) -> Requests[float]:
-        order, head = case.places(scores).argsort(), case.probe.head
+        order, head = self._places(case, scores).argsort(), case.probe.head
         kept = np.ones((2, case.players), dtype=bool)
         kept[1, order[(case.probe.segments[order] == 0) | (self.texts == "both")][: self.k]] = False
         whole, less = head.log_probabilities((yield from case.logits(kept, self._removal)))[:, case.target]
@@ -106,7 +115,7 @@ class _Ordered(_Stepped):
 
     def _taken(self, case: Case, scores: Floats) -> Mask:
         """Marks the players that each step has reached, (steps + 1, players)."""
-        places = case.places(scores)
+        places = self._places(case, scores)
         return _first(places if self.order == "highest" else case.players - 1 - places, self._even())
 
 
@@ -153,7 +162,7 @@ class AucTp(_Stepped, _OfDecisions):
 
     def __call__(self, case: Case, scores: Floats) -> Requests[float]:
         counts = _counts(case.players, self._even())
-        holds = yield from self._decision_holds(case, case.places(scores), counts)
+        holds = yield from self._decision_holds(case, self._places(case, scores), counts)
         return _area(holds.astype(np.float64))
 
 
@@ -163,7 +172,7 @@ class DecisionFlip(_OfDecisions):
     cost = "up to 1 forward pass for each unit and method"
 
     def __call__(self, case: Case, scores: Floats) -> Requests[float]:
-        places, first = case.places(scores), 1
+        places, first = self._places(case, scores), 1
         while first <= case.players:
             counts = np.arange(first, min(2 * first + 2, case.players + 1))
             holds = yield from self._decision_holds(case, places, counts)
@@ -181,11 +190,27 @@ class FaithfulnessViolation(Faithfulness):
     cost = "1 forward pass for each method"
 
     def __call__(self, case: Case, scores: Floats) -> Requests[float]:
-        sums = case.by_player(scores)
+        sums = case.by_player(scores) * self._removable(case)
         strongest = np.abs(sums).argmax()
         whole, less = yield from self._probabilities(case, np.arange(case.players) != [[-1], [strongest]])
         # Scores that are all zero count as a violation, or a method that says nothing would win.
         return float(not sums[strongest] or np.sign(sums[strongest]) * (whole - less) < 0)
+
+
+class SignAgreement(Faithfulness):
+    """The share of the units with a clear effect when they are removed whose score has the effect's sign."""
+
+    baseline: Literal["mask", "delete"] = "delete"
+
+    is_share = True
+    cost = "1 forward pass for each unit, shared by the methods"
+
+    def __call__(self, case: Case, scores: Floats) -> Requests[float]:
+        logits = yield from case.logits(leaving_one_out(case.players, and_whole=True), self._removal)
+        *less, whole = case.probe.objective("log_odds")(logits).numpy()
+        effects = whole - np.array(less)
+        is_clear = np.abs(effects) >= CLEAR_SHARE * np.abs(effects).max()
+        return float(np.mean((np.sign(case.by_player(scores)) == np.sign(effects))[is_clear]))
 
 
 class LooCorrelation(OfRanking, Faithfulness):
@@ -215,7 +240,7 @@ class NormalizedAopc(OfRanking, Faithfulness):
         if self not in case.found:
             case.found[self] = (yield from self._extreme(case, 1)), (yield from self._extreme(case, -1))
         best, worst = case.found[self]
-        kept = case.places(scores) >= np.arange(1, case.players + 1)[:, None]
+        kept = self._places(case, scores) >= np.arange(1, case.players + 1)[:, None]
         total = (yield from self._probabilities(case, kept)).sum()
         # Where the order makes no difference, none is better than another.
         return float((worst - total) / (worst - best)) if worst - best > 1e-12 else 0.5

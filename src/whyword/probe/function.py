@@ -64,11 +64,15 @@ class Probe:
 
     def players(self, kind: Players) -> Indices:
         """Returns for each token the number of the player that owns it, or -1 for the template's."""
-        alignment = self._encoded.alignment
         if kind == "unit":
-            return alignment.groups()
+            return self._unit_players
+        alignment = self._encoded.alignment
         in_text = np.bincount(alignment.token, minlength=alignment.token_count) > 0
         return np.where(in_text, in_text.cumsum() - 1, -1)
+
+    @cached_property
+    def _unit_players(self) -> Indices:
+        return self._encoded.alignment.groups()
 
     @cached_property
     def segments(self) -> Indices:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from whyword.defaults import FORMAT
 from whyword.errors import InputError
-from whyword.records.optional_keys import OptionalKeys, Sentence, Trace
+from whyword.records.optional_keys import Deletions, OptionalKeys, Sentence, Trace
 from whyword.records.record import Record, content_of, plain_fields
 from whyword.records.schemas import CLOSED, Constraint, Number, Whole, checked
 from whyword.text.segments import Texts, texts_in
@@ -19,7 +19,8 @@ from whyword.traits import CLASSIFICATION, TASKS, Traits
 class Unit:
     """A word, token or sentence: the slice `[start:end]` of one segment's text, counted from 0.
 
-    A positive score supports the target. The score is None where the model never saw the unit.
+    A positive score supports the target. The score is None where the model never saw the unit. `effect`
+    is the explained output minus that with the unit really deleted, or None where no deletion was run.
     """
 
     __pydantic_config__ = CLOSED
@@ -29,6 +30,10 @@ class Unit:
     start: Whole
     end: Whole
     score: Number | None
+    effect: Number | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "effect" or value is not None}
 
 
 @dataclass(frozen=True)
@@ -149,6 +154,14 @@ class Explanation(Record):
         edges = [0, *(edge for each in sentences for edge in each.focus), len(self.answer or "")]
         are_whole = all(s.focus[0] < s.focus[1] and len(s.scores) == len(self.units) for s in sentences)
         return sentences if are_whole and edges == sorted(edges) else []
+
+    @property
+    def deletions(self) -> Deletions | None:
+        """What the deletions of the default method showed, beside each unit's `effect`."""
+        if (deletions := self._optional.get("deletions")) is None:
+            return None
+        named = {unit for each in deletions.conflicts for unit in (*each.units, *each.partners)}
+        return deletions if named <= {i for i, u in enumerate(self.units) if u.effect is not None} else None
 
     @property
     def trace(self) -> Trace | None:

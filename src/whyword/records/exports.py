@@ -3,6 +3,7 @@
 import html
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from importlib import import_module
 from itertools import groupby, pairwise
 from typing import Any
@@ -17,7 +18,7 @@ _COLUMNS = (
 _TASK_COLUMNS = "answer", "focus_start", "focus_end"
 # A failed text has no numbers. These types keep the other rows' whole numbers whole.
 _TYPES = dict.fromkeys(["segment", "start", "end", "focus_start", "focus_end"], "Int64")
-_TYPES |= {"probability": "float64", "score": "float64"}
+_TYPES |= dict.fromkeys(["probability", "score", "effect"], "float64")
 _BETWEEN_TEXTS = " || "
 
 
@@ -26,9 +27,9 @@ def to_frame(explanations: Explanation | Iterable[Explanation]) -> Any:
 
     The columns are `id`, `model`, `method`, `target`, its `probability` and the true `label`; the unit's
     `segment`, `start`, `end`, `text` and `score`; `warnings` and `error`. Where some explanation has them,
-    `answer`, `focus_start`, `focus_end`, `against`, `pairs` and the other cells of its table's row follow.
-    `pairs` lists the later units that this one is paired with, each with the pair's score. A cell whose name
-    is taken gets the prefix `columns.`.
+    `answer`, `focus_start`, `focus_end`, `against`, `pairs`, the unit's `effect` and the other cells of its
+    table's row follow. `pairs` lists the later units that this one is paired with, each with the pair's
+    score. A cell whose name is taken gets the prefix `columns.`.
 
     Raises:
         InputError: pandas is not installed, or something else than explanations is given.
@@ -43,13 +44,15 @@ def to_frame(explanations: Explanation | Iterable[Explanation]) -> Any:
             )
     further = ["against"] * any(e.against is not None for e in given)
     further += ["pairs"] * any(e.interactions for e in given)
+    further += ["effect"] * any(unit.effect is not None for e in given for unit in e.units)
     names = _names_of_cells(given, {*_COLUMNS, *_TASK_COLUMNS, *further})
     rows = [
         row | {names[name]: cell for name, cell in e.columns.items()} for e in given for row in rows_of(e)
     ]
     tasks = [column for column in _TASK_COLUMNS if any(row[column] is not None for row in rows)]
-    frame = pandas.DataFrame(rows, columns=[*_COLUMNS, *tasks, *further, *names.values()])
-    return frame.astype({column: kind for column, kind in _TYPES.items() if column in frame})
+    columns = [*_COLUMNS, *tasks, *further]
+    frame = pandas.DataFrame(rows, columns=[*columns, *names.values()])
+    return frame.astype({column: kind for column, kind in _TYPES.items() if column in columns})
 
 
 def _names_of_cells(explanations: list[Explanation], taken: set[str]) -> dict[str, str]:
@@ -82,7 +85,7 @@ def rows_of(e: Explanation) -> Iterator[dict[str, Any]]:
     }
     pairs: dict[int, list[dict[str, Any]]] = {}
     for (first, second), score in e.interactions:
-        pairs.setdefault(first, []).append(vars(e.units[second]) | {"score": score})
+        pairs.setdefault(first, []).append(replace(e.units[second], score=score, effect=None).to_dict())
     for index, unit in enumerate([vars(unit) for unit in e.units] or [{}]):
         yield shared | unit | {"pairs": pairs.get(index)}
 

@@ -6,6 +6,11 @@ _ALWAYS_UNSIGNED = {
 }
 _UNSIGNED_UNLESS_MEAN = {"gradient", "smoothgrad"}
 _THEIR_OPTIONS = {"layer", "start_layer", "output", "reduce", "samples", "noise"}
+_IN_THE_OUTPUTS_UNITS = {
+    *("tested", "gates", "gradient_x_input", "smoothgrad_x_input", "integrated_gradients"),
+    *("discretized_integrated_gradients", "kernel_shap", "shapley", "lime", "occlusion", "contextcite"),
+    *("lrp", "attnlrp", "cplrp", "masked_lrp", "deeplift", "deepshap"),
+}
 
 
 def name_of(spec: str) -> str:
@@ -17,6 +22,12 @@ def split_spec(spec: str) -> tuple[str, dict[str, str]]:
     name, _, rest = spec.partition(":")
     items = (item.partition("=") for item in rest.split(",") if item.strip())
     return name.strip(), {key.strip(): value.strip() for key, _, value in items}
+
+
+def output_of(spec: str) -> str | None:
+    """Returns the `output` in whose units the scores are, or None if they have units of their own."""
+    name, options = split_spec(spec)
+    return options.get("output", "log_odds") if name in _IN_THE_OUTPUTS_UNITS else None
 
 
 def is_signed(spec: str) -> bool:

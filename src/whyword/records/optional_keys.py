@@ -1,7 +1,7 @@
 """The types of the keys that only some explanations have."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
@@ -29,6 +29,27 @@ class Trace:
     gradient: list[Annotated[_Finite, Constraint(ge=0)]]
 
 
+@dataclass(frozen=True)
+class Conflict:
+    """Units that the gates proposed as leaders with this `sign`, but whose deletions do not bear that out.
+
+    If deleting them together with the `partners` does, `effect` is the effect of that deletion.
+    """
+
+    units: Annotated[list[Whole], Constraint(min_length=1)]
+    sign: Literal[1, -1]
+    partners: tuple[Whole, ...] = ()
+    effect: _Finite | None = None
+
+
+@dataclass(frozen=True)
+class Deletions:
+    """`output` is the explained number for the whole text, from which each unit's effect is measured."""
+
+    output: _Finite
+    conflicts: list[Conflict]
+
+
 class _ScoredPair(TypedDict):
     units: tuple[Whole, Whole]
     score: _Finite
@@ -45,6 +66,7 @@ class OptionalKeys(TypedDict, total=False):
     against: Annotated[str, _OR_ABSENT]
     interactions: Annotated[list[_ScoredPair], _OR_ABSENT]
     sentences: Annotated[list[Sentence], _OR_ABSENT]
+    deletions: Annotated[Deletions, _OR_ABSENT]
     trace: Annotated[Trace, _OR_ABSENT]
     label: Annotated[str | tuple[str, ...], _OR_ABSENT]
     columns: Annotated[dict[Any, Any], _OR_ABSENT]

@@ -13,8 +13,9 @@ function tint(colour, strength) {
   return `light-dark(rgb(${mixed(0)}), rgb(${mixed(1)}))`;
 }
 
-function scoreTints(scores, signed) {
-  const largest = scores.reduce((most, score) => Math.max(most, Math.abs(score)), 0) || 1;
+// A score below `leastFull` is weak, and never gets the full colour.
+function scoreTints(scores, signed, leastFull) {
+  const largest = scores.reduce((most, score) => Math.max(most, Math.abs(score)), leastFull) || 1;
   const colour = (score) => (!signed ? COLOURS.unsigned : score > 0 ? COLOURS.for : COLOURS.against);
   return (score) => tint(colour(score), Math.abs(score) / largest);
 }

@@ -10,7 +10,7 @@ import regex
 # Control codes would act on a terminal, and direction overrides would reorder the text beside them.
 _UNSAFE = regex.compile(r"[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]")
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
-MOST_LISTED, LONGEST_LISTED = 5, 90  # the units in a top list, and the characters of each
+LONGEST_LISTED = 90  # the characters of a unit in a top list
 
 
 def number(score: float | None) -> str:

@@ -14,6 +14,7 @@ _DEFINITIONS = {
     "auc_tp": "how often the decision survives as words are removed, best first",
     "decision_flip": "the share of words removed, best first, when the decision flips",
     "faithfulness_violation": "how often removing the strongest word contradicts its score's sign",
+    "sign_agreement": "how often a score has the sign of the word's clear effect when it is removed",
     "loo_correlation": "the rank correlation with the effect of leaving each word out",
     "normalized_aopc": "the fall in probability, from 0 for the worst order of removal to 1 for the best",
     "log_probability_drop": "how far the answer's log-probability per token falls without the top k units",

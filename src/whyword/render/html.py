@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import regex
 
+from whyword.defaults import MOST_LISTED
 from whyword.render import SIGNATURE, formatting, glossary
 from whyword.render.colours import THEMED, themed_tint
 from whyword.render.explanation import pairs, trace
 from whyword.render.explanation.captions import SEPARATE_SCALES
-from whyword.render.formatting import LONGEST_LISTED, MOST_LISTED
+from whyword.render.formatting import LONGEST_LISTED
 
 if TYPE_CHECKING:
     from jinja2 import Environment

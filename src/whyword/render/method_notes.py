@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from whyword.records.method_specs import name_of
 
 DESCRIPTIONS = {
+    "tested": "the scores of gates, corrected by really deleting the strongest words",
     "gates": "how the output responds as the attention to each word is turned down",
     "random": "a control that ranks the words at random",
     "gradient": "the size of the output's gradient at each word",

@@ -23,13 +23,17 @@ function linkTo(unit) {
 const topList = (name, sign, text) => withData(element("div", "top", element("b", "top-name", name)), text === undefined ? { sign } : { sign, text });
 
 // Fills each top list of a method's row from the scores that its texts show.
+// Where deletions were run, only the words that were deleted are listed, each with the effect in its note.
 function fillLists(row) {
+  const isTested = row.querySelector(".tested") && !row.matches(".one-sentence");
   for (const list of all(row, "[data-sign]")) {
+    list.classList.toggle("stacked", Boolean(isTested));
     const strength = (unit) => list.dataset.sign * scoreOf(unit);
-    const units = all(all(row, ".text")[list.dataset.text] ?? row, "[data-score]").filter((unit) => strength(unit) > 0);
+    const units = all(all(row, ".text")[list.dataset.text] ?? row, isTested ? ".tested" : "[data-score]").filter((unit) => strength(unit) > 0);
     const top = units.sort((a, b) => strength(b) - strength(a)).slice(0, {{ MOST_LISTED }}).map((unit) => {
       const parts = [linkTo(unit), "\u00a0", element("span", "small", unit.dataset.score)];
-      return element("span", "listed", ...("text" in list.dataset ? parts.reverse() : parts));
+      const effect = isTested ? [" ", element("span", "small nowrap", `(${unit.dataset.note.split("\n")[0]})`)] : [];
+      return element("span", isTested ? "listed own-line" : "listed", ...("text" in list.dataset ? parts.reverse() : parts), ...effect);
     });
     const listed = top.length ? top : [element("span", "listed small", "none")];
     list.replaceChildren(list.firstChild, ...listed.flatMap((each) => [" ", each]));

@@ -16,8 +16,8 @@ function unit(text, score, tints) {
   return node;
 }
 
-function tintsOf(scores, { signed, swapped }) {
-  const tints = scoreTints(scores, signed);
+function tintsOf(scores, { signed, leastFull, swapped }) {
+  const tints = scoreTints(scores, signed, leastFull);
   return (score) => tints(swapped ? -score : score);
 }
 

@@ -125,6 +125,7 @@ def _verdict(detail: Detail, verdict: Verdict, method: str) -> dict[str, Any]:
     return drawn | {
         "question": quotes.question(verdict),
         "signed": view.signed,
+        "leastFull": view.least_full,
         # So that a label has the same colour in both models' explanations of a row.
         "swapped": first is not None and view.signed and first["against"] == target,
         "pieces": [scored.get(segment) for segment in range(len(texts_in(detail)))],

@@ -72,7 +72,7 @@ function article(example) {
     const value = example.metrics[index][byId("metric").value]?.toFixed(3).replace("-0.000", "0.000") ?? "-";
     // A question's scores would wash out the context's, so each of the two has its own scale.
     const own = (pieces) => pieces.filter(Array.isArray).map((piece) => scores[piece[1]] ?? 0);
-    const tintsOf = (pieces) => scoreTints(example.answer ? own(pieces) : scores, method.signed);
+    const tintsOf = (pieces) => scoreTints(example.answer ? own(pieces) : scores, method.signed, example.leastFull[index]);
     node.append(row(example, method.label, value, scores, tintsOf));
     node.lastChild.firstChild.title = method.spec;
     if (example.units > LONG_TEXT) addLists(node.lastChild, method.signed);

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from whyword.records.explanation import Explanation
+from whyword.render.colours import least_full_score
 from whyword.render.comparison.view import ComparedMethod, Report, finite
 from whyword.render.explanation.captions import Captions
 from whyword.render.formatting import one_line, printable, script_json
@@ -34,6 +35,7 @@ def _example(detail: Mapping[str, Any], methods: list[ComparedMethod], metrics: 
         "segments": [_pieces(text, s, units, text_focus(head, s)) for s, text in enumerate(head.texts)],
         "truth": _rounded(detail.get("truth")),
         "scores": [_rounded(scores.get(method.key)) for method in methods],
+        "leastFull": [least_full_score(method.spec, head) for method in methods],
         "metrics": [_rounded([values.get(m.key, {}).get(metric) for metric in metrics]) for m in methods],
     }
 

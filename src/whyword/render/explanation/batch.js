@@ -45,7 +45,8 @@ byId("model").textContent = entries.find((entry) => entry.model)?.model ?? "";
 const explained = entries.filter((entry) => entry.methods);
 const methods = explained.flatMap((entry) => entry.methods);
 const hasUnseen = methods.some(({ segments }) => segments.some((pieces) => pieces.some((piece) => !piece[3])));
-[methods.some(({ signed }) => signed), methods.some(({ signed }) => !signed), hasUnseen].forEach((isUsed, place) => {
+const hasTested = methods.some(({ effects }) => effects);
+[methods.some(({ signed }) => signed), methods.some(({ signed }) => !signed), hasUnseen, hasTested].forEach((isUsed, place) => {
   document.querySelector(".legend").children[place].hidden = !isUsed;
 });
 if (explained.some((entry) => entry.sides)) document.querySelector(".legend span").firstChild.data = "for the other label ";

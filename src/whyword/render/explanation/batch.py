@@ -78,11 +78,15 @@ def _method(view: View) -> dict[str, Any]:
     method: dict[str, Any] = {
         "spec": printable(view.explanation.method),
         "signed": view.signed,
+        "leastFull": view.least_full,
+        "notes": view.notes,
         "warnings": list(map(printable, view.explanation.warnings)),
         "segments": [[_piece(view, piece) for piece in segment] for segment in view.segments],
     }
     if any(names := [view.name(segment[0].segment).capitalize() for segment in view.segments]):
         method["names"] = names
+    if view.is_tested:
+        method["effects"] = [list(map(view.without, segment)) for segment in view.segments]
     if view.sentences:
         method["sentences"] = [list(map(view.sentence_scores, segment)) for segment in view.segments]
     if view.links:

@@ -7,7 +7,8 @@ function pairList({ title, meaning, headings, lines, ranks, notes }, units) {
   const tag = (rank, more = "") =>
     withData(element("span", `tag ${lines[rank - 1][4] > 0 ? "together" : "apart"} ${more}`), { rank, pairs: prefix + rank });
   for (const [place, itsRanks] of Object.entries(ranks)) {
-    withData(units[place], { pairs: itsRanks.map((rank) => prefix + rank).join(" "), note: notes[place] });
+    const note = [units[place].dataset.note, notes[place]].filter(Boolean).join("\n");
+    withData(units[place], { pairs: itsRanks.map((rank) => prefix + rank).join(" "), note });
     units[place].after(...itsRanks.map((rank) => tag(rank, "raised")));
   }
   const drawn = lines.map(([rank, places, names, score, strength]) => {

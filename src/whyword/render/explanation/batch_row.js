@@ -3,12 +3,13 @@ function paragraph(className, ...children) {
   return Object.assign(element("p", className, ...children), { dir: "auto" });
 }
 
-function sentence(pieces, tints, bySentence) {
+function sentence(pieces, tints, bySentence, effects) {
   const line = paragraph("text");
   pieces.forEach(([text, gap, score, colour, cut], index) => {
     const unit = element("span", colour ? "unit" : "unit unseen", ...marked(cut ?? [text]));
     if (colour) unit.style.background = tints(parseFloat(score));
     withData(unit, bySentence ? { score, sentences: bySentence[index] } : { score });
+    if (effects?.[index]) withData(unit, { note: effects[index] }).classList.add("tested");
     line.append(gap ? " " : "", gap === 2 ? element("br", "") : "", unit);
   });
   return line;
@@ -22,20 +23,21 @@ function lists({ signed, names = [] }, entry) {
 }
 
 function row(method, entry) {
-  const { spec, segments, warnings, names = [], signed, sentences, pairs } = method;
+  const { spec, segments, warnings, names = [], signed, leastFull, notes, effects, sentences, pairs } = method;
   const name = Object.assign(element("div", "small", spec.split(":")[0]), { title: spec });
   // A question's scores would wash out the context's, so each of the two has its own scale.
-  const tintsOf = (pieces) => scoreTints((entry.answer ? pieces : segments.flat()).map((piece) => parseFloat(piece[2]) || 0), signed);
-  const body = element("div", "", ...segments.flatMap((pieces, index) => named(names[index], sentence(pieces, tintsOf(pieces), sentences?.[index]))));
+  const tintsOf = (pieces) => scoreTints((entry.answer ? pieces : segments.flat()).map((piece) => parseFloat(piece[2]) || 0), signed, leastFull);
+  const body = element("div", "", ...segments.flatMap((pieces, index) => named(names[index], sentence(pieces, tintsOf(pieces), sentences?.[index], effects?.[index]))));
   const leads = entry.answer || segments.flat().length > LONG_TEXT;
   body[leads ? "prepend" : "append"](
     ...(leads ? lists(method, entry) : []),
+    ...notes.map((note) => element("p", "small remark", note)),
     pairs ? pairList(pairs, all(body, ".unit")) : "",
     ...warnings.map((message) => element("div", "warning", element("b", "", "Warning:"), ` ${message}`)),
   );
   const node = element("div", "row", name, body);
   fillLists(node);
-  return withData(node, signed ? { signed } : {});
+  return withData(node, signed ? { signed, leastFull } : { leastFull });
 }
 
 function choice(tag, children, data) {

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import regex
 from matplotlib.font_manager import fontManager, get_font
@@ -14,11 +15,13 @@ from whyword.render.explanation.answer import SOURCES, sources
 from whyword.render.explanation.arcs import draw_pairs
 from whyword.render.explanation.sheet import DPI, MARGIN, WIDTH, Box, Sheet
 from whyword.render.explanation.view import View, by_text
+from whyword.render.formatting import shortened
 from whyword.render.marks import Cut, answer_cuts
 from whyword.render.plotting import image_bytes, new_figure
 
 _TALLEST_PNG = 2**15 * 72 / DPI
 _CURVE_HEIGHT = 60  # points
+_MOST_LISTED, _LONGEST_LISTED = 3, 30  # the units of a top list that fit in a line, and their characters
 _RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
 
 
@@ -61,10 +64,20 @@ def _draw_group(sheet: Sheet, views: list[View]) -> None:
             boxes = [
                 Box(p.text, p.gap, ink=UNSEEN, struck=True, underlined=_marked(p.cut))
                 if p.score is None
-                else Box(p.text, p.gap, tint(p.strength, view.signed), underlined=_marked(p.cut))
+                else Box(
+                    p.text,
+                    p.gap,
+                    tint(p.strength, view.signed),
+                    underlined=_marked(p.cut),
+                    is_tested=p.effect is not None,
+                )
                 for p in segment
             ]
             sheet.flow(boxes, 10)
+        if view.is_tested:
+            _draw_deletions(sheet, view)
+        for note in view.notes:
+            sheet.note(note)
         if view.links:
             draw_pairs(sheet, view)
         if view.sentences:
@@ -86,6 +99,16 @@ def _draw_answer(sheet: Sheet, view: View) -> None:
         sheet.flow([Box(line, underlined=range(marked.start - start, marked.stop - start))], 10)
         start += len(line) + 1
     sheet.note(f"Explaining {view.subject}, {view.prediction}", 9, "bold", "#111111")
+
+
+def _draw_deletions(sheet: Sheet, view: View) -> None:
+    sheet.y += 4
+    for sides in view.listings.values():
+        for pieces in filter(None, sides.values()):
+            words = [Box(shortened(p.text, _LONGEST_LISTED), fill=tint(p.strength)) for p in pieces]
+            outputs = [Box(f"({view.without(piece)})", ink="#444444") for piece in pieces]
+            sheet.flow(chain(*zip(words[:_MOST_LISTED], outputs, strict=False)), 7)
+    sheet.note(view.effects.legend)
 
 
 def _draw_sources(sheet: Sheet, view: View) -> None:
@@ -126,6 +149,8 @@ def _legend(views: list[View]) -> Iterator[Box]:
         yield Box("strong.")
     if views[0].scales:
         yield Box(views[0].scales)
+    if any(view.is_tested for view in views):
+        yield Box("A line below: tested by deleting it.")
     if any(piece.score is None for view in views for piece in view.pieces):
         yield Box("Struck out: not seen by the model.")
     if _RIGHT_TO_LEFT.search("".join(views[0].explanation.texts)):

@@ -25,6 +25,7 @@ class Box:
     ink: str = "#111111"
     struck: bool = False
     underlined: range = range(0)  # positions in the text
+    is_tested: bool = False  # which a line along its lower edge shows
 
 
 class Sheet:
@@ -50,6 +51,8 @@ class Sheet:
                 x += gap
                 if box.fill:
                     self._rectangle(x, self.y, width, height, box.fill)
+                if box.is_tested:
+                    self._rectangle(x, self.y + height - 0.5, width, 0.5, box.ink)
                 if box.struck:
                     self._rectangle(x, self.y + 0.55 * height, width, 0.5, box.ink)
                 start = box.text.index(text, end)

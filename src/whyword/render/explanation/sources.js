@@ -12,7 +12,7 @@ function showScores(row, index) {
       unit.dataset.score = unit.dataset.sentences.split("|")[index] ?? unit.whole.score;
       unit.dataset.note = index === undefined ? unit.whole.note : "";
     }
-    const tints = scoreTints(units.map(scoreOf), "signed" in row.dataset);
+    const tints = scoreTints(units.map(scoreOf), "signed" in row.dataset, Number(row.dataset.leastFull));
     for (const unit of units) {
       const unseen = unit.classList.toggle("unseen", isNaN(parseFloat(unit.dataset.score)));
       unit.style.cssText = index === undefined ? unit.whole.style : unseen ? "" : `background:${tints(scoreOf(unit))}`;

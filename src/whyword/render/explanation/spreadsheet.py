@@ -7,24 +7,30 @@ from whyword.records.explanation import Explanation
 from whyword.records.exports import rows_of
 from whyword.render.formatting import csv_lines
 
-# Without the byte order mark, Excel reads UTF-8 as a legacy encoding.
-HEAD = "\ufeffid,target,probability,method,segment,start,end,text,score,warnings,error\r\n"
-# A pair, a raw score and every task but text classification need more columns, which follow the others.
-WIDE_HEAD = HEAD.rstrip() + ",part,task,raw_score,focus,focus_start,focus_end,answer\r\n"
-# A contrast and pairs of units need two more.
-WIDEST_HEAD = WIDE_HEAD.rstrip() + ",against,pairs\r\n"
+_COLUMNS = "id,target,probability,method,segment,start,end,text,score,warnings,error"
+
+
+def head_for(wide: bool, contrasts_or_pairs: bool, effects: bool) -> str:
+    """Returns the first line. A pair, a raw score and every task but text classification are `wide`."""
+    columns = _COLUMNS + ",part,task,raw_score,focus,focus_start,focus_end,answer" * (
+        wide or contrasts_or_pairs
+    )
+    # Without the byte order mark, Excel reads UTF-8 as a legacy encoding.
+    return f"\ufeff{columns}{',against,pairs' * contrasts_or_pairs}{',effect' * effects}\r\n"
 
 
 def table(explanations: Sequence[Explanation]) -> str:
-    """Returns a whole file, which is wide only if some explanation needs that."""
-    wide = any(not e.traits.is_implied or e.texts[1:] or e.score is not None for e in explanations)
-    widest = any(e.against is not None or e.interactions for e in explanations)
-    head = WIDEST_HEAD if widest else WIDE_HEAD if wide else HEAD
+    """Returns a whole file, with only the further columns that some explanation needs."""
+    head = head_for(
+        any(not e.traits.is_implied or e.texts[1:] or e.score is not None for e in explanations),
+        any(e.against is not None or e.interactions for e in explanations),
+        any(unit.effect is not None for e in explanations for unit in e.units),
+    )
     return head + lines(explanations, head)
 
 
-def lines(explanations: Iterable[Explanation], head: str = HEAD) -> str:
-    """Returns the lines that go under one of the three heads."""
+def lines(explanations: Iterable[Explanation], head: str) -> str:
+    """Returns the lines that go under the head."""
     columns = head.strip("\ufeff\r\n").split(",")
     return csv_lines(map(row.get, columns) for each in explanations for row in _rows(each))
 

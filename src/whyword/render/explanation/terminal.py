@@ -54,6 +54,8 @@ def _group(views: list[View], console: Console, warnings: bool) -> Iterator[Rend
         for listed, sides in view.listings.items():
             yield _strongest(view, listed, sides, colours)
             yield ""
+        if notes := [view.effects.legend] * view.is_tested + view.notes:
+            yield from map(Text, [*notes, ""])
         if view.links:
             yield from _pairs(view, colours)
         if view.sentences:
@@ -93,7 +95,8 @@ def _sentence(view: View, pieces: list[DrawnUnit], colours: str | None) -> Text:
                 text = piece.cut.before + opening + piece.cut.marked + closing + piece.cut.after
             line.append(piece.gap if line else "")
             if seen:
-                line.append(text, _style(piece.strength, view.signed, colours))
+                underline = " underline" * (piece.effect is not None)
+                line.append(text, _style(piece.strength, view.signed, colours) + underline)
             else:
                 line.append(("" if index else "[not seen: ") + text, UNSEEN)
         line.append("" if seen else "]", UNSEEN)
@@ -108,7 +111,7 @@ def _strongest(
     ]
     longest = max((len(piece.text) for piece in chain(*sides.values())), default=0)
     table = Table.grid(padding=(0, 4))
-    if view.answers and longest > _LONGEST_SIDE_BY_SIDE:
+    if view.is_tested or (view.answers and longest > _LONGEST_SIDE_BY_SIDE):
         for cell in chain(*columns):
             table.add_row(cell)
     else:
@@ -130,7 +133,10 @@ def _listing(view: View, pieces: list[DrawnUnit], colours: str | None) -> Render
             return Text.assemble((shortened(piece.text), style))
         return Text.assemble((shortened(piece.text, _LONGEST_LISTED), style), (name and f" ({name})", "dim"))
 
-    return _scores_table((number(piece.score), cell(piece)) for piece in pieces) if pieces else "none"
+    rows: list[tuple[RenderableType, ...]] = [(number(piece.score), cell(piece)) for piece in pieces]
+    if view.is_tested:
+        rows = [(*row, f" {view.without(piece)}") for row, piece in zip(rows, pieces, strict=True)]
+    return _scores_table(rows) if pieces else "none"
 
 
 def _pairs(view: View, colours: str | None) -> list[RenderableType]:
@@ -151,7 +157,7 @@ def _path(plot: trace.Plot) -> list[RenderableType]:
     return [Text(trace.TITLE, "bold"), *curves, plot.reading, ""]
 
 
-def _scores_table(rows: Iterable[tuple[str, RenderableType]]) -> Table:
+def _scores_table(rows: Iterable[tuple[RenderableType, ...]]) -> Table:
     """The number comes first, so that right-to-left words cannot move it."""
     table = Table.grid(padding=(0, 1))
     table.add_column(justify="right", no_wrap=True)

@@ -8,20 +8,23 @@ from typing import NamedTuple
 
 import regex
 
+from whyword.defaults import MOST_LISTED
 from whyword.records.explanation import Explanation, Unit
 from whyword.records.method_specs import is_signed
 from whyword.records.optional_keys import Sentence
+from whyword.render.colours import least_full_score
 from whyword.render.explanation.captions import SEPARATE_SCALES, Captions
-from whyword.render.formatting import MOST_LISTED, escaped, number, one_line, shortened
+from whyword.render.explanation.effects import Effects
+from whyword.render.formatting import escaped, number, one_line, shortened
 from whyword.render.marks import Cut, cut, text_focus
 
 _INVISIBLE = regex.compile(r"[\s\p{Cf}\p{Cc}]+")
-_LONGEST_IN_A_PAIR = 36  # characters
+_LONGEST_QUOTED = 36  # characters
 
 
 @dataclass(frozen=True)
 class DrawnUnit:
-    """A unit as it is drawn. `strength` is its score divided by the largest on its scale, from -1 to 1."""
+    """A unit as it is drawn. `strength` is its score divided by the one that gets the full colour."""
 
     cut: Cut
     segment: int
@@ -29,6 +32,7 @@ class DrawnUnit:
     score: float | None
     strength: float
     units: tuple[int, ...]  # the positions of its units in the record
+    effect: float | None
 
     @property
     def text(self) -> str:
@@ -63,18 +67,23 @@ class View(Captions):
     Attributes:
         sentences: Those of a generated answer, if there are several to choose from.
         scales: A note for the legend if the texts have separate colour scales, or else nothing.
+        least_full: The size below which a score is weak.
+        is_tested: Whether deletions were run. The top lists then hold only units that were deleted.
     """
 
     def __init__(self, explanation: Explanation) -> None:
         super().__init__(explanation)
         self.signed = is_signed(explanation.method)
         self.sentences = sentences if len(sentences := explanation.sentences) > 1 else []
+        self.least_full = least_full_score(explanation.method, explanation)
+        self.is_tested = bool(explanation.deletions) or any(u.effect is not None for u in explanation.units)
+        self.effects = Effects(self)
         self.segments: list[list[DrawnUnit]] = []
         units = _join_overlaps(explanation.units)
         for _, run in groupby(units, key=lambda unit: unit.segment):
             members = list(run)
-            largest = max(abs(unit.score or 0) for unit in (members if self.answers else units)) or 1
-            if pieces := list(_pieces(explanation, members, largest)):
+            largest = max(abs(unit.score or 0) for unit in (members if self.answers else units))
+            if pieces := list(_pieces(explanation, members, max(largest, self.least_full) or 1)):
                 self.segments.append(pieces)
         self.pieces = [piece for segment in self.segments for piece in segment]
         self.scales = SEPARATE_SCALES if self.answers and len(self.segments) > 1 else ""
@@ -94,6 +103,24 @@ class View(Captions):
         return {segment: {sign: self.strongest(sign, segment) for sign in signs} for segment in segments}
 
     @property
+    def notes(self) -> list[str]:
+        """What a reader must know beside the top lists: conflicts, units that have no test, weak evidence."""
+        piece_of = {unit: piece for piece in self.pieces for unit in piece.units}
+        notes = list(self.effects.notes(lambda unit: self.quoted(piece_of[unit], '"')))
+        focus = [piece for piece in self.pieces if piece.cut.marked and piece.effect is None]
+        if self.is_tested and (total := _total(piece.score for piece in focus)) is not None:
+            notes.append(
+                f"The marked text scores {number(total)}. It is not listed, as it cannot be deleted."
+            )
+        if all(abs(piece.score or 0) < self.least_full for piece in self.pieces):
+            notes.append(f"The evidence is weak: no score reaches {self.least_full:.2g}.")
+        return notes
+
+    def without(self, piece: DrawnUnit) -> str:
+        """Returns what deleting the piece does to the output, or nothing if it was not deleted."""
+        return "" if piece.effect is None else self.effects.without(piece.effect)
+
+    @property
     def links(self) -> list[Link]:
         """The record's pairs, strongest first. Two byte tokens of one character share a piece."""
         pairs = self.explanation.interactions
@@ -105,15 +132,16 @@ class View(Captions):
             if i in piece_of and j in piece_of
         ]
 
-    def quoted(self, piece: DrawnUnit) -> str:
-        """Quotes a piece of a pair, with its text's name where needed, and which one it is if it repeats."""
+    def quoted(self, piece: DrawnUnit, mark: str = "") -> str:
+        """Quotes a piece, with its text's name where needed, and which one it is if it repeats."""
         alike = [
             each.units for each in self.pieces if (each.segment, each.text) == (piece.segment, piece.text)
         ]
         notes = [f"{alike.index(piece.units) + 1} of {len(alike)}"] * (len(alike) > 1)
         if not self.explanation.traits.compares and (name := self.name(piece.segment)):
             notes.append(name)
-        return shortened(piece.text, _LONGEST_IN_A_PAIR) + (f" ({', '.join(notes)})" if notes else "")
+        text = mark + shortened(piece.text, _LONGEST_QUOTED) + mark
+        return f"{text} ({', '.join(notes)})" if notes else text
 
     def sentence_scores(self, piece: DrawnUnit) -> str:
         """Returns the piece's scores for all of `sentences`, as sources.js reads them."""
@@ -123,6 +151,7 @@ class View(Captions):
         found = [
             piece for piece in self.pieces if sign * piece.strength > 0 and segment in (None, piece.segment)
         ]
+        found = [piece for piece in found if piece.effect is not None or not self.is_tested]
         return sorted(found, key=lambda piece: -abs(piece.strength))[:MOST_LISTED]
 
 
@@ -153,7 +182,9 @@ def _pieces(explanation: Explanation, units: list[_Joined], largest: float) -> I
         parts = cut(text, (unit.start, unit.end), focus, one_line)
         if not parts.marked:
             parts = Cut(_visible(text[unit.start : unit.end]))
-        return DrawnUnit(parts, segment, gap, unit.score, (unit.score or 0) / largest, unit.units)
+        # Units that are drawn as one were never deleted together.
+        effect = explanation.units[unit.units[0]].effect if len(unit.units) == 1 else None
+        return DrawnUnit(parts, segment, gap, unit.score, (unit.score or 0) / largest, unit.units, effect)
 
     for unit in [*units, _Joined(segment, len(text), len(text))]:
         between = text[position : unit.start]
