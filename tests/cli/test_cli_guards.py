@@ -63,11 +63,11 @@ def test_harmless_repeats_and_texts_that_look_like_flags_pass(run, more):
 
 
 @pytest.mark.parametrize(
-    "command", [("keywords", "--data"), ("compare", "--keywords"), ("compare", "--explanations")]
+    "command", ["keywords --data=", "compare --keywords=", "compare --explanations=", "compare --data=squad:"]
 )
 def test_no_input_is_overwritten_by_the_output(run, tmp_path, command):
     (path := tmp_path / "mine.json").write_text("[]")
-    status, _, err = run(*command, path, "--output", path, "--overwrite")
+    status, _, err = run(*f"{command}{path}".split(" ", 1), "--output", path, "--overwrite")
     assert (status, "output is the input" in err, path.read_text()) == (2, True, "[]")
 
 

@@ -15,7 +15,9 @@ def check_output(
     """Raises InputError if there is an output that cannot be written, or that is one of the inputs."""
     if path is not None:
         check_destination(path, overwrite, endings)
-        if path.exists() and any(each and Path(each).exists() and path.samefile(each) for each in inputs):
+        # An input may be written as KIND:PATH.
+        files = [Path(name) for each in inputs if each for name in (each, str(each).partition(":")[2])]
+        if path.exists() and any(file.exists() and path.samefile(file) for file in files):
             raise InputError(f"The output is the input, {str(path)!r}. Choose another name.")
 
 
