@@ -76,7 +76,7 @@ def conclusions(sst: dict, ctdc: dict) -> Iterator[tuple[str, list[Check]]]:
 
     yield (
         "SmoothGrad x input is the best method",
-        [minus(base, "sg 100 x I", other) for other in ("ig 100", "ks 500", "Chefer et al.")]
+        [minus(base, "sg 100 x I", other) for other in ("ig 100", "ks 200", "Chefer et al.")]
         + [minus(czech, "sg 20 x I", other) for other in ("ig 20", "ks 200", "Chefer et al.")],
     )
     yield "Integrated Gradients is worse than it on a large model", [minus(base, "sg 100 x I", "ig 100")]
@@ -100,7 +100,7 @@ def conclusions(sst: dict, ctdc: dict) -> Iterator[tuple[str, list[Check]]]:
         "Gradient x input does better on smaller models",
         [Check("grads x I: MiniLM minus BERT-base", by_size, ABOVE_ZERO)],
     )
-    yield "KernelSHAP does well on SST", [minus(base, "ks 500", "ig 100")]
+    yield "KernelSHAP does well on SST", [minus(base, "ks 200", "ig 100")]
     yield "KernelSHAP fails on CTDC", [minus(czech, other, "ks 200") for other in ("ig 20", "sg 20 x I")]
     yield (
         "Chefer et al. is between plain gradients and Integrated Gradients",
