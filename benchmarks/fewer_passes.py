@@ -12,9 +12,7 @@ SENTENCES, ROUNDS, BATCHES = 12, 3, (13, 25, 50)
 
 
 def race(subject: Subject, texts: list[str]) -> None:
-    def in_one_call(
-        part: list[str],
-    ) -> None:
+    def in_one_call(part: list[str]) -> None:
         if any(e.error for e in whyword.explain_many(subject.classifier, part)):
             raise SystemExit("A sentence was not explained.")
 

@@ -57,21 +57,13 @@ class Gates(Method):
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         passes = self._repeats(0)
         if probe.head.kind == "answer" and probe.has_answer:
-            scores = yield from _with_all_units_faint(probe, self.output, passes)
+            # A generated answer is nearly certain at open gates, so its slopes show only at nearly shut ones.
+            levels = np.geomspace(*_GATES_FOR_AN_ANSWER, 2 * passes + 1)[1::2].tolist()
+            scores = yield from shutting_the_top_units(probe, self.output, levels, 0, False)
         else:
             first = (OPEN, FAINT)[:passes]
             scores = yield from shutting_the_top_units(probe, self.output, first, passes - len(first), True)
         return Scores(token_shares(probe.players("unit"), scores))
-
-
-def _with_all_units_faint(probe: Probe, output: Output, passes: int) -> Requests[Floats]:
-    """Returns the mean slopes of copies in which all units have the same, nearly shut gate.
-
-    A generated answer is nearly certain at open gates, so its slopes show only then.
-    """
-    levels = np.geomspace(*_GATES_FOR_AN_ANSWER, 2 * passes + 1)[1::2]
-    slopes = yield from _slopes(probe, output, np.outer(levels, np.ones(len(probe.segments))))
-    return np.asarray(slopes.sum(axis=-1).mean(axis=0))
 
 
 def shutting_the_top_units(

@@ -155,7 +155,7 @@ class Explanation(Record):
         are_whole = all(s.focus[0] < s.focus[1] and len(s.scores) == len(self.units) for s in sentences)
         return sentences if are_whole and edges == sorted(edges) else []
 
-    @property
+    @cached_property
     def deletions(self) -> Deletions | None:
         """What the deletions of the default method showed, beside each unit's `effect`."""
         if (deletions := self._optional.get("deletions")) is None:
