@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from whyword.data.conversations import read_list, require_no_tools_or_turn
 from whyword.data.json_values import json_value
 from whyword.data.keywords.stems import Keywords
 from whyword.errors import InputError
-from whyword.text.segments import Segment, Texts, padded, segments_of
+from whyword.text.segments import Segment, Texts, input_keys, is_list, segments_of, with_texts
 from whyword.text.units import Span
 
 _Spans = Sequence[tuple[int, int, int]]
@@ -18,9 +19,13 @@ _Spans = Sequence[tuple[int, int, int]]
 class Example:
     """An input with its annotations. A span is (segment, start, end), in code points.
 
+    For a language model, `text` may be a list of documents or of messages. `tools` and `turn` go with
+    messages, as in `explain`.
+
     Attributes:
-        segments: The input's named texts. `text` is the first, and `text_pair` the second.
+        segments: The input's named texts: `text` and `text_pair`, or else those of the list.
         answer: The answer to explain, for a model that answers. By default the model's own.
+        reply: The message that the answer comes from, which may hold tool calls.
         focus: A word, a phrase or a (start, end) span: of the text for a tag, or of a generated answer.
         labels: The true labels, by name. Empty where they are not known.
         rationale: The spans that people marked as the reason for the label.
@@ -39,6 +44,7 @@ class Example:
 
     segments: tuple[Segment, ...]
     answer: str | None
+    reply: Segment | None = field(repr=False)
     focus: str | tuple[int, int] | None
     id: str | int | None
     labels: Sequence[str]
@@ -55,11 +61,14 @@ class Example:
 
     def __init__(
         self,
-        text: str | None = None,
+        text: str | Sequence[str] | Sequence[Mapping[str, Any]] | None = None,
         *,
         text_pair: str | None = None,
+        tools: Sequence[Mapping[str, Any]] | None = None,
+        turn: int | None = None,
         segments: Sequence[Segment] = (),
         answer: str | None = None,
+        reply: Segment | None = None,
         focus: str | tuple[int, int] | None = None,
         id: str | int | None = None,
         labels: Sequence[str] = (),
@@ -76,14 +85,19 @@ class Example:
     ) -> None:
         if not isinstance(columns, Mapping):
             raise InputError(f"An example's columns are {columns!r:.60}. Give a dictionary of cells.")
-        # `dataclasses.replace` passes the old segments beside a new text.
-        old = [*(segment.text for segment in segments), None, None]
-        if not segments or (text, text_pair) != (None, None):
-            first, second = old[0] if text is None else text, old[1] if text_pair is None else text_pair
-            segments = segments_of([first, second, *old[2:]])
+        if isinstance(text, list):
+            segments, reply = read_list(text, text_pair, tools, turn)
+            if reply and answer is not None:
+                raise InputError(f"The answer is {reply.name} already. Drop that message, or answer.")
+            answer = reply.text if reply else answer
+        else:
+            require_no_tools_or_turn(tools, turn)
+            if not segments or text is not None or text_pair is not None:
+                segments = _with_new_texts(segments, text, text_pair)
         values = vars(self)  # the fields are frozen
         values.update(segments=tuple(segments), answer=answer, focus=focus, id=id, keywords=keywords)
         values.update(
+            reply=reply if reply and reply.text == answer else None,
             labels=tuple(map(str, [labels] if isinstance(labels, str | int) else labels)),
             rationale=tuple(self._as_span(span, "rationale") for span in rationale),
             words=tuple(self._as_span(span, "words") for span in words),
@@ -108,17 +122,29 @@ class Example:
         """Returns an example with a segment for each text."""
         return cls(segments=segments_of(texts), **annotations)
 
+    def with_texts(self, texts: Sequence[str]) -> Self:
+        """Returns the example with an edited text for each segment, and without its marked spans."""
+        unmarked: dict[str, Any] = dict.fromkeys(["rationale", "words", "word_values", "planted"], ())
+        return replace(self, segments=with_texts(self.segments, texts), **unmarked)
+
+    @property
+    def is_list(self) -> bool:
+        """Whether the input is a list of documents or of messages."""
+        return is_list(self.segments)
+
     @property
     def texts(self) -> Texts:
         return tuple(segment.text for segment in self.segments)
 
     @property
     def text(self) -> str:
-        return self.segments[0].text
+        """The first text. It is empty for a list, as in a record."""
+        return "" if self.is_list else self.segments[0].text
 
     @property
     def text_pair(self) -> str | None:
-        return padded(self.texts)[1]
+        second: str | None = input_keys(self.segments)["text_pair"]
+        return second
 
     @property
     def is_labelled(self) -> bool:
@@ -142,11 +168,25 @@ class Example:
         )
 
 
-def as_example(item: Any) -> Example:
-    """Makes an Example of a text or a (text, text_pair) tuple. Their types are checked when it is encoded."""
+def _with_new_texts(old: Sequence[Segment], text: Any, text_pair: str | None) -> tuple[Segment, ...]:
+    """`dataclasses.replace` passes the old segments beside a new text."""
+    if old and is_list(old):
+        raise InputError("The example holds a list, so it has no text to replace. Make a new Example.")
+    first, second, *others = [*(segment.text for segment in old), None, None]
+    return segments_of([first if text is None else text, second if text_pair is None else text_pair, *others])
+
+
+def as_example(item: Any, reads_lists: bool = False) -> Example:
+    """Makes an Example of a text, a list or a (text, text_pair) tuple. A text is checked when it is encoded.
+
+    A list of two strings is a pair too, unless the model `reads_lists`.
+    """
     if isinstance(item, Example):
         return item
-    return Example.of(item if isinstance(item, tuple | list) and len(item) == 2 else [item])
+    is_two = isinstance(item, tuple | list) and len(item) == 2
+    if is_two and (isinstance(item, tuple) or not (reads_lists or isinstance(item[0], Mapping))):
+        return Example(item[0], text_pair=item[1])
+    return Example(item)
 
 
 @dataclass

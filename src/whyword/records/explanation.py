@@ -11,7 +11,7 @@ from whyword.errors import InputError
 from whyword.records.optional_keys import Deletions, OptionalKeys, Sentence, Trace
 from whyword.records.record import Record, content_of, plain_fields
 from whyword.records.schemas import CLOSED, Constraint, Number, Whole, checked
-from whyword.text.segments import Texts, texts_in
+from whyword.text.segments import Segment, Texts, is_list, segments_in
 from whyword.traits import CLASSIFICATION, TASKS, Traits
 
 
@@ -85,9 +85,23 @@ class Explanation(Record):
     extra: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
+    def segments(self) -> tuple[Segment, ...]:
+        """The input's texts in the order of `Unit.segment`, each with its `name`, `role` and `text`."""
+        return segments_in({**vars(self), "segments": None if self.text else self._optional.get("segments")})
+
+    @cached_property
     def texts(self) -> Texts:
-        """The text of each segment, in the order of `Unit.segment`."""
-        return texts_in(vars(self))
+        return tuple(segment.text for segment in self.segments)
+
+    @property
+    def is_list(self) -> bool:
+        """Whether the input is a list of documents or of messages."""
+        return is_list(self.segments)
+
+    @property
+    def stand_in(self) -> str | None:
+        """The local model that proposed the scores for a served one."""
+        return self._optional.get("stand_in")
 
     @cached_property
     def _optional(self) -> OptionalKeys:
@@ -149,11 +163,12 @@ class Explanation(Record):
 
     @property
     def sentences(self) -> list[Sentence]:
-        """The sentences of a generated answer in order, if each was explained."""
+        """The sentences and tool arguments of a generated answer in order, if each was explained."""
         sentences = self._optional.get("sentences", []) if self.traits.writes else []
         edges = [0, *(edge for each in sentences for edge in each.focus), len(self.answer or "")]
         are_whole = all(s.focus[0] < s.focus[1] and len(s.scores) == len(self.units) for s in sentences)
-        return sentences if are_whole and edges == sorted(edges) else []
+        are_known = all(0 <= source < len(self.units) for each in sentences for source in each.sources)
+        return sentences if are_whole and are_known and edges == sorted(edges) else []
 
     @cached_property
     def deletions(self) -> Deletions | None:
@@ -186,6 +201,8 @@ class Explanation(Record):
         return self.target if self.against is None else f"{self.target} rather than {self.against}"
 
     def segment_name(self, segment: int) -> str:
+        if self.is_list:
+            return self.segments[segment].name
         return self.traits.segment_name(segment, len(self.texts))
 
     def to_shap(self) -> Any:

@@ -14,11 +14,25 @@ _OR_ABSENT = Constraint(on_error="omit")
 
 @dataclass(frozen=True)
 class Sentence:
-    """The slice `focus` of a generated answer, with its log-probability and a score for each unit."""
+    """The slice `focus` of a generated answer: a sentence, or the value of a tool call's `argument`.
+
+    Attributes:
+        score: Its log-probability. None where a served model gives none.
+        scores: A score for each unit.
+        sources: Positions in the units, strongest first. Deleting them together really lowers it.
+        effect: How far its log-probability falls then.
+        support: From 0 to 1, how much it rests on the context.
+        verdict: Whether it has sources. This and `support` are None in a record from before verdicts.
+    """
 
     focus: tuple[Whole, Whole]
-    score: _Finite
+    score: _Finite | None
     scores: list[_Finite | None]
+    sources: tuple[Whole, ...] = ()
+    support: Annotated[float, Constraint(ge=0, le=1)] | None = None
+    verdict: Literal["sourced", "unsourced"] | None = None
+    effect: _Finite | None = None
+    argument: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,10 +69,18 @@ class _ScoredPair(TypedDict):
     score: _Finite
 
 
+class _StoredSegment(TypedDict):
+    name: str
+    role: str
+    text: str
+
+
 class OptionalKeys(TypedDict, total=False):
     """A user's own key may have one of these names, so a value of another type counts as absent."""
 
     task: Annotated[str, _OR_ABSENT]
+    segments: Annotated[list[_StoredSegment], _OR_ABSENT]
+    stand_in: Annotated[str, _OR_ABSENT]
     answer: Annotated[str, _OR_ABSENT]
     focus: Annotated[tuple[Whole, Whole], _OR_ABSENT]
     score: Annotated[_Finite, _OR_ABSENT]

@@ -1,4 +1,4 @@
-"""Cuts a string into words, sentences or paragraphs."""
+"""Cuts a string into words, sentences or paragraphs, and an answer into the parts that get a verdict."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
@@ -8,7 +8,9 @@ from typing import Literal, NamedTuple
 
 import regex
 
-UnitKind = Literal["word", "token", "sentence", "paragraph"]
+from whyword.text.json_places import Part, calls_in, field_ends
+
+UnitKind = Literal["word", "token", "sentence", "paragraph", "segment"]
 
 
 class Span(NamedTuple):
@@ -39,11 +41,16 @@ _WORD = regex.compile(r"s+|[wd](?:i*j?[wd]|(?<=d)nd)*|[^ ]")
 
 _ABBREVIATION = r"\b(?:\p{Lu}|(?i:mr|mrs|ms|dr|prof|st|vs|e\.g|i\.e|cf|např|tzv|tj|ing))"
 _CLOSERS = r"""[\p{Pe}\p{Pf}"']*+"""
+# The number of a list's item begins a line or a sentence. After a colon, only a first item is that likely.
+_ITEM_NUMBER = r"(?:(?:^|\n)[^\w\n]{0,12}\d{1,3}|[.!?] {1,2}\d{1,2}|: 1)"
 _SENTENCE_END = regex.compile(
-    rf"(?:(?<!{_ABBREVIATION})\.|[!?\u2026\u061f\u0964]){_CLOSERS}(?=\s)(?! \.)"
+    rf"(?:(?<!{_ABBREVIATION}|{_ITEM_NUMBER})\.|[!?\u2026\u061f\u0964]){_CLOSERS}(?=\s)(?! \.)"
     rf"|[\u3002\uff01\uff1f]+{_CLOSERS}"
-    r"|\n(?=[^\S\n]*\n)"
+    r"|\n(?=[^\S\n]*+(?:\n|(?:\d{1,3}[.)]|[-*\u2022]) +\S))"
+    r"|(?<=:) (?=1\. )"
 )
+_AROUND_A_CALL = regex.compile(r"<[^<>\s]+>|\[[A-Z_]+\]|```\w*")
+_STATES_SOMETHING = regex.compile(r"[\p{L}\p{N}]")
 _LINE_BREAK, _BLANK_LINE = regex.compile(r"\n"), regex.compile(r"\n[^\S\n]*\n|\u2029")
 
 
@@ -73,12 +80,30 @@ def words(text: str, token_edges: Collection[int] = ()) -> Iterator[tuple[int, i
         yield from pairwise([start, *cuts, end])
 
 
-def sentences(text: str) -> Iterator[tuple[int, int]]:
-    """Yields the sentences' offsets. A sentence ends at final punctuation or a blank line."""
-    breaks = [match.end() for match in _SENTENCE_END.finditer(text)]
+def sentences(text: str, ends: Collection[int] = ()) -> Iterator[tuple[int, int]]:
+    """Yields the sentences' offsets. One ends at final punctuation, a blank line, a list's item or `ends`."""
+    breaks = sorted([*ends, *(match.end() for match in _SENTENCE_END.finditer(text))])
     for _, group in groupby(words(text), key=lambda word: bisect_right(breaks, word[0])):
         places = list(group)
         yield places[0][0], places[-1][1]
+
+
+def sentences_and_fields(text: str) -> Iterator[tuple[int, int]]:
+    """Yields the offsets of the sentences in a list's segment. JSON is cut after each field too."""
+    return sentences(text, field_ends(text))
+
+
+def parts_of_answer(answer: str) -> list[Part]:
+    """Returns the answer's sentences, and the arguments of the tool calls that it has in JSON."""
+    parts, reached = list[Part](), 0
+    for (start, end), arguments in [*calls_in(answer), ((len(answer), len(answer)), [])]:
+        between = answer[reached:start]
+        if reached or arguments:  # the marks around a call, such as <tool_call>, are no sentence
+            between = _AROUND_A_CALL.sub(lambda marks: " " * len(marks[0]), between)
+        places = [place for place in sentences(between) if _STATES_SOMETHING.search(between, *place)]
+        parts += [*(Part((reached + first, reached + last)) for first, last in places), *arguments]
+        reached = end
+    return parts or [Part(trimmed(answer, 0, len(answer)))]
 
 
 def paragraphs(text: str) -> Iterator[tuple[int, int]]:
