@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import regex
@@ -63,7 +64,7 @@ def calls_in(text: str) -> Iterator[tuple[tuple[int, int], list[Part]]]:
 def _value_places(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Yields the place of each value in a piece of JSON, without a string's quotation marks."""
     tokens = list(_TOKEN.finditer(text, start, end))
-    for token, following in zip(tokens, tokens[1:], strict=False):
+    for token, following in pairwise(tokens):
         if token[0] not in "{}[],:" and following[0] != ":":
             quoted = token[0].startswith('"')
             yield token.start() + quoted, token.end() - quoted
