@@ -6,6 +6,7 @@ import page_samples
 import pytest
 from page_samples import LISTS, batch_page, review, reviews
 from playwright.sync_api import expect
+from task_records import with_keys
 
 show = page_samples.show
 every_list = pytest.mark.parametrize("kind", LISTS)
@@ -95,3 +96,46 @@ def test_a_fixed_target_is_not_presented_as_the_prediction(show):
         for name, rows in {"Predicted bad": "12", "Predicted good": "02", "Explaining good": "012"}.items():
             tab.select_option("#filter", name)
             expect(ids(tab)).to_have_text([f"r{number}" for number in rows])
+
+
+@every_list
+def test_apostrophes_are_equal(show, kind):
+    with show(LISTS[kind](reviews(["I don\u2019t mind", "I don't care", "I dont know"]))) as tab:
+        for search in ("don't", "don\u2019t"):
+            tab.fill("#search", search)
+            expect(ids(tab)).to_have_text(["r0", "r1"])
+            assert "".join(tab.locator("#list mark").all_text_contents()) == "don\u2019tdon't"
+
+
+@every_list
+def test_a_list_has_a_pager_at_its_end_too(show, kind):
+    with show(LISTS[kind](reviews(["A film"] * 30)), 390) as tab:
+        first = tab.inner_text("#position")
+        assert tab.inner_text("#position-below") == first
+        tab.locator("#next-below").press("Enter")
+        assert first != tab.inner_text("#position") == tab.inner_text("#position-below")
+        expect(tab.locator("#next")).to_be_focused()
+        expect(ids(tab).first).to_be_in_viewport()
+        tab.click("#previous-below")
+        assert tab.inner_text("#position") == first
+
+
+def test_each_row_names_its_model_and_the_settings_that_differ(show):
+    specs = [f"lime:baseline=mask,samples={count}" for count in (10, 99)]
+    rows = [replace(review("Fine", n), model=f"m{n}", method=spec) for n, spec in enumerate(specs)]
+    with show(batch_page(rows)) as tab:
+        expect(tab.locator(".fact", has_text="model")).to_have_text(["model m0", "model m1"])
+        expect(tab.locator(".row > .small")).to_have_text(["lime, samples=10", "lime, samples=99"])
+        tab.select_option("#filter", "Model m1")
+        expect(ids(tab)).to_have_text(["r1"])
+
+
+def test_true_labels_give_a_filter_for_wrong_predictions(show):
+    rows = [with_keys(review("Fine", n), label=label) for n, label in enumerate(["GOOD", "Bad", "1", None])]
+    several = replace(review("Both", 4), probabilities={"good": 0.6, "bad": 0.7})
+    numbered = replace(review("Fine", 6), probabilities={"LABEL_0": 0.2, "LABEL_1": 0.8})
+    rows += [with_keys(several, label="good"), with_keys(replace(several, id="r5"), label=["bad", "good"])]
+    with show(batch_page([*rows, with_keys(numbered, label="0")])) as tab:
+        tab.select_option("#filter", "Wrong predictions")
+        expect(ids(tab)).to_have_text(["r1", "r4", "r6"])
+        expect(tab.locator("#unmatched")).to_contain_text("In 1 row the true label, such as 1, is none")

@@ -136,7 +136,7 @@ def test_a_notebook_gets_inline_styles_and_users_text_gets_none():
 
 
 def test_the_batch_page_has_a_small_head_and_is_not_replaced_without_overwrite(tmp_path):
-    assert len(batch.head().encode()) < 40_000
+    assert len(batch.head().encode()) < 60_000
     (path := tmp_path / "run.html").write_text(batch.head())
     with pytest.raises(whyword.InputError, match="--overwrite"):
         whyword.save(SAMPLE, path)

@@ -3,20 +3,22 @@
 import csv
 import re
 from dataclasses import replace
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from browser import opened
 from matplotlib.image import imread
 from task_records import (
+    NASTY,
     PARAGRAPH,
     SENTENCE,
+    csv_rows,
     extracted,
     generated,
     record,
     reranked,
     similar,
+    svg_texts,
     tagged,
     with_keys,
     with_sentences,
@@ -28,7 +30,6 @@ from whyword.render.colours import FOR
 from whyword.render.explanation import batch, spreadsheet
 from whyword.render.explanation.page import page as single_page
 
-NASTY = '=</script><img src=x onerror="alert(1)">[bold]$\\frac{$ {{7*7}}\x1b[31m\u202e'
 PLAIN = record("A fine film", None, "good", {"good": 0.75, "bad": 0.25}, {"fine": 1.0})
 
 
@@ -43,17 +44,6 @@ def show(request, browser, tmp_path):
         return opened(browser, path, width)
 
     return show
-
-
-def svg_texts(explanations, tmp_path):
-    whyword.save(explanations, tmp_path / "figure.svg")
-    return [node.text for node in ElementTree.parse(tmp_path / "figure.svg").findall(".//{*}text")]
-
-
-def csv_rows(explanations, tmp_path):
-    whyword.save(explanations, tmp_path / "table.csv", overwrite=True)
-    with (tmp_path / "table.csv").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def paragraphs():
@@ -81,7 +71,7 @@ def test_a_log_probability_is_shown_when_the_probability_underflows():
         lambda valid: ["One.", "Two."],
         lambda valid: valid[::-1],
         lambda valid: [valid[0], {**valid[1], "focus": [20, 999]}],
-        lambda valid: [valid[0], {**valid[1], "score": None}],
+        lambda valid: [valid[0], {**valid[1], "score": "low"}],
         lambda valid: [valid[0], {**valid[1], "scores": [1.0]}],
         lambda valid: [valid[0], {**valid[1], "scores": ["1"] * len(valid[1]["scores"])}],
     ],

@@ -1,14 +1,18 @@
-"""Records of every task, built by hand, for tests of pictures."""
+"""Records of every task, built by hand, for tests of pictures, and what some pictures hold."""
 
+import csv
 import math
 import re
 from dataclasses import replace
+from xml.etree import ElementTree
 
+import whyword
 from whyword import Explanation, Unit
 
 WORD, SENTENCE, PARAGRAPH = r"\w+|[^\w\s]", r"[^\s][^.?]*[.?]", r".+"
 CONTEXT = "The tower stands in Paris. Gustave Eiffel built it.\n\nIt opened in 1889."
 QUESTION = "Who built it, and when?"
+NASTY = '=</script><img src=x onerror="alert(1)">[bold]$\\frac{$ {{7*7}}\x1b[31m\u202e'
 ANSWER = " Eiffel 🗼 built it.\nThat was in 1889."
 
 
@@ -105,3 +109,14 @@ def detail(explanation, methods):
         "scores": {method: [unit.score for unit in explanation.units] for method in methods},
         **explanation.extra,
     }
+
+
+def svg_texts(explanations, tmp_path):
+    whyword.save(explanations, tmp_path / "figure.svg")
+    return [node.text for node in ElementTree.parse(tmp_path / "figure.svg").findall(".//{*}text")]
+
+
+def csv_rows(explanations, tmp_path):
+    whyword.save(explanations, tmp_path / "table.csv", overwrite=True)
+    with (tmp_path / "table.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))

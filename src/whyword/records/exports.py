@@ -10,10 +10,15 @@ from typing import Any
 
 from whyword.errors import ExplanationWarning, InputError, first_line
 from whyword.records.explanation import Explanation
+from whyword.records.optional_keys import Sentence
 
 _COLUMNS = (
     *("id", "model", "method", "target", "probability", "label"),
     *("segment", "start", "end", "text", "score", "warnings", "error"),
+)
+_SENTENCE_COLUMNS = (
+    *("id", "model", "method", "text", "argument"),
+    *("verdict", "support", "effect", "sources", "error"),
 )
 _TASK_COLUMNS = "answer", "focus_start", "focus_end"
 # A failed text has no numbers. These types keep the other rows' whole numbers whole.
@@ -22,7 +27,7 @@ _TYPES |= dict.fromkeys(["probability", "score", "effect"], "float64")
 _BETWEEN_TEXTS = " || "
 
 
-def to_frame(explanations: Explanation | Iterable[Explanation]) -> Any:
+def to_frame(explanations: Explanation | Iterable[Explanation], *, by_sentence: bool = False) -> Any:
     """Returns a pandas DataFrame with a row for each unit, and one for each text that failed.
 
     The columns are `id`, `model`, `method`, `target`, its `probability` and the true `label`; the unit's
@@ -31,8 +36,15 @@ def to_frame(explanations: Explanation | Iterable[Explanation]) -> Any:
     table's row follow. `pairs` lists the later units that this one is paired with, each with the pair's
     score. A cell whose name is taken gets the prefix `columns.`.
 
+    A list adds its segment's `role`. Verdicts add `source_of`, the sentences of the answer that rest on the
+    unit, and `verdicts`, a list of each sentence's `text`, `argument`, `verdict`, `support` and `effect`.
+
+    With `by_sentence`, a row is a sentence or an argument of an answer, or a text that failed. It has `id`,
+    `model`, `method`, those five values, the texts of its `sources`, `error` and the other cells.
+
     Raises:
-        InputError: pandas is not installed, or something else than explanations is given.
+        InputError: pandas is not installed, something else than explanations is given, or `by_sentence` is
+            asked of an explanation without verdicts.
     """
     pandas = _imported("pandas", "to_frame")
     given = list(explanations) if isinstance(explanations, Iterable) else [explanations]
@@ -42,9 +54,13 @@ def to_frame(explanations: Explanation | Iterable[Explanation]) -> Any:
                 f"to_frame takes explanations, not a {type(each).__name__}. "
                 "Give the results of explain, explain_many or read."
             )
+    if by_sentence:
+        return _sentences_frame(pandas, given)
     further = ["against"] * any(e.against is not None for e in given)
     further += ["pairs"] * any(e.interactions for e in given)
     further += ["effect"] * any(unit.effect is not None for e in given for unit in e.units)
+    further += ["role"] * any(e.is_list for e in given)
+    further += ["source_of", "verdicts"] * any(map(verdicts_of, given))
     names = _names_of_cells(given, {*_COLUMNS, *_TASK_COLUMNS, *further})
     rows = [
         row | {names[name]: cell for name, cell in e.columns.items()} for e in given for row in rows_of(e)
@@ -53,6 +69,37 @@ def to_frame(explanations: Explanation | Iterable[Explanation]) -> Any:
     columns = [*_COLUMNS, *tasks, *further]
     frame = pandas.DataFrame(rows, columns=[*columns, *names.values()])
     return frame.astype({column: kind for column, kind in _TYPES.items() if column in columns})
+
+
+def _sentences_frame(pandas: Any, given: list[Explanation]) -> Any:
+    names, rows = _names_of_cells(given, set(_SENTENCE_COLUMNS)), []
+    for e in given:
+        shared = {"id": e.id, "model": e.model or None, "method": e.method or None, "error": e.error}
+        shared |= {names[name]: cell for name, cell in e.columns.items()}
+        if not (verdicts := verdicts_of(e)) and e.error is None:
+            raise InputError(
+                f"The explanation{'' if e.id is None else f' of {e.id!r}'} has no verdicts. Explain a "
+                "language model's answer with by_sentence=True, or drop by_sentence here."
+            )
+        sources = [{"sources": [e.units[unit].text for unit in _sources(each)]} for each in e.sentences]
+        rows += [shared | verdict | own for verdict, own in zip(verdicts, sources, strict=True)] or [shared]
+    frame = pandas.DataFrame(rows, columns=[*_SENTENCE_COLUMNS, *names.values()])
+    return frame.astype({"support": "float64", "effect": "float64"})
+
+
+def verdicts_of(e: Explanation) -> list[dict[str, Any]]:
+    """Returns the cells of each sentence of the answer, or nothing unless all have a verdict."""
+    keys, sentences = ("argument", "verdict", "support", "effect"), e.sentences
+    cells = [{"text": _text(e, each), **{key: getattr(each, key) for key in keys}} for each in sentences]
+    return cells if all(each.verdict for each in sentences) else []
+
+
+def _text(e: Explanation, sentence: Sentence) -> str:
+    return (e.answer or "")[slice(*sentence.focus)]
+
+
+def _sources(sentence: Sentence) -> tuple[int, ...]:
+    return sentence.sources if sentence.verdict == "sourced" else ()
 
 
 def _names_of_cells(explanations: list[Explanation], taken: set[str]) -> dict[str, str]:
@@ -82,12 +129,18 @@ def rows_of(e: Explanation) -> Iterator[dict[str, Any]]:
         "focus_start": focus_start,
         "focus_end": focus_end,
         "against": e.against,
+        "verdicts": verdicts_of(e) or None,
     }
+    source_of: dict[int, list[str]] = {}
+    for sentence in e.sentences:
+        for source in _sources(sentence):
+            source_of.setdefault(source, []).append(_text(e, sentence))
     pairs: dict[int, list[dict[str, Any]]] = {}
     for (first, second), score in e.interactions:
         pairs.setdefault(first, []).append(replace(e.units[second], score=score, effect=None).to_dict())
     for index, unit in enumerate([vars(unit) for unit in e.units] or [{}]):
-        yield shared | unit | {"pairs": pairs.get(index)}
+        role = e.segments[unit["segment"]].role if unit else None
+        yield shared | unit | {"pairs": pairs.get(index), "role": role, "source_of": source_of.get(index)}
 
 
 def to_shap(explanation: Explanation) -> Any:

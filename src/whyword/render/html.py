@@ -11,9 +11,10 @@ import regex
 from whyword.defaults import MOST_LISTED
 from whyword.render import SIGNATURE, formatting, glossary
 from whyword.render.colours import THEMED, themed_tint
-from whyword.render.explanation import pairs, trace
+from whyword.render.explanation import citations, pairs, trace, transcript
 from whyword.render.explanation.captions import SEPARATE_SCALES
 from whyword.render.formatting import LONGEST_LISTED
+from whyword.render.marks import answer_cuts
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -24,6 +25,11 @@ LONG_TEXT = 40  # a text of more units has its strongest words above it
 def fill(template: str, folder: str = "render", /, **values: Any) -> str:
     """Fills a template from one of the package's folders. It can use those of `render`."""
     return _environment(folder).get_template(template).render(values)
+
+
+def macro(template: str, name: str, *arguments: Any) -> str:
+    """Calls a macro of one of `render`'s templates."""
+    return str(getattr(_environment("render").get_template(template).module, name)(*arguments))
 
 
 def notebook(kind: str, **values: Any) -> str:
@@ -72,5 +78,6 @@ def _environment(folder: str) -> "Environment":
     environment.globals.update(
         SEPARATE_SCALES=SEPARATE_SCALES, glossary=glossary, pairing=pairs, tracing=trace
     )
+    environment.globals.update(citing=citations, transcript=transcript, answer_cuts=answer_cuts)
     environment.globals["layout"] = environment.get_template("layout.html").module
     return environment

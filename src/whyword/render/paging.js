@@ -27,6 +27,14 @@ function matching(items, search) {
   return matches.sort((a, b) => Boolean(a.partly) - Boolean(b.partly));
 }
 
+// Returns a second pager for the end of the list, whose parts' ids end in "-below". Only the first is announced.
+function copyOfPager() {
+  const pager = element("div", "pager-below", byId("position").parentElement.cloneNode(true));
+  for (const part of pager.querySelectorAll("[id]")) part.id += "-below";
+  pager.querySelector("[role]").removeAttribute("role");
+  return pager;
+}
+
 // Runs the list in #examples. `items` returns what the `menus` select, each with `searched` and `words`.
 // `draw` returns an item's element, in which `searchedParts` selects what the search covers.
 // `prepare` gets the address's parts before the menus are set from them.
@@ -34,6 +42,8 @@ function browse({ items, draw, menus, mostItems, searchedParts, prepare = () => 
   const search = byId("search");
   let current = 0;
   let isTyping = false;
+  const lowerPager = copyOfPager();
+  const pagers = [byId("position").parentElement, lowerPager.firstChild].map((pager) => [...pager.children]);
 
   function show(page) {
     const matches = matching(items(), search.value);
@@ -47,14 +57,16 @@ function browse({ items, draw, menus, mostItems, searchedParts, prepare = () => 
       const count = matches.filter((match) => match.partly).length;
       nodes.splice(partly, 0, element("p", "divider", `${withCommas(count)} more, with the search only inside a longer word`));
     }
-    byId("list").replaceChildren(...nodes);
+    byId("list").replaceChildren(...nodes, ...(pages.length > 1 ? [lowerPager] : []));
     const before = pages.slice(0, current).flat().length;
     const range = withCommas(before + 1) + (shown.length > 1 ? ` to ${withCommas(before + shown.length)}` : "");
-    byId("position").textContent = shown.length ? `${range} of ${withCommas(matches.length)}` : "Nothing matches";
-    // A button that is disabled loses the focus, and a reader with a keyboard would lose their place.
-    byId("previous").ariaDisabled = current === 0;
-    byId("next").ariaDisabled = current >= pages.length - 1;
-    Object.assign(byId("page"), { value: current + 1, max: pages.length || 1 });
+    for (const [position, previous, field, next] of pagers) {
+      position.textContent = shown.length ? `${range} of ${withCommas(matches.length)}` : "Nothing matches";
+      // A button that is disabled loses the focus, and a reader with a keyboard would lose their place.
+      previous.ariaDisabled = current === 0;
+      next.ariaDisabled = current >= pages.length - 1;
+      Object.assign(field, { value: current + 1, max: pages.length || 1 });
+    }
   }
 
   // The parts of the address. What is at its default is left out.
@@ -70,6 +82,13 @@ function browse({ items, draw, menus, mostItems, searchedParts, prepare = () => 
     if (address !== location.hash) history[typed && isTyping ? "replaceState" : "pushState"](null, "", address);
     isTyping = typed;
     if (byId("examples").getBoundingClientRect().top < 0) byId("examples").scrollIntoView();
+  }
+
+  // A new page is read from its start, so the focus goes to the upper pager.
+  function turn(control, page) {
+    if (control.ariaDisabled === "true") return;
+    byId(control.id.replace("-below", "")).focus({ preventScroll: true });
+    change(page);
   }
 
   // Shows what the address names: a state of the list, and perhaps another part of the page, which is unfolded.
@@ -103,9 +122,10 @@ function browse({ items, draw, menus, mostItems, searchedParts, prepare = () => 
 
   search.addEventListener("input", () => change(0, true));
   for (const id of menus) byId(id).addEventListener("change", () => change("keepsPage" in byId(id).dataset ? current : 0));
-  byId("page").addEventListener("change", () => change(Math.floor(byId("page").value) - 1));
-  for (const [id, step] of [["previous", -1], ["next", 1]]) {
-    byId(id).addEventListener("click", () => byId(id).ariaDisabled === "true" || change(current + step));
+  for (const [, previous, field, next] of pagers) {
+    field.addEventListener("change", () => turn(field, Math.floor(field.value) - 1));
+    previous.addEventListener("click", () => turn(previous, current - 1));
+    next.addEventListener("click", () => turn(next, current + 1));
   }
   document.addEventListener("click", followLink);
   addEventListener("popstate", follow);

@@ -63,6 +63,7 @@
     const word = link && document.getElementById(link.hash.slice(1));
     if (!word?.matches(WORD)) return show(event.target.closest(WORD), event);
     event.preventDefault();
+    word.closest("details")?.setAttribute("open", "");
     word.scrollIntoView({ block: "center" });
     moveTo(word);
     show(word);

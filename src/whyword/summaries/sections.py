@@ -1,7 +1,7 @@
 """Sorts many explanations into sections, and ranks the words and phrases of each."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,9 @@ from whyword.records.word_summary import ScoredPhrase, Section, Summary, Word
 from whyword.summaries.mean_scores import Flags, MeanScores
 from whyword.summaries.phrases import FoundPhrase, find_phrases
 from whyword.summaries.scored_texts import ScoredTexts
+from whyword.text.segments import DOCUMENT, QUESTION, TOOL_DEFINITION
 
+_PARTS = {DOCUMENT: "documents", QUESTION: "question", TOOL_DEFINITION: "tool definitions"}
 _LARGEST_SCORE = 1e100  # whose square can still be summed
 
 
@@ -59,13 +61,21 @@ def summary_of(explanations: Iterable[Explanation], top: int, min_count: int) ->
     return Summary(sorted(sections, key=lambda s: (s.model, s.method, s.target, s.part)), failed, min_count)
 
 
-def _parts(explanation: Explanation) -> dict[str, Sequence[Unit]]:
-    """Returns the units that share a section. A question's would crowd out the context's, so they do not."""
+def _parts(explanation: Explanation) -> Mapping[str, Sequence[Unit]]:
+    """Returns the units that share a section. A question's would crowd out the context's, so they do not.
+
+    A list has a section for each role, since "document 2" means nothing from one text to the next.
+    """
     if not explanation.traits.answers:
         return {"": explanation.units}
-    units = explanation.units
-    segments = sorted({0, *(unit.segment for unit in units)})
-    return {explanation.segment_name(s): [unit for unit in units if unit.segment == s] for s in segments}
+    names = [
+        _PARTS.get(role, f"{role} messages") if role else explanation.segment_name(at)
+        for at, (_, _, role, _) in enumerate(explanation.segments)
+    ]
+    parts: dict[str, list[Unit]] = {names[0]: []}
+    for unit in explanation.units:
+        parts.setdefault(names[unit.segment], []).append(unit)
+    return parts
 
 
 def _section(key: _Key, options: list[str], texts: ScoredTexts, top: int, min_count: int) -> Section:

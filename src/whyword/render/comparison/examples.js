@@ -34,11 +34,11 @@ function sentence(pieces, scores, tints, plus) {
   return line;
 }
 
-// `tintsOf` returns the colour scale for a text's pieces.
+// `tintsOf` returns the colour scale for the text at a position.
 function row(example, label, value, scores, tintsOf) {
   const name = element("bdi", "", ...label.split(/(?<=[:,])/).flatMap((part) => [part, element("wbr", "")]));
   const texts = example.segments.flatMap((pieces, index) =>
-    named(example.names[index], sentence(pieces, scores, tintsOf(pieces), scores === example.truth ? "" : "+")),
+    named(example.names[index], sentence(pieces, scores, tintsOf(index), scores === example.truth ? "" : "+")),
   );
   const words = element("div", "words", ...texts);
   return element("div", "row", element("div", "method", name), element("div", "value small", value), words);
@@ -72,7 +72,9 @@ function article(example) {
     const value = example.metrics[index][byId("metric").value]?.toFixed(3).replace("-0.000", "0.000") ?? "-";
     // A question's scores would wash out the context's, so each of the two has its own scale.
     const own = (pieces) => pieces.filter(Array.isArray).map((piece) => scores[piece[1]] ?? 0);
-    const tintsOf = (pieces) => scoreTints(example.answer ? own(pieces) : scores, method.signed, example.leastFull[index]);
+    const side = (isContext) => example.segments.filter((_, text) => example.inContext[text] === isContext).flatMap(own);
+    const [question, context] = [false, true].map((each) => scoreTints(example.answer ? side(each) : scores, method.signed, example.leastFull[index]));
+    const tintsOf = (text) => (example.inContext[text] ? context : question);
     node.append(row(example, method.label, value, scores, tintsOf));
     node.lastChild.firstChild.title = method.spec;
     if (example.units > LONG_TEXT) addLists(node.lastChild, method.signed);

@@ -9,7 +9,7 @@ from whyword.render.comparison.view import ComparedMethod, Report, finite
 from whyword.render.explanation.captions import Captions
 from whyword.render.formatting import one_line, printable, script_json
 from whyword.render.marks import Cut, Span, answer_cuts, cut, text_focus
-from whyword.text.segments import keys_of, texts_in
+from whyword.text.segments import in_context, input_keys, segments_in
 
 
 def examples_json(report: Report) -> str:
@@ -31,7 +31,8 @@ def _example(detail: Mapping[str, Any], methods: list[ComparedMethod], metrics: 
         "prediction": _prediction(head),
         "answer": answer_cuts(head)[0][1] if head.traits.answers else None,
         "disagreement": finite(detail.get("disagreement")),
-        "names": [head.segment_name(segment).capitalize() for segment in range(len(head.texts))],
+        "names": list(map(Captions(head).heading, range(len(head.texts)))),
+        "inContext": in_context(head.segments),
         "segments": [_pieces(text, s, units, text_focus(head, s)) for s, text in enumerate(head.texts)],
         "truth": _rounded(detail.get("truth")),
         "scores": [_rounded(scores.get(method.key)) for method in methods],
@@ -44,7 +45,8 @@ def _without_units(detail: Mapping[str, Any]) -> Explanation:
     """Returns the example as an explanation, so that its optional keys are read in the same way."""
     target, probability = str(detail.get("target", "")), finite(detail.get("probability"))
     probabilities = {} if probability is None else {target: probability}
-    texts = keys_of(texts_in({"text": "", **detail}))
+    texts = input_keys(segments_in({"text": "", **detail}))
+    texts.pop("segments", None)  # which `extra` holds
     return Explanation(**texts, target=target, probabilities=probabilities, extra=detail)
 
 

@@ -1,16 +1,18 @@
 """Draws the explanations of many rows, as text or as one searchable page. Both can be read as they grow."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
+from whyword.data.spellings import label_key
 from whyword.records.explanation import Explanation
 from whyword.records.probabilities import are_exclusive
 from whyword.render.colours import tint
 from whyword.render.explanation.answer import ShownAnswer
+from whyword.render.explanation.page import conversation
 from whyword.render.explanation.pairs import PairList
 from whyword.render.explanation.terminal import as_text
-from whyword.render.explanation.view import DrawnUnit, View, by_text
+from whyword.render.explanation.view import DrawnUnit, View, by_text, several_models
 from whyword.render.formatting import number, one_line, printable, script_json
 from whyword.render.html import fill
 
@@ -24,9 +26,10 @@ def rows_of(explanations: list[Explanation]) -> list[list[Explanation]]:
 
 def passages(rows: list[list[Explanation]]) -> Iterator[str]:
     """Yields what a terminal shows, row by row, so that a long file starts to print at once."""
+    models = several_models(chain(*rows))
     for row in rows:
         heading = "" if row[0].id is None else f"id {str(row[0].id)!r}\n"
-        yield heading + as_text(row) + "\n" * (row is not rows[-1])
+        yield heading + as_text(row, models=models) + "\n" * (row is not rows[-1])
 
 
 def page(rows: list[list[Explanation]]) -> str:
@@ -53,8 +56,10 @@ def _group(views: list[View]) -> dict[str, Any]:
         "model": printable(first.model),
         "target": printable(first.target),
         "prediction": views[0].prediction,
-        "methods": [_method(view) for view in views],
     }
+    if views[0].is_cited:
+        return group | _conversation(views[0])
+    group["methods"] = [_method(view) for view in views]
     if views[0].answers:
         answer = vars(ShownAnswer(views))
         return group | {"target": one_line(first.target), "answer": answer, "scales": views[0].scales}
@@ -62,9 +67,39 @@ def _group(views: list[View]) -> dict[str, Any]:
         group["label"] = views[0].true_label
     if len(first.probabilities) > 1:
         group["predicted"] = list(map(printable, _predicted(first.probabilities)))
+        if views[0].true_label:
+            group["wrong"] = _is_wrong(first)
     if first.against is not None:
         group["sides"] = [views[0].subject, printable(first.against)]
     return group | ({"title": views[0].title} if first.focus else {})
+
+
+def _conversation(view: View) -> dict[str, Any]:
+    e = view.explanation
+    return {
+        "target": one_line(e.target),
+        "conversation": conversation(view),
+        "texts": [one_line(text) for text in (e.answer or "", *e.texts)],
+        "unsourced": any(each.verdict == "unsourced" for each in view.sentences)
+        if view.has_verdicts
+        else None,
+        "methods": [
+            {"spec": printable(e.method), "segments": [], "warnings": list(map(printable, e.warnings))}
+        ],
+    }
+
+
+def _is_wrong(e: Explanation) -> bool | None:
+    """Returns None if a true label is none of the model's in any spelling, where "3" matches "LABEL_3"."""
+
+    def key(label: str) -> str:
+        return label if label in e.probabilities else known.get(label_key(label), "")
+
+    known = {
+        label_key(each).removeprefix(prefix): each for prefix in ("label_", "") for each in e.probabilities
+    }
+    true = set(map(key, [e.label] if isinstance(e.label, str) else e.label or ()))
+    return None if "" in true else true != set(_predicted(e.probabilities))
 
 
 def _predicted(probabilities: Mapping[str, float]) -> list[str]:
@@ -79,11 +114,11 @@ def _method(view: View) -> dict[str, Any]:
         "spec": printable(view.explanation.method),
         "signed": view.signed,
         "leastFull": view.least_full,
-        "notes": view.notes,
+        "notes": view.notes + [view.stand_in] * bool(view.stand_in),
         "warnings": list(map(printable, view.explanation.warnings)),
         "segments": [[_piece(view, piece) for piece in segment] for segment in view.segments],
     }
-    if any(names := [view.name(segment[0].segment).capitalize() for segment in view.segments]):
+    if any(names := [view.heading(segment[0].segment) for segment in view.segments]):
         method["names"] = names
     if view.is_tested:
         method["effects"] = [list(map(view.without, segment)) for segment in view.segments]

@@ -22,9 +22,10 @@ function lists({ signed, names = [] }, entry) {
   return entry.answer ? names.flatMap((name, text) => both((side) => `${name}: ${side.toLowerCase()}`, text)) : both(String);
 }
 
+const methodName = ({ spec, settings }) => Object.assign(element("div", "small", [spec.split(":")[0], ...settings].join(", ")), { title: spec });
+
 function row(method, entry) {
-  const { spec, segments, warnings, names = [], signed, leastFull, notes, effects, sentences, pairs } = method;
-  const name = Object.assign(element("div", "small", spec.split(":")[0]), { title: spec });
+  const { segments, warnings, names = [], signed, leastFull, notes, effects, sentences, pairs } = method;
   // A question's scores would wash out the context's, so each of the two has its own scale.
   const tintsOf = (pieces) => scoreTints((entry.answer ? pieces : segments.flat()).map((piece) => parseFloat(piece[2]) || 0), signed, leastFull);
   const body = element("div", "", ...segments.flatMap((pieces, index) => named(names[index], sentence(pieces, tintsOf(pieces), sentences?.[index], effects?.[index]))));
@@ -35,7 +36,7 @@ function row(method, entry) {
     pairs ? pairList(pairs, all(body, ".unit")) : "",
     ...warnings.map((message) => element("div", "warning", element("b", "", "Warning:"), ` ${message}`)),
   );
-  const node = element("div", "row", name, body);
+  const node = element("div", "row", methodName(method), body);
   fillLists(node);
   return withData(node, signed ? { signed, leastFull } : { leastFull });
 }
@@ -45,9 +46,9 @@ function choice(tag, children, data) {
   return Object.assign(node, { role: "button", tabIndex: 0, ariaPressed: tag === "button" });
 }
 
-function heading({ question, runs, caption, button, hint }, scales) {
+function heading({ question, runs, caption, button, hint, prefix }, scales) {
   const parts = runs.flatMap(([cut, index, caption]) =>
-    caption ? choice("span", marked(cut), { index, caption }) : marked(cut),
+    caption ? Object.assign(choice("span", marked(cut), { index, caption }), { id: `${prefix}s${index + 1}` }) : marked(cut),
   );
   const showing = Object.assign(element("b", "showing", caption), { role: "status" });
   const offer = button ? [choice("button", [button], { caption }), ` ${hint} `] : [];
@@ -58,9 +59,10 @@ function heading({ question, runs, caption, button, hint }, scales) {
   ];
 }
 
+const fact = (name, ...value) => [element("span", "fact", element("span", "small", name), " ", ...value), " "];
+
 // Returns the model's output, what is explained and the true label, each under its name.
 function facts(entry) {
-  const fact = (name, ...value) => [element("span", "fact", element("span", "small", name), " ", ...value), " "];
   const side = (label, colour) => Object.assign(element("bdi", "side", label), { style: `background:var(--${colour})` });
   const [target, other] = entry.sides ?? [];
   const explained = entry.sides && !entry.title ? [side(target, "for"), " rather than ", side(other, "against")] : [element("bdi", "", entry.title ?? entry.target)];
@@ -77,8 +79,15 @@ function article(entry) {
     title.append(entry.id && ": ", "not explained");
     return element("article", "", title, element("div", "error", entry.error));
   }
+  const top = element("div", "heading", entry.id && title, ...(entry.shownModel ? fact("model", element("bdi", "", entry.shownModel)) : []));
+  if (entry.conversation) {
+    top.append(methodName(entry.methods[0]));
+    // conversation.html drew it, and has escaped the users' text.
+    return element("article", "", top, Object.assign(element("div", ""), { innerHTML: entry.conversation }));
+  }
   const rows = entry.methods.map((method) => row(method, entry));
-  if (entry.answer) return element("article", "", title, ...heading(entry.answer, entry.scales), ...rows);
-  return element("article", "", element("div", "heading", entry.id && title, ...facts(entry)), ...rows);
+  if (entry.answer) return element("article", "", top, ...heading(entry.answer, entry.scales), ...rows);
+  top.append(...facts(entry));
+  return element("article", "", top, ...rows);
 }
 

@@ -2,6 +2,7 @@
 
 from whyword.records.explanation import Explanation
 from whyword.render.formatting import one_line, printable, shortened
+from whyword.text.segments import DOCUMENT, QUESTION, TOOL_DEFINITION
 
 SEPARATE_SCALES = "The context and the question each have their own colour scale."
 SIMILARITIES = {
@@ -16,7 +17,47 @@ SIMILARITIES = {
 class Captions:
     def __init__(self, explanation: Explanation) -> None:
         self.explanation, self.answers = explanation, explanation.traits.answers
-        self.name = explanation.segment_name
+
+    def name(self, segment: int) -> str:
+        """Names a segment, as in "context", "document 2" or "user message 3". A lone text has no name."""
+        name, role = self.explanation.segment_name(segment), self.explanation.segments[segment].role
+        if role not in (None, DOCUMENT, QUESTION):
+            name = f"definition of {name}" if role == TOOL_DEFINITION else f"{role} {name}"
+        return one_line(name)
+
+    def heading(self, segment: int | None) -> str:
+        """Names a segment with a capital. None stands for all those of a list that an answer can rest on."""
+        name = "context" if segment is None else self.name(segment)
+        return name[:1].upper() + name[1:]
+
+    @property
+    def explaining(self) -> str:
+        """Says which part of an answer the scores are for, and how likely it is if the model tells."""
+        return f"Explaining {self.subject_and_prediction}."
+
+    @property
+    def subject_and_prediction(self) -> str:
+        return f"{self.subject}, {self.prediction}" if self.explanation.probabilities else self.subject
+
+    @property
+    def question(self) -> str:
+        """The start of the question, or of the user's last message."""
+        segments = self.explanation.segments
+        asked = [
+            s.text for at, s in enumerate(segments) if s.role in (QUESTION, "user") or (at and not s.role)
+        ]
+        return shortened(one_line(asked[-1]).strip(), 300) if asked else ""
+
+    @property
+    def is_pinned(self) -> bool:
+        """Whether the live page saved it as the version that the user had pinned."""
+        return self.explanation.extra.get("pinned") is True
+
+    @property
+    def stand_in(self) -> str:
+        """Names the local model that scored in place of a served one, if one did."""
+        name = self.explanation.stand_in
+        return f"The scores are those of the stand-in {one_line(name)}." if name else ""
 
     @property
     def subject(self) -> str:
@@ -86,5 +127,5 @@ class Captions:
         return f"{'for' if sign > 0 else 'against'} {self.subject}"
 
 
-def log_probability(score: float) -> str:
-    return f"log-probability {score:z.3f}"
+def log_probability(score: float | None) -> str:
+    return "" if score is None else f"log-probability {score:z.3f}"

@@ -13,8 +13,9 @@ from whyword.render.colours import UNSEEN, tint
 from whyword.render.explanation import trace
 from whyword.render.explanation.answer import SOURCES, sources
 from whyword.render.explanation.arcs import draw_pairs
+from whyword.render.explanation.citations import MEANING, NO_SOURCE, Citations
 from whyword.render.explanation.sheet import DPI, MARGIN, WIDTH, Box, Sheet
-from whyword.render.explanation.view import View, by_text
+from whyword.render.explanation.view import View, by_text, several_models
 from whyword.render.formatting import shortened
 from whyword.render.marks import Cut, answer_cuts
 from whyword.render.plotting import image_bytes, new_figure
@@ -35,7 +36,10 @@ def draw(explanations: Iterable[Explanation], image_format: str) -> bytes:
     with new_figure(style) as figure, warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not support")
         sheet = Sheet(figure)
+        names_models = several_models(views[0].explanation for views in groups)
         for views in groups:
+            if names_models and views[0].explanation.model:
+                sheet.note(views[0].explanation.model, weight="bold")
             _draw_group(sheet, views)
         if image_format == "png" and sheet.y > _TALLEST_PNG:
             raise InputError("The figure is too tall for a PNG. Save it as SVG or HTML, or draw fewer texts.")
@@ -49,7 +53,9 @@ def _draw_group(sheet: Sheet, views: list[View]) -> None:
     if first.error is not None:
         sheet.note(f"Not explained: {first.error}")
         return
-    if views[0].answers:
+    if views[0].has_verdicts:
+        _draw_citations(sheet, views[0])
+    elif views[0].answers:
         _draw_answer(sheet, views[0])
     else:
         sheet.note(f"Prediction: {views[0].prediction}", 9, "bold", "#111111")
@@ -58,9 +64,9 @@ def _draw_group(sheet: Sheet, views: list[View]) -> None:
     for view in views:
         sheet.y += 4
         sheet.note(view.explanation.method.replace(",", ", ").replace(":", ": ", 1))
-        for segment in view.segments:
-            if name := view.name(segment[0].segment):
-                sheet.note(name.capitalize(), weight="bold")
+        for segment in view.segments if view.shows_scores else ():
+            if name := view.heading(segment[0].segment):
+                sheet.note(name, weight="bold")
             boxes = [
                 Box(p.text, p.gap, ink=UNSEEN, struck=True, underlined=_marked(p.cut))
                 if p.score is None
@@ -74,20 +80,21 @@ def _draw_group(sheet: Sheet, views: list[View]) -> None:
                 for p in segment
             ]
             sheet.flow(boxes, 10)
-        if view.is_tested:
+        if view.is_tested and view.shows_scores:
             _draw_deletions(sheet, view)
-        for note in view.notes:
+        for note in view.notes * view.shows_scores + [view.stand_in] * bool(view.stand_in):
             sheet.note(note)
         if view.links:
             draw_pairs(sheet, view)
-        if view.sentences:
+        if view.sentences and not view.has_verdicts:
             _draw_sources(sheet, view)
         if path := view.explanation.trace:
             _draw_path(sheet, trace.Plot(path))
         for message in view.explanation.warnings:
             sheet.note(f"Warning: {message}", 6.5)
     sheet.y += 6
-    sheet.flow(_legend(views), 7)
+    if views[0].shows_scores:
+        sheet.flow(_legend(views), 7)
     sheet.y += MARGIN
 
 
@@ -98,7 +105,26 @@ def _draw_answer(sheet: Sheet, view: View) -> None:
     for line in "".join(cut).split("\n"):
         sheet.flow([Box(line, underlined=range(marked.start - start, marked.stop - start))], 10)
         start += len(line) + 1
-    sheet.note(f"Explaining {view.subject}, {view.prediction}", 9, "bold", "#111111")
+    sheet.note(f"Explaining {view.subject_and_prediction}", 9, "bold", "#111111")
+
+
+def _draw_citations(sheet: Sheet, view: View) -> None:
+    cited = Citations(view)
+    if view.question:
+        sheet.note(view.question, 9)
+    for count, each in enumerate(cited.sentences, 1):
+        sheet.y += 4
+        lead = f"{count}. " + f"{each.argument} = " * bool(each.argument)
+        text = each.text._replace(before=lead + each.text.before)
+        sheet.flow([Box("".join(text), underlined=_marked(text))], 10)
+        for source in each.sources:
+            sheet.flow([Box(f"\u2190 {source.name}:", ink="#444444"), Box(source.quote, fill=tint(0.3))], 8)
+        if each.deletion:
+            sheet.note(each.deletion)
+        if each.is_unsourced:
+            sheet.flow([Box("UNSOURCED:", fill=tint(-0.6)), Box(f"{NO_SOURCE}.")], 8, "bold")
+    sheet.y += 4
+    sheet.note(f"{cited.summary} {MEANING}")
 
 
 def _draw_deletions(sheet: Sheet, view: View) -> None:
@@ -161,6 +187,9 @@ def _fonts_for(groups: list[list[View]]) -> tuple[list[str], str]:
     """Returns installed fonts that together cover the text, and the characters that no font has."""
     shown = [text for views in groups for v in views for text in (v.prediction, *(p.text for p in v.pieces))]
     shown += [text for v, *_ in groups if v.answers for _, cut in answer_cuts(v.explanation) for text in cut]
+    shown += [v.name(at) for v, *_ in groups for at in range(len(v.in_context))] + [
+        v.question for v, *_ in groups
+    ]
     missing = set(regex.sub(r"[\s\p{Cf}\p{VS}]", "", "".join(shown)))
     fonts: list[str] = []
     installed = sorted(fontManager.ttflist, key=lambda f: (f.name != "DejaVu Sans", f.name))

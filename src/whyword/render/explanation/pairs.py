@@ -35,7 +35,7 @@ class PairList:
         self.meaning = f"{view.pairs_meaning} In the text, a pair's number follows both of its parts."
         segments = {piece.segment for link in links for piece in (link.first, link.second)}
         are_across = len(segments) == 2 and all(link.first.segment != link.second.segment for link in links)
-        self.headings = [view.name(segment).capitalize() for segment in sorted(segments) if are_across]
+        self.headings = [view.heading(segment) for segment in sorted(segments) if are_across]
         self.lines: list[Pair] = []
         self.ranks: dict[int, list[int]] = defaultdict(list)
         notes = defaultdict(list)

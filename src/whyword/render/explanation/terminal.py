@@ -12,9 +12,11 @@ from whyword.render.colours import UNSEEN, tint
 from whyword.render.console import capture, open_console
 from whyword.render.explanation import trace
 from whyword.render.explanation.answer import SOURCES, sources
-from whyword.render.explanation.view import DrawnUnit, View, by_text
-from whyword.render.formatting import number, printable, shortened
-from whyword.render.marks import answer_cuts
+from whyword.render.explanation.citations import MEANING, NO_SOURCE, Citations
+from whyword.render.explanation.view import DrawnUnit, View, by_text, several_models
+from whyword.render.formatting import number, one_line, printable, shortened
+from whyword.render.marks import Cut, answer_cuts
+from whyword.text.segments import is_conversation
 
 _LONGEST_LISTED = 60
 _LONGEST_SIDE_BY_SIDE = 30  # an answer's top lists stand one above the other if a unit is longer
@@ -22,46 +24,29 @@ _MARGIN = 12
 _OPEN, _CLOSE = "[[", "]]"  # around the focus, so that it shows without colour
 
 
-def as_text(explanations: Iterable[Explanation], warnings: bool = True) -> str:
-    console = open_console()
-    groups = (_group(views, console, warnings) for views in by_text(explanations))
+def as_text(explanations: Iterable[Explanation], warnings: bool = True, models: bool = False) -> str:
+    """Each explanation names its model if they have several, or with `models`."""
+    console, listed = open_console(), list(explanations)
+    groups = (_group(views, console, warnings, models or several_models(listed)) for views in by_text(listed))
     return capture(console, chain(*groups), wrap=console.is_terminal)  # in a pipe, a text stays on one line
 
 
-def _group(views: list[View], console: Console, warnings: bool) -> Iterator[RenderableType]:
-    first, colours = views[0].explanation, console.color_system
+def _group(views: list[View], console: Console, warnings: bool, models: bool) -> Iterator[RenderableType]:
+    first = views[0].explanation
     if first.error is not None:
         yield f"Not explained: {printable(first.error)}"
         return
-    if views[0].answers:
-        ((_, (before, marked, after)),) = answer_cuts(first)
-        answer = f"{before}{_OPEN}{marked}{_CLOSE}{after}" if marked else before
-        yield from _labelled("Answer", Text(answer), console)
-        yield Text.assemble(("Explaining  ", "bold"), f"{views[0].subject}, {views[0].prediction}")
-    else:
-        yield Text.assemble(("Prediction  ", "bold"), views[0].prediction)
-        if views[0].true_label:
-            yield Text.assemble(("True label  ", "bold"), views[0].true_label)
-        yield Text.assemble(("Explaining  ", "bold"), views[0].title)
+    if models:
+        yield from _labelled("Model", Text(printable(first.model)), console)
+    yield from _citations(views[0], console) if views[0].has_verdicts else _heading(views[0], console)
     for view in views:
         yield ""
-        for segment in view.segments:
-            name, text = view.name(segment[0].segment), _sentence(view, segment, colours)
-            yield from _labelled(name.capitalize(), text, console) if name else [text]
-        if view.scales and colours:
-            yield Text(view.scales, "dim")
-        yield ""
-        for listed, sides in view.listings.items():
-            yield _strongest(view, listed, sides, colours)
-            yield ""
-        if notes := [view.effects.legend] * view.is_tested + view.notes:
-            yield from map(Text, [*notes, ""])
-        if view.links:
-            yield from _pairs(view, colours)
-        if view.sentences:
-            yield from _sources(view)
-        if path := view.explanation.trace:
-            yield from _path(trace.Plot(path))
+        if not view.has_verdicts:
+            yield from _texts(view, console)
+        if view.has_own_scores:
+            yield from _scores(view, console.color_system)
+        if view.stand_in:
+            yield Text(view.stand_in)
         yield Text(printable(view.explanation.method), "dim")
         yield Text(view.cost, "dim")
         for message in view.explanation.warnings if warnings else ():
@@ -69,11 +54,78 @@ def _group(views: list[View], console: Console, warnings: bool) -> Iterator[Rend
     yield ""
 
 
-def _labelled(label: str, text: Text, console: Console) -> Iterator[Text]:
-    """Yields the lines of the text, indented beside the label."""
-    room = max(console.width - _MARGIN, _MARGIN)
+def _heading(view: View, console: Console) -> Iterator[Text]:
+    if view.answers:
+        yield from _labelled("Answer", Text(_with_focus(answer_cuts(view.explanation)[0][1])), console)
+        yield Text.assemble(("Explaining  ", "bold"), view.subject_and_prediction)
+        return
+    yield Text.assemble(("Prediction  ", "bold"), view.prediction)
+    if view.true_label:
+        yield Text.assemble(("True label  ", "bold"), view.true_label)
+    yield Text.assemble(("Explaining  ", "bold"), view.title)
+
+
+def _citations(view: View, console: Console) -> Iterator[Text]:
+    """Yields each sentence or argument with its sources. The input itself is left out, as it may be long."""
+    cited = Citations(view)
+    if question := view.question:
+        yield from _labelled(
+            "User" if is_conversation(view.explanation.segments) else "Question", Text(question), console
+        )
+    if has_call := any(each.argument for each in cited.sentences):
+        yield from _labelled("Answer", Text(one_line(view.explanation.answer or "").strip()), console)
+    if question or has_call:
+        yield Text()
+    margin = len(f"{len(cited.sentences)}. ")
+    for count, each in enumerate(cited.sentences, 1):
+        text = f"{each.argument} = " * bool(each.argument) + _with_focus(each.text)
+        yield from _labelled(f"{count}.", Text(text, "bold"), console, margin)
+        for source in each.sources:
+            line = Text.assemble((f"{source.name}: ", "cyan"), source.quote)
+            yield from _labelled(" " * margin + "<-", line, console, margin + 3)
+        if each.deletion:
+            yield from _labelled("", Text(each.deletion, "dim"), console, margin + 3)
+        if each.is_unsourced:
+            line = Text.assemble(("UNSOURCED", "bold black on yellow"), f": {NO_SOURCE}.")
+            yield from _labelled("", line, console, margin)
+    yield from [Text(), Text(cited.summary), Text(MEANING, "dim")]
+
+
+def _texts(view: View, console: Console) -> Iterator[Text]:
+    for segment in view.segments:
+        name, text = view.heading(segment[0].segment), _sentence(view, segment, console.color_system)
+        yield from _labelled(name, text, console) if name else [text]
+    if view.scales and console.color_system:
+        yield Text(view.scales, "dim")
+    yield Text()
+
+
+def _scores(view: View, colours: str | None) -> Iterator[RenderableType]:
+    for listed, sides in view.listings.items():
+        yield _strongest(view, listed, sides, colours)
+        yield ""
+    if notes := [view.effects.legend] * view.is_tested + view.notes:
+        yield from map(Text, [*notes, ""])
+    if view.links:
+        yield from _pairs(view, colours)
+    if view.sentences and not view.has_verdicts:
+        yield from _sources(view)
+    if path := view.explanation.trace:
+        yield from _path(trace.Plot(path))
+
+
+def _with_focus(cut: Cut) -> str:
+    return f"{cut.before}{_OPEN}{cut.marked}{_CLOSE}{cut.after}" if cut.marked else cut.before
+
+
+def _labelled(label: str, text: Text, console: Console, margin: int = _MARGIN) -> Iterator[Text]:
+    """Yields the lines of the text, indented beside the label, or below a label that is too long."""
+    if len(label) >= margin:
+        yield Text(label, "bold")
+        label = ""
+    room = max(console.width - margin, _MARGIN)
     for index, line in enumerate(text.wrap(console, room) if console.is_terminal else text.split()):
-        yield Text.assemble((("" if index else label).ljust(_MARGIN), "bold"), line)
+        yield Text.assemble((("" if index else label).ljust(margin), "bold"), line)
 
 
 def _style(strength: float, signed: bool, colours: str | None) -> str:
@@ -129,7 +181,7 @@ def _title(view: View, segment: int | None, sign: int) -> Text:
 def _listing(view: View, pieces: list[DrawnUnit], colours: str | None) -> RenderableType:
     def cell(piece: DrawnUnit) -> Text:
         style, name = _style(piece.strength, view.signed, colours), view.name(piece.segment)
-        if view.answers:
+        if view.answers and not view.explanation.is_list:
             return Text.assemble((shortened(piece.text), style))
         return Text.assemble((shortened(piece.text, _LONGEST_LISTED), style), (name and f" ({name})", "dim"))
 

@@ -1,7 +1,8 @@
 """Prepares an explanation for drawing: its pieces of text, their strengths and its captions."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from whyword.render.explanation.captions import SEPARATE_SCALES, Captions
 from whyword.render.explanation.effects import Effects
 from whyword.render.formatting import escaped, number, one_line, shortened
 from whyword.render.marks import Cut, cut, text_focus
+from whyword.text.segments import in_context
 
 _INVISIBLE = regex.compile(r"[\s\p{Cf}\p{Cc}]+")
 _LONGEST_QUOTED = 36  # characters
@@ -65,7 +67,11 @@ class View(Captions):
     """An explanation with the pieces of each of its `segments`.
 
     Attributes:
-        sentences: Those of a generated answer, if there are several to choose from.
+        sentences: Those of a generated answer, if they have verdicts or there are several to choose from.
+        is_cited: Whether it is drawn as a conversation, as a list and an answer with verdicts are.
+        is_unsourced: Whether all that is explained is unsourced. No piece has a strength or an effect then.
+        has_own_scores: Whether the scores tell something that the citations do not, as a phrase's do.
+        shows_scores: Whether a picture colours every piece from the start, and not only the sources.
         scales: A note for the legend if the texts have separate colour scales, or else nothing.
         least_full: The size below which a score is weak.
         is_tested: Whether deletions were run. The top lists then hold only units that were deleted.
@@ -74,19 +80,31 @@ class View(Captions):
     def __init__(self, explanation: Explanation) -> None:
         super().__init__(explanation)
         self.signed = is_signed(explanation.method)
-        self.sentences = sentences if len(sentences := explanation.sentences) > 1 else []
+        sentences, (start, end) = explanation.sentences, explanation.focus or (0, math.inf)
+        self.has_verdicts = bool(sentences) and all(each.verdict for each in sentences)
+        self.sentences = sentences if self.has_verdicts or sentences[1:] else []
+        self.is_cited = self.has_verdicts or (explanation.is_list and self.answers)
+        verdicts = {each.verdict for each in sentences if each.focus[0] < end and start < each.focus[1]}
+        self.is_unsourced = verdicts == {"unsourced"}
+        is_phrase = explanation.focus not in (None, *(each.focus for each in sentences))
+        is_asked = is_phrase or bool(explanation.interactions or explanation.trace)
+        self.has_own_scores = not self.is_unsourced and (is_asked or not self.has_verdicts)
+        self.shows_scores = self.has_own_scores or not (self.is_unsourced or explanation.is_list)
         self.least_full = least_full_score(explanation.method, explanation)
         self.is_tested = bool(explanation.deletions) or any(u.effect is not None for u in explanation.units)
+        self.is_tested &= not self.is_unsourced
         self.effects = Effects(self)
-        self.segments: list[list[DrawnUnit]] = []
+        # A question's scores would wash out the context's, so each of the two has its own scale.
+        self.in_context = [each or not self.answers for each in in_context(explanation.segments)]
         units = _join_overlaps(explanation.units)
-        for _, run in groupby(units, key=lambda unit: unit.segment):
-            members = list(run)
-            largest = max(abs(unit.score or 0) for unit in (members if self.answers else units))
-            if pieces := list(_pieces(explanation, members, max(largest, self.least_full) or 1)):
-                self.segments.append(pieces)
+        largest = {self.in_context[u.segment]: abs(u.score or 0) for u in sorted(units, key=_size)}
+        self.segments: list[list[DrawnUnit]] = []
+        for segment, run in groupby(units, key=lambda unit: unit.segment):
+            full = max(largest[self.in_context[segment]], self.least_full) or 1
+            if pieces := list(_pieces(explanation, list(run), full)):
+                self.segments.append(list(map(_blank, pieces)) if self.is_unsourced else pieces)
         self.pieces = [piece for segment in self.segments for piece in segment]
-        self.scales = SEPARATE_SCALES if self.answers and len(self.segments) > 1 else ""
+        self.scales = SEPARATE_SCALES if len(largest) > 1 and not self.is_unsourced else ""
 
     @cached_property
     def places(self) -> dict[DrawnUnit, int]:
@@ -94,17 +112,20 @@ class View(Captions):
 
     @property
     def listings(self) -> dict[int | None, dict[int, list[DrawnUnit]]]:
-        """The top lists, by segment and by sign. Only an answer's segments have their own.
+        """The top lists, by segment and by sign. The key None stands for all segments but a question.
 
         In one list, the question would crowd out the context.
         """
-        segments = [pieces[0].segment for pieces in self.segments] if self.answers else [None]
+        has_own = self.answers and not self.explanation.is_list
+        segments = [pieces[0].segment for pieces in self.segments] if has_own else [None]
         signs = (1, -1) if self.signed else (1,)
         return {segment: {sign: self.strongest(sign, segment) for sign in signs} for segment in segments}
 
     @property
     def notes(self) -> list[str]:
         """What a reader must know beside the top lists: conflicts, units that have no test, weak evidence."""
+        if self.is_unsourced:
+            return []
         piece_of = {unit: piece for piece in self.pieces for unit in piece.units}
         notes = list(self.effects.notes(lambda unit: self.quoted(piece_of[unit], '"')))
         focus = [piece for piece in self.pieces if piece.cut.marked and piece.effect is None]
@@ -123,7 +144,7 @@ class View(Captions):
     @property
     def links(self) -> list[Link]:
         """The record's pairs, strongest first. Two byte tokens of one character share a piece."""
-        pairs = self.explanation.interactions
+        pairs = () if self.is_unsourced else self.explanation.interactions
         piece_of = {unit: piece for piece in self.pieces for unit in piece.units}
         largest = max((abs(pair.score) for pair in pairs), default=0) or 1
         return [
@@ -144,30 +165,45 @@ class View(Captions):
         return f"{text} ({', '.join(notes)})" if notes else text
 
     def sentence_scores(self, piece: DrawnUnit) -> str:
-        """Returns the piece's scores for all of `sentences`, as sources.js reads them."""
-        return "|".join(number(piece.score_for(sentence)) for sentence in self.sentences)
+        """Returns the piece's scores for `sentences`, as scripts read them. An unsourced one has none."""
+        return "|".join(
+            "" if s.verdict == "unsourced" else number(piece.score_for(s)) for s in self.sentences
+        )
 
     def strongest(self, sign: int, segment: int | None = None) -> list[DrawnUnit]:
-        found = [
-            piece for piece in self.pieces if sign * piece.strength > 0 and segment in (None, piece.segment)
-        ]
+        pieces = (
+            p
+            for p in self.pieces
+            if (self.in_context[p.segment] if segment is None else p.segment == segment)
+        )
+        found = [piece for piece in pieces if sign * piece.strength > 0]
         found = [piece for piece in found if piece.effect is not None or not self.is_tested]
         return sorted(found, key=lambda piece: -abs(piece.strength))[:MOST_LISTED]
 
 
 def by_text(explanations: Iterable[Explanation]) -> list[list[View]]:
-    """Groups consecutive explanations that share a text, a model and what is explained."""
+    """Groups consecutive explanations that share a text, a model and what is explained.
 
-    def shared(e: Explanation) -> tuple[object, ...]:
+    Each method gives its own verdicts, so an explanation that is drawn as a conversation stands alone.
+    """
+
+    def shared(view: View) -> object:
+        e = view.explanation
+        if view.is_cited or view.is_pinned:
+            return view
         return e.id, e.texts, e.model, e.target, e.against, e.answer, e.focus, e.error
 
-    groups = [list(map(View, group)) for _, group in groupby(explanations, shared)]
+    groups = [list(group) for _, group in groupby(map(View, explanations), shared)]
     for views in groups:  # the methods share one answer, so its sentences must be cut in the same way
         first = next((each.sentences for each in views if each.sentences), [])
         for each in views:
             if [sentence.focus for sentence in each.sentences] != [sentence.focus for sentence in first]:
                 each.sentences = []
     return groups
+
+
+def several_models(explanations: Iterable[Explanation]) -> bool:
+    return len({each.model for each in explanations if each.error is None}) > 1
 
 
 def _pieces(explanation: Explanation, units: list[_Joined], largest: float) -> Iterator[DrawnUnit]:
@@ -195,6 +231,14 @@ def _pieces(explanation: Explanation, units: list[_Joined], largest: float) -> I
         if unit.end > unit.start or unit.score is not None:
             yield piece(position, unit)
         position = unit.end
+
+
+def _size(unit: _Joined) -> float:
+    return abs(unit.score or 0)
+
+
+def _blank(piece: DrawnUnit) -> DrawnUnit:
+    return replace(piece, strength=0, effect=None)
 
 
 def _visible(text: str) -> str:
