@@ -21,9 +21,8 @@ from whyword.errors import InputError, listed
 
 # A data frame or a Dataset is an iterable too, as far as a type checker can tell.
 Examples = Iterable[Any] | str | os.PathLike[str]
-Texts = Iterable[str | tuple[str, str | None] | Example]
+Texts = Iterable[str | tuple[str, str | None] | list[Any] | Example]
 
-_ENDED = object()
 _RENAME = "In place of a flag, you can rename the table's columns to text, text_pair, id and label."
 
 
@@ -91,25 +90,29 @@ def _listed(items: Iterable[Any]) -> Dataset:
     return Dataset(examples, "the given examples", notes=notes)
 
 
-def examples_of(texts: Texts, ids: Iterable[Any] | None, caller: str) -> Iterator[Example]:
+def examples_of(
+    texts: Texts, ids: Iterable[Any] | None, caller: str, reads_lists: bool = False
+) -> Iterator[Example]:
     """Returns the examples lazily, each with an id. Whatever can be refused without reading them is refused.
 
     Without `ids`, an `Example` keeps an id that it has, and any other text gets its position, from "0".
+    A list of two strings is two documents for a model that `reads_lists`, and a pair for any other.
     """
     if in_memory.is_table(texts):
         raise InputError(f"{caller} takes a list of texts, not a whole table. {_which_column(texts)}")
     if not _is_list(texts):
         remedy = "Put a single text in a list." if isinstance(texts, str) else "Give a list or a column."
         raise InputError(f"{caller} takes a list of texts, not a {type(texts).__name__}. {remedy}")
+    examples = (as_example(item, reads_lists) for item in texts)
     if ids is None:
-        numbered = enumerate(map(as_example, texts))
+        numbered = enumerate(examples)
         return (replace(e, id=str(at) if e.id is None else _id(e.id, at)) for at, e in numbered)
     if not _is_list(ids) or isinstance(ids, Set) or in_memory.is_table(ids):
         raise InputError(f"The ids cannot be a {type(ids).__name__}. Give a list, a column or an index.")
     if isinstance(texts, Sized) and isinstance(ids, Sized) and len(texts) != len(ids):
         raise InputError(f"There are {len(ids):,} ids for {len(texts):,} texts. Give one id for each text.")
     checked = (_id(value, position) for position, value in enumerate(ids))
-    return _paired(texts, list(checked) if isinstance(ids, Sized) else checked)
+    return _paired(examples, list(checked) if isinstance(ids, Sized) else checked)
 
 
 def _is_list(value: object) -> bool:
@@ -123,12 +126,12 @@ def _id(value: object, position: int) -> str | int:
     return id_
 
 
-def _paired(texts: Texts, ids: Iterable[str | int]) -> Iterator[Example]:
-    for position, (text, id_) in enumerate(zip_longest(texts, ids, fillvalue=_ENDED)):
-        if text is _ENDED or not isinstance(id_, str | int):
-            ended, other = ("texts", "ids") if text is _ENDED else ("ids", "texts")
+def _paired(examples: Iterable[Example], ids: Iterable[str | int]) -> Iterator[Example]:
+    for position, (example, id_) in enumerate(zip_longest(examples, ids)):
+        if example is None or id_ is None:
+            ended, other = ("texts", "ids") if example is None else ("ids", "texts")
             raise InputError(f"The {ended} end after {position:,}, but the {other} go on. Give equally many.")
-        yield replace(as_example(text), id=id_)
+        yield replace(example, id=id_)
 
 
 def _which_column(table: Any) -> str:
