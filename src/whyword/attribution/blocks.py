@@ -8,6 +8,7 @@ from whyword.attribution.explainer import Explainer, caches_for
 from whyword.data.example import Example
 from whyword.data.tables import BadRow
 from whyword.errors import CallError, InputError
+from whyword.model.classifier import Classifier
 from whyword.records.explanation import Explanation
 from whyword.runs.blocks import characters, cut
 from whyword.runs.runner import MOST_FAILED_CALLS
@@ -21,6 +22,16 @@ _CHARACTERS_FOR_ONE_PASS, _CHARACTERS_FOR_FEW, _CHARACTERS_FOR_MANY = 16_000, 20
 class ExplainedRow(NamedTuple):
     explanations: list[Explanation]  # for each method and target, and a record for each error
     failed_call: str | None = None  # the first error, among those of a user's function
+
+
+def require_reader_of_lists(model: Classifier, table: str) -> None:
+    """Refuses a log once, in place of each of its rows, if the model reads only single texts and pairs."""
+    if not model.task.reads_lists:
+        raise InputError(
+            f"{table} holds lists of documents or messages, which only a language model reads, and "
+            f"{model.name} is none. Give one with --model, or name one text of each row with --text-column, "
+            "which may be a path such as messages.0.content."
+        )
 
 
 def blocks_left(

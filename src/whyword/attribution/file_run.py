@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
-from whyword.attribution.blocks import Block, ExplainedRow, blocks_left, explain_block, until_an_outage
+from whyword.attribution.blocks import (
+    Block,
+    ExplainedRow,
+    blocks_left,
+    explain_block,
+    require_reader_of_lists,
+    until_an_outage,
+)
 from whyword.attribution.explainer import Explainer
 from whyword.attribution.prediction import logits_of
 from whyword.attribution.settings import Settings
@@ -50,6 +57,8 @@ class FileRun:
         self._labels, label_notes = label_column(self.table, layout.label_column)
         self.notes = [*self.table.notes, *label_notes]
         self._checkpoint, self._classifier = runner.load(checkpoint)
+        if self.table.has_lists:
+            require_reader_of_lists(self._classifier, self.table.name)
         self._explainers = [Explainer(self._classifier, each) for each in settings]
         if output:
             self._start(output, layout)
@@ -78,6 +87,7 @@ class FileRun:
             "input": self.table.digest,
             "choice of settings": json.dumps([explainer.described() for explainer in self._explainers]),
             "--label-column": layout.label_column,
+            "--turn": None if layout.turn is None else str(layout.turn),
         }
         try:
             if output.resume(run, head.encode(), opening.encode(), partial(self._recheck, output)):
@@ -95,6 +105,7 @@ class FileRun:
             return batch.head(), batch.OPENING, batch.entry
         classifier, settings = self._classifier, self._settings[0]
         is_wide = not classifier.traits.is_implied or len(classifier.labels) == 1 or self.table.has_pairs
+        is_wide |= self.table.has_lists
         head = spreadsheet.head_for(
             is_wide,
             settings.against is not None or settings.interactions > 0,

@@ -37,7 +37,14 @@ def label_pairs(flags: list[str] | None) -> dict[str, str]:
     return pairs
 
 
-Unit = Annotated[str, option("word|token|sentence|paragraph", "What gets a score.")]
+Unit = Annotated[
+    str | None,
+    option(
+        "word|token|sentence|paragraph|segment",
+        "What gets a score. A segment is a whole document or message.",
+        show_default="sentence for documents and messages, else word",
+    ),
+]
 Long = Annotated[
     str | None,
     option(
@@ -60,7 +67,8 @@ Split = Annotated[str | None, option("NAME", "train, dev or test, for a public d
 
 _TABLE_FLAGS = {
     "text_column": option(
-        "NAME", "The table's column of texts. Any column may be a path, such as data.text."
+        "NAME",
+        "The table's column of texts, documents or messages. Any column may be a path, such as data.text.",
     ),
     "pair_column": option("NAME", "The table's column of second texts."),
     "id_column": option("NAME", "The table's column of ids."),
@@ -70,6 +78,11 @@ _TABLE_FLAGS = {
     "rationale_column": option("NAME", "The table's column of rationales."),
     "answer_column": option("NAME", "The table's column of answers to explain."),
     "focus_column": option("NAME", "The table's column of the words or phrases to explain."),
+    "turn": option(
+        "N",
+        "The assistant's message that is the answer, counted from 0, or from the end if negative.",
+        show_default="the last message",
+    ),
     "encoding": option("NAME", "The file's encoding, such as cp1250."),
     "delimiter": option("CHARACTER", "What separates a table's columns."),
     "sheet": option("NAME", "The sheet of a workbook."),
@@ -87,12 +100,14 @@ Command = Callable[..., None]
 def with_table_flags(*omitted: str) -> Callable[[Command], Command]:
     """Gives a command the flags that describe a table. It receives them together, as its `layout`."""
 
-    def layout(**given: str | None) -> object:
+    def layout(**given: Any) -> object:
         from whyword.data.tables.layout import Layout
 
         return Layout(**given)
 
-    flags = {name: Annotated[str | None, flag] for name, flag in _TABLE_FLAGS.items() if name not in omitted}
+    omitted += ("turn",) * ("answer_column" in omitted)  # both say which answer is meant
+    types = dict.fromkeys(_TABLE_FLAGS, str | None) | {"turn": int | None}
+    flags = {name: Annotated[types[name], flag] for name, flag in _TABLE_FLAGS.items() if name not in omitted}
     return grouping_flags("layout", layout, flags)
 
 

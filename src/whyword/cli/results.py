@@ -1,8 +1,9 @@
 """What `whyword explain` prints and saves, for one text and for a file."""
 
 from collections.abc import Sequence
+from typing import cast
 
-from whyword.attribution.blocks import by_target
+from whyword.attribution.blocks import by_target, with_row
 from whyword.attribution.explainer import Explainer, caches_for
 from whyword.attribution.file_run import ENDINGS, FileRun
 from whyword.attribution.settings import Settings
@@ -10,6 +11,8 @@ from whyword.attribution.tally import Tally
 from whyword.cli.messages import fail, progress_bar, running, tell
 from whyword.cli.outputs import check_output
 from whyword.data.example import Example
+from whyword.data.tables import open_table
+from whyword.data.tables.labels.kept import label_column, with_labels
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
 from whyword.model.tokens import checked_texts
@@ -22,10 +25,22 @@ from whyword.runs.checkpoint import Checkpoint
 from whyword.runs.runner import Runner
 
 
+def chosen_row(runner: Runner, source: str, layout: Layout, id_: str) -> Example:
+    """Returns the row of a file that has the id, with its label and its other cells."""
+    for output in runner.outputs:
+        check_output(output, True, [output.suffix.lower()], source)  # so that it is not the input
+    with open_table(source, layout, annotations=False) as table:
+        labels, label_notes = label_column(table, layout.label_column)
+        for note in [*table.notes, *label_notes]:
+            tell("Note", note)
+        return cast(Example, with_labels(table.example(id_), labels))
+
+
 def explain_text(
     runner: Runner, model: Checkpoint, settings: Sequence[Settings], example: Example, as_json: bool
 ) -> None:
-    checked_texts(example.texts)
+    if not example.is_list:  # a message may be empty
+        checked_texts(example.texts)
     for output in runner.outputs:
         check_destination(output, runner.overwrite)
     classifier = model.load()
@@ -36,7 +51,7 @@ def explain_text(
             (result,) = explainer.each_label([example], caches, progress)
         if isinstance(result, InputError):
             raise result
-        explanations += result
+        explanations += result if example.id is None else [with_row(each, example) for each in result]
     explanations = by_target(explanations)
     try:
         print(_printed(explanations, as_json), end="", flush=True)

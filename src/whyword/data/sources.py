@@ -103,7 +103,8 @@ def read_texts(source: str | None, split: str | None, layout: Layout, set_keywor
         what = "The bundled set" if path is None else f"The table {source!r}"
         raise InputError(f"{what} has no splits. Leave out --split, or name a public set as KIND:PATH.")
     if kind is None and path is not None:
-        return _read_table(path, layout)
+        require_a_table(path, layout)
+        return read_dataset(path, layout)
     for field in layout.flags():
         if field != "encoding" or kind is None:
             flag = "--" + field.replace("_", "-")
@@ -131,8 +132,8 @@ def read_texts(source: str | None, split: str | None, layout: Layout, set_keywor
     return replace(dataset, skipped=dataset.skipped + Counter(unreadable_row=len(dataset.failures)))
 
 
-def _read_table(path: Path, layout: Layout) -> Dataset:
-    # A public set's folder must not be read as a folder of the user's own texts.
+def require_a_table(path: Path, layout: Layout) -> None:
+    """Refuses a public set's file or folder, which must not be read as the user's own texts."""
     is_set = any(any(path.glob(depth + name)) for name in _PUBLIC_FILES for depth in ("", "*/"))
     is_eraser = any(path.glob("val.jsonl")) and any(path.glob("docs*"))
     if is_set or is_eraser or any(fnmatch(path.name.lower(), name) for name in _PUBLIC_ARCHIVES):
@@ -142,7 +143,6 @@ def _read_table(path: Path, layout: Layout) -> Dataset:
         )
     if not replace(layout, encoding=None):
         _refuse_formats(path, layout.encoding)
-    return read_dataset(path, layout)
 
 
 def _refuse_formats(path: Path, encoding: str | None) -> None:

@@ -1,13 +1,14 @@
 """The options that say how to read a table."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
     """Each field is the command-line flag of the same name. A field that is None is detected.
 
-    The columns of answers and of focuses are the exception: they are read only when they are named.
+    The columns of answers and of focuses are the exception: outside a log, they are read only when named.
     """
 
     text_column: str | None = None
@@ -17,6 +18,7 @@ class Layout:
     rationale_column: str | None = None
     answer_column: str | None = None
     focus_column: str | None = None
+    turn: int | None = None
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | None = None
@@ -25,7 +27,7 @@ class Layout:
     def __bool__(self) -> bool:
         return self != DETECTED
 
-    def flags(self) -> dict[str, str]:
+    def flags(self) -> dict[str, Any]:
         """Returns the fields that are given."""
         return {name: value for name, value in vars(self).items() if value is not None}
 

@@ -23,6 +23,17 @@ PAIRS = (
 )
 # These names are tried last, so that they decide only for a table that would otherwise be refused.
 CONTEXT_AND_QUESTION = ("context", "question")
+# The columns of a log.
+MESSAGES = ("gen_ai.input.messages", "messages", "user_input", "input", "prompt")
+SYSTEM = ("gen_ai.system_instructions", "system", "instructions")
+TOOLS = ("gen_ai.tool.definitions", "tools", "functions")
+RESPONSE = ("gen_ai.output.messages", "response", "choices", "completion", "output", "result")
+# Where the answer is in a response whose keys were made columns, as pandas' json_normalize does.
+IN_RESPONSE = ("choices", "output", "content", "body.choices", "body.output", "message.content")
+DOCUMENTS = ("retrieved_contexts", "contexts", "documents", "context", "passages")
+QUESTION = ("user_input", "question", "query")
+ANSWER = ("response", "answer")
+CALL_ID = ("custom_id", "span_id", "context.span_id")
 ID = ("id", "idx", "uid", "guid", "uuid", "row_id", "doc_id", "example_id", "pair_id")
 LABEL = ("label", "labels", "gold_label", "class", "category", "categories", "sentiment", "target")
 RATIONALE = ("rationale", "rationales", "spans", "evidence", "highlights")
@@ -36,8 +47,9 @@ def key(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", name).casefold()
 
 
+_OF_LOGS = "gen_ai.input.messages", "messages", "user_input", "retrieved_contexts", "contexts"
 TEXT_KEYS = frozenset(map(key, TEXT + sum(PAIRS, ())))
-_KEYS = TEXT_KEYS | frozenset(map(key, PAIR + ID + LABEL + RATIONALE))
+_KEYS = TEXT_KEYS | frozenset(map(key, PAIR + ID + LABEL + RATIONALE + _OF_LOGS))
 
 
 def matching(columns: Iterable[str], usual: Iterable[str]) -> list[str]:

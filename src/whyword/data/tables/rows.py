@@ -12,6 +12,7 @@ Cells = Mapping[str, object]  # by column
 SAMPLE_ROWS = 200  # the delimiter, the header and the columns are chosen from this many rows
 
 EMPTY = "Empty rows skipped"
+NO_MESSAGES = "Spans without gen_ai.input.messages skipped"
 CRLF = "Rows whose CRLF line breaks were read as LF, one character each"
 
 
@@ -53,6 +54,7 @@ class Source:
     index: str | None = None  # the column with a data frame's index, which gives the ids if no other does
     is_frame: bool = False  # whether the rows are a data frame's, whose index is the obvious choice of ids
     is_sparse: bool = False  # whether a column that has no value may be left out, as in JSON
+    pads_objects: bool = False  # whether an object has null for each key that only others have, as in Arrow
 
     def data(self) -> Iterator[Row]:
         return (row for row in self.rows() if row.is_data)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from whyword.data.example import Dataset, Example
+from whyword.data.logs.otlp import INPUT
 from whyword.data.tables import names
 from whyword.data.tables.cells.lookup import cell
 from whyword.data.tables.cells.values import as_id
@@ -21,7 +22,7 @@ from whyword.data.tables.readers.decoding import naming_file
 from whyword.data.tables.readers.folders import read_folder
 from whyword.data.tables.readers.formats import read_source
 from whyword.data.tables.readers.unpacking import temporary_file, unpacked
-from whyword.data.tables.rows import BadRow, Row, Source, counted
+from whyword.data.tables.rows import NO_MESSAGES, BadRow, Row, Source, counted
 from whyword.errors import InputError
 
 _NO_ID = "Rows without an id, which got their position instead"
@@ -47,6 +48,7 @@ class Table:
         annotations: bool,
         has_changed: Callable[[], bool] = lambda: False,
     ) -> None:
+        source = _without_other_spans(source)
         if not any(source.data()):
             raise InputError("There are no rows of data. Give a file with at least one text.")
         self.source, self.name, self._has_changed = source, name, has_changed
@@ -55,13 +57,20 @@ class Table:
             if self.columns.id == source.index and layout.id_column is None:
                 self.columns = self.columns._replace(id=None)
             source = replace(source, columns=[column for column in source.columns if column != source.index])
+        if layout.turn is not None and not (self.columns.log and self.columns.log.question is None):
+            raise InputError("--turn goes with messages, and the table holds none. Drop it.")
         self._length, self.digest, row_notes = self._survey()
-        self._maker = ExampleMaker(source, self.columns)
+        self._maker = ExampleMaker(source, self.columns, layout.turn)
         self.notes = [*source.notes, *column_notes, *row_notes, *self._maker.notes]
 
     @property
     def has_pairs(self) -> bool:
         return len(self.columns.texts) > 1
+
+    @property
+    def has_lists(self) -> bool:
+        """Whether the table is a log, whose inputs are lists of documents or of messages."""
+        return self.columns.log is not None
 
     def __len__(self) -> int:
         return self._length
@@ -72,6 +81,29 @@ class Table:
                 self._require_unchanged()
                 yield self._read(row, str(position))
             self._require_unchanged()
+
+    def example(self, id_: str) -> Example:
+        """Returns the row with the id. Raises InputError if it is unreadable, or not the only such row."""
+        found, first_ids = [], list[str]()
+        for position, row in enumerate(self.source.data()):
+            own = str(position if (given := self._id(row)) is None else given)
+            first_ids += [own][: 3 - len(first_ids)]
+            if own == id_:
+                found.append((row.place, self._read(row, str(position))))
+            if found[1:]:
+                raise InputError(
+                    f"{found[0][0]} and {row.place.lower()} both have the id {id_!r:.60}. Name a column "
+                    "whose ids differ with --id-column."
+                )
+        if not found:
+            kind = f"in the column {self.columns.id!r}" if self.columns.id else "the rows' positions from 0"
+            shown = ", ".join(f"{each!r:.40}" for each in first_ids)
+            raise InputError(
+                f"None of the {len(self):,} rows has the id {id_!r:.60}. The ids are {kind}, such as {shown}."
+            )
+        if isinstance(row_read := found[0][1], BadRow):
+            raise InputError(row_read.error)
+        return row_read
 
     def dataset(self) -> Dataset:
         rows = list(self)
@@ -98,7 +130,8 @@ class Table:
     def _survey(self) -> tuple[int, str, list[str]]:
         """Reads every row, to find errors before any work is done. Returns their number, digest and notes."""
         counts, length = Counter[str](), 0
-        digest = hashlib.sha256(ascii([self.source.columns, *self.columns]).encode())
+        chosen = self.columns if self.has_lists else self.columns[:-1]
+        digest = hashlib.sha256(ascii([self.source.columns, *chosen]).encode())
         # The ids go into a temporary database on disk, since a set would grow with the file.
         with closing(sqlite3.connect("")) as ids:
             ids.execute("create table ids (id text)")
@@ -112,13 +145,31 @@ class Table:
                     id_ = self._id(row)
                     counts[_NO_ID] += id_ is None and not row.error
                     ids.execute("insert into ids values (?)", [str(length if id_ is None else id_)])
-                if self.has_pairs and not row.error:
+                if self.has_pairs and not self.has_lists and not row.error:
                     counts[_NO_PAIR] += any(cell(row.cells, name) is None for name in self.columns.texts[1:])
                 length += 1
             query = "select count(*), min(id) from (select id from ids group by id having count(*) > 1)"
             repeated, first = ids.execute(query).fetchone()
         note = f"Repeated ids: {repeated:,}, such as {first!r:.40}. Every row was kept."
         return length, digest.hexdigest(), counted(counts) + ([note] if repeated else [])
+
+
+def _without_other_spans(source: Source) -> Source:
+    """Skips the spans of a trace that are no calls of a model, such as those of tools and of a database."""
+    paths = [*names.matching(source.columns, [INPUT, f"attributes.{INPUT}"])]
+    paths += [f"{column}.{INPUT}" for column in names.matching(source.columns, ["attributes"])]
+
+    def has_messages(row: Row) -> bool:
+        attributes = cell(row.cells, "attributes")  # a CSV's cell holds them as JSON
+        is_written = isinstance(attributes, str) and INPUT in attributes
+        return is_written or any(cell(row.cells, path) is not None for path in paths)
+
+    def rows() -> Iterator[Row]:
+        for row in source.rows():
+            is_other = row.cells is not None and not row.error and not has_messages(row)
+            yield Row(row.place, note=NO_MESSAGES) if is_other else row
+
+    return replace(source, rows=rows) if paths and any(map(has_messages, source.data())) else source
 
 
 def _index_counts_rows(source: Source) -> bool:

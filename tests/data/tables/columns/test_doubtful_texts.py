@@ -20,8 +20,6 @@ TURNS = [{"role": "user", "content": "How long should I boil an egg?"}]
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("ragas.jsonl", "'retrieved_contexts', beside 'response'"),
-        ("chat.jsonl", "lists of 'messages'"),
         ("squad.json", "SQuAD.*squad:PATH"),
         ("codes.csv", "'document', 'description'"),
     ],
@@ -29,6 +27,12 @@ TURNS = [{"role": "user", "content": "How long should I boil an egg?"}]
 def test_a_file_whose_texts_are_in_doubt_is_refused(name, message):
     with pytest.raises(InputError, match=message):
         read_dataset(FIXTURES / name, Layout())
+
+
+@pytest.mark.parametrize("name", ["chat.jsonl", "ragas.jsonl"])
+def test_a_log_is_read_as_lists_with_their_answers(name):
+    examples = read_dataset(FIXTURES / name, Layout()).examples
+    assert [(each.is_list, each.answer[-1]) for each in examples] == [(True, ".")] * 3
 
 
 SAVERS = {
@@ -46,20 +50,17 @@ SAVERS = {
             {"system": PROSE, "conversations": [{"from": "human", "value": "Is it far away?"}]},
             "conversations",
         ),
-        ({"source": "web", "dialog": [{"role": "user", "content": "Hi"}]}, "dialog"),
-        ({"question": "Soup?", "contexts": [PROSE], "answer": PROSE}, "contexts"),
+        ({"question": "Soup?", "reference_contexts": [PROSE], "answer": PROSE}, "reference_contexts"),
         ({"language": "english", "tokens": ["Rich", "soup"]}, "tokens"),
     ],
 )
-def test_texts_in_lists_are_refused_in_any_format(name, row, column):
+def test_lists_that_may_be_no_input_are_refused_in_any_format(name, row, column):
     with pytest.raises(InputError, match=f"lists of '{column}'"):
         read(name, SAVERS[name](row))
 
 
-def test_a_conversation_inside_an_object_is_refused_and_a_path_reads_one_message():
+def test_a_path_reads_one_message_of_a_conversation():
     lines = SAVERS["a.jsonl"]({"method": "POST", "body": {"model": "small", "messages": TURNS}})
-    with pytest.raises(InputError, match="lists of 'body'"):
-        read("a.jsonl", lines)
     assert texts("a.jsonl", lines, text_column="body.messages.0.content") == [TURNS[0]["content"]] * 2
 
 

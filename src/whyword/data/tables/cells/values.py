@@ -12,6 +12,9 @@ from whyword.data.tables.rows import is_blank
 from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError
 
+_WRITTEN = re.compile(r"""\s*(\[\s*(\{\s*)?|\{\s*)["']|\s*\[\s*\]\s*$""")
+# A string or the end of an object, and the space that NumPy prints in place of a comma.
+_ITEM = re.compile(r"""('(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|\})(\s+(?=["'{]))?""", re.DOTALL)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -22,7 +25,7 @@ def as_text(value: object, column: str) -> str:
         raise InputError(f"{column!r} holds {value!r:.40}, which is no text. Write it as a string.")
     if len(value) > MOST_CHARACTERS:
         raise InputError(f"{column!r} has over {MOST_CHARACTERS:,} characters. Split the text.")
-    return _valid_unicode(value, repr(column))
+    return valid_unicode(value, repr(column))
 
 
 def as_id(value: object) -> str | int | None:
@@ -59,19 +62,32 @@ def as_labels(value: object) -> list[str]:
     return list(dict.fromkeys(_as_string(item, "The label").strip() for item in values if not is_blank(item)))
 
 
-def as_list(text: str) -> object:
+def is_written_json(text: str) -> bool:
+    """Tells whether a text starts as an object does, or as a list of strings or of objects."""
+    return bool(_WRITTEN.match(text))
+
+
+def unwritten(value: object) -> object:
+    """Parses a list or an object that is written as text, as in a CSV's cell. Any other value stays."""
+    if not isinstance(value, str) or not is_written_json(value):
+        return value
+    return as_list(value, of_numpy=True)
+
+
+def as_list(text: str, *, of_numpy: bool = False) -> object:
     """Parses a list that is written as JSON, or as Python prints it, which is what data frames write."""
     check_nesting(text)
     with suppress(InputError):
         return parse(text)
     # NumPy prints ['a' 'b'], which Python would read as ['ab'].
-    if len(text) <= MOST_CHARACTERS and not re.search(r"""["']\s+["']""", text):
+    if len(text) <= MOST_CHARACTERS and (of_numpy or not re.search(r"""["']\s+["']""", text)):
+        with_commas = _ITEM.sub(lambda item: item[1] + "," * bool(item[2]), text.strip())
         with (
             suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError),
             warnings.catch_warnings(),
         ):
             warnings.simplefilter("ignore")
-            return ast.literal_eval(text.strip())
+            return ast.literal_eval(with_commas)
     raise InputError(f"The list {text!r:.40} is malformed. Write it as JSON.")
 
 
@@ -82,10 +98,10 @@ def _as_string(value: object, what: str) -> str:
         return str(value).lower()
     if isinstance(value, Real) and not isinstance(value, Integral) and float(value).is_integer():
         return str(int(float(value)))
-    return _valid_unicode(str(value), what)
+    return valid_unicode(str(value), what)
 
 
-def _valid_unicode(text: str, what: str) -> str:
+def valid_unicode(text: str, what: str) -> str:
     if half := _SURROGATE.search(text):
         raise InputError(f"{what} holds half of a character ({half[0]!a}). Restore or remove it.")
     return text

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from whyword.data.tables import names
 from whyword.data.tables.cells.lookup import cell, nested_texts
 from whyword.data.tables.columns.content import Content
+from whyword.data.tables.columns.logs import Log, find_log
 from whyword.data.tables.labels.columns import are_marks
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.names import matching
@@ -26,10 +27,12 @@ class Columns(NamedTuple):
     rationale: str | None
     answer: str | None
     focus: str | None
+    log: Log | None = None  # for a table of lists, whose texts and answer are the log's
 
     @property
     def used(self) -> list[str]:
         every = *self.texts, self.id, *self.labels, self.rationale, self.answer, self.focus
+        every += (self.log.system, self.log.tools) if self.log else ()
         return [name for name in every if name is not None]
 
 
@@ -49,14 +52,25 @@ def choose_columns(source: Source, layout: Layout, *, annotations: bool) -> tupl
     free = [column for column in columns if column not in flagged]
     nested = [path for path in nested_texts(source.sample) if path not in (*columns, *flagged)]
 
-    if text is None:
+    log, log_notes = find_log(source, text, flagged[1:])
+    notes += log_notes
+    if log:
+        log = log._replace(question=pair or log.question, answer=answer or log.answer)
+        text, pair = log.items, log.question
+        if answer is None and _ending_in([log.answer or ""], ["answer", "completion", "output", "result"]):
+            notes.append(f"The column {log.answer!r} gives the answers. Name another with --answer-column.")
+        answer = log.answer
+        id_ = id_ or next(
+            (path for path in names.CALL_ID if any(cell(row, path) for row in source.sample)), None
+        )
+    elif text is None:
         text, pair, is_obvious = _text_columns(free, nested, pair, source)
         if not is_obvious and len(columns) + len(nested) > 1:
             notes.append(f"The column {text!r} was read as the texts. Name another with --text-column.")
-    free = [column for column in free if column not in (text, pair)]
+    free = [column for column in free if column not in (text, pair, answer)]
 
-    pair = pair or _by_usual_name(free, names.PAIR, "second texts", "--pair-column")
-    if pair is None:
+    pair = pair or (None if log else _by_usual_name(free, names.PAIR, "second texts", "--pair-column"))
+    if pair is None and not log:
         notes += [
             f"The column {partner!r} is not read. To read pairs, pass --pair-column {partner}."
             for partner in _partners(text, free if text in columns else nested)
@@ -72,9 +86,9 @@ def choose_columns(source: Source, layout: Layout, *, annotations: bool) -> tupl
             labels = (label,)
         rationale = rationale or _by_usual_name(free, names.RATIONALE, "rationales", "--rationale-column")
         unread = [column for column in free + nested if column not in (text, pair, id_, rationale)]
-        if not labels and unread:
+        if not labels and unread and not log:
             notes.append(_about_unread_labels(unread, source.sample))
-    chosen = Columns((text,) if pair is None else (text, pair), id_, labels, rationale, answer, focus)
+    chosen = Columns((text,) if pair is None else (text, pair), id_, labels, rationale, answer, focus, log)
     for column in chosen.used:
         if columns.count(column) > 1 or any(other.startswith(column + names.REPEATED) for other in columns):
             raise InputError(f"Several columns are named {column!r}. Rename all but one.")
@@ -209,8 +223,13 @@ def _texts_in_lists(lists: Sequence[str], others: Sequence[str]) -> InputError:
             f"{_listed(lists)} holds nested questions, as in SQuAD. Give the file as --data squad:PATH to "
             "compare, or save a row for each question, with the columns context and question."
         )
+    if matching(lists, ["response", "choices"]):
+        return InputError(
+            f"{_listed(lists)} holds responses, and no column holds their requests. Add each request to its "
+            "row. The lines of a batch are joined by custom_id."
+        )
     beside = f", beside {_listed(others)}" if others else ""
     return InputError(
-        f"The texts may be in the lists of {_listed(lists)}{beside}, and a list is not read as one text. "
-        "Name one text with --text-column, which may be a path such as messages.0.content."
+        f"The texts may be in the lists of {_listed(lists)}{beside}. Name a list of documents or messages "
+        f"with --text-column, or one text in it by a path such as {lists[0]:.40}.0."
     )

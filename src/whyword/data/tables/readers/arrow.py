@@ -96,7 +96,8 @@ def _source(paths: Sequence[Path], kind: str, classes: Classes | None) -> Source
                 cells[index] = numbers.start + position * numbers.step
             yield Row(place, note=EMPTY) if is_empty else Row(place, cells)
 
-    return Source([*schema.names, index] if index and numbers else schema.names, rows, index=index)
+    columns = [*schema.names, index] if index and numbers else schema.names
+    return Source(columns, rows, index=index, pads_objects=True)
 
 
 def _metadata(schema: Any, key: bytes) -> Any:

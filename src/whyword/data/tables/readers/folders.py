@@ -113,7 +113,8 @@ def _joined(shards: dict[str, Source]) -> Source:
 
     columns = list(dict.fromkeys(column for shard in shards.values() for column in shard.columns))
     notes = dict.fromkeys(note for shard in shards.values() for note in shard.notes)
-    return Source(columns, rows, [f"The rows are those of {listed(map(repr, shards), 3)}.", *notes], index)
+    heading = f"The rows are those of {listed(map(repr, shards), 3)}."
+    return Source(columns, rows, [heading, *notes], index, pads_objects=first.pads_objects)
 
 
 def _text_files(folder: Path, files: Sequence[str], others: Sequence[str], layout: Layout) -> Source:

@@ -13,6 +13,7 @@ from whyword.errors import InputError
 
 _MAX_TITLE_ROWS = 20
 _SENTENCE_END = re.compile(r"[.!?\u3002\u2026]\W*$")
+_JSON_OBJECTS = re.compile(r"""\[?\s*\{\s*["']""")
 _SHORT = "Rows with fewer cells than the header, whose last cells were taken as empty"
 _FENCE = "It is a code fence of Markdown. Remove it."
 _TITLE = (
@@ -89,6 +90,7 @@ def _header_index(sample: Sequence[Line], layout: Layout, unit: str) -> int | No
             numbers = all(map(is_number, column))
             like_data |= cell in column or (numbers and is_number(cell))
             unlike_data |= wide and numbers and not re.search(r"\d", cell)
+            unlike_data |= all(map(_JSON_OBJECTS.match, column)) and bool(re.fullmatch(r"[\w. ]+", cell))
     if unlike_data and not like_data:
         return index
     if like_data or _has_prose(first) or not below or (layout.text_column or "").isdecimal():

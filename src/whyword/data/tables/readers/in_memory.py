@@ -4,8 +4,11 @@ They are told apart by their methods, so that none of those libraries has to be 
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, count, islice
 from typing import Any
+
+import numpy as np
 
 from whyword.data.json_values import json_value
 from whyword.data.tables import names
@@ -24,8 +27,11 @@ def is_table(value: object) -> bool:
 def source_of(table: Any, most_rows: int | None = None) -> Source:
     """Returns the columns and rows of whatever `is_table` accepts, or says how to make it readable."""
     if hasattr(type(table), "itertuples") and hasattr(type(table), "iat"):
-        return _pandas(table.iloc[:most_rows])
-    return source_of_rows(islice(_records(table), most_rows))
+        frame = table.iloc[:most_rows]
+        # pandas gives Arrow's lists as arrays, and its objects as they are.
+        is_of_arrow = any(isinstance(value, np.ndarray) for row in frame.iloc[:1].to_numpy() for value in row)
+        return replace(_pandas(frame), pads_objects=is_of_arrow)
+    return replace(source_of_rows(islice(_records(table), most_rows)), pads_objects=True)
 
 
 def _records(table: Any) -> Iterable[Mapping[str, object]]:

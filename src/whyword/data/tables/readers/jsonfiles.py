@@ -3,17 +3,31 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
+from typing import Any
 
+from whyword.data.logs import otlp
+from whyword.data.logs.messages import is_message
 from whyword.data.tables import names
 from whyword.data.tables.cells.lookup import cell
 from whyword.data.tables.layout import Layout
 from whyword.data.tables.limits import MAX_COLUMNS, MAX_LOADED_BYTES, MAX_NESTING
 from whyword.data.tables.readers import frames
 from whyword.data.tables.readers.decoding import InputFile
-from whyword.data.tables.rows import EMPTY, Row, Source, is_blank
+from whyword.data.tables.rows import EMPTY, NO_MESSAGES, Row, Source, is_blank
 from whyword.errors import InputError
 
+# An array of messages with other keys too, such as an id or a label, is a table of single texts.
+_KEYS_OF_MESSAGES = {
+    "role",
+    "content",
+    "parts",
+    "name",
+    "refusal",
+    "tool_calls",
+    "tool_call_id",
+    "function_call",
+}
 _NOT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++', re.DOTALL)
 
 
@@ -68,6 +82,8 @@ def _is_json_lines(file: InputFile, *, expected: bool) -> bool:
 
 def _document(document: object, layout: Layout) -> Source:
     """Returns a document's rows: its array, its data frame, the only array in it, or itself as one row."""
+    if _is_one_input(document, layout):
+        return _items([document])
     if isinstance(document, list):
         return _items(document)
     if isinstance(document, dict):
@@ -93,23 +109,56 @@ def _document(document: object, layout: Layout) -> Source:
     raise InputError("The JSON holds no single array of rows. Save an array of objects or of strings.")
 
 
+def _is_one_input(document: object, layout: Layout) -> bool:
+    """Tells whether the document is OTLP's, or one row of a log, whose lists are not rows."""
+    if otlp.is_otlp(document):
+        return True
+    row = document if isinstance(document, dict) else {"text": document}
+    if layout.text_column is not None and cell(row, layout.text_column) is None:
+        return False  # the flag names a key of the items
+    requests = [row, *(value for value in row.values() if isinstance(value, dict))]
+    has_question = any(isinstance(cell(row, name), str) for name in names.QUESTION)
+    return (
+        (has_question and any(isinstance(cell(row, name), list) for name in names.DOCUMENTS))
+        or any(otlp.INPUT in request for request in requests)
+        or any(_are_messages(cell(request, name)) for request in requests for name in names.MESSAGES)
+        or any(_are_messages(value) and _KEYS_OF_MESSAGES.issuperset(chain(*value)) for value in row.values())
+    )
+
+
+def _are_messages(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(map(is_message, value))
+
+
 def _items(items: Sequence[object], index: str | None = None, notes: Sequence[str] = ()) -> Source:
-    return _source(lambda: (_row(f"Item {n}", item) for n, item in enumerate(items, 1)), index, notes)
+    def rows() -> Iterator[Row]:
+        return (row for number, item in enumerate(items, 1) for row in _rows(f"Item {number}", item))
+
+    return _source(rows, index, notes)
 
 
 def _line_rows(file: InputFile) -> Iterator[Row]:
     for number, line in enumerate(file.lines(), 1):
         place = f"Line {number}"
         try:
-            yield _row(place, parse(line.rstrip("\r\n")) if line.strip() else None)
+            yield from _rows(place, parse(line.rstrip("\r\n")) if line.strip() else None)
         except InputError as error:
             yield Row(place, error=str(error))
+
+
+def _rows(place: str, item: Any) -> Iterator[Row]:
+    """Yields the item's row, or for OTLP a row for each span."""
+    if not otlp.is_otlp(item):
+        yield _row(place, item)
+        return
+    for number, span in enumerate(otlp.spans(item), 1):
+        yield Row(f"{place}, span {number}", span) if otlp.INPUT in span else Row(place, note=NO_MESSAGES)
 
 
 def _row(place: str, item: object) -> Row:
     if isinstance(item, _WithDuplicateKey):
         return Row(place, item, "It has the same key twice. Remove one.")
-    if isinstance(item, str):
+    if isinstance(item, str) or _are_messages(item):
         return Row(place, {"text": item})
     if item is None or (isinstance(item, dict) and all(map(is_blank, item.values()))):
         return Row(place, note=EMPTY)
@@ -122,14 +171,17 @@ def _source(rows: Callable[[], Iterator[Row]], index: str | None = None, notes: 
     """Collects the columns from all rows. Two spellings of a key are one column, unless a row has both."""
     columns: dict[str, None] = {}
     spelling: dict[str, str] = {}
-    failure = None
+    failure, has_spans = None, False
     for row in rows():
+        has_spans |= row.note == NO_MESSAGES
         failure = failure or (row.error and f"{row.place}: {row.error}")
         for name in row.cells or ():
             if spelling.setdefault(names.key(name), name) in (row.cells or ()):
                 columns[name] = None
         if len(columns) > MAX_COLUMNS:
             raise InputError(f"The rows have over {MAX_COLUMNS:,} keys. Keep only those that are needed.")
+    if has_spans and not columns:
+        raise InputError(f"No span has {otlp.INPUT}. Turn on the capture of message content, and log again.")
     if failure and not columns:
         raise InputError(f"No row can be read as JSON. For another format, pass --input-format. {failure}")
     return Source(list(columns), rows, notes, index or names.index_among(columns), is_sparse=True)
