@@ -1,7 +1,7 @@
 """`explain`, `explain_many` and `predict`, the library's functions from texts to results."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import tee
 from typing import Any
@@ -23,9 +23,11 @@ from whyword.text.units import UnitKind
 
 def explain(
     classifier: Classifier,
-    text: str,
+    text: str | list[str] | list[dict[str, Any]],
     *,
     text_pair: str | None = None,
+    tools: Sequence[Mapping[str, Any]] | None = None,
+    turn: int | None = None,
     answer: str | None = None,
     focus: str | tuple[int, int] | None = None,
     by_sentence: bool = False,
@@ -33,7 +35,7 @@ def explain(
     target: str | int | None = None,
     against: str | int | None = None,
     interactions: int = 0,
-    unit: UnitKind = "word",
+    unit: UnitKind | None = None,
     long: Long = None,
     seed: int = 0,
 ) -> Explanation:
@@ -41,20 +43,26 @@ def explain(
 
     Args:
         classifier: What `whyword.load` returned.
-        text: The text, or the context for a model that answers.
+        text: The text, or the context for a model that answers. For a language model it may be a list of
+            documents, or of OpenAI's chat messages.
         text_pair: The second text or the question, for a model that reads two.
+        tools: The definitions of the tools that go with the messages.
+        turn: The position of the assistant's message to explain. Later messages are not read. By default it
+            is the last message, and if that is not the assistant's, the model writes the answer.
         answer: The answer to explain, for a model that answers. By default its own.
         focus: A word, a phrase or a (start, end) span: of the text for a tag, or of a generated answer.
-        by_sentence: Whether to explain each sentence of a generated answer too, so that a reader of the
-            HTML can choose among them. Each costs as much as the whole answer.
+        by_sentence: Whether each sentence of a generated answer gets its sources and a verdict, as it
+            always does for a list. Each costs up to one more pass over the context.
         method: A spec such as `"shapley:samples=200"`, or a method of your own. By default `"tested"`, or
-            `"gates"` for a generated answer. A model that cannot serve it gets the best method that it can.
+            `"gates:context=cached"` for a generated answer. A model that cannot serve it gets the best
+            method that it can.
         target: The label to explain, by name or number. By default the most probable one.
         against: Another label. The scores then say why the target rather than this one. If there is no
             target and the model predicts this label, the next most probable is the target, with a warning.
         interactions: How many pairs of units to find that matter most together. This takes about 24 more
             forward passes for each unit, whatever the number of pairs.
-        unit: What gets a score: `"word"`, `"token"`, `"sentence"` or `"paragraph"`.
+        unit: What gets a score: `"word"`, `"token"`, `"sentence"`, `"paragraph"` or a whole `"segment"`.
+            By default the sentence in a list, and otherwise the word.
         long: For a text past the model's limit: `"truncate"` it with a warning, read it in overlapping
             `"window"`s, or raise an `"error"`. By default question answering and tagging use windows,
             generation raises an error, and the other tasks truncate as their libraries do.
@@ -65,7 +73,8 @@ def explain(
     """
     settings = Settings.of(method, target, unit, long, seed, against, interactions)
     explainer = _explainer(classifier, replace(settings, by_sentence=by_sentence))
-    (explanation,) = explainer.many([Example(text, text_pair=text_pair, answer=answer, focus=focus)])
+    example = Example(text, text_pair=text_pair, tools=tools, turn=turn, answer=answer, focus=focus)
+    (explanation,) = explainer.many([example])
     if isinstance(explanation, InputError):
         raise explanation
     for message in explanation.warnings:
@@ -78,28 +87,30 @@ def explain_many(
     texts: Texts,
     *,
     ids: Iterable[Any] | None = None,
+    by_sentence: bool = False,
     method: str | UserMethod | None = None,
     target: str | int | None = None,
     against: str | int | None = None,
     interactions: int = 0,
-    unit: UnitKind = "word",
+    unit: UnitKind | None = None,
     long: Long = None,
     seed: int = 0,
 ) -> Iterator[Explanation]:
-    """Explains texts or (text, text_pair) tuples in shared batches, lazily and in order.
+    """Explains texts, lists or (text, text_pair) tuples in shared batches, lazily and in order.
 
     The other keywords are those of `explain`, and so are the scores. A text that cannot be explained gives a
     warning and an Explanation with `error` set, and the rest go on.
 
     Args:
-        texts: Any iterable, such as a data frame's or a Dataset's column. For an answer or a focus, give an
-            `Example` in place of the text. Its explanation keeps its `labels` and `columns`.
+        texts: Any iterable, such as a data frame's or a Dataset's column. For an answer, a focus, tools or
+            a turn, give an `Example`. Its explanation keeps its `labels` and `columns`.
         ids: One id for each text, such as a data frame's index. Whole numbers stay numbers, and anything else
             becomes a string. By default an `Example`'s own id, or else the text's position, from "0".
     """
-    examples = examples_of(texts, ids, "explain_many")
+    require_classifier(classifier)
+    examples = examples_of(texts, ids, "explain_many", classifier.task.reads_lists)
     settings = Settings.of(method, target, unit, long, seed, against, interactions)
-    return _explained(_explainer(classifier, settings), examples)
+    return _explained(_explainer(classifier, replace(settings, by_sentence=by_sentence)), examples)
 
 
 def predict(classifier: Classifier, texts: Texts, *, long: Long = None) -> list[dict[str, float]]:
@@ -117,7 +128,8 @@ def predict(classifier: Classifier, texts: Texts, *, long: Long = None) -> list[
     check_long(long)
     classifier.forget()
     predictions, tally = [], Tally()
-    for position, result in enumerate(logits_of(classifier, examples_of(texts, None, "predict"), long)):
+    examples = examples_of(texts, None, "predict", classifier.task.reads_lists)
+    for position, result in enumerate(logits_of(classifier, examples, long)):
         if isinstance(result, InputError):
             raise InputError(f"Text {position}: {result}") from result
         for message in result.warnings:

@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import torch
 from torch import Tensor
 
 from whyword import defaults, methods
+from whyword.attribution.citations import Citations
 from whyword.attribution.compatibility import able_methods, incompatibility, refusal
 from whyword.attribution.contrast import checked_against, contrasted, default_target
 from whyword.attribution.settings import Settings
@@ -24,13 +26,13 @@ from whyword.model import scheduler
 from whyword.model.classifier import Classifier
 from whyword.model.encoding import Encoded
 from whyword.model.requests import Progress, Requests
-from whyword.model.tokens import checked_texts
+from whyword.model.tokens import checked_input
+from whyword.probe.answer import AnswerProbe
 from whyword.probe.cache import Cache
 from whyword.probe.function import Probe
 from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Cost, Explanation, Unit
-from whyword.text.segments import keys_of, padded
-from whyword.text.units import sentences
+from whyword.text.segments import in_context, input_keys, padded
 
 
 class Explainer:
@@ -41,7 +43,8 @@ class Explainer:
         task = classifier.task
         method = settings.method
         if settings.is_default and task.traits.writes:
-            method = methods.resolve(defaults.METHOD_FOR_A_WRITTEN_ANSWER)
+            cached, plain = map(methods.resolve, defaults.METHODS_FOR_A_WRITTEN_ANSWER)
+            method = plain if incompatibility(classifier, cached) else cached
         settings = replace(settings, method=method.for_task(task.traits), long=settings.long or task.long)
         self.classifier, self._settings = classifier, settings
         target, head = settings.target, classifier.head
@@ -84,13 +87,14 @@ class Explainer:
         """Returns everything that decides a text's scores, apart from the model."""
         settings = self._settings
         labels = self._target, self._against
-        return [self.spec, *labels, settings.unit, settings.long, settings.seed, settings.interactions]
+        others = settings.unit, settings.long, settings.seed, settings.interactions, settings.by_sentence
+        return [self.spec, *labels, *others]
 
     def many(self, examples: Iterable[Example]) -> Iterator[Explanation | InputError]:
         """Yields one explanation or one error for each example, lazily and in order."""
 
         def job(example: Example) -> Requests[Explanation]:
-            return (yield from self._with_sentences(example, *self._encode(example), None))
+            return (yield from self.steps(example, *self._encode(example), with_verdicts=True))
 
         return self.run(map(job, examples))
 
@@ -116,19 +120,20 @@ class Explainer:
         encoded: Encoded,
         target: int | None,
         cache: Cache | None = None,
-        with_pairs: bool = True,
+        with_verdicts: bool = False,
     ) -> Requests[Explanation]:
         """Returns the scheduler's job for one explanation. Its seconds are only those the cache saved."""
         probe, head = probe_for(encoded, self._vocabulary, target, cache), encoded.head
         search = None
-        if with_pairs and self._settings.interactions:
+        if self._settings.interactions:
             search = PairSearch(probe, between_texts=self.classifier.traits.compares)
         method, seed = self._method_for(probe, search.passes if search else 0), self._settings.seed
         if encoded.parts or not method.predicts or head.against is not None:
             logits = yield from probe.predict()
             probe.target = target = default_target(probe, logits) if target is None else target
-        texts = padded(checked_texts(example.texts))
-        scores = yield from method(probe, _generator(seed, *texts, probe.target, methods.stream_of(method)))
+        texts = padded(checked_input(example))
+        stream = seed, *texts, probe.target, methods.stream_of(method)
+        scores = yield from method(probe, _generator(*stream))
         logits = yield from probe.predict()
         if scores.gap is not None and scores.gap > ACCEPTABLE_GAP:
             probe.warn(
@@ -141,14 +146,23 @@ class Explainer:
             output, rng = vars(method).get("output", "log_odds"), _generator(seed, *texts, "interactions")
             pairs = yield from search.strongest(self._settings.interactions, output, rng)
             extra["interactions"] = [{"units": list(units), "score": score} for units, score in pairs]
+        units, keys = _units(example.texts, encoded, scores), input_keys(example.segments)
+        if (
+            with_verdicts
+            and isinstance(probe, AnswerProbe)
+            and (example.is_list or self._settings.by_sentence)
+        ):
+            extra["sentences"] = yield from _sentences(example, probe, units, method, stream)
+        if example.is_list:
+            extra = {"segments": keys.pop("segments"), **extra}
         return Explanation(
-            **keys_of(example.texts),
+            **keys,
             model=self.classifier.name,
             method=methods.spec_of(method),
             seed=seed,
             target=head.labels[probe.target],
             probabilities=dict(zip(head.labels, head.probabilities(logits).tolist(), strict=True)),
-            units=_units(example.texts, encoded, scores),
+            units=units,
             completeness_gap=scores.gap,
             cost=Cost(probe.ledger.forward, probe.ledger.backward, probe.ledger.saved_seconds),
             warnings=(*self.warnings, *probe.ledger.warnings),
@@ -170,26 +184,6 @@ class Explainer:
         encoded = contrasted(task.encode(example, settings.unit, settings.long), self._against)
         return encoded, None if settings.target is None else encoded.head.index(settings.target)
 
-    def _with_sentences(
-        self, example: Example, encoded: Encoded, target: int | None, cache: Cache | None
-    ) -> Requests[Explanation]:
-        """Returns `steps`, with scores for each sentence of a generated answer if they are wanted."""
-        whole = yield from self.steps(example, encoded, target, cache)
-        is_wanted = self._settings.by_sentence and whole.traits.writes and whole.focus is None
-        if not is_wanted or len(places := list(sentences(whole.answer or ""))) < 2:
-            return whole
-        found, forward, backward = [], whole.cost.forward, whole.cost.backward
-        for place in places:
-            focused = replace(example, focus=place)
-            sentence = self.classifier.task.encode(focused, self._settings.unit, self._settings.long)
-            each = yield from self.steps(focused, sentence, None, with_pairs=False)
-            forward, backward = forward + each.cost.forward, backward + each.cost.backward
-            found.append(
-                {"focus": list(place), "score": each.extra["score"], "scores": [u.score for u in each.units]}
-            )
-        cost = replace(whole.cost, forward=forward, backward=backward)
-        return replace(whole, cost=cost, extra={**whole.extra, "sentences": found})
-
     def _steps_for_each_subject(self, example: Example, cache: Cache | None) -> Requests[list[Explanation]]:
         explanations = []
         for subject in self.classifier.task.subjects(example, self._settings.long):
@@ -202,7 +196,7 @@ class Explainer:
     def _steps_for_each_label(self, example: Example, cache: Cache | None) -> Requests[list[Explanation]]:
         encoded, target = self._encode(example)
         if target is not None or not encoded.head.may_be_multi_label:
-            return [(yield from self._with_sentences(example, encoded, target, cache))]
+            return [(yield from self.steps(example, encoded, target, cache, with_verdicts=True))]
         cache, explanations = cache or Cache(), []
         logits = yield from probe_for(encoded, self._vocabulary, cache=cache).predict()
         if not (targets := encoded.head.predicted(logits)):
@@ -211,6 +205,29 @@ class Explainer:
         for each in [label for label in targets if label != self._against] or (None,):
             explanations.append((yield from self.steps(example, encoded, each, cache)))
         return explanations
+
+
+def _sentences(
+    example: Example,
+    probe: AnswerProbe,
+    units: Sequence[Unit],
+    method: Method,
+    stream: Sequence[object],
+) -> Requests[list[dict[str, Any]]]:
+    """Returns the scores, the sources and the verdict of each sentence or argument of the answer."""
+    context = list(compress(example.texts, in_context(example.segments)))
+    citations, written = Citations(probe, [unit.text for unit in units], context), probe.written
+    entries, in_the_answer = [], probe.tokens_in((0, len(written.text)))
+    for part in written.parts:
+        if not (tokens := probe.tokens_in(part.place)).any():  # the tokenizer drops its characters
+            continue
+        own = units
+        if (tokens != in_the_answer).any():
+            focused = probe.focused(part.place)
+            scores = yield from method(focused, _generator(*stream))
+            own = _units(example.texts, focused.encoded, scores)
+        entries.append((yield from citations.entry(part, [unit.score for unit in own])))
+    return entries
 
 
 def optional_keys(classifier: Classifier, encoded: Encoded, logits: Tensor) -> dict[str, Any]:

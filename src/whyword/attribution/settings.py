@@ -18,13 +18,13 @@ class Settings:
 
     method: Method
     target: str | int | None
-    unit: UnitKind
+    unit: UnitKind | None  # None means a list's sentences, or a text's words
     long: Long
     seed: int
     against: str | int | None  # the label that the target is contrasted with
     interactions: int  # how many pairs of units to find
     is_default: bool  # whether no method was named, so that another may stand in
-    by_sentence: bool = False  # whether each sentence of a generated answer is explained too
+    by_sentence: bool = False  # whether each sentence of a generated answer gets a verdict, as a list's does
 
     @classmethod
     def of(
@@ -37,7 +37,7 @@ class Settings:
         against: str | int | None = None,
         interactions: int | None = None,
     ) -> Self:
-        if unit not in get_args(UnitKind):
+        if unit is not None and unit not in get_args(UnitKind):
             raise unknown("unit", unit, get_args(UnitKind))
         check_long(long)
         if isinstance(seed, bool) or not isinstance(seed, Integral):

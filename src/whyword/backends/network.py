@@ -40,15 +40,17 @@ class TorchModel(Classifier):
             checks = Checks(task, self.vocabulary())
             outputs, pads = checks.count_outputs(), checks.ignores_padding()
             task.reads_one_token = task.pools and checks.reads_one_token()
-            self._fast, reuses = checks.fast_encoder() if fast else None, fast and checks.reuses_prefixes()
+            self._fast, task.has_cache = checks.fast_encoder() if fast else None, checks.reuses_prefixes()
         self._stock = Stock(task)
         if is_quantised(self._model):
             # Its layers are scaled by the whole batch's activations, so each row has to run alone.
             self.architecture, token_budget = f"quantised {self.architecture}", 1
         else:
             self.offers |= {"gradients", "attention"}
+        if task.has_cache and task.traits.writes:
+            self.offers |= {"cache"}
         budget = token_budget or default_budget(self._model, self.device)
-        self.engine = Engine(self._network, outputs, budget, pads, reuses)
+        self.engine = Engine(self._network, outputs, budget, pads, fast and task.has_cache)
         if loaded.owner:
             require_same_as_owner(task, loaded.owner)
         # The kernels come last, so that their rounding blurs none of the checks.

@@ -1,8 +1,8 @@
 """Slopes of the output for gates that scale the attention paid to each unit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Annotated, Self
+from dataclasses import field, replace
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -12,8 +12,10 @@ from whyword.methods.coalitions import Floats
 from whyword.methods.players import places, rising_counts, token_shares
 from whyword.model.head import Output
 from whyword.model.requests import Indices, Requests
+from whyword.model.task import Capability
+from whyword.probe.answer import AnswerProbe
 from whyword.probe.function import Probe
-from whyword.specs import Between
+from whyword.specs import ADDED_LATER, Between
 from whyword.traits import Traits
 
 # These were chosen on the dev splits of SST and of ERASER's movie reviews.
@@ -29,6 +31,7 @@ _STRONG_QUANTILE = 0.99
 _PASSAGE_WEIGHT = 0.3
 # This range was chosen on XQuAD's first twelve articles. A single copy has its middle, which is 0.06.
 _GATES_FOR_AN_ANSWER = 0.3, 0.012
+_CACHED_PASSES, _CACHED_GATE = 3, 0.15
 
 
 class Gates(Method):
@@ -39,16 +42,22 @@ class Gates(Method):
 
     passes: Annotated[int, Between(1, 256)] | Auto = "auto"
     output: Output = "log_odds"
+    context: Literal["whole", "cached"] = field(default="whole", metadata=ADDED_LATER)
 
     requirements = ATTENTION | GRADIENTS
     cost = Passes(1, 1, per="passes", note=f"auto is {_PASSES}, or 1 for a generated answer")
     predicts = True
 
     def compatibility_check(self) -> Method:
-        return Gates(passes=1)
+        return Gates(passes=1, context=self.context)
+
+    def unmet_requirements(self, offered: frozenset[Capability]) -> frozenset[Capability]:
+        return (
+            self.requirements.union(["cache"]) if self.context == "cached" else self.requirements
+        ) - offered
 
     def for_task(self, traits: Traits) -> Self:
-        passes = 1 if traits.writes else _PASSES
+        passes = _CACHED_PASSES if self.context == "cached" else 1 if traits.writes else _PASSES
         return replace(self, passes=passes) if self.passes == "auto" else self
 
     def _repeats(self, units: float) -> int:
@@ -56,7 +65,10 @@ class Gates(Method):
 
     def __call__(self, probe: Probe, rng: Generator) -> Requests[Scores]:
         passes = self._repeats(0)
-        if probe.head.kind == "answer" and probe.has_answer:
+        if self.context == "cached":
+            assert isinstance(probe, AnswerProbe)
+            scores = yield from _on_a_cached_context(probe, self.output, passes)
+        elif probe.head.kind == "answer" and probe.has_answer:
             # A generated answer is nearly certain at open gates, so its slopes show only at nearly shut ones.
             levels = np.geomspace(*_GATES_FOR_AN_ANSWER, 2 * passes + 1)[1::2].tolist()
             scores = yield from shutting_the_top_units(probe, self.output, levels, 0, False)
@@ -83,6 +95,22 @@ def shutting_the_top_units(
     scores: Floats = total / count
     if weight := with_passages * _long_text_weight(players):
         scores = scores + weight * _passage_term(scores, first[0, :, -1])
+    return scores
+
+
+def _on_a_cached_context(probe: AnswerProbe, output: Output, passes: int) -> Requests[Floats]:
+    """Returns each player's mean slope in passes that each shut one more of the context's leaders.
+
+    A source that repeats the leader has little slope until the leader is shut.
+    """
+    yield from probe.by_token()
+    owners, in_context = probe.players("unit"), probe.in_context
+    gates, (total, count) = np.where(in_context, _CACHED_GATE, 1.0), np.zeros((2, len(in_context)))
+    for _ in range(max(min(passes, int(in_context.sum())), 1)):
+        by_token = yield from probe.cached_slopes(np.where(owners >= 0, gates[owners], 1.0), output)
+        total, count = total + np.bincount(owners[owners >= 0], by_token[owners >= 0]), count + (gates > 0)
+        gates[np.where(in_context & (gates > 0), total / count, -np.inf).argmax()] = 0
+    scores: Floats = total / count
     return scores
 
 

@@ -193,7 +193,7 @@ class ContextCite(RemovalMethod):
 
         game = Game(probe, "unit", self.baseline, self.output)
         game.require_room(self.samples)
-        stays = (probe.segments > 0) & (self.texts == "first")
+        stays = ~probe.in_context & (self.texts == "first")
         coalitions = (rng.random((self.samples, game.n)) < 0.5) | stays
         values = yield from game.values(coalitions)
         if probe.head.kind == "answer" and self.output == "log_odds":

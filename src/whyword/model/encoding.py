@@ -14,22 +14,38 @@ from whyword.model.head import Head
 from whyword.model.requests import Batch
 from whyword.model.tokens import Encoder, Reading, Token
 from whyword.text.alignment import Alignment, align
-from whyword.text.units import Span, UnitKind, paragraphs, sentences, words
+from whyword.text.json_places import Part
+from whyword.text.segments import in_context
+from whyword.text.units import Span, UnitKind, paragraphs, sentences, sentences_and_fields, whole_text, words
 from whyword.text.windows import Positions
+
+# The marks of an answer's tokens: those whose log-probabilities count, and those that only come before.
+SCORED, GIVEN = 1, 2
+_LARGER_UNITS = {"paragraph": paragraphs, "segment": whole_text}
 
 
 def _mean_of_parts(outputs: Tensor) -> Tensor:
     return outputs.mean(dim=-2)
 
 
+class Written(NamedTuple):
+    """A generated answer, whose tokens end the row."""
+
+    text: str
+    places: Sequence[tuple[int, int] | None]  # each token's offsets in the text
+    parts: Sequence[Part]  # the sentences and arguments that get a verdict
+    has_cache: bool  # whether the model can keep the keys and values of the tokens before it
+
+
 class Tokenized(NamedTuple):
-    """What a task makes of an example, before it is cut into units. `Encoded` describes the last three."""
+    """What a task makes of an example, before it is cut into units. `Encoded` describes the last four."""
 
     tokens: Sequence[Token]
     reading: Reading
     head: Head
     subject: Mapping[str, Any] = {}
     combine: Callable[[Tensor], Tensor] | None = None
+    written: Written | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +62,8 @@ class Encoded:
         combine: Turns the parts' outputs (..., parts, outputs) into logits (..., labels), differentiably.
         subject: The record's keys that say what is explained, such as `answer` and `focus`.
         texts: The example's texts, only for a model that reads no tokens. Each unit then counts as a token.
+        written: The answer, for a model that writes it.
+        in_context: For each segment, whether an answer can rest on it.
     """
 
     ids: Tensor
@@ -60,11 +78,13 @@ class Encoded:
     combine: Callable[[Tensor], Tensor] = _mean_of_parts
     subject: Mapping[str, Any] = field(default_factory=dict)
     texts: tuple[str, ...] = ()
+    written: Written | None = None
+    in_context: Sequence[bool] = (True,)
 
     @classmethod
-    def of(cls, encoder: Encoder, example: Example, tokenized: Tokenized, unit: UnitKind) -> Self:
+    def of(cls, encoder: Encoder, example: Example, tokenized: Tokenized, unit: UnitKind | None) -> Self:
         """Cuts the example into units, and keeps those of its tokens that are in some row of the reading."""
-        tokens, reading, head, subject, combine = tokenized
+        tokens, reading, head, subject, combine, written = tokenized
         positions = np.unique(np.concatenate(reading.rows))
         read = [tokens[position] for position in positions.tolist()]
         units, alignment = _aligned(example, tokens, positions, unit)
@@ -86,6 +106,8 @@ class Encoded:
             parts=tuple(np.searchsorted(positions, row) for row in reading.rows if has_parts),
             combine=combine or _mean_of_parts,
             subject=subject,
+            written=written,
+            in_context=in_context(example.segments),
         )
 
     @property
@@ -111,13 +133,17 @@ class Encoded:
         return Batch(rows_of(self.ids), types, embeddings, marks=marks)
 
 
-def cut(example: Example, unit: UnitKind, edges: Sequence[Collection[int]]) -> list[Span]:
-    """Returns the example's words, sentences or paragraphs. `edges` holds each text's token boundaries."""
+def cut(example: Example, unit: UnitKind | None, edges: Sequence[Collection[int]]) -> list[Span]:
+    """Returns the example's units, by default a list's sentences or a text's words.
+
+    `edges` holds each text's token boundaries.
+    """
+    unit = unit or ("sentence" if example.is_list else "word")
     if unit == "word" and example.words:
         return [Span(*place) for place in example.words]
     units: list[Span] = []
+    larger = _LARGER_UNITS.get(unit, sentences_and_fields if example.is_list else sentences)
     for segment, text in enumerate(example.texts):
-        larger = sentences if unit == "sentence" else paragraphs
         units += [
             Span(segment, *place)
             for place in (words(text, edges[segment]) if unit == "word" else larger(text))
@@ -126,20 +152,19 @@ def cut(example: Example, unit: UnitKind, edges: Sequence[Collection[int]]) -> l
 
 
 def empty_pair_warnings(example: Example) -> list[str]:
-    is_empty = example.texts[1:] == ("",)
+    is_empty = not example.is_list and example.texts[1:] == ("",)
     return ["The second text is empty, so the model read the first alone."] if is_empty else []
 
 
 def _aligned(
-    example: Example, tokens: Sequence[Token], positions: Positions, unit: UnitKind
+    example: Example, tokens: Sequence[Token], positions: Positions, unit: UnitKind | None
 ) -> tuple[list[Span], Alignment]:
     """Returns the units of the whole example, and their links to the tokens at the positions."""
     spans = {position: token.span for position, token in enumerate(tokens) if token.span}
     if unit != "token":
-        edges = [
-            {edge for span in spans.values() if span.segment == s for edge in span[1:]}
-            for s in range(len(example.segments))
-        ]
+        edges = [set[int]() for _ in example.segments]
+        for segment, *place in spans.values():
+            edges[segment].update(place)
         units = cut(example, unit, edges)
         return units, align([spans.get(position) for position in positions.tolist()], units)
     # Tokens are matched by their order, since the offsets of several can be the same.

@@ -32,6 +32,7 @@ class Batch:
     log_gates: Tensor | None = None
     prefix: "Prefix | None" = None
     skipped: int = 0  # how many first tokens of every row are the prefix's, and need not run again
+    is_by_token: bool = False  # whether a language model is to give an output for each token
 
     def tensors(self) -> dict[str, Tensor]:
         return {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
@@ -48,6 +49,7 @@ class Prefix:
     row: Callable[[], Batch]
     shared: Indices  # for each row of a request, how many of its first tokens are the prefix's
     states: list[tuple[Tensor, Tensor]] = field(default_factory=list)  # each layer's keys and values
+    is_kept: bool = False  # whether other requests use the same states, so that even one row gains by them
 
 
 Scope = Callable[[Any], AbstractContextManager[None]]  # model -> a context around its own forward pass

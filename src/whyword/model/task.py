@@ -13,12 +13,13 @@ from whyword.errors import InputError
 from whyword.model.encoding import Encoded, Tokenized
 from whyword.model.head import Head, Kind
 from whyword.model.requests import Batch
-from whyword.model.tokens import Encoder, Long, checked_texts
+from whyword.model.tokens import Encoder, Long, checked_input
 from whyword.text.units import UnitKind
 from whyword.traits import TASKS, Traits
 
-# What a method may need of a model: its outputs, its tokens, gradients at their embeddings, attention maps.
-Capability = Literal["values", "tokens", "gradients", "attention"]
+# What a method may need of a model: its outputs, its tokens, gradients at their embeddings, attention maps,
+# and stored keys and values for the context of an answer.
+Capability = Literal["values", "tokens", "gradients", "attention", "cache"]
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,9 @@ class Task:
         is_causal: Whether each token's state depends only on the tokens before it.
         kernels: The back end's quicker products, to enter around a pass that the task runs itself.
         head: The labels of every example, or None if they differ from one example to the next.
-        most_segments: How many segments it reads at most, or None for any number.
+        most_segments: How many texts it reads at most, or None for any number.
+        reads_lists: Whether it also reads a list of documents or of messages.
+        has_cache: Whether it gives the same outputs after stored keys and values. A test at load tells.
     """
 
     name: ClassVar[str]
@@ -87,6 +90,8 @@ class Task:
     kernels: AbstractContextManager[object] = nullcontext()
     head: Head | None = None
     most_segments: int | None = 2
+    reads_lists = False
+    has_cache = False
 
     def __init__(self, model: Any, encoder: Encoder, options: Options) -> None:
         self.model, self.encoder, self.options = model, encoder, options
@@ -130,14 +135,19 @@ class Task:
     def forget(self) -> None:
         """Drops what the task remembers of the model's outputs, because the model may have changed."""
 
-    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def encode(self, example: Example, unit: UnitKind | None, long: Long) -> Encoded:
         """Returns the example's tokens, units and labels."""
         tokenized = self.tokenized(example, self.texts_of(example), long or self.long)
         return Encoded.of(self.encoder, example, tokenized, unit)
 
     def texts_of(self, example: Example) -> list[str]:
         """Returns the texts that the model is to read, or raises InputError if it cannot read them."""
-        texts, most = checked_texts(example.texts), self.most_segments
+        if example.is_list and not self.reads_lists:
+            raise InputError(
+                f"A {self.model_kind} reads no list of documents or messages. Give it a text, or use a "
+                "language model."
+            )
+        texts, most = checked_input(example), None if example.is_list else self.most_segments
         if most == 1 and len(texts) > 1:
             raise InputError(f"A {self.model_kind} reads one text. Drop the second, or join the two.")
         if most is not None and len(texts) > most:

@@ -10,8 +10,10 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 import regex
 
-from whyword.defaults import MOST_CHARACTERS
+from whyword.data.example import Example
+from whyword.defaults import MOST_CHARACTERS, MOST_SEGMENTS
 from whyword.errors import InputError, unknown
+from whyword.text.segments import in_context
 from whyword.text.units import Span, trimmed
 from whyword.text.windows import Positions, split_into_windows
 
@@ -148,6 +150,21 @@ def max_tokens(model: Any, tokenizer: Any = None) -> int | None:
 def check_long(long: object) -> None:
     if long is not None and long not in LONG_VALUES:
         raise unknown("value of long", long, map(str, LONG_VALUES))
+
+
+def checked_input(example: Example) -> list[str]:
+    """Returns the example's texts for the model, or raises InputError. Some of a list's may be empty."""
+    if not example.is_list:
+        return checked_texts(example.texts)
+    texts = [checked_text(segment.name, segment.text) for segment in example.segments]
+    if len(texts) > MOST_SEGMENTS:
+        raise InputError(
+            f"The list has {len(texts):,} items, and the limit is {MOST_SEGMENTS:,}. Shorten it."
+        )
+    context = [text for text, counts in zip(texts, in_context(example.segments), strict=True) if counts]
+    if not checked_text("list", "".join(context)).strip():
+        raise InputError("The list has only empty texts. Give one with at least one word.")
+    return texts
 
 
 def checked_texts(texts: Sequence[object]) -> list[str]:

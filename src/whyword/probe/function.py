@@ -1,7 +1,7 @@
 """The probe: the model's output for one text and one target, as a function that a method can call."""
 
 import copy
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
@@ -79,6 +79,17 @@ class Probe:
         """The number of the segment to which each of the players that are units belongs."""
         return np.array([unit.segment for unit in self._encoded.units])[self.first_units]
 
+    @cached_property
+    def in_context(self) -> NDArray[np.bool_]:
+        """Tells for each of those players whether an answer can rest on it: whether it is no question's."""
+        return np.isin(self.segments, np.flatnonzero(self._encoded.in_context))
+
+    def units_of(self, players: Sequence[int]) -> list[int]:
+        """Returns the positions of those players' units, in the players' order."""
+        alignment = self._encoded.alignment
+        owners = self.players("unit")[alignment.token]
+        return [unit for player in players for unit in np.unique(alignment.unit[owners == player]).tolist()]
+
     @property
     def first_units(self) -> Indices:
         """The position of each player's unit. Of units that share a token, it is the first."""
@@ -150,14 +161,8 @@ class Probe:
         whose player is -1 always stays.
         """
         distinct, inverse = CoalitionTable.of(coalitions).distinct()
-        if baseline is None and not self._rows.tokens_left(distinct, players).all():
-            if not self.has_token("start"):
-                raise InputError(
-                    "Deleting every word leaves this model no token to read. Use another baseline."
-                )
-            self.warn(
-                "Deleting every word leaves this model no token, so its start token stands for that text."
-            )
+        if baseline is None:
+            self._require_a_token(distinct, players)
         if not self._shares:
             answer = yield from send(self._rows.without(distinct, players, baseline), self.ledger)
             return answer.logits[inverse]
@@ -270,6 +275,13 @@ class Probe:
     def by_window(self, scores: Callable[["Probe"], Requests[Tensor]]) -> Requests[Tensor]:
         """Returns token scores that exist only inside one row, as attention does, averaged over the rows."""
         return scores(self)
+
+    def _require_a_token(self, coalitions: CoalitionTable, players: Indices) -> None:
+        if self._rows.tokens_left(coalitions, players).all():
+            return
+        if not self.has_token("start"):
+            raise InputError("Deleting every word leaves this model no token to read. Use another baseline.")
+        self.warn("Deleting every word leaves this model no token, so its start token stands for that text.")
 
     def _parts_at(self, point: Tensor | None) -> Request:
         """Returns a request for each row in which the model reads the text, at `point` or else as it is."""

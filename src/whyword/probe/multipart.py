@@ -12,6 +12,7 @@ from whyword.model.head import Objective, Output
 from whyword.model.network.autograd import mean_slope
 from whyword.model.requests import Indices, Pass, Requests
 from whyword.model.vocabulary import Vocabulary
+from whyword.probe.answer import AnswerProbe
 from whyword.probe.black_box import BlackBoxProbe
 from whyword.probe.cache import Cache
 from whyword.probe.coalition_table import ROWS_AT_ONCE, Coalitions, CoalitionTable
@@ -22,7 +23,8 @@ from whyword.probe.rows import Points
 def probe_for(
     encoded: Encoded, vocabulary: Vocabulary, target: int | None = None, cache: Cache | None = None
 ) -> Probe:
-    kind = BlackBoxProbe if encoded.texts else MultipartProbe if encoded.parts else Probe
+    in_one_row = AnswerProbe if encoded.written else Probe
+    kind = BlackBoxProbe if encoded.texts else MultipartProbe if encoded.parts else in_one_row
     return kind(encoded, vocabulary, target, cache)
 
 

@@ -15,6 +15,8 @@ from whyword.model.vocabulary import Vocabulary
 from whyword.probe.coalition_table import CoalitionTable
 
 Points = Callable[[Indices], Tensor]  # the indices of some rows -> their embeddings (rows, tokens, width)
+# After a prefix, attention needs a mask over pairs of tokens. A row that would need a larger one runs whole.
+_MOST_CELLS_IN_A_MASK = 2**24
 
 
 @dataclass
@@ -79,6 +81,7 @@ class RowBuilder:
         np.minimum.at(starts, players[players >= 0], np.flatnonzero(players >= 0))
         # A row that loses the last token predicts the answer from the one before its first change.
         shared = np.array([starts[~kept].min(initial=last + 1) - 1 for kept in coalitions]).clip(min=0)
+        shared *= (len(players) - shared) * len(players) <= _MOST_CELLS_IN_A_MASK
         positions = slice(int(shared.max(initial=0)))
         return Prefix(lambda: self.encoded.batch(positions, self.embeddings[None, positions]), shared)
 

@@ -38,6 +38,12 @@ def values_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
         yield from values_in(inner, (*path, step))
 
 
+def paths_to_explain(call: dict[str, Any]) -> list[Path]:
+    """Returns the paths of the values in a call's arguments, or that of its name if all are blank."""
+    arguments = {key: value for key, value in call.items() if key in ("arguments", "parameters")}
+    return [path for path, value in values_in(arguments) if str(value).strip()] or [("name",)]
+
+
 def argument_name(path: Path) -> str:
     """Returns the name of a value by its path in a call. The first step says where its arguments are."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path[1:])
@@ -45,20 +51,18 @@ def argument_name(path: Path) -> str:
 
 
 def calls_in(text: str) -> Iterator[tuple[tuple[int, int], list[Part]]]:
-    """Yields the place of each tool call that is written as JSON, with its arguments' values.
-
-    A call without such a value has its name as its only part.
-    """
+    """Yields the place of each tool call that is written as JSON, with its arguments' values."""
     end = 0
     for start in (match.start() for match in _CALL.finditer(text) if match.start() >= end):
         with suppress(ValueError, RecursionError):
             call, stop = json.JSONDecoder().raw_decode(text, start)
             if isinstance(call.get("name"), str) and call.keys() & {"arguments", "parameters"}:
-                values = list(zip(values_in(call), _value_places(text, start, stop), strict=True))
-                parts = [Part(place, argument_name(path)) for (path, value), place in values if value != ""]
-                is_argument = [path[0] in ("arguments", "parameters") for (path, v), _ in values if v != ""]
-                arguments = [part for part, counts in zip(parts, is_argument, strict=True) if counts]
-                yield (start, end := stop), arguments or [part for part in parts if part.argument == "name"]
+                paths = (path for path, _ in values_in(call))
+                places = dict(zip(paths, _value_places(text, start, stop), strict=True))
+                yield (
+                    (start, end := stop),
+                    [Part(places[p], argument_name(p)) for p in paths_to_explain(call)],
+                )
 
 
 def _value_places(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

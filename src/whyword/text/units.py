@@ -114,6 +114,11 @@ def paragraphs(text: str) -> Iterator[tuple[int, int]]:
             yield trimmed(text, start, end)
 
 
+def whole_text(text: str) -> Iterator[tuple[int, int]]:
+    if text.strip():
+        yield trimmed(text, 0, len(text))
+
+
 def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
     """Returns a token's offsets without surrounding white space, unless it has nothing else."""
     piece = text[start:end]

@@ -49,6 +49,20 @@ class GateSlope(Pass):
 
 
 @dataclass(frozen=True)
+class ByToken(Pass):
+    """The log-probability of each of an answer's scored tokens, and 0 elsewhere, (rows, tokens)."""
+
+    @property
+    def backward(self) -> int:
+        return 0
+
+    @torch.no_grad()
+    def __call__(self, network: Network, batch: Batch, objective: Objective) -> tuple[Tensor, ...]:
+        each = network(replace(batch, is_by_token=True)).cpu().double()
+        return each.sum(dim=1, keepdim=True), torch.nn.functional.pad(each, (batch.skipped, 0))
+
+
+@dataclass(frozen=True)
 class Slope(Pass):
     """Each token's part of the objective's slope in the batch's direction, (rows, tokens)."""
 

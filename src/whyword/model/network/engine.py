@@ -79,7 +79,9 @@ class Engine:
         pieces = []
         for number, request in enumerate(requests, 1):
             skipped = np.zeros_like(request.lengths)
-            if self.reuses_prefixes and request.prefix is not None:
+            if request.prefix is not None and request.prefix.is_kept:
+                skipped = request.prefix.shared
+            elif self.reuses_prefixes and request.prefix is not None:
                 shared = request.prefix.shared // _PREFIX_STEP * _PREFIX_STEP
                 skipped = shared if shared.sum() > 2 * shared.max() else skipped  # the prefix has to run too
             for length, skip in sorted(set(zip(request.lengths.tolist(), skipped.tolist(), strict=True))):

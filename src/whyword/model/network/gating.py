@@ -11,6 +11,7 @@ from torch.overrides import TorchFunctionMode
 
 from whyword.errors import UnsupportedError
 from whyword.model.network.borrowing import eager_attention, keeping_precision, replacing_output
+from whyword.model.network.stored_keys import States, attention_after, begins_with
 from whyword.model.requests import Batch
 
 # Stands for the logarithm of 0. It is finite, so that a token that sees only shut ones gives no NaN.
@@ -26,8 +27,9 @@ _KEYS_OF_STATES = frozenset(
 class _GatedAttention(TorchFunctionMode):
     """Adds the gates' logarithms to the keys' scores, in each attention whose keys are the row's tokens."""
 
-    def __init__(self, log_gates: Tensor, depth: int, has_two_stacks: bool) -> None:
+    def __init__(self, log_gates: Tensor, depth: int, has_two_stacks: bool, stored: States) -> None:
         super().__init__()
+        self._stored, self._skipped = stored, stored[0][0].shape[2] if stored else 0
         self._log_gates, self._depth, self._has_two_stacks, self.layers = log_gates, depth, has_two_stacks, 0
 
     def __torch_function__(
@@ -40,6 +42,9 @@ class _GatedAttention(TorchFunctionMode):
         elif name == "scaled_dot_product_attention" and len(args) == 3 and args[0].ndim == 4:
             query, key, value = args
             if (added := self._next(len(query), query.shape[2], key.shape[2])) is not None:
+                for stored in self._stored[self.layers - 1 : self.layers]:
+                    if begins_with(key, value, stored):
+                        return attention_after(stored, query, key, value, added.to(key.device), **kwargs)
                 return fused_attention(query, key, value, added.to(key), **kwargs)
         return func(*args, **keeping_precision(func, args, kwargs))
 
@@ -47,7 +52,7 @@ class _GatedAttention(TorchFunctionMode):
         """Returns what the next attention adds to its scores, (rows, 1, 1, keys), or None for nothing."""
         in_decoder = self._has_two_stacks and self.layers >= self._depth
         has_the_rows_keys = (rows, keys) == self._log_gates.shape[:2]
-        if not in_decoder and not (has_the_rows_keys and queries == keys):
+        if not in_decoder and not (has_the_rows_keys and queries == keys - self._skipped):
             return None
         self.layers += 1
         lower, last = self._log_gates.unbind(-1)
@@ -67,10 +72,10 @@ def fused_attention(query: Tensor, key: Tensor, value: Tensor, log_gates: Tensor
 
 
 @contextmanager
-def gated(model: Any, log_gates: Tensor) -> Iterator[None]:
-    """Applies gates (rows, tokens, 2) to the model's attention."""
+def gated(model: Any, log_gates: Tensor, stored: States) -> Iterator[None]:
+    """Applies gates (rows, tokens, 2) to the model's attention. The first tokens' states may be `stored`."""
     config = model.config.get_text_config()
-    mode = _GatedAttention(log_gates, _depth(model), getattr(config, "is_encoder_decoder", False))
+    mode = _GatedAttention(log_gates, _depth(model), getattr(config, "is_encoder_decoder", False), stored)
     # Fused attention keeps no matrix over all pairs of tokens for the backward pass.
     is_fused = log_gates.shape[1] >= TOKENS_WORTH_FUSED_GATES and config._attn_implementation == "sdpa"
     with (

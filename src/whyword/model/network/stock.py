@@ -12,6 +12,7 @@ from torch import Tensor
 
 from whyword.model.network.borrowing import swapped, temporarily
 from whyword.model.network.gating import gated
+from whyword.model.network.stored_keys import States, cache_of
 from whyword.model.requests import Batch, Prefix, Scope
 from whyword.model.task import Task
 from whyword.model.tokens import Encoder, Token
@@ -25,32 +26,32 @@ class Stock:
     def __call__(self, batch: Batch, scope: Scope | None = None) -> Tensor:
         model = self.task.model
         with ExitStack() as stack:
-            inputs = model_inputs(batch)
+            inputs, log_gates, stored = model_inputs(batch), batch.log_gates, States()
             if batch.prefix is not None:
-                inputs[_cache_keyword(model)] = self._cache(batch.prefix, batch.skipped, len(batch.ids))
+                stored = self._states(batch.prefix, batch.skipped, len(batch.ids))
+                inputs[_cache_keyword(model)] = cache_of(stored)
                 batch = batch.without_prefix()
             stack.enter_context(swapped(model, batch))
             ids, pad_id = batch.ids, stack.enter_context(self._pad_id(batch))
             inputs["input_ids"] = ids if batch.mask is None else ids.masked_fill(~batch.mask, pad_id)
-            if batch.log_gates is not None:
-                stack.enter_context(gated(model, batch.log_gates))
+            if log_gates is not None:
+                stack.enter_context(gated(model, log_gates, stored))
             if scope:
                 stack.enter_context(scope(model))
             # The clone is a last operation, by which a scope sees where the logits came from.
             return self.task.forward(inputs, batch).clone()
 
-    def _cache(self, prefix: Prefix, tokens: int, rows: int) -> Any:
+    def _states(self, prefix: Prefix, tokens: int, rows: int) -> States:
         """Returns a causal model's keys and values for the prefix's first tokens, once for each row."""
         from transformers import DynamicCache
 
         if not prefix.states:
             row, cache, base = prefix.row(), DynamicCache(), self.task.model.base_model
-            with swapped(self.task.model, row):
+            with swapped(self.task.model, row), torch.no_grad():
                 base(**model_inputs(row), **{_cache_keyword(base): cache}, use_cache=True)
-            prefix.states = [(keys, values) for keys, values, *_ in cache]
-        return DynamicCache(
-            [tuple(each[:, :, :tokens].expand(rows, -1, -1, -1) for each in layer) for layer in prefix.states]
-        )
+            prefix.states.extend((keys, values) for keys, values, *_ in cache)
+        shape = rows, -1, -1, -1
+        return [(k[:, :, :tokens].expand(shape), v[:, :, :tokens].expand(shape)) for k, v in prefix.states]
 
     @contextmanager
     def _pad_id(self, batch: Batch) -> Iterator[int]:

@@ -12,6 +12,7 @@ from torch.nn.functional import pad
 
 from whyword.data.example import Example
 from whyword.errors import InputError
+from whyword.model.encoding import GIVEN, SCORED
 from whyword.model.network.borrowing import frozen, precise, replacing_input
 from whyword.model.network.gating import from_last_open
 from whyword.model.network.stock import inputs_of
@@ -20,11 +21,10 @@ from whyword.model.task import Options, Owner, Results, Task
 from whyword.model.tokens import Encoder, Token
 from whyword.model.vocabulary import Vocabulary
 from whyword.tasks.language_models.chat import Chat
+from whyword.tasks.language_models.conversations import Writer
 from whyword.tasks.language_models.decoding import REPEATABLE, Decoding
-from whyword.tasks.language_models.prompts import Piece, Prompt
+from whyword.tasks.language_models.prompts import Piece, Prompt, Tokens, user_message
 
-# The marks of an answer's tokens: those whose log-probabilities count, and those that only come before.
-SCORED, GIVEN = 1, 2
 _TOKENS_OF_A_PROBE = 3
 _ONE_STEP = {
     "max_new_tokens": 1,
@@ -39,6 +39,8 @@ _WITHOUT_A_SYSTEM_ROLE = (
 
 
 class LanguageModel(Task):
+    reads_lists = True
+
     def __init__(self, model: Any, encoder: Encoder, options: Options) -> None:
         super().__init__(model, encoder, options)
         self.is_causal = not model.config.is_encoder_decoder
@@ -76,8 +78,11 @@ class LanguageModel(Task):
 
     def beside_owner(self, owner: Owner) -> Iterator[Results]:
         """Compares the first step's log-probabilities, the prompt's tokens, and a pipeline's short answer."""
-        texts = self.samples[0].texts
-        prompt, (message, _) = self.prompt.tokenize(texts)[0], self.prompt.message(texts)
+        segments = self.samples[0].segments
+        prompt, message = (
+            self.prompt.tokenize(segments).prompt,
+            user_message(self.prompt.template, segments)[0],
+        )
         ids, tokenizer, chat = [token.id for token in prompt], self.encoder.tokenizer, self.prompt.chat
         inputs = inputs_of(self.model, self.encoder, [*prompt, Token(ids[0])])
         marks = torch.tensor([[0] * len(ids) + [SCORED]], device=inputs["input_ids"].device)
@@ -102,24 +107,33 @@ class LanguageModel(Task):
         )
         yield Results("the prompt's tokens", names(ids), names(found["input_ids"]), "the tokenizer")
 
-    def with_answer(
-        self, texts: Sequence[str], answer: str, is_a_sample: bool = False
-    ) -> tuple[list[Token], list[Piece]]:
+    def with_answer(self, example: Example, answer: str, write: Writer | None = None) -> Tokens:
         """Returns the tokens of the prompt, and those of an answer as the model would write it."""
-        prompt, pieces = self.prompt.tokenize(texts, answer)
+        prompt, pieces, notes = self.prompt.tokenize(example.segments, answer, write)
+        is_a_sample = example.answer is not None and example in self.samples
         needs_a_language = self._has_no_language and pieces and pieces[0].place is None and not is_a_sample
         if needs_a_language and self.decoding.setting("forced_bos_token_id") is None:
             raise InputError(
                 "This model has no target language, so a given answer cannot be scored. Set the tokenizer's "
                 "tgt_lang, or forced_bos_token_id in the generation config."
             )
-        return prompt, self.decoding.as_generated(pieces)
+        return Tokens(prompt, self.decoding.as_generated(pieces), notes)
+
+    def require_room(self, example: Example, tokens: int) -> None:
+        """Refuses a list that is too long. No system would shorten it by cutting its first segment."""
+        if example.is_list and tokens > (most := self.encoder.max_tokens or tokens):
+            raise InputError(
+                f"The prompt and the answer need {tokens:,} tokens, of at most {most:,}. A list is never "
+                "truncated, so leave out documents or earlier messages, or use a model that reads more."
+            )
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
-        """Returns the sum of the scored tokens' log-probabilities, (rows, 1)."""
+        """Returns the sum of the scored tokens' log-probabilities, (rows, 1), or else each token's."""
         assert batch.marks is not None
         rows, positions = (batch.marks == SCORED).nonzero().unbind(1)
         each = self.log_probabilities(inputs, batch).gather(1, batch.ids[rows, positions, None])
+        if batch.is_by_token:
+            return each.new_zeros(batch.ids.shape).index_put((rows, positions), each[:, 0])
         return (torch.arange(len(batch.ids), device=rows.device)[:, None] == rows).to(each) @ each
 
     def log_probabilities(self, inputs: dict[str, Any], batch: Batch) -> Tensor:

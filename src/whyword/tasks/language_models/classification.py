@@ -7,13 +7,13 @@ from torch import Tensor
 
 from whyword.data.example import Example
 from whyword.errors import InputError
-from whyword.model.encoding import Tokenized
+from whyword.model.encoding import SCORED, Tokenized
 from whyword.model.head import Head
 from whyword.model.requests import Batch
 from whyword.model.task import Options
-from whyword.model.tokens import Encoder, Long
+from whyword.model.tokens import Encoder, Long, Reading
 from whyword.tasks.class_rows import class_rows
-from whyword.tasks.language_models.base import SCORED, LanguageModel, answer_tokens
+from whyword.tasks.language_models.base import LanguageModel, answer_tokens
 from whyword.tasks.language_models.prompts import Piece
 from whyword.traits import CLASSIFICATION
 
@@ -32,7 +32,7 @@ class Prompted(LanguageModel):
                 "NAME for each. To explain a single answer, give it as the answer."
             )
         self.head, sample = Head(classes, "softmax"), self.samples[1]
-        rows = [self.with_answer(sample.texts, label) for label in classes]
+        rows = [self.with_answer(sample, label)[:2] for label in classes]
         # A tokenizer may join the prompt's end to one class and not to another. That end counts for all.
         columns = zip(*(prompt for prompt, _ in rows), strict=False)
         shared = len(list(takewhile(lambda tokens: len({token.id for token in tokens}) == 1, columns)))
@@ -49,12 +49,17 @@ class Prompted(LanguageModel):
         self._share_a_row &= sum(token.mark == SCORED for token in self._answers[0]) == 1
 
     def tokenized(self, example: Example, texts: list[str], long: Long) -> Tokenized:
-        prompt, _ = self.prompt.tokenize(texts, self.head.labels[0])
+        prompt, _, notes = self.prompt.tokenize(example.segments, self.head.labels[0])
         prompt = prompt[: len(prompt) - self._surplus]
+        self.require_room(example, len(prompt) + max(map(len, self._answers)))
         if self._share_a_row:
             tokens = prompt + self._answers[0]
-            return Tokenized(tokens, self.encoder.read(tokens, long), self.head)
-        return class_rows(self.encoder, prompt, self._answers, self.head, long, lambda rows: rows[..., 0])
+            found = Tokenized(tokens, self.encoder.read(tokens, long), self.head)
+        else:
+            found = class_rows(
+                self.encoder, prompt, self._answers, self.head, long, lambda rows: rows[..., 0]
+            )
+        return found._replace(reading=Reading(found.reading.rows, [*notes, *found.reading.warnings]))
 
     def forward(self, inputs: dict[str, Any], batch: Batch) -> Tensor:
         if not self._share_a_row:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 import regex
@@ -9,11 +11,15 @@ import regex
 from whyword.errors import InputError
 from whyword.model.tokens import Encoder, Token
 from whyword.tasks.language_models.chat import Chat
-from whyword.tasks.templates import STAND_INS, Places, places_in, span_of
+from whyword.tasks.language_models.conversations import ConversationWriter, Writer
+from whyword.tasks.language_models.origins import Origins, locator
+from whyword.tasks.templates import STAND_INS, places_in
+from whyword.text.segments import Segment, in_context, is_conversation
 from whyword.text.units import Span, trimmed
 
 _PLACEHOLDERS = "{text}", "{text_pair}"
 _WITH_A_QUESTION = "Context: {text}\n\nQuestion: {text_pair}"
+_BETWEEN_DOCUMENTS = "\n\n"
 _NEEDS_NO_SPACE = regex.compile(r"[\s.,;:!?\p{Pe}\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 
 
@@ -22,6 +28,35 @@ class Piece(NamedTuple):
 
     id: int
     place: tuple[int, int] | None
+
+
+class Tokens(NamedTuple):
+    prompt: list[Token]
+    answer: list[Piece]  # with their offsets in the answer
+    notes: list[str]  # what the user must know of how the prompt was written
+
+
+def user_message(template: str | None, segments: Sequence[Segment]) -> tuple[str, dict[int, int]]:
+    """Returns the template with a text or documents and any question in it, and where each segment begins."""
+    count = sum(in_context(segments))
+    fillings = [[each.text for each in segments[:count]], [each.text for each in segments[count:]]]
+    has_question = any(fillings[1])
+    template = template or (_WITH_A_QUESTION if has_question else _PLACEHOLDERS[0])
+    if (_PLACEHOLDERS[1] in template) != has_question:
+        raise InputError(
+            "The prompt has no {text_pair} for the second text. Add it, or drop that text."
+            if has_question
+            else "The prompt has {text_pair}, but there is no second text. Give one, or remove that."
+        )
+    message, starts = "", dict[int, int]()
+    for part in regex.split(r"(\{text(?:_pair)?\})", template):
+        texts = [part]
+        if part in _PLACEHOLDERS:
+            texts, first = fillings[_PLACEHOLDERS.index(part)], count * _PLACEHOLDERS.index(part)
+            lengths = (len(text) + len(_BETWEEN_DOCUMENTS) for text in texts[:-1])
+            starts |= enumerate(accumulate(lengths, initial=len(message)), first)
+        message += _BETWEEN_DOCUMENTS.join(texts)
+    return message, starts
 
 
 @dataclass(frozen=True)
@@ -45,57 +80,77 @@ class Prompt:
     def takes_a_pair(self) -> bool:
         return self.template is None or _PLACEHOLDERS[1] in self.template
 
-    def tokenize(self, texts: Sequence[str], answer: str = "") -> tuple[list[Token], list[Piece]]:
-        """Returns the prompt's tokens, and the answer's with their offsets in the answer."""
-        if not (answer and self.is_causal):
-            prompt, places = self._rendered(texts, self.chat.asking if self.chat else self.opening.__add__)
-            pieces = self._pieces(prompt, list(places.values()))
+    @cached_property
+    def conversations(self) -> ConversationWriter:
+        if self.chat is None:
+            raise InputError(
+                "Messages need a chat template, and this model is not asked through one. Use a chat model, "
+                "or give the prompt as one text."
+            )
+        if self.template is not None:
+            raise InputError("Messages are the whole prompt, so they have no use for prompt. Drop it.")
+        return ConversationWriter(self.chat)
+
+    def tokenize(self, segments: Sequence[Segment], answer: str = "", write: Writer | None = None) -> Tokens:
+        """Tokenizes the prompt, and any answer after it. `write` writes a conversation before that answer."""
+        is_continued = bool(answer) and self.is_causal
+        if is_conversation(segments):
+            chat = self.conversations.chat
+            write = write or (chat.before(answer) if is_continued else chat.asking)
+            prompt, origins, notes = self.conversations.prompt(segments, write)
+            typed = None  # the very tokens of `apply_chat_template`
+        else:
+            plain = self.chat and (self.chat.before(answer) if is_continued else self.chat.asking)
+            prompt, origins = self._rendered(segments, plain or self.opening.__add__)
+            typed, notes = [span for _, span in origins], []
+        if is_continued:
+            pieces, reply = self._continued(prompt, typed, answer)
+            pieces += _pop_added_tokens(reply)  # `generate` gets them at the end of the prompt
+        else:
+            pieces = self._pieces(prompt, typed or [])
             reply = self._pieces(answer, [Span(0, 0, len(answer))], is_target=True) if answer else []
             _pop_added_tokens(reply)
-        else:
-            write = self.chat.before(answer) if self.chat else self.opening.__add__
-            prompt, places = self._rendered(texts, write)
-            pieces, reply = self._continued(prompt, list(places.values()), answer)
-            pieces += _pop_added_tokens(reply)  # `generate` gets them at the end of the prompt
-        return [Token(id_, place and span_of(place, places, prompt)) for id_, place in pieces], reply
+        locate = locator(origins, prompt)
+        tokens = [Token(id_, place and locate(place)) for id_, place in pieces]
+        return Tokens(tokens, reply, notes + (self._typed_special_tokens(segments) if typed is None else []))
 
-    def message(self, texts: Sequence[str]) -> tuple[str, dict[int, int]]:
-        """Returns the template with the texts in it, and where each of them begins."""
-        template = self.template or (_WITH_A_QUESTION if len(texts) > 1 else _PLACEHOLDERS[0])
-        if (_PLACEHOLDERS[1] in template) != (len(texts) > 1):
-            raise InputError(
-                "The prompt has no {text_pair} for the second text. Add it, or drop that text."
-                if len(texts) > 1
-                else "The prompt has {text_pair}, but there is no second text. Give one, or remove that."
-            )
-        message, starts = "", {}
-        for part in regex.split(r"(\{text(?:_pair)?\})", template):
-            if part in _PLACEHOLDERS:
-                starts[_PLACEHOLDERS.index(part)] = len(message)
-            message += texts[_PLACEHOLDERS.index(part)] if part in _PLACEHOLDERS else part
-        return message, starts
-
-    def _rendered(self, texts: Sequence[str], write: Callable[[str], str]) -> tuple[str, Places]:
-        """Returns the prompt that `write` makes of the message, and the places of the user's texts."""
-        message, starts = self.message(texts)
+    def _rendered(self, segments: Sequence[Segment], write: Callable[[str], str]) -> tuple[str, Origins]:
+        """Returns the prompt that `write` makes of the user's message, and the places of the segments."""
+        message, starts = user_message(self.template, segments)
         prompt = write(message)
         if len(found := places_in(prompt, write(STAND_INS[0]), [message])) != 1:
             raise InputError("The chat template drops or repeats the user's message. Use another one.")
         ((origin, (_, first, last)),) = found.items()
-        return prompt, {
-            origin + start: Span(
-                segment, max(origin + start, first), min(origin + start + len(texts[segment]), last)
-            )
-            for segment, start in starts.items()
+        places = {
+            at: (origin + start, origin + start + len(segments[at].text)) for at, start in starts.items()
         }
+        return prompt, [
+            (start, Span(at, max(start, first), min(end, last))) for at, (start, end) in places.items()
+        ]
 
-    def _continued(self, prompt: str, typed: list[Span], answer: str) -> tuple[list[Piece], list[Piece]]:
+    def _typed_special_tokens(self, segments: Sequence[Segment]) -> list[str]:
+        """Returns a note if a message holds a special token's name, by which it can pose as another."""
+        names = self._special_tokens.values()
+        found = ((each.name, name) for each in segments for name in names if name in each.text)
+        return [
+            f"The model reads {name} in {segment} as its special token, as it does after apply_chat_template."
+            for segment, name in islice(found, 1)
+        ]
+
+    @cached_property
+    def _special_tokens(self) -> dict[int, str]:
+        added = self.encoder.tokenizer.added_tokens_decoder
+        return {id_: token.content for id_, token in added.items() if token.special}
+
+    def _continued(
+        self, prompt: str, typed: list[Span] | None, answer: str
+    ) -> tuple[list[Piece], list[Piece]]:
         """Tokenizes the answer together with the prompt. Plain text gets a space where a writer puts one."""
         is_joined = self.chat or prompt[-1].isspace() or _NEEDS_NO_SPACE.match(answer)
         before = prompt if is_joined else f"{prompt} "
         start, end = trimmed(answer, 0, len(answer)) if self.chat and self.chat.trims_answers else (0, None)
         whole = before + answer[start:end]
-        pieces = self._pieces(whole, [*typed, Span(0, len(before), len(whole))])
+        pieces = self._pieces(whole, [] if typed is None else [*typed, Span(0, len(before), len(whole))])
         # A space at the prompt's end counts as the answer's, because most tokenizers join it to a word.
         edge, shift = len(prompt.rstrip(" ")), len(before) - start
         first = next((i for i, (_, place) in enumerate(pieces) if place and place[1] > edge), len(pieces))
@@ -108,12 +163,10 @@ class Prompt:
             found = self.encoder.raw(text_target=text, add_special_tokens=self.chat is None)
         else:
             found = self.encoder.raw(text, add_special_tokens=self.adds_special_tokens)
-        added = self.encoder.tokenizer.added_tokens_decoder
-        names = {id_: token.content for id_, token in added.items() if token.special}
         pieces: list[Piece] = []
         places, segments = found["offset_mapping"], found.sequence_ids()
         for id_, (start, end), segment in zip(found["input_ids"], places, segments, strict=True):
-            is_a_name = names.get(id_) == text[start:end].strip()
+            is_a_name = self._special_tokens.get(id_) == text[start:end].strip()
             if is_a_name and any(span.start < end and start < span.end for span in typed):
                 pieces += self._spelled_out(text, start, end)
             else:

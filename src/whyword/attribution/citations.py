@@ -1,0 +1,70 @@
+"""Gives each sentence of a generated answer its sources, and confirms them by deleting them together."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from whyword.attribution.support import LEAST_SUPPORT, Context
+from whyword.methods.coalitions import Floats
+from whyword.model.requests import Requests
+from whyword.probe.answer import AnswerProbe
+from whyword.probe.coalition_table import Mask
+from whyword.text.json_places import Part
+
+# Of the strongest score, what a proposed source has at least. The second try is for a first that fails.
+_SHARES = 0.25, 0.05
+_MOST_SOURCES = 4, 12  # in each try, apart from copies
+_LEAST_EFFECT = 0.5  # in log-probability, so the sentence becomes 1.6 times less likely
+_LEAST_SHARE_OF_GAIN = 0.1  # of what deleting the whole context does
+
+
+class Citations:
+    """The deletions that are run for one answer. Sentences with the same sources share theirs."""
+
+    def __init__(self, probe: AnswerProbe, units: Sequence[str], texts: Sequence[str]) -> None:
+        """`units` holds each unit's text, and `texts` those of the segments that an answer can rest on."""
+        self._probe, self._context = probe, Context(texts)
+        self._texts = [
+            " ".join(units[unit].casefold().split()).strip(".,;{}[] ") for unit in probe.first_units
+        ]
+        self._without: dict[bytes, Floats] = {}
+
+    def support(self, part: Part) -> Requests[float]:
+        """Returns how much the part rests on the context, from 0 to 1."""
+        probe, tokens = self._probe, self._probe.tokens_in(part.place)
+        whole, bare = (yield from probe.by_token()), (yield from self._deleted(probe.in_context))
+        places = [
+            place for place, counts in zip(probe.written.places, tokens, strict=True) if counts and place
+        ]
+        return self._context.support(probe.written.text, part.place, places, whole[tokens], bare[tokens])
+
+    def entry(self, part: Part, scores: Sequence[float | None]) -> Requests[dict[str, Any]]:
+        """Returns the part's entry in a record's `sentences`, given its score for each unit."""
+        probe, tokens = self._probe, self._probe.tokens_in(part.place)
+        support, whole = (yield from self.support(part)), float((yield from probe.by_token())[tokens].sum())
+        gain = whole - float((yield from self._deleted(probe.in_context))[tokens].sum())
+        entry = {"focus": list(part.place), "score": whole, "scores": list(scores), "support": support}
+        entry |= {"argument": part.argument} if part.argument else {}
+        own = np.array([scores[unit] or 0.0 for unit in probe.first_units]) * probe.in_context
+        for players in self._proposals(own) if support >= LEAST_SUPPORT else ():
+            deleted = np.isin(np.arange(len(own)), players)
+            effect = whole - float((yield from self._deleted(deleted))[tokens].sum())
+            if effect >= max(_LEAST_EFFECT, _LEAST_SHARE_OF_GAIN * gain):
+                return entry | {"sources": probe.units_of(players), "verdict": "sourced", "effect": effect}
+        return entry | {"sources": [], "verdict": "unsourced"}
+
+    def _proposals(self, scores: Floats) -> list[list[int]]:
+        """Returns the sets of players to try. Each holds every copy of its members, strongest first."""
+        order = np.argsort(-scores, kind="stable")
+        order, proposals = order[self._probe.in_context[order]].tolist(), []
+        for share, most in zip(_SHARES, _MOST_SOURCES, strict=True):
+            strong = (player for player in order if scores[player] > share * max(scores.max(), 0))
+            texts = set(list(dict.fromkeys(self._texts[player] for player in strong))[:most])
+            proposals += [[player for player in order if self._texts[player] in texts]] if texts else []
+        return proposals
+
+    def _deleted(self, players: Mask) -> Requests[Floats]:
+        if (key := players.tobytes()) not in self._without:
+            self._without[key] = yield from self._probe.by_token(~players)
+        return self._without[key]
