@@ -5,7 +5,8 @@ import json
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any, Literal, Self
 
 import torch
 from torch import Tensor
@@ -94,6 +95,16 @@ class TorchModel(Classifier):
                     output.grad_fn.register_prehook(lambda _gradients: check())
 
         return register_module_forward_hook(hook)
+
+    def reworded(self, prompt: str | None, system: str | None) -> Self:
+        with plain_torch():
+            other = super().reworded(prompt, system)
+            # After another prompt, the classes may be other tokens, and need other rows.
+            with exact_products():
+                outputs = Checks(other.task, self.vocabulary()).count_outputs()
+        other._stock = Stock(other.task)
+        other.engine = replace(self.engine, network=other._network, outputs=outputs)
+        return other
 
     def scrambled(self, seed: int) -> Classifier:
         if "gradients" not in self.offers:

@@ -1,10 +1,11 @@
 """The contract between a back end, which runs one kind of model, and the rest of whyword."""
 
+import copy
 import hashlib
 import json
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import torch
 from torch import nn
@@ -76,6 +77,12 @@ class Classifier:
     def interruptible(self, check: Callable[[], None]) -> AbstractContextManager[object]:
         """Calls `check` often while this thread runs the model. It may raise a BaseException to stop it."""
         raise NotImplementedError
+
+    def reworded(self, prompt: str | None, system: str | None) -> Self:
+        """Returns the same model with other prompts. A back end whose engine holds the task extends this."""
+        other = copy.copy(self)
+        other.task = self.task.reworded(prompt, system)
+        return other
 
     def scrambled(self, seed: int) -> "Classifier":
         """Returns a copy with the entries of each weight matrix shuffled, except the word embeddings."""

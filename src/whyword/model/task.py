@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Literal, NamedTuple
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from torch import Tensor
 
@@ -110,6 +110,12 @@ class Task:
         for name, value in values.items():
             if value is not None and name not in cls.takes:
                 raise InputError(f"A {cls.model_kind} has no use for {name}. Drop it, or use another model.")
+
+    def reworded(self, prompt: str | None, system: str | None) -> Self:
+        """Returns the task of the same model with another prompt and another system prompt."""
+        task = type(self)(self.model, self.encoder, replace(self.options, prompt=prompt, system=system))
+        task.kernels, task.has_cache = self.kernels, self.has_cache
+        return task
 
     def subjects(self, example: Example, long: Long) -> Sequence[Example]:
         """Returns an example for each thing that a command explains in this one, such as each entity."""
