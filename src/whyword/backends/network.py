@@ -76,6 +76,10 @@ class TorchModel(Classifier):
         if self._loaded.refresh:
             self._loaded.refresh()
 
+    def warm_up(self) -> None:
+        if self._kernels:
+            self._kernels.pack()
+
     def vocabulary(self) -> Vocabulary:
         return Vocabulary.of(self._model, self.task.encoder)
 

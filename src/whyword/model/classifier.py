@@ -71,6 +71,9 @@ class Classifier:
         """Drops the outputs that are remembered. Each call of the library does, as the model may change."""
         self.task.forget()
 
+    def warm_up(self) -> None:
+        """Does now the work that would hold up a later call. It pays off for a model that will get many."""
+
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(nn.Identity(), 0, {})
 

@@ -59,11 +59,15 @@ class _Weight:
 
     def __call__(self) -> Tensor:
         self._uses += 1
-        if self._ready is None and self._uses > USES_WORTH_PACKING:
+        if self._uses > USES_WORTH_PACKING:
+            self.pack()
+        return self._plain if self._ready is None else self._ready
+
+    def pack(self) -> None:
+        if self._ready is None:
             weight = self._plain.detach().to(self._dtype)
             packs = self._may_pack and _on_onednn(weight)
             self._ready = torch.ops.mkldnn._reorder_linear_weight(weight, None) if packs else weight
-        return self._plain if self._ready is None else self._ready
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Weight, (self._plain, self._dtype, self._may_pack)  # a packed copy cannot be copied again
@@ -114,6 +118,12 @@ class Kernels(TorchFunctionMode):
         dtype = torch.bfloat16 if in_bfloat16 else torch.float32
         may_pack = 2 * dtype.itemsize * sum(map(torch.numel, weights)) <= _MOST_PACKED
         return cls({key: _Dense(weight, dtype, may_pack) for key, weight in weights.items()})
+
+    def pack(self) -> None:
+        """Packs every weight now, and not only once it has been used often."""
+        for dense in self._stored.values():
+            dense.forward.pack()
+            dense.backward.pack()
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
