@@ -35,6 +35,7 @@ def read_list(
         require_no_tools_or_turn(tools, turn)
         documents = [Segment(f"document {at}", text, DOCUMENT) for at, text in enumerate(items, 1)]
         return (*documents, *([Segment("question", question, QUESTION)] if question else [])), None
+    items = [item.model_dump() if hasattr(item, "model_dump") else item for item in items]  # a client's own
     if not all(isinstance(item, Mapping) and "role" in item for item in items):
         raise InputError(
             "A list must hold only documents, which are strings, or only messages, which have a role. "
@@ -98,6 +99,8 @@ def as_json(value: object) -> str:
 def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
+    if hasattr(value, "model_dump"):
+        return value.model_dump(exclude_none=True)
     if hasattr(value, "tolist"):
         return value.tolist()
     raise TypeError(f"a {type(value).__name__}")

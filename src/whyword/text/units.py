@@ -89,8 +89,9 @@ def sentences(text: str, ends: Collection[int] = ()) -> Iterator[tuple[int, int]
 
 
 def sentences_and_fields(text: str) -> Iterator[tuple[int, int]]:
-    """Yields the offsets of the sentences in a list's segment. JSON is cut after each field too."""
-    return sentences(text, field_ends(text))
+    """Yields the units of a list's segment: sentences, tool calls, and the fields of other JSON."""
+    calls = [edge for place, _ in calls_in(text) for edge in place]
+    return sentences(text, calls or field_ends(text))
 
 
 def parts_of_answer(answer: str) -> list[Part]:

@@ -12,14 +12,15 @@ from whyword.data.conversations import Conversation, Message, as_json, conversat
 from whyword.errors import InputError, listed
 from whyword.tasks.language_models.chat import Chat
 from whyword.tasks.language_models.origins import Origins, changed_part, common_length, matched
-from whyword.tasks.templates import STAND_INS
 from whyword.text.json_places import Part, argument_name, paths_to_explain
 from whyword.text.segments import TOOL_DEFINITION, Segment
 from whyword.text.units import parts_of_answer, trimmed
 
-_MARKER, _OTHER_MARKER = STAND_INS
+# No text begins or ends as the marker does. Its core is still there after a template has escaped the rest.
+_CORE = "whywordmarker"
+_MARKER = f"\ue000{_CORE}\ue000"
 _QUESTION = {"role": "user", "content": "Why?"}
-_FUNCTION = {"name": _MARKER, "arguments": {_MARKER: _OTHER_MARKER}}
+_FUNCTION = {"name": _MARKER, "arguments": {"value": _MARKER}}
 _CALL = {"id": "123456789", "type": "function", "function": _FUNCTION}
 _DEFINITION = {"name": _MARKER, "description": _MARKER, "parameters": {"type": "object", "properties": {}}}
 _TOOL = {"type": "function", "function": _DEFINITION}
@@ -167,7 +168,7 @@ class ConversationWriter:
 
     def _shows_calls_after(self, content: str | None) -> bool:
         rendered = self._tried(_QUESTION, {"role": "assistant", "content": content, "tool_calls": [_CALL]})
-        return _OTHER_MARKER in rendered and rendered.count("None") == self._tried(_QUESTION).count("None")
+        return rendered.count(_CORE) >= 2  # the name and the value
 
     def _shows_result(self, role: str) -> bool:
         call = _CALL | {"function": {"name": "f", "arguments": {}}}
@@ -175,7 +176,7 @@ class ConversationWriter:
         return self._shows(_QUESTION, asking, _turn(role) | {"name": "f", "tool_call_id": _CALL["id"]})
 
     def _shows(self, *messages: Message, tools: Sequence[Message] = ()) -> bool:
-        return _MARKER in self._tried(*messages, tools=tools)
+        return _CORE in self._tried(*messages, tools=tools)
 
     def _tried(self, *messages: Message, tools: Sequence[Message] = ()) -> str:
         """Returns what the template makes of a few made-up messages, which is nothing if it fails."""

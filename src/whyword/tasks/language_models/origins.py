@@ -1,5 +1,6 @@
 """Ties the characters of a prompt to the user's texts, which a template may have escaped or shortened."""
 
+import json
 from bisect import bisect_left
 from collections.abc import Callable
 from difflib import SequenceMatcher
@@ -16,7 +17,7 @@ Origins = list[tuple[int, Span]]
 
 _PIECE = regex.compile(r"\\+(?:u[0-9a-f]{4}|.)|\w+|[^ ]", regex.DOTALL)
 _LETTERS_OF_ESCAPES = {"\n": "n", "\t": "t", "\r": "r"}
-_MOST_WORDS_OF_SYNTAX = 2  # that a template may leave out in one place, such as the key "arguments"
+_SYNTAX = {"name", "arguments", "type", "function", "true", "false", "null"}  # which a template may reword
 _NEIGHBOURS = 8  # parts that one token can touch
 
 
@@ -41,10 +42,8 @@ def matched(text: str, segment: int, prompt: str, first: int, last: int) -> tupl
     steps = [("equal", 0, len(ours), 0, len(theirs))]
     if our_keys != their_keys:
         steps = [*SequenceMatcher(None, our_keys, their_keys, autojunk=len(ours) > 2000).get_opcodes()]
-    origins, is_whole = Origins(), True
+    origins, rendered = Origins(), prompt[first:last]
     for kind, i, i_end, j, j_end in steps:
-        lost = sum(map(str.isalnum, our_keys[i:i_end])) - sum(map(str.isalnum, their_keys[j:j_end]))
-        is_whole &= lost <= _MOST_WORDS_OF_SYNTAX
         pairs = [(a.span(), b.span()) for a, b in zip(ours[i:i_end], theirs[j:j_end], strict=False)]
         if kind == "replace":
             pairs = [((ours[i].start(), ours[i_end - 1].end()), (theirs[j].start(), theirs[j_end - 1].end()))]
@@ -55,7 +54,8 @@ def matched(text: str, segment: int, prompt: str, first: int, last: int) -> tupl
                 origin = place - min(start + place - left, end - 1)
                 joins = bool(origins) and origins[-1][0] == origin
                 origins.append((origin, Span(segment, origins.pop()[1].start if joins else place, place + 1)))
-    return origins, is_whole
+    words = filter(str.isalnum, {piece[0] for piece in ours} - {*their_keys, *_SYNTAX})
+    return origins, all(word in rendered or json.dumps(word)[1:-1] in rendered for word in words)
 
 
 def locator(origins: Origins, prompt: str) -> Callable[[tuple[int, int]], Span | None]:

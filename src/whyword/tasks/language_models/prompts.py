@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import regex
@@ -19,6 +19,7 @@ from whyword.text.units import Span, trimmed
 
 _PLACEHOLDERS = "{text}", "{text_pair}"
 _WITH_A_QUESTION = "Context: {text}\n\nQuestion: {text_pair}"
+_SANITIZING = "sanitize_control_tokens"
 _BETWEEN_DOCUMENTS = "\n\n"
 _NEEDS_NO_SPACE = regex.compile(r"[\s.,;:!?\p{Pe}\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 
@@ -131,10 +132,12 @@ class Prompt:
     def _typed_special_tokens(self, segments: Sequence[Segment]) -> list[str]:
         """Returns a note if a message holds a special token's name, by which it can pose as another."""
         names = self._special_tokens.values()
-        found = ((each.name, name) for each in segments for name in names if name in each.text)
+        found = [f"{name} in {each.name}" for each in segments for name in names if name in each.text][:1]
+        default = getattr(self.encoder.tokenizer, _SANITIZING, False)
+        if found and self.conversations.chat.keywords.get(_SANITIZING, default):
+            raise InputError(f"With {_SANITIZING}, the tokens of {found[0]} are not known. Remove it.")
         return [
-            f"The model reads {name} in {segment} as its special token, as it does after apply_chat_template."
-            for segment, name in islice(found, 1)
+            f"The model reads {each} as its special token, as after apply_chat_template." for each in found
         ]
 
     @cached_property
