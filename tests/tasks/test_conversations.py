@@ -130,7 +130,7 @@ def test_every_word_of_any_message_is_found(template, texts):
 
 
 def test_a_special_token_that_the_tokenizer_would_sanitize_is_refused(monkeypatch):
-    monkeypatch.setattr(chat_model("json")[1], "sanitize_control_tokens", True)
+    monkeypatch.setattr(chat_model("json")[0].task.encoder.tokenizer, "sanitize_control_tokens", True)
     assert "message 0 are not known" in refusal(
         encoded, "json", [{"role": "user", "content": END}], answer="a"
     )

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from whyword.model.network.borrowing import swapped, temporarily
 from whyword.model.network.gating import gated
-from whyword.model.network.stored_keys import States, cache_of
+from whyword.model.network.stored_keys import States
 from whyword.model.requests import Batch, Prefix, Scope
 from whyword.model.task import Task
 from whyword.model.tokens import Encoder, Token
@@ -29,7 +29,7 @@ class Stock:
             inputs, log_gates, stored = model_inputs(batch), batch.log_gates, States()
             if batch.prefix is not None:
                 stored = self._states(batch.prefix, batch.skipped, len(batch.ids))
-                inputs[_cache_keyword(model)] = cache_of(stored)
+                inputs[cache_keyword(model)] = cache_of(stored)
                 batch = batch.without_prefix()
             stack.enter_context(swapped(model, batch))
             ids, pad_id = batch.ids, stack.enter_context(self._pad_id(batch))
@@ -48,7 +48,7 @@ class Stock:
         if not prefix.states:
             row, cache, base = prefix.row(), DynamicCache(), self.task.model.base_model
             with swapped(self.task.model, row), torch.no_grad():
-                base(**model_inputs(row), **{_cache_keyword(base): cache}, use_cache=True)
+                base(**model_inputs(row), **{cache_keyword(base): cache}, use_cache=True)
             prefix.states.extend((keys, values) for keys, values, *_ in cache)
         shape = rows, -1, -1, -1
         return [(k[:, :, :tokens].expand(shape), v[:, :, :tokens].expand(shape)) for k, v in prefix.states]
@@ -69,7 +69,20 @@ class Stock:
             yield config.pad_token_id
 
 
-def _cache_keyword(model: Any) -> str:
+def cache_of(states: States) -> Any:
+    """Returns a cache of transformers that holds the states themselves, and that a pass does not extend."""
+    from transformers import DynamicCache
+
+    cache = DynamicCache([(keys[:, :, :0], values[:, :, :0]) for keys, values in states])
+    for layer, stored in zip(cache.layers, states, strict=True):
+        layer.keys, layer.values = stored
+        vars(layer)["update"] = lambda *new, stored=stored, **_: tuple(
+            torch.cat(pair, dim=-2) for pair in zip(stored, new, strict=False)
+        )
+    return cache
+
+
+def cache_keyword(model: Any) -> str:
     """Returns the name under which this version of transformers takes stored keys and values."""
     return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 

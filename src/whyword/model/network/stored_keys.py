@@ -11,19 +11,6 @@ from whyword.model.network.borrowing import precise
 States = list[tuple[Tensor, Tensor]]  # each layer's keys and values, (rows, key heads, tokens, head width)
 
 
-def cache_of(states: States) -> Any:
-    """Returns a cache of transformers that holds the states themselves, and that a pass does not extend."""
-    from transformers import DynamicCache
-
-    cache = DynamicCache([(keys[:, :, :0], values[:, :, :0]) for keys, values in states])
-    for layer, stored in zip(cache.layers, states, strict=True):
-        layer.keys, layer.values = stored
-        vars(layer)["update"] = lambda *new, stored=stored, **_: tuple(
-            torch.cat(pair, dim=-2) for pair in zip(stored, new, strict=False)
-        )
-    return cache
-
-
 def begins_with(key: Tensor, value: Tensor, stored: tuple[Tensor, Tensor]) -> bool:
     """Returns whether an attention reads the stored states as they are, each perhaps for several heads."""
     last = stored[0].shape[2] - 1
