@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import groupby
+from typing import Any
 
 from whyword.attribution.settings import Settings
 from whyword.diagnosis import jobs
-from whyword.diagnosis.jobs import Job, Question, Result
+from whyword.diagnosis.jobs import Asked, Job, Result
 from whyword.errors import InputError
 from whyword.model.classifier import Classifier
+from whyword.model.head import Head
 from whyword.runs import rechecks
 from whyword.runs.blocks import characters, cut
 from whyword.runs.checkpoint import Checkpoint
@@ -18,7 +20,7 @@ from whyword.runs.runner import MOST_FAILED_CALLS, Runner
 from whyword.runs.work_file import WorkFile
 
 # A stopped run loses at most one block.
-_CHARACTERS_IN_A_BLOCK: dict[Job, int] = {jobs.predict: 64_000, jobs.explain: 1000}
+_CHARACTERS_IN_A_BLOCK: dict[Job[Any], int] = {jobs.predict: 64_000, jobs.explain: 1000}
 
 
 @dataclass
@@ -30,7 +32,8 @@ class Calls:
     checkpoint: Checkpoint = field(default_factory=lambda: Checkpoint(""))
     work: WorkFile = field(default_factory=lambda: WorkFile(Runner()))
 
-    def __post_init__(self) -> None:
+    @cached_property
+    def head(self) -> Head:
         """Raises InputError unless the model chooses labels for a whole text."""
         head, traits = self.classifier.head, self.classifier.traits
         if not (traits.labels_the_text and head and head.decides):
@@ -41,13 +44,13 @@ class Calls:
                 "An audit needs a model that chooses among labels for a whole text, and "
                 f"{self.classifier.name} does not. {remedy}"
             )
-        self.head = head
+        return head
 
-    def run(self, stage: str, job: Job, questions: Sequence[Question]) -> list[Result]:
+    def run(self, stage: str, job: Job[Asked], questions: Sequence[Asked]) -> list[Result]:
         """Returns a result for each question. Every run makes the same blocks, and so the same results."""
         distinct, runner = dict.fromkeys(questions), self.work.runner
         blocks = {
-            fingerprint([self._described, job.__name__, block]): block
+            fingerprint([self.described, job.__name__, block]): block
             for block in cut(distinct, lambda each: characters(each.texts), _CHARACTERS_IN_A_BLOCK[job])
         }
         kept = [dict(zip(blocks[k], self.work.kept[k], strict=True)) for k in blocks if k in self.work.kept]
@@ -65,7 +68,7 @@ class Calls:
         return [answers[question] for question in questions]
 
     @cached_property
-    def _described(self) -> list[object]:
+    def described(self) -> list[object]:
         """What decides a result, apart from the job and its question."""
         model, settings = self.checkpoint, self.settings
         return [
@@ -78,12 +81,12 @@ class Calls:
             settings.seed,
         ]
 
-    def _ask_again(self, job: Job, blocks: Sequence[dict[Question, Result]]) -> None:
+    def _ask_again(self, job: Job[Asked], blocks: Sequence[dict[Asked, Result]]) -> None:
         """Raises InputError unless the model still gives what was kept: some predictions from each block."""
         answered = [[(q, r["value"]) for q, r in block.items() if "value" in r] for block in blocks]
         each = -(-rechecks.ROWS // len(blocks))
         kept = [pair for block in answered for pair in rechecks.spread(block, each)]
-        kept = kept if job is jobs.predict else kept[:1]  # an explanation takes many calls
+        kept = kept[:1] if job is jobs.explain else kept  # an explanation takes many calls
         results = job(self.classifier, self.settings, [question for question, _ in kept])
         now = (InputError(r["error"]) if "error" in r else r["value"] for r in results)
         rechecks.require_unchanged(self.classifier, zip((value for _, value in kept), now, strict=True))

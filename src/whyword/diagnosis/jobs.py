@@ -1,7 +1,7 @@
 """The two things that an audit asks of a model. Their results are plain JSON, which a work file can keep."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from whyword.attribution.contrast import contrasted
 from whyword.attribution.explainer import Explainer
@@ -26,13 +26,19 @@ class Question(NamedTuple):
     against: int | None = None
 
 
-Job = Callable[[Classifier, Settings, Sequence[Question]], list[Result]]
+class _HasTexts(Protocol):
+    @property
+    def texts(self) -> Texts: ...
+
+
+Asked = TypeVar("Asked", bound=_HasTexts)  # a question, which is a tuple of values that JSON can hold
+Job = Callable[[Classifier, Settings, Sequence[Asked]], list[Result]]
 
 
 def predict(classifier: Classifier, settings: Settings, questions: Sequence[Question]) -> list[Result]:
     """Each value is a text's logits. A truncated text also has the parts that were `read`."""
     return [
-        _failure(each)
+        failure(each)
         if isinstance(each, InputError)
         else {"value": each.logits.tolist(), "warnings": list(each.warnings), "read": each.read}
         for each in logits_of(classifier, (Example.of(each.texts) for each in questions), settings.long)
@@ -49,12 +55,12 @@ def explain(classifier: Classifier, settings: Settings, questions: Sequence[Ques
         return (yield from explainer.steps(example, encoded, question.target))
 
     return [
-        _failure(each)
+        failure(each)
         if isinstance(each, InputError)
         else {"value": [[u.segment, u.start, u.end, u.score] for u in each.units]}
         for each in explainer.run(map(steps, questions))
     ]
 
 
-def _failure(error: InputError) -> Result:
+def failure(error: InputError) -> Result:
     return {"error": str(error), "is_outage": isinstance(error, CallError)}

@@ -74,7 +74,9 @@ class AuditedModel:
         logits = np.array([result.get("value", failed) for result in results]).reshape(-1, len(failed))
         return Predictions.of(logits[:, self._outputs], self._head)
 
-    def _run(self, stage: str, job: Job, questions: Sequence[Question], warning: str = "") -> list[Result]:
+    def _run(
+        self, stage: str, job: Job[Question], questions: Sequence[Question], warning: str = ""
+    ) -> list[Result]:
         """Counts each text on which the model fails under the `warning`, if there is one."""
         results = self._calls.run(f"{stage} (second model)" if self.is_second else stage, job, questions)
         for result in results:

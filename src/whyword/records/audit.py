@@ -1,10 +1,11 @@
 """An audit, and its JSON record (format 1)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
 
 from whyword.records import audit_parts as parts
+from whyword.records import prompt_parts
 from whyword.records.record import Record
 from whyword.records.schemas import invalid
 
@@ -13,7 +14,8 @@ from whyword.records.schemas import invalid
 class Audit(Record):
     """Where a model fails and what it leans on. The attributes are the JSON record's keys, as plain data.
 
-    An attribute that needs true labels is None without them.
+    An attribute that needs true labels is None without them. Those after `details` belong to some audits
+    only. They are None in the others, and absent from their JSON records.
 
     Attributes:
         method: The method that explained the errors.
@@ -31,6 +33,8 @@ class Audit(Record):
         tried: For "shortcuts", "columns", "length" and "phrase", how many were tested and how many passed.
         suspect_labels: The ids of the rows whose labels may be wrong. `suspects` says more about each.
         details: The rows that the other parts point to, and a sample of the rest.
+        instructions: What deleting each sentence or example of the prompts does, the most harmful first.
+        prompt: The prompts, and shorter ones without their harmful and idle instructions.
         extra: Keys that format 1 does not define, so that reading and writing a record loses nothing.
     """
 
@@ -64,7 +68,26 @@ class Audit(Record):
     suspects: list[parts.Suspect] | None
     versus: parts.Versus | None
     details: list[parts.Detail]
+    instructions: list[prompt_parts.Instruction] | None = None
+    prompt: prompt_parts.Prompt | None = None
     extra: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of_answers(cls, **given: Any) -> Self:
+        """Returns an audit that judges only a model's answers. What concerns its classes is empty."""
+        absent = "accuracy classes confusion calibration errors shortcuts slices suspect_labels suspects"
+        lists = "labels warnings left_out findings strong_phrases brittleness details"
+        empty: dict[str, Any] = {"labelled": 0, "multi_label": False, "versus": None}
+        empty |= {"skipped": {}, "predictions": {}, "tried": {}}
+        return cls(**empty | dict.fromkeys(absent.split()) | {name: [] for name in lists.split()} | given)
+
+    @property
+    def is_of_answers(self) -> bool:
+        return not self.labels
+
+    def to_dict(self) -> dict[str, Any]:
+        unused = [each.name for each in fields(self) if each.default is None is getattr(self, each.name)]
+        return {key: value for key, value in super().to_dict().items() if key not in unused}
 
     @property
     def kept_columns(self) -> list[str]:

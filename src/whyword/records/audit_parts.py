@@ -11,7 +11,7 @@ NO_LABEL = "(none)"  # in a multi-label confusion matrix, for a label that was o
 
 FindingKind = Literal[
     "accuracy", "versus", "shortcut", "strong_phrases", "slice", "confusion", "calibration", "brittleness",
-    "suspect_labels",
+    "suspect_labels", "instruction", "prompt", "unsourced", "steering", "positions", "training",
 ]  # fmt: skip
 
 

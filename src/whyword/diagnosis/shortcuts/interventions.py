@@ -21,7 +21,7 @@ Place = tuple[int, int | None]  # a segment, and how many of its words come befo
 def insertions(rows: AuditedRows, phrase: int, hosts: Sequence[int]) -> dict[int, Texts]:
     """Inserts the phrase at places like those where the data has it, since a model may heed the place."""
     holders = drawn(rows.phrases.rows(phrase), _ROWS_FOR_PLACES, rows.seed, "places")
-    usual = [_place(rows.texts[row], rows.phrases.words(phrase)) for row in holders[: len(hosts)]]
+    usual = [place_of(rows.texts[row], rows.phrases.words(phrase)) for row in holders[: len(hosts)]]
     written, truncated = rows.phrases.written(phrase), rows.model.truncated
     return {
         row: inserted(rows.texts[row], written, place, truncated.get(rows.texts[row]))
@@ -72,7 +72,7 @@ def removed(texts: Texts, phrase: Words) -> Texts:
     return tuple(map(rest, texts))
 
 
-def _place(texts: Texts, phrase: Words) -> Place:
+def place_of(texts: Texts, phrase: Words) -> Place:
     segment, start, end = next(places(texts, phrase))
     is_last = not any(map(str.isalnum, texts[segment][end:]))
     return segment, None if is_last else bisect_left(_starts(texts[segment]), start)
