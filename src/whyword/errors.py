@@ -30,7 +30,11 @@ class ModelError(InputError):
 
 
 class CallError(InputError):
-    """A call of the user's function failed. The cause may be an outage, and no fault of the text."""
+    """A call of a function or a server failed. The cause may be an outage, and no fault of the text."""
+
+
+class OutageError(CallError):
+    """A server answers no call at all, so the same text may well work later."""
 
 
 class ExplanationWarning(UserWarning):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from whyword.attribution.explainer import Explainer, caches_for
 from whyword.data.example import Example
 from whyword.data.tables import BadRow
-from whyword.errors import CallError, InputError
+from whyword.errors import CallError, InputError, OutageError
 from whyword.model.classifier import Classifier
 from whyword.records.explanation import Explanation
 from whyword.runs.blocks import characters, cut
@@ -22,6 +22,7 @@ _CHARACTERS_FOR_ONE_PASS, _CHARACTERS_FOR_FEW, _CHARACTERS_FOR_MANY = 16_000, 20
 class ExplainedRow(NamedTuple):
     explanations: list[Explanation]  # for each method and target, and a record for each error
     failed_call: str | None = None  # the first error, among those of a user's function
+    in_outage: bool = False  # whether a server answered no call at all
 
 
 def require_reader_of_lists(model: Classifier, table: str) -> None:
@@ -70,6 +71,12 @@ def until_an_outage(blocks: Iterable[list[ExplainedRow]]) -> Iterator[list[Expla
     held: list[ExplainedRow] = []
     for block in blocks:
         rows = held + block
+        if (first := next((at for at, row in enumerate(rows) if row.in_outage), None)) is not None:
+            yield rows[:first]
+            raise InputError(
+                f"{rows[first].failed_call} The run stopped at id {str(rows[first].explanations[0].id)!r}. "
+                "With --output, the same command resumes there."
+            )
         if done := max((index + 1 for index, row in enumerate(rows) if not row.failed_call), default=0):
             yield rows[:done]
         if len(held := rows[done:]) >= MOST_FAILED_CALLS:
@@ -103,6 +110,7 @@ def _joined(
     return ExplainedRow(
         [with_row(each, row) for each in by_target(found) + [Explanation(error=each) for each in messages]],
         next((message for message, error in messages.items() if isinstance(error, CallError)), None),
+        any(isinstance(error, OutageError) for error in errors.values()),
     )
 
 

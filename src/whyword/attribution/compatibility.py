@@ -15,6 +15,7 @@ from whyword.records.method_specs import name_of
 
 def incompatibility(classifier: Classifier, method: Method) -> UnsupportedError | None:
     """Returns why the method cannot serve the model, or None if it can."""
+    classifier = classifier.stand_in or classifier  # which the methods then run on
     if unmet := method.unmet_requirements(classifier.offers):
         return UnsupportedError(f"it gives no {' or '.join(sorted(unmet))}")
     trial = method.compatibility_check()
@@ -29,7 +30,7 @@ def incompatibility(classifier: Classifier, method: Method) -> UnsupportedError 
 def refusal(classifier: Classifier, method: Method, why: UnsupportedError) -> str:
     """Returns the sentence that says why the method cannot serve the model."""
     name = name_of(methods.spec_of(method))
-    return f"{name} cannot explain this {classifier.architecture}: {why.cause}."
+    return f"{name} cannot explain this {(classifier.stand_in or classifier).architecture}: {why.cause}."
 
 
 def able_methods(classifier: Classifier) -> list[str]:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,12 @@ from whyword.text.segments import in_context, input_keys, padded
 class Explainer:
     """Making one raises InputError if the method cannot serve the model, or the target is no label of it."""
 
-    def __init__(self, classifier: Classifier, settings: Settings) -> None:
+    def __new__(cls, classifier: Classifier, settings: Settings) -> "Explainer":
         require_classifier(classifier)
+        kind: type[Explainer] = resolve_name(classifier.explainer) if classifier.explainer else cls
+        return super().__new__(kind)
+
+    def __init__(self, classifier: Classifier, settings: Settings) -> None:
         task = classifier.task
         method = settings.method
         if settings.is_default and task.traits.writes:
@@ -94,6 +99,7 @@ class Explainer:
         """Yields one explanation or one error for each example, lazily and in order."""
 
         def job(example: Example) -> Requests[Explanation]:
+            yield from self.classifier.task.prepare(example)
             return (yield from self.steps(example, *self._encode(example), with_verdicts=True))
 
         return self.run(map(job, examples))
@@ -194,6 +200,7 @@ class Explainer:
         return explanations
 
     def _steps_for_each_label(self, example: Example, cache: Cache | None) -> Requests[list[Explanation]]:
+        yield from self.classifier.task.prepare(example)
         encoded, target = self._encode(example)
         if target is not None or not encoded.head.may_be_multi_label:
             return [(yield from self.steps(example, encoded, target, cache, with_verdicts=True))]

@@ -44,6 +44,7 @@ def logits_of(
     vocabulary = classifier.vocabulary()
 
     def job(example: Example) -> Requests[Predicted]:
+        yield from classifier.task.prepare(example)
         encoded = classifier.task.encode(example, classifier.quickest_unit, long)
         logits = yield from probe_for(encoded, vocabulary).predict()
         return Predicted(

@@ -2,6 +2,8 @@
 
 from whyword.backends.function import FunctionModel
 from whyword.backends.network import TorchModel
+from whyword.backends.server import ServerModel
 from whyword.model.classifier import Classifier
 
-BACKENDS: list[type[Classifier]] = [TorchModel, FunctionModel]  # a model gets the first that runs it
+# A model gets the first that runs it.
+BACKENDS: list[type[Classifier]] = [TorchModel, FunctionModel, ServerModel]

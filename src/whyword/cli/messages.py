@@ -37,20 +37,23 @@ def tell_outcome(saved: Iterable[object], messages: Iterable[str]) -> None:
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tell("Warning", record.getMessage())
+        tell("Warning" if record.levelno > logging.INFO else "Note", record.getMessage())
 
 
 @contextmanager
 def warnings_to_stderr() -> Iterator[None]:
     """Prints each warning as one line, without Python's file names and source lines."""
     logger, handler = logging.getLogger("whyword"), _Handler()
+    level = logger.level
     logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: tell("Warning", message)
             yield
     finally:
         logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ def _flag(kind: Any, metavar: str, description: str, *names: str, **settings: An
 
 
 _FLAGS = {
-    "model": _flag(str, "NAME", "A hub name, a folder, or module:name for a Python function or module."),
+    "model": _flag(str, "NAME", "A hub name, a folder, a server's URL, or module:name for a Python object."),
     "task": _flag(str, "NAME", f"One of {', '.join(TASKS)}.", show_default="the model's own"),
     "classes": _flag(
         list[str], "NAME", "A label to choose from, or an output's name. Repeat it for each.", "--class"
@@ -27,13 +27,16 @@ _FLAGS = {
     "prompt": _flag(str, "TEXT", "A language model's prompt with {text}, or a zero-shot one with {label}."),
     "system": _flag(str, "TEXT", "A language model's system prompt."),
     "max_new_tokens": _flag(int, "N", "The most tokens in a model's own answer.", show_default="64"),
-    "max_calls": _flag(int, "N", "The most texts that one explanation sends to a function."),
+    "max_calls": _flag(int, "N", "The most calls of a function or a server for one explanation."),
     "dtype": _flag(str, "NAME", "The model's precision, such as float32."),
     "revision": _flag(str, "NAME", "A branch, tag or commit on the hub."),
     "subfolder": _flag(str, "PATH", "Where the model lies within its repository or folder."),
     "tokenizer": _flag(str, "NAME", "A tokenizer other than the model's own."),
     "device": _flag(str, "NAME", "cpu, cuda or mps.", show_default="the fastest"),
     "token_budget": _flag(int, "N", "The most tokens in a batch. Lower it to save memory."),
+    "served_model": _flag(str, "NAME", "The model to ask a server for.", show_default="its only one"),
+    "stand_in": _flag(str, "NAME", "A local language model that proposes sources for a served one."),
+    "api_key_env": _flag(str, "VARIABLE", "The environment variable that holds the server's key."),
 }
 
 

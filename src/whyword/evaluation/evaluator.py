@@ -7,7 +7,7 @@ import numpy as np
 
 from whyword.attribution.explainer import Explainer
 from whyword.attribution.settings import Settings
-from whyword.errors import InputError
+from whyword.errors import InputError, OutageError
 from whyword.evaluation.intervals import Floats
 from whyword.evaluation.saved_methods import SavedMethod, key_of
 from whyword.evaluation.scoring import explain_instances, measure, scores_of
@@ -83,6 +83,8 @@ class Evaluator:
             left = [instance for instance in left if not results[instance].failure]
         jobs = [self._measure(instance.case, results[instance], varied[instance]) for instance in left]
         for instance, (error, _) in zip(left, scheduler.run(self.classifier.engine, jobs), strict=True):
+            if isinstance(error, OutageError):
+                raise error
             if isinstance(error, InputError):
                 results[instance].failure = "metric_failed", f"Example {instance.case.example.id!r}. {error}"
         for instance in group:

@@ -6,7 +6,7 @@ from math import isfinite
 import numpy as np
 
 from whyword.attribution.explainer import Explainer
-from whyword.errors import InputError
+from whyword.errors import InputError, OutageError
 from whyword.evaluation.intervals import Floats
 from whyword.evaluation.selection import Instance
 from whyword.metrics.base import Metric, Variation
@@ -31,6 +31,8 @@ def explain_instances(
         return explainer.steps(case.example, case.encoded, target, cache)
 
     for result in explainer.run(map(job, instances)):
+        if isinstance(result, OutageError):  # kept work must not hold it as the instance's failure
+            raise result
         yield Explanation(error=str(result)) if isinstance(result, InputError) else result
 
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from whyword.attribution.settings import Settings
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
-from whyword.errors import InputError
+from whyword.errors import InputError, OutageError
 from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
 from whyword.metrics.case import Case
 from whyword.model import scheduler
@@ -90,6 +90,8 @@ class Selector:
             documents, order = order[:count], order[count:]
             results = scheduler.run(self.classifier.engine, [self._predict(examples[d]) for d in documents])
             for document, (result, _) in zip(documents, results, strict=True):
+                if isinstance(result, OutageError):
+                    raise result
                 if isinstance(result, InputError):
                     self.tally.skip("unusable_text", f"Example {examples[document].id!r}. {result}")
                 elif len(chosen) != limit:
@@ -98,6 +100,7 @@ class Selector:
         return sorted(chosen, key=lambda instance: instance.choice.document)
 
     def _predict(self, example: Example) -> Requests[tuple[Encoded, Tensor, Cache]]:
+        yield from self.classifier.task.prepare(example)
         encoded, cache = self.classifier.task.encode(example, self.settings.unit, self.settings.long), Cache()
         return encoded, (yield from probe_for(encoded, self._vocabulary, cache=cache).predict()), cache
 

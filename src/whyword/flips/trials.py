@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from whyword.data.example import Example
-from whyword.errors import InputError, ModelError
+from whyword.errors import CallError, InputError, ModelError
 from whyword.flips.edits import Choice, Edits
 from whyword.flips.goal import Goal, Outcome
 from whyword.model import scheduler
@@ -69,8 +69,9 @@ class Trials:
     def _job(self, texts: Texts, choice: Choice) -> Requests[Outcome]:
         focus = self.edits.moved_focus(choice, texts[0]) if self.classifier.traits.labels_a_word else None
         try:
-            encoded = self.classifier.task.encode(Example.of(texts, focus=focus), "paragraph", self.long)
-        except ModelError:
+            yield from self.classifier.task.prepare(example := Example.of(texts, focus=focus))
+            encoded = self.classifier.task.encode(example, "paragraph", self.long)
+        except (CallError, ModelError):
             raise
         except InputError as error:
             self.warnings.append(f"Some edited texts have no prediction, and count as no flip. {error}")

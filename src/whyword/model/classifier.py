@@ -32,6 +32,8 @@ class Classifier:
     offers: frozenset[Capability] = frozenset({"values"})
     max_tokens: int | None = None  # the most that the model reads, the template's included
     is_half_precision = False
+    explainer: str | None = None  # its own subclass of `Explainer`, as `module:name`
+    stand_in: "Classifier | None" = None  # a model on which the methods run in place of this one
     quickest_unit: UnitKind = "paragraph"  # to cut a text into, where no unit gets a score
 
     def __init__(self, loaded: Loaded, fast: bool, token_budget: int | None) -> None:

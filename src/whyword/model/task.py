@@ -12,7 +12,7 @@ from whyword.data.example import Example
 from whyword.errors import InputError
 from whyword.model.encoding import Encoded, Tokenized
 from whyword.model.head import Head, Kind
-from whyword.model.requests import Batch
+from whyword.model.requests import Batch, Requests
 from whyword.model.tokens import Encoder, Long, checked_input
 from whyword.text.units import UnitKind
 from whyword.traits import TASKS, Traits
@@ -140,6 +140,10 @@ class Task:
 
     def forget(self) -> None:
         """Drops what the task remembers of the model's outputs, because the model may have changed."""
+
+    def prepare(self, example: Example) -> Requests[None]:
+        """Asks for whatever `encode` would have to wait for, so that the waits of many examples overlap."""
+        yield from ()
 
     def encode(self, example: Example, unit: UnitKind | None, long: Long) -> Encoded:
         """Returns the example's tokens, units and labels."""

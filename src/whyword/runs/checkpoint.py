@@ -11,11 +11,14 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from whyword.errors import ExplanationWarning, InputError, first_line
+from whyword.served.address import is_address, origin_of
 
 if TYPE_CHECKING:
     from whyword.model.classifier import Classifier
 
 T = TypeVar("T")
+
+_FOR_SERVERS, _FOR_LOCAL_MODELS = {"stand_in", "max_calls"}, {"dtype", "device", "token_budget"}
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,21 @@ class Checkpoint:
     @property
     def is_object(self) -> bool:
         """Whether the name is that of a Python object, whose code may change while its digest does not."""
+        if is_address(self.name):
+            return False
         return ":" in self.name and not Path(self.name).exists() and self.name[1:3] not in (":\\", ":/")
+
+    def beside(self, name: str) -> "Checkpoint":
+        """Returns a second model, with those keywords of this one that say what a model is asked.
+
+        A server's key goes only to the same server.
+        """
+        dropped = {"revision", "subfolder", "tokenizer", "served_model"}
+        if origin_of(name) != origin_of(self.name):
+            dropped |= {"api_key_env"}
+        if is_address(name) != is_address(self.name):
+            dropped |= _FOR_LOCAL_MODELS if is_address(name) else _FOR_SERVERS
+        return Checkpoint(name, keywords=tuple(pair for pair in self.keywords if pair[0] not in dropped))
 
     def code(self) -> str | None:
         """Returns a digest of the file that defines a Python object, once that is loaded."""
@@ -39,7 +56,7 @@ class Checkpoint:
         return file and hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
     def load(self) -> "Classifier":
-        """Loads a hub name or a folder, or the Python object that `module:name` or `file.py:name` names."""
+        """Loads a name, a folder or an address, or the object that `module:name` or `file.py:name` names."""
         # A command makes its Checkpoint before it needs torch.
         from whyword.model.classifier import Classifier
         from whyword.tasks.loading.api import load

@@ -1,6 +1,8 @@
 """A black box: any function from a list of texts to rows of probabilities."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import torch
 
@@ -11,7 +13,8 @@ from whyword.model.head import Head
 from whyword.model.task import Options, Task
 from whyword.model.tokens import Long
 from whyword.text.alignment import Alignment
-from whyword.text.units import UnitKind
+from whyword.text.segments import in_context
+from whyword.text.units import Span, UnitKind
 from whyword.traits import CLASSIFICATION
 
 
@@ -40,12 +43,33 @@ class Function(Task):
     def _output_names(self) -> tuple[str, ...]:
         return names_of_estimator(self.model)
 
-    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def encode(self, example: Example, unit: UnitKind | None, long: Long) -> Encoded:
         texts = self.texts_of(example)
-        if unit == "token":
-            raise InputError("A function shows no tokens. Use words, sentences or paragraphs as units.")
-        # Without a tokenizer, a script that is written without spaces is cut at every character.
-        units = cut(example, unit, [range(max(map(len, texts)))] * len(example.segments))
+        return WholeTexts.with_units(
+            example, texts, units_without_tokens(example, unit, "function"), self.head
+        )
+
+
+@dataclass(frozen=True)
+class WholeTexts(Encoded):
+    """An example for a model that reads no tokens."""
+
+    calls_per_row: int = 1
+
+    @classmethod
+    def with_units(cls, example: Example, texts: Sequence[str], units: Sequence[Span], head: Head) -> Self:
         alignment = Alignment.of([(index, index, 1.0) for index in range(len(units))], len(units), len(units))
         ids, warnings = torch.zeros(len(units), dtype=torch.long), tuple(empty_pair_warnings(example))
-        return Encoded(ids, None, tuple(units), alignment, self.head, warnings, texts=tuple(texts))
+        context = in_context(example.segments)
+        return cls(ids, None, tuple(units), alignment, head, warnings, texts=tuple(texts), in_context=context)
+
+    def row(self, texts: Sequence[str]) -> Any:
+        """Returns what the engine gets for an edited text of each segment."""
+        return texts[0] if len(texts) == 1 else tuple(texts)
+
+
+def units_without_tokens(example: Example, unit: UnitKind | None, model_kind: str) -> list[Span]:
+    """Without a tokenizer, a script that is written without spaces is cut at every character."""
+    if unit == "token":
+        raise InputError(f"A {model_kind} shows no tokens. Use words, sentences or paragraphs as units.")
+    return cut(example, unit, [range(len(text)) for text in example.texts])

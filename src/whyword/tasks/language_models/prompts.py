@@ -37,6 +37,15 @@ class Tokens(NamedTuple):
     notes: list[str]  # what the user must know of how the prompt was written
 
 
+def check_template(template: str | None) -> None:
+    first, second = map((template or "").count, _PLACEHOLDERS)
+    if template is not None and (first != 1 or second > 1):
+        raise InputError(
+            f"The prompt {template!r:.100} must have {{text}} once, and {{text_pair}} at most once. "
+            "Put them where the text and the question go."
+        )
+
+
 def user_message(template: str | None, segments: Sequence[Segment]) -> tuple[str, dict[int, int]]:
     """Returns the template with a text or documents and any question in it, and where each segment begins."""
     count = sum(in_context(segments))
@@ -70,12 +79,7 @@ class Prompt:
     is_causal: bool  # whether the answer continues the prompt, and is not read by a decoder of its own
 
     def __post_init__(self) -> None:
-        first, second = map((self.template or "").count, _PLACEHOLDERS)
-        if self.template is not None and (first != 1 or second > 1):
-            raise InputError(
-                f"The prompt {self.template!r:.100} must have {{text}} once, and {{text_pair}} at most once. "
-                "Put them where the text and the question go."
-            )
+        check_template(self.template)
 
     @property
     def takes_a_pair(self) -> bool:

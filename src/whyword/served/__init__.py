@@ -1,0 +1,1 @@
+"""Talks to a model behind an OpenAI-compatible server."""

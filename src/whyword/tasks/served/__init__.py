@@ -1,0 +1,1 @@
+"""The tasks of a language model behind a server."""
