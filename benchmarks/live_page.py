@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import random
 import re
 import shutil
@@ -10,8 +11,10 @@ import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
+from itertools import cycle, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -38,30 +41,39 @@ TYPED_WORDS = 4
 KEY_GAPS = 0.08, 0.25  # seconds between two keys, drawn evenly; about 70 words a minute
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-gpu", "--no-first-run"]
 
-# Notes when each result is painted. A message posted in a frame's callback arrives once that frame is drawn.
+# Notes when each result is first painted. A message posted in a frame's callback arrives once that frame is
+# drawn. The effects of deletions come with the last explanation, which is the one that can be pinned.
 WATCH = """() => {
   addEventListener("keydown", (event) => (window.times = { key: event.timeStamp }), true);
-  for (const id of ["prediction", "explanation"]) {
+  for (const [id, name] of [["prediction", "prediction"], ["explanation", "highlights"]]) {
     const node = document.getElementById(id);
     new MutationObserver(() => {
       const times = window.times ?? {};
+      const isLast = id === "explanation" && !document.getElementById("pin").disabled;
       if (node.ariaBusy === "false") requestAnimationFrame(() => {
         const { port1, port2 } = new MessageChannel();
-        port1.onmessage = () => { times[id] = performance.now() - times.key; times.done?.(); };
+        port1.onmessage = () => {
+          times[name] ??= performance.now() - times.key;
+          if (isLast) times.all = performance.now() - times.key;
+          times.done?.();
+        };
         port2.postMessage(0);
       });
     }).observe(node, { childList: true });
   }
 }"""
 PAINTED = """() => new Promise((resolve) => {
-  (times.done = () => times.explanation && resolve([times.prediction, times.explanation]))();
+  (times.done = () => times.all && resolve([times.prediction, times.highlights, times.all]))();
 })"""
+RESULTS = "prediction", "highlights", "everything"
 
 
 @contextmanager
-def server(flags: list[str]) -> Iterator[tuple[int, psutil.Process]]:
+def server(flags: list[str], source: Path | None = None) -> Iterator[tuple[int, psutil.Process]]:
+    """Runs the installed whyword, or else the one in the folder `source`."""
     command = [sys.executable, "-m", "whyword", "serve", "--port", "0", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    environment = os.environ | ({"PYTHONPATH": str(source / "src")} if source else {})
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:
             yield int(re.search(r":(\d+)/", process.stdout.readline())[1]), psutil.Process(process.pid)
         finally:
@@ -69,10 +81,10 @@ def server(flags: list[str]) -> Iterator[tuple[int, psutil.Process]]:
 
 
 def trial(page: Page, sentence: str, rng: random.Random) -> list[float]:
-    """Types the end of a sentence, and returns the milliseconds to its prediction and to its highlights."""
+    """Types the end of a sentence, and returns the milliseconds to each of the `RESULTS`."""
     start = sentence.rsplit(" ", TYPED_WORDS)[0]
     page.fill("#text", start)
-    page.wait_for_selector('#explanation[aria-busy="false"]')
+    page.wait_for_selector("#pin:enabled")
     pressed = time.perf_counter()
     for key in sentence[len(start) :]:
         time.sleep(max(0, pressed + rng.uniform(*KEY_GAPS) - time.perf_counter()))
@@ -83,19 +95,30 @@ def trial(page: Page, sentence: str, rng: random.Random) -> list[float]:
     return times
 
 
-def typing(port: int, trials: int) -> None:
+def typing(ports: dict[str, int], trials: int) -> None:
+    """The servers take turns, and get the same keys at the same pace."""
     assert all(len(sentence.split()) == 25 for sentence in SENTENCES)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
-        page, rng = browser.new_page(), random.Random(0)
-        page.goto(f"http://127.0.0.1:{port}/")
-        page.evaluate(WATCH)
-        times = np.array([trial(page, SENTENCES[n % len(SENTENCES)], rng) for n in range(trials)])
+        pages = [browser.new_page() for _ in ports]
+        for page, port in zip(pages, ports.values(), strict=True):
+            page.goto(f"http://127.0.0.1:{port}/")
+            page.wait_for_selector("#pin:enabled")
+            page.evaluate(WATCH)
+            page.focus("#text")
+        sentences = enumerate(islice(cycle(SENTENCES), trials))
+        times = np.array([[trial(page, each, random.Random(n)) for page in pages] for n, each in sentences])
         browser.close()
     print(f"From the last key to the painted result, in {trials} trials:")
-    for name, own in zip(("prediction", "highlights"), times.T, strict=True):
-        median, high = np.percentile(own, [50, 95])
-        print(f"  {name:12}median {median:4.0f} ms, 95th percentile {high:4.0f} ms, most {own.max():4.0f} ms")
+    for version, of_version in zip(ports, times.transpose(1, 2, 0), strict=True):
+        print(f"  {version}")
+        for name, own in zip(RESULTS, of_version, strict=True):
+            median, high = np.percentile(own, [50, 95])
+            print(f"    {name:12}median {median:4.0f} ms, 95th percentile {high:4.0f} ms")
+    if len(ports) > 1:
+        ours, theirs = np.median(times, axis=0)
+        ratios = (f"{name} {ratio:.2f}" for name, ratio in zip(RESULTS, ours / theirs, strict=True))
+        print(f"  The first version's medians, divided by the second's: {', '.join(ratios)}")
 
 
 def post(port: int, route: str, text: str, waits: bool = True) -> Any:
@@ -136,15 +159,22 @@ def main() -> None:
     parser.add_argument("--model", default=defaults.MODEL)
     parser.add_argument("--dtype", default="float32", choices=["float32", "bfloat16"])
     parser.add_argument("--data", help="A table, whose rows the server predicts in the background.")
+    parser.add_argument("--beside", type=Path, help="The source folder of another version, to time in turns.")
     parser.add_argument("--trials", type=int, default=40)
     parser.add_argument("--clients", type=int, default=20)
     parser.add_argument("--rounds", type=int, default=10)
     arguments = parser.parse_args()
+    if arguments.beside and not (arguments.beside / "src" / "whyword").is_dir():
+        parser.error(f"{arguments.beside} has no src/whyword. Unpack `git archive COMMIT` there.")
     flags = ["--model", arguments.model, "--dtype", arguments.dtype]
     flags += ["--data", arguments.data] if arguments.data else []
     with server(flags) as (port, process):
         if arguments.trials:
-            typing(port, arguments.trials)
+            with ExitStack() as stack:
+                ports = {"this version": port}
+                if other := arguments.beside:
+                    ports[str(other)], _ = stack.enter_context(server(flags, other))
+                typing(ports, arguments.trials)
         if arguments.rounds and arguments.dtype == "float32":  # bfloat16 rounds by more than the tolerance
             crowd(port, process, arguments.model, arguments.clients, arguments.rounds)
 
