@@ -43,13 +43,13 @@ OFFLINE = ["--disable-background-networking", "--disable-component-update", "--d
 
 # Notes when each result is first painted. A message posted in a frame's callback arrives once that frame is
 # drawn. The effects of deletions come with the last explanation, which is the one that can be pinned.
-WATCH = """() => {
+WATCH = """(canPin) => {
   addEventListener("keydown", (event) => (window.times = { key: event.timeStamp }), true);
   for (const [id, name] of [["prediction", "prediction"], ["explanation", "highlights"]]) {
     const node = document.getElementById(id);
     new MutationObserver(() => {
       const times = window.times ?? {};
-      const isLast = id === "explanation" && !document.getElementById("pin").disabled;
+      const isLast = id === "explanation" && document.querySelector(canPin);
       if (node.ariaBusy === "false") requestAnimationFrame(() => {
         const { port1, port2 } = new MessageChannel();
         port1.onmessage = () => {
@@ -65,6 +65,7 @@ WATCH = """() => {
 PAINTED = """() => new Promise((resolve) => {
   (times.done = () => times.all && resolve([times.prediction, times.highlights, times.all]))();
 })"""
+CAN_PIN = "#pin:enabled:not([aria-disabled=true])"
 RESULTS = "prediction", "highlights", "everything"
 
 
@@ -84,7 +85,7 @@ def trial(page: Page, sentence: str, rng: random.Random) -> list[float]:
     """Types the end of a sentence, and returns the milliseconds to each of the `RESULTS`."""
     start = sentence.rsplit(" ", TYPED_WORDS)[0]
     page.fill("#text", start)
-    page.wait_for_selector("#pin:enabled")
+    page.wait_for_selector(CAN_PIN)
     pressed = time.perf_counter()
     for key in sentence[len(start) :]:
         time.sleep(max(0, pressed + rng.uniform(*KEY_GAPS) - time.perf_counter()))
@@ -103,8 +104,8 @@ def typing(ports: dict[str, int], trials: int) -> None:
         pages = [browser.new_page() for _ in ports]
         for page, port in zip(pages, ports.values(), strict=True):
             page.goto(f"http://127.0.0.1:{port}/")
-            page.wait_for_selector("#pin:enabled")
-            page.evaluate(WATCH)
+            page.wait_for_selector(CAN_PIN)
+            page.evaluate(WATCH, CAN_PIN)
             page.focus("#text")
         sentences = enumerate(islice(cycle(SENTENCES), trials))
         times = np.array([[trial(page, each, random.Random(n)) for page in pages] for n, each in sentences])

@@ -1,11 +1,10 @@
 """The live page in Chromium, at the widths of a desktop and of a phone."""
 
 import json
-from contextlib import contextmanager
 
 import pytest
 import task_zoo
-from browser import chromium
+from live_page import FIRST, PHONE, WORDS, assert_shows, choose, focused, saved, scores_on, settled, visited
 from live_server import PATIENCE, Held, by_words, served, until
 from playwright.sync_api import expect
 
@@ -13,83 +12,10 @@ import whyword
 from whyword.flips.fill import load_fill_model
 from whyword.render.formatting import number
 
-DESKTOP, PHONE = 1200, 390
-FIRST = "The plot is thin, but the acting is superb."
-WORDS = "#explanation .text .unit"
-# The page waits for a pause in the typing, and between its looks for a stopped server.
-SHORT_PAUSES = """
-window.realTimeout = setTimeout;
-window.setTimeout = (action, milliseconds) => realTimeout(action, milliseconds / 10);
-"""
-expect.set_options(timeout=PATIENCE * 1000)
 
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def model():
-    return whyword.load(by_words, classes=["bad", "good"])
-
-
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    rows = [
-        f"r{n},A {'good' if n % 2 else 'dull'} film {n}.,{'good' if n % 2 or n == 20 else 'bad'}"
-        for n in range(25)
-    ]
-    (path := tmp_path_factory.mktemp("rows") / "films.csv").write_text("\n".join(["id,text,label", *rows]))
-    with served(whyword.load(by_words, classes=["bad", "good"]), path) as client:
-        yield client
-
-
-@contextmanager
-def visited(browser, client, width=DESKTOP, before=""):
-    """The page with its first results. Fails on an error, an outside request or sideways scrolling."""
-    page, problems = browser.new_page(viewport={"width": width, "height": 900}, has_touch=width == PHONE), []
-    page.on("console", lambda entry: "Failed to load" not in entry.text and problems.append(entry.text))
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("request", lambda each: client.url not in each.url and problems.append(each.url))
-    page.add_init_script(SHORT_PAUSES + before)
-    try:
-        page.goto(client.url)
-        settled(page)
-        yield page
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-    finally:
-        page.close()
-    assert not problems
-
-
-def settled(page, text=None):
-    if text is not None:
-        expect(page.locator("#text")).to_have_value(text)
-    # `expect` would look less and less often, and so notice the end late.
-    until(lambda: page.evaluate("document.getElementById('explanation').ariaBusy") == "false")
-
-
-def assert_shows(page, explanation):
-    """Asserts that the page has the text and the scores, and the probabilities of any labels."""
-    settled(page, explanation.text)
-    scores = page.locator(WORDS).evaluate_all("(words) => words.map((word) => word.dataset.score)")
-    assert scores == [number(unit.score) for unit in explanation.units]
-    values = [f"{value:.4f}" for value in explanation.probabilities.values() if explanation.answer is None]
-    assert page.locator("#prediction .value").all_inner_texts() == values
-
-
-def choose(page, word):
-    own = page.locator(WORDS).get_by_text(word, exact=True).first
-    own.tap() if page.viewport_size["width"] == PHONE else own.click()
-    box = page.locator("#word-menu").bounding_box()
-    assert 0 <= box["x"] <= page.viewport_size["width"] - box["width"]
-
-
-def test_typing_dropping_replacing_and_undoing(browser, client, model):
+def test_typing_dropping_replacing_and_undoing(browser, films, model):
     typed = "🙂 <b>dull</b> and good"
-    with visited(browser, client) as page:
+    with visited(browser, films) as page:
         assert_shows(page, whyword.explain(model, FIRST))
         page.fill("#text", "")
         expect(page.locator("#prediction")).to_contain_text("Type a text")
@@ -112,8 +38,8 @@ def test_typing_dropping_replacing_and_undoing(browser, client, model):
         settled(page, "🙂 <b>dull</b> and bad $&")
 
 
-def test_the_keyboard_alone_edits_words(browser, client):
-    with visited(browser, client) as page:
+def test_the_keyboard_alone_edits_words(browser, films):
+    with visited(browser, films) as page:
         page.focus("#pairs")
         for _ in range(20):
             page.keyboard.press("Tab")
@@ -128,10 +54,27 @@ def test_the_keyboard_alone_edits_words(browser, client):
         settled(page, "The plot is, and the acting is superb.")
 
 
-def test_pinning_flipping_and_saving(browser, client, model, tmp_path):
+def test_the_focus_stays_near_and_never_leaves_the_word_menu_open(browser, films):
+    with visited(browser, films) as page:
+        for keys in (["Shift+Tab"], ["Tab"] * 3, ["Tab", "Escape"]):
+            page.locator(WORDS).first.press("Enter")
+            for key in keys:
+                page.keyboard.press(key)
+            assert (focused(page), page.is_visible("#word-menu")) == ("The", False)
+        page.press("#find-flips", "Enter")
+        page.locator(".flip button").first.press("Enter")
+        settled(page)
+        assert focused(page) == "find-flips"
+        for button, ends_on in {"undo": "undo", "pin": "pin", "unpin": "pin"}.items():
+            page.press(f"#{button}", "Enter")
+            settled(page, FIRST)
+            assert focused(page) == ends_on
+
+
+def test_pinning_flipping_and_saving(browser, films, model, tmp_path):
     before, flip = whyword.explain(model, FIRST), whyword.flip(model, FIRST)[0]
     after = whyword.explain(model, flip.text)
-    with visited(browser, client, PHONE) as page:
+    with visited(browser, films, PHONE) as page:
         page.click("#pin")
         page.click("#find-flips")
         expect(page.locator(".flip del").first).to_have_text("superb")
@@ -141,10 +84,7 @@ def test_pinning_flipping_and_saving(browser, client, model, tmp_path):
         assert page.inner_text("#pinned .text") == FIRST
         gain = after.probabilities["bad"] - before.probabilities["bad"]
         assert page.locator(".change").first.inner_text() == f"+{gain:.4f} from pinned"
-        for kind in ("json", "html"):
-            with page.expect_download() as download:
-                page.click(f"#save-{kind}")
-            download.value.save_as(tmp_path / download.value.suggested_filename)
+        as_json, as_html = (saved(page, kind, tmp_path) for kind in ("json", "html"))
         page.click("#restore")
         assert_shows(page, before)
         page.fill("#text", "a b c d e f g h i j")
@@ -152,13 +92,15 @@ def test_pinning_flipping_and_saving(browser, client, model, tmp_path):
         page.click("#look-further")
         expect(page.locator("#flips")).to_contain_text("of 400 calls")
         assert "--max-calls" not in page.inner_text("#flips")
-    assert whyword.read(tmp_path / "explanation.json")[0].units == after.units
-    saved = (tmp_path / "explanation.html").read_text()
-    assert 0 < saved.index(number(after.units[3].score)) < saved.rindex(">superb<")
+    assert len(json.loads(as_json.read_text())) == 2
+    records = [(each.units, each.extra.get("pinned")) for each in whyword.read(as_json)]
+    assert records == [(after.units, None), (before.units, True)]
+    html = as_html.read_text()
+    assert 0 < html.index(number(after.units[3].score)) < html.index(">pinned<") < html.rindex(">superb<")
 
 
-def test_rows_are_searched_filtered_and_opened(browser, client, model):
-    with visited(browser, client, PHONE) as page:
+def test_rows_are_searched_filtered_and_opened(browser, films, model):
+    with visited(browser, films, PHONE) as page:
         expect(page.locator("#table-status")).to_have_text("25 rows, 1 error")
         page.click("#next")
         expect(page.locator("#position")).to_have_text("11 to 20 of 25")
@@ -172,14 +114,26 @@ def test_rows_are_searched_filtered_and_opened(browser, client, model):
         assert page.inner_text("#row-note") == "Row r20, true label good"
 
 
+def test_the_most_confident_errors_come_first_with_figures_that_differ(browser, model, tmp_path):
+    texts = ["superb " * 3, "good", "superb " * 4, "superb " * 2, "bad"]
+    (path := tmp_path / "rows.csv").write_text("\n".join(["text,label", *(f"{text},bad" for text in texts)]))
+    with served(model, path) as client, visited(browser, client) as page:
+        expect(page.locator("#table-status")).to_have_text("5 rows, 4 errors")
+        page.check("#errors")
+        figures = ["2 · true bad · predicted good 0.99999627", "0.9999252", "0.99850", "0.9241"]
+        expect(page.locator(".table-row")).to_contain_text(figures)
+        page.select_option("#order", "least_confident")
+        expect(page.locator(".table-row")).to_contain_text(figures[::-1])
+
+
 def test_the_options_are_those_of_explain(browser, tiny):
     chosen = {"method": "occlusion", "unit": "token", "target": tiny.labels[0], "against": tiny.labels[1]}
-    fill = load_fill_model(task_zoo.build("bert", "ForMaskedLM"))
-    suggestion = fill.suggestions(FIRST, 4, 8)[1]
+    masked = load_fill_model(task_zoo.build("bert", "ForMaskedLM"))
+    suggestion = masked.suggestions(FIRST, 4, 8)[1]
     expected = whyword.explain(
         tiny, FIRST.replace("plot", suggestion), text_pair="Not bad", interactions=5, **chosen
     )
-    with served(tiny, fill_model=fill) as client, visited(browser, client, PHONE) as page:
+    with served(tiny, fill_model=masked) as client, visited(browser, client, PHONE) as page:
         choose(page, "plot")
         page.locator("#suggestions button").nth(1).click()
         page.click("#add-second")
@@ -200,58 +154,6 @@ def test_the_options_are_those_of_explain(browser, tiny):
         assert (page.locator(WORDS).count(), page.is_disabled("#save-json")) == (0, True)
 
 
-@pytest.mark.parametrize(
-    ("name", "width"), [("generation", PHONE), ("question answering", DESKTOP), ("similarity", PHONE)]
-)
-def test_a_task_has_the_fields_that_it_needs(browser, name, width):
-    setup = task_zoo.setups()[name]
-    expected = setup.explain()
-    with served(setup.classifier) as client, visited(browser, client, width) as page:
-        for field, value in {"text": task_zoo.TEXT, **setup.example}.items():
-            page.fill(f"#{field}", value)
-        assert_shows(page, expected)
-        assert (page.is_visible("#find-flips"), page.is_visible("#target")) == (name != "similarity", False)
-        page.locator(WORDS).first.press("End")
-        page.keyboard.press("Delete")
-        settled(page, task_zoo.TEXT.removesuffix(" all"))
-        assert page.evaluate("document.activeElement.textContent") == "at"  # and not a word of the other text
-        assert (expected.answer or "cosine") in page.inner_text("#prediction")
-        assert not set(page.locator("#method option").all_inner_texts()) & set(setup.refused)
-
-
-def test_no_answer_is_shown_as_an_answer(browser):
-    from tests.tasks.test_owners_of_other_tasks import QUESTION, TEXT, finding_no_answer
-
-    with served(whyword.load(*finding_no_answer())) as client, visited(browser, client) as page:
-        page.fill("#text", TEXT)
-        page.fill("#text_pair", QUESTION)
-        settled(page, TEXT)
-        shown = page.inner_text("#prediction")
-        assert (shown.startswith("no answer"), "probability 0.99" in shown, "Keep" in shown) == (
-            True,
-            True,
-            False,
-        )
-
-
-def test_a_tagger_s_word_is_chosen_and_followed_through_edits(browser):
-    classifier = task_zoo.setups()["tagging"].classifier
-    with served(classifier) as client, visited(browser, client) as page:
-        page.fill("#text", "bad day at all good day")
-        settled(page)
-        page.locator(WORDS).last.click()
-        page.click("#explain-tag")
-        settled(page)
-        choose(page, "at")
-        page.click("#drop")
-        assert_shows(page, expected := whyword.explain(classifier, "bad day all good day", focus=(17, 20)))
-        flips = whyword.flip(classifier, expected.text, focus=(17, 20))
-        page.click("#find-flips")
-        page.locator(".flip button").first.click()
-        end = len(flips[0].text)
-        assert_shows(page, whyword.explain(classifier, flips[0].text, focus=(end - 3, end)))
-
-
 # Holds back each reply about a text with "late" in it, and makes the request deaf to being aborted.
 LATE_REPLIES = """
 const realFetch = fetch;
@@ -264,15 +166,44 @@ window.fetch = async (path, { signal, ...options } = {}) => {
 """
 
 
-@pytest.mark.parametrize("route", ["api/predict", "page/explain"])
-def test_a_stale_reply_never_replaces_a_newer_one(browser, client, model, route):
-    with visited(browser, client, before=LATE_REPLIES) as page:
+@pytest.mark.parametrize("route", ["page/predict", "page/explain"])
+def test_a_stale_reply_never_replaces_a_newer_one(browser, films, model, route):
+    with visited(browser, films, before=LATE_REPLIES) as page:
         page.fill("#text", f"bad late {route}")
         until(lambda: page.evaluate("late.length"))
         page.fill("#text", "good")
         settled(page)
         page.evaluate("new Promise((resolve) => { late.pop()(); realTimeout(resolve, 50); })")
         assert_shows(page, whyword.explain(model, "good"))
+
+
+# Holds back each request for the default method, which has no name, until the test lets it go.
+HELD_TESTS = """
+const realFetch = fetch;
+window.fetch = async (path, options) => {
+  const isTested = path === "page/explain" && /dull/.test(options.body) && !/method/.test(options.body);
+  if (isTested) await new Promise((resolve) => (window.goOn = resolve));
+  return realFetch(path, options);
+};
+"""
+
+
+def test_highlights_come_first_and_the_tested_effects_follow(browser, tiny):
+    draft, tested = (whyword.explain(tiny, "Never dull.", method=each) for each in ("gates:passes=2", None))
+    with served(tiny) as client, visited(browser, client, before=HELD_TESTS) as page:
+        page.fill("#text", tested.text)
+        until(lambda: page.evaluate("!!window.goOn"))
+        assert scores_on(page) == [number(unit.score) for unit in draft.units]
+        assert page.inner_text("#coming").startswith("These are first estimates")
+        assert (page.is_disabled("#pin"), page.is_disabled("#save-json")) == (True, True)
+        choose(page, "dull")
+        place = page.locator("#explanation .text").bounding_box()
+        page.evaluate("goOn()")
+        assert_shows(page, tested)
+        assert page.locator("#explanation .text").bounding_box() == place
+        assert page.inner_text("#word-score") == f"Score: {number(tested.units[1].score)}"
+        page.click("#drop")
+        settled(page, "Never.")
 
 
 def test_a_new_key_stops_the_work_on_the_old_text(browser):
@@ -286,17 +217,6 @@ def test_a_new_key_stops_the_work_on_the_old_text(browser):
         until(submitted[0].cancelled)
         function.release.set()
         settled(page)
-
-
-def test_a_stopped_server_is_reported_and_the_page_goes_on_when_it_is_back(browser, model):
-    expected, first = whyword.explain(model, "A dull film."), served(model)
-    with visited(browser, client := first.__enter__(), PHONE) as page:
-        first.__exit__(None, None, None)
-        page.fill("#text", expected.text)
-        expect(page.get_by_text("The server has stopped")).to_be_in_viewport()
-        with served(model, port=client.port):
-            assert_shows(page, expected)
-            expect(page.locator("#stopped")).to_be_hidden()
 
 
 def test_labels_stay_text(browser):

@@ -122,3 +122,21 @@ def test_a_row_with_an_empty_cell_among_its_label_columns_is_no_error():
     marks = [{"bad": "1", "good": "1"}, {"bad": "0", "good": "0"}, {"bad": "", "good": "1"}]
     page = rows_of([Example("a", columns=each) for each in marks], lambda texts: [[0.9, 0.8]] * len(texts))()
     assert ([row["wrong"] for row in page["rows"]], page["errors"]) == ([False, True, None], 1)
+
+
+def test_apostrophes_are_equal_in_a_search():
+    page = rows_of([Example("I don\u2019t"), Example("I don't"), Example("I do")])
+    assert [page(search=search)["matches"] for search in ("don't", "don\u2019t")] == [2, 2]
+
+
+def test_rows_are_sorted_by_confidence_and_those_without_a_prediction_come_last():
+    page = rows_of([Example(text) for text in ("good", "\ud800", "bad bad", "a", "superb")])
+    orders = {"file": "01234", "most_confident": "24031", "least_confident": "30421"}
+    assert {order: "".join(row["id"] for row in page(order=order)["rows"]) for order in orders} == orders
+
+
+def test_a_multi_label_error_is_as_confident_as_its_surest_mistake():
+    outputs = {"0": [0.999, 0.4], "1": [0.8, 0.05], "2": [0.7, 0.99]}
+    examples = [Example(text, labels=["bad", "good"]) for text in outputs]
+    page = rows_of(examples, lambda texts: [outputs.get(text, [0.9, 0.8]) for text in texts])
+    assert [row["id"] for row in page(order="most_confident")["rows"]] == ["1", "2", "0"]

@@ -61,6 +61,7 @@ def serve(
         classifier = checkpoint.load()
         fill = None if fill_model is None else load_fill_model(fill_model, classifier.device)
         model = ServedModel(classifier, cast(Any, long), fill)
+        classifier.warm_up()
         rows = None if table is None else ServedRows(table, model, label_pairs)
         worker = stack.enter_context(serving(model, rows, listener, address))
         if not address.is_loopback:

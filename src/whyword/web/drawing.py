@@ -1,12 +1,11 @@
 """Draws the live page, and the parts of it that change, with the templates of the saved pages."""
 
 from dataclasses import asdict
+from importlib.resources import files
 from typing import Any
 
 from whyword import methods
-from whyword.model.classifier import Classifier
 from whyword.records.explanation import Explanation
-from whyword.records.files import json_line
 from whyword.records.flips import Flips
 from whyword.records.method_specs import name_of
 from whyword.render.explanation.view import DrawnUnit, View
@@ -16,28 +15,44 @@ from whyword.render.html import fill
 from whyword.render.method_notes import PATENT_NOTICE
 from whyword.text.segments import keys_of
 from whyword.web import limits
+from whyword.web.model import ServedModel
+
+_DRAFT_METHOD = "gates:passes=2"  # both passes fit in one batch, and the tested scores need several
 
 
-def live_page(classifier: Classifier, description: dict[str, Any]) -> str:
+def scripts() -> dict[str, str]:
+    """Returns the page's JavaScript modules, by the names under which they import each other."""
+    own = (files("whyword.web") / "page" / "scripts").iterdir()
+    modules = {each.name: each.read_text("utf-8") for each in own if each.name.endswith(".js")}
+    return modules | {"shared.js": fill("page/shared.js", "web")}
+
+
+def live_page(model: ServedModel, description: dict[str, Any], run: str) -> str:
+    classifier, traits = model.classifier, model.classifier.traits
     settings = {
         "model": description,
-        "traits": asdict(classifier.traits),
-        "first": keys_of(classifier.traits.demo),
-        "mostCalls": limits.MOST_CALLS,
-        "readsWholeTexts": "tokens" not in classifier.offers,
+        "traits": asdict(traits),
+        "identity": model.identity,  # names what the browser stores
+        "run": run,  # differs at each start of the server
+        "example": keys_of(traits.demo),
+        # Its highlights are shown while the default method tests its own.
+        "draftMethod": _DRAFT_METHOD if description["default_method"] == "tested" else None,
+        "readsLists": classifier.task.reads_lists,
+        "readsWholeTexts": "tokens"
+        not in classifier.offers,  # its calls cannot be stopped, and may cost money
         "isScore": classifier.head is not None and classifier.head.kind == "regression",
+        "mostCalls": limits.MOST_CALLS,
     }
-    return fill(
-        "page/page.html", "web", model=description, traits=classifier.traits, settings=script_json(settings)
-    )
+    values = {"model": description, "traits": traits, "reads_lists": classifier.task.reads_lists}
+    return fill("page/page.html", "web", **values, scripts=scripts(), settings=script_json(settings))
 
 
 def explained(explanation: Explanation) -> dict[str, Any]:
-    """Returns an explanation's HTML, its record as a line of a file, and the place of each drawn unit."""
-    shown, method = View(explanation), methods.METHODS[name_of(explanation.method)]
+    """Returns an explanation's HTML, its record, and the place of each drawn unit."""
+    shown, method = View(explanation), methods.METHODS.get(name_of(explanation.method))
     return {
         "html": fill("page/explanation.html", "web", view=shown, method=method, patent_notice=PATENT_NOTICE),
-        "record": json_line(explanation),
+        "record": explanation.to_dict(),
         "places": [_place(piece, explanation) for piece in shown.pieces],
     }
 

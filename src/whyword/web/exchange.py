@@ -24,8 +24,10 @@ T = TypeVar("T")
 _MOST_SECONDS_TO_DISCARD = 5
 
 
-def guarded(app: ASGIApp, address: Address) -> ASGIApp:
+def guarded(app: ASGIApp, address: Address, run: str) -> ASGIApp:
     """Turns other sites away, makes a JSON reply of every failure, and sees that it reaches the client.
+
+    The live page names the `run` that sent it, which is one start of the server. Another run refuses it.
 
     A reply is sent at once, but ends only after what is left of the request's body is discarded. Otherwise a
     client that is still sending a refused body gets a broken pipe, and never reads the reason.
@@ -52,6 +54,8 @@ def guarded(app: ASGIApp, address: Address) -> ASGIApp:
 
         try:
             address.require_same_site(request.headers.get("host", ""), request.headers.get("origin"))
+            if request.headers.get("whyword-run", run) != run:
+                raise RefusalError(HTTPStatus.CONFLICT, "The server was restarted. Reload the page.")
             await app(scope, receiving, sending)
         except Exception as error:  # the server goes on
             await error_reply(request, error)(scope, receiving, sending)

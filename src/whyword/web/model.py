@@ -1,6 +1,9 @@
 """The loaded model, and what a request can ask of it. Only the worker's thread calls these methods."""
 
+import hashlib
+import json
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, get_args
 
 from whyword import methods
@@ -19,20 +22,32 @@ from whyword.probe.multipart import probe_for
 from whyword.records.explanation import Explanation
 from whyword.records.flips import Flips
 from whyword.records.method_specs import name_of
+from whyword.render.formatting import shortened
+from whyword.tasks.focus import locate, occurrences
 from whyword.text.segments import Texts
 from whyword.text.units import UnitKind
 from whyword.web import bodies, limits
+from whyword.web.inputs import notes_on_calls
 
 
 class ServedModel:
-    """Making one tries each method on the model. `description` is the reply of `/api/model`."""
+    """Making one tries each method on the model.
+
+    Attributes:
+        description: The reply of `/api/model`.
+        identity: A digest that is the same for this model at each start, and differs for another.
+    """
 
     def __init__(
         self, classifier: Classifier, long: Long = None, fill_model: FillModel | None = None
     ) -> None:
         self.classifier, self.long, self.fill_model = classifier, long, fill_model
         self._texts: Texts | None = None
-        default = Explainer(classifier, Settings.of(None, None, "word", long, 0))
+        default = Explainer(classifier, Settings.of(None, None, None, long, 0))
+        # A model that shows no tokens shows no weights either, and two projects may give theirs one name.
+        folder = None if "tokens" in classifier.offers else str(Path.cwd())
+        marks = json.dumps([classifier.name, classifier.labels, classifier.digest(), folder])
+        self.identity = hashlib.sha256(marks.encode()).hexdigest()
         self.description: dict[str, Any] = {
             "model": classifier.name,
             "task": classifier.traits.name,
@@ -67,12 +82,39 @@ class ServedModel:
             reply["entities"] = [each.focus for each in found if each.focus]
         return reply
 
+    def predict_for_page(self, body: bodies.PredictBody) -> dict[str, Any]:
+        """Works like `predict`, but leaves out an answer or a focus that an edit has taken away.
+
+        The reply's `unused` says for each such field why it was left out.
+        """
+        unused = self._lost_fields(example := body.example())
+        reply = self.predict(body.model_copy(update=dict.fromkeys(unused)))
+        return reply | {"unused": unused, "notes": notes_on_calls(example)}
+
+    def _lost_fields(self, example: Example) -> dict[str, str]:
+        traits, answer, focus = self.classifier.traits, example.answer, example.focus
+        if traits.answers and not traits.writes and answer and not occurrences(answer.strip(), example.text):
+            lost = f'The context does not hold "{shortened(answer.strip())}"'
+            return {"answer": f"{lost}, so the model's own answer is explained."}
+        if focus is None or not (traits.writes or traits.labels_a_word):
+            return {}
+        name, text, instead = "text", example.text, "the model chooses the word"
+        if traits.writes:
+            whole = self._encoded(replace(example, focus=None), self.classifier.quickest_unit)
+            name, text, instead = "answer", whole.subject["answer"], "all of it is explained"
+        try:
+            locate(focus, text, name)
+        except InputError:
+            lost = f'"{shortened(focus)}"' if isinstance(focus, str) else "the chosen part"
+            return {"focus": f"The {name} does not hold {lost}, so {instead}."}
+        return {}
+
     def explain(self, body: bodies.ExplainBody) -> Explanation:
         example = body.example()
         settings = Settings.of(
             body.method, body.target, body.unit, self.long, body.seed, body.against, body.interactions
         )
-        explainer = Explainer(self.classifier, settings)
+        explainer = Explainer(self.classifier, replace(settings, by_sentence=body.by_sentence))
         probe = probe_for(self._encoded(example, body.unit), self.classifier.vocabulary())
         method = methods.resolve(explainer.spec).with_defaults(probe)
         players = int(probe.players(getattr(method, "players", "unit")).max(initial=0)) + 1
@@ -94,7 +136,7 @@ class ServedModel:
         """Returns the fill model's replacements for a word, or none without a fill model."""
         return self.fill_model.suggestions(word.text, word.start, word.end) if self.fill_model else []
 
-    def _encoded(self, example: Example, unit: UnitKind) -> Encoded:
+    def _encoded(self, example: Example, unit: UnitKind | None) -> Encoded:
         self.turn_to(example.texts)
         self.classifier.task.require_use_for(answer=example.answer, focus=example.focus)
         return self.classifier.task.encode(example, unit, self.long)

@@ -7,8 +7,9 @@ from http import HTTPStatus
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from whyword.attribution.prediction import logits_of
+from whyword.attribution.prediction import Predicted, logits_of
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.data.tables.labels.columns import from_named_columns
@@ -18,8 +19,8 @@ from whyword.errors import CallError, InputError
 from whyword.evaluation.labels import restore_spellings, with_label_columns
 from whyword.model.head import Head
 from whyword.runs.blocks import cut
-from whyword.text.segments import texts_in
 from whyword.web.bodies import RowQuery
+from whyword.web.inputs import segments_of_row
 from whyword.web.limits import RefusalError
 from whyword.web.model import ServedModel
 from whyword.web.table import ArrowTable, labellings_of
@@ -59,33 +60,45 @@ class ServedRows:
         self._probabilities = np.zeros((self._wanted, len(self._model.classifier.labels)))
         self._chosen = np.zeros(self._probabilities.shape, dtype=bool)
         self._is_compared, self._is_wrong = np.zeros((2, len(table)), dtype=bool)
+        self._confidence = np.full(len(table), np.nan)
         self._failures: dict[int, str] = {}
         self._is_read = True
 
     def _predict_more(self) -> bool:
         rows = map(self._table.row, range(self._done, self._wanted)[:_MOST_ROWS_IN_A_STEP])
-        steps = cut(map(texts_in, rows), lambda texts: sum(map(len, texts)), _CHARACTERS_IN_A_STEP)
-        if not (examples := list(map(Example.of, next(steps, ())))):
+        inputs = (Example(segments=segments_of_row(row)) for row in rows)
+        steps = cut(inputs, lambda example: sum(map(len, example.texts)), _CHARACTERS_IN_A_STEP)
+        if not (examples := list(next(steps, ()))):
             return False
         self._model.turn_to(None)
         results = list(logits_of(self._model.classifier, examples, self._model.long))
         for position, result in enumerate(results, self._done):
             if isinstance(result, InputError):
                 self._failures[position] = str(result)
-                continue
-            chosen, truth = result.head.predicted(result.logits), self._truth(position)
-            self._probabilities[position] = result.head.probabilities(result.logits).numpy()
-            self._chosen[position, chosen] = True
-            # As in an audit, a model that gives exactly one label is judged only on rows with exactly one.
-            is_known = self._is_known[self._table.labelling_of_row[position]]
-            if is_known and (len(truth) == 1 or result.head.is_multi_label(result.logits)):
-                self._is_compared[position] = True
-                self._is_wrong[position] = set(truth) != {result.head.labels[index] for index in chosen}
+            else:
+                self._enter(position, result)
         self._done += len(results)
         if len(results) > 1 and all(isinstance(each, CallError) for each in results):
             self._wanted = self._done
             self._notes.append(f"No further rows are predicted. {results[0]}")
         return True
+
+    def _enter(self, position: int, result: Predicted) -> None:
+        head, truth = result.head, self._truth(position)
+        probabilities, is_multi_label = (
+            head.probabilities(result.logits).numpy(),
+            head.is_multi_label(result.logits),
+        )
+        self._probabilities[position] = probabilities
+        self._chosen[position, head.predicted(result.logits)] = True
+        is_mistaken = np.zeros(len(head.labels), dtype=bool)
+        # As in an audit, a model that gives exactly one label is judged only on rows with exactly one.
+        if self._is_known[self._table.labelling_of_row[position]] and (len(truth) == 1 or is_multi_label):
+            is_mistaken = self._chosen[position] != np.isin(head.labels, truth)
+            self._is_compared[position], self._is_wrong[position] = True, is_mistaken.any()
+        self._confidence[position] = (
+            _confidence_in_decisions(probabilities, is_mistaken) if is_multi_label else probabilities.max()
+        )
 
     def page(self, query: RowQuery) -> dict[str, Any]:
         if not self._is_read:
@@ -96,6 +109,9 @@ class ServedRows:
         is_wrong = self._is_wrong & (np.arange(len(self._table)) < done)
         found = self._table.matching(query.search)
         positions = found[is_wrong[found]] if query.errors else found
+        if query.order != "file":  # rows without a prediction come last in both orders
+            sign = -1 if query.order == "most_confident" else 1
+            positions = positions[np.argsort(sign * self._confidence[positions], kind="stable")]
         shown = positions[min(query.offset, len(positions)) :][: query.limit]
         return {
             "name": self._table.name,
@@ -120,6 +136,12 @@ class ServedRows:
             row["predictions"] = [labels[index] for index in np.flatnonzero(self._chosen[position])]
             row["wrong"] = bool(self._is_wrong[position]) if self._is_compared[position] else None
         return row
+
+
+def _confidence_in_decisions(probabilities: NDArray[np.float64], is_mistaken: Flags) -> float:
+    """Of a multi-label model's decisions, the surest mistaken one counts, or else the least sure."""
+    sureness = np.maximum(probabilities, 1 - probabilities)
+    return float(sureness[is_mistaken].max() if is_mistaken.any() else sureness.min())
 
 
 def _with_label_columns(table: ArrowTable, head: Head | None) -> ArrowTable:

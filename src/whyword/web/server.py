@@ -1,5 +1,6 @@
 """The HTTP server. Its routes under /api/ are a promise to programs, and those under /page/ may change."""
 
+import secrets
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ from whyword.text.units import trimmed
 from whyword.web import bodies, drawing, limits
 from whyword.web.address import Address
 from whyword.web.exchange import body_of, error_reply, guarded, reply, result_of
+from whyword.web.inputs import pasted
 from whyword.web.limits import RefusalError
 from whyword.web.model import ServedModel
 from whyword.web.rows import ServedRows
@@ -39,10 +41,10 @@ def serving(
 
     So the model can stay in the thread that loaded it, where Ctrl-C stops it at once.
     """
-    worker = Worker(model.classifier)
+    worker, run = Worker(model.classifier), secrets.token_hex(8)
     app = Starlette(
-        routes=_routes(model, rows, worker),
-        middleware=[Middleware(guarded, address)],
+        routes=_routes(model, rows, worker, run),
+        middleware=[Middleware(guarded, address, run)],
         exception_handlers={HTTPException: error_reply},
     )
     config = uvicorn.Config(
@@ -65,9 +67,9 @@ def serving(
         thread.join(timeout=2)  # a client that never finishes its request must not keep the command alive
 
 
-def _routes(model: ServedModel, rows: ServedRows | None, worker: Worker) -> list[Route]:
+def _routes(model: ServedModel, rows: ServedRows | None, worker: Worker, run: str) -> list[Route]:
     description = model.description | {"rows": rows is not None}
-    page = drawing.live_page(model.classifier, description)
+    page = drawing.live_page(model, description, run)
 
     def job(
         path: str, kind: type[bodies.B], work: Callable[[bodies.B], Any], is_quick: bool = False
@@ -85,6 +87,9 @@ def _routes(model: ServedModel, rows: ServedRows | None, worker: Worker) -> list
             raise RefusalError(HTTPStatus.NOT_FOUND, "The server has no table. Start it with --data FILE.")
         return reply(rows.page(bodies.parsed(bodies.RowQuery, dict(request.query_params))))
 
+    async def report_run(_request: Request) -> Response:
+        return reply({"run": run})
+
     return [
         Route("/", lambda _: HTMLResponse(page, headers=_PAGE_HEADERS)),
         Route("/api/model", lambda _: reply(description)),
@@ -92,12 +97,23 @@ def _routes(model: ServedModel, rows: ServedRows | None, worker: Worker) -> list
         job("/api/predict", bodies.PredictBody, model.predict, is_quick=True),
         job("/api/explain", bodies.ExplainBody, lambda body: model.explain(body).to_dict()),
         job("/api/flip", bodies.FlipBody, lambda body: model.flip(body).to_dict()),
+        *(_script(name, code) for name, code in drawing.scripts().items()),
+        Route("/page/run", report_run),
+        job("/page/predict", bodies.PredictBody, model.predict_for_page, is_quick=True),
         job("/page/explain", bodies.ExplainBody, lambda body: drawing.explained(model.explain(body))),
         job("/page/flip", bodies.FlipBody, lambda body: drawing.flipped(model.flip(body))),
         job("/page/suggest", bodies.WordBody, model.suggestions, is_quick=True),
         Route("/page/drop", _drop, methods=["POST"]),
+        Route("/page/paste", _paste, methods=["POST"]),
         Route("/page/save", _save, methods=["POST"]),
     ]
+
+
+def _script(name: str, code: str) -> Route:
+    async def endpoint(_request: Request) -> Response:
+        return Response(code, headers=_PAGE_HEADERS, media_type="text/javascript")
+
+    return Route(f"/page/scripts/{name}", endpoint)
 
 
 async def _drop(request: Request) -> Response:
@@ -107,6 +123,11 @@ async def _drop(request: Request) -> Response:
     others = [edges for edges in [(0, word.start), (word.end, len(text))] if text[slice(*edges)].strip()]
     places = sorted([dropped, *(trimmed(text, *edges) for edges in others)])
     return reply({"text": edited(text, places, {places.index(dropped): ""})})
+
+
+async def _paste(request: Request) -> Response:
+    body = await body_of(request, bodies.PasteBody)
+    return reply(await run_in_threadpool(pasted, body.content))
 
 
 async def _save(request: Request) -> Response:

@@ -26,9 +26,10 @@ from whyword.data import sources
 from whyword.data.example import Dataset, Example
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
-from whyword.text.segments import keys_of
+from whyword.web.inputs import fields_of
 
 _GAP = r"[^\pL\pM\pN]"  # a character between words
+_APOSTROPHES = str.maketrans(dict.fromkeys("\u2018\u2019\u02bc\uff07", "'"))
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,7 @@ def table_of(dataset: Dataset) -> ArrowTable:
     records, searched = [], []
     for position, each in enumerate(dataset.examples):
         id_ = str(position) if each.id is None else each.id
-        record = {"id": id_, **keys_of(each.texts), "answer": each.answer}
-        records.append(json.dumps(record | {"focus": each.focus, "columns": each.columns}))
+        records.append(json.dumps({"id": id_, **fields_of(each), "columns": each.columns}))
         parts = *each.texts, each.answer, id_, *each.columns.values()
         searched.append("\n".join(_folded(str(part)) for part in parts if part is not None))
     as_json, folded = (pa.array(column, pa.large_string()) for column in (records, searched))
@@ -123,5 +123,5 @@ def _send_table(connection: Connection, source: str, split: str | None, layout: 
 
 
 def _folded(text: str) -> str:
-    folded = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    folded = " ".join(unicodedata.normalize("NFC", text).casefold().translate(_APOSTROPHES).split())
     return folded.encode(errors="replace").decode()  # Arrow refuses a lone surrogate
