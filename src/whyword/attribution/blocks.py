@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from whyword.attribution.explainer import Explainer, caches_for
+from whyword.attribution.settings import Settings
 from whyword.data.example import Example
 from whyword.data.tables import BadRow
 from whyword.errors import CallError, InputError, OutageError
@@ -29,10 +31,32 @@ def require_reader_of_lists(model: Classifier, table: str) -> None:
     """Refuses a log once, in place of each of its rows, if the model reads only single texts and pairs."""
     if not model.task.reads_lists:
         raise InputError(
-            f"{table} holds lists of documents or messages, which only a language model reads, and "
-            f"{model.name} is none. Give one with --model, or name one text of each row with --text-column, "
-            "which may be a path such as messages.0.content."
+            f"The inputs in {table} are lists of documents or messages, which a {model.task.model_kind} does "
+            "not read. Use a language model, or name one text of each row with --text-column, which may be a "
+            "path such as messages.0.content."
         )
+
+
+def with_verdicts(settings: Sequence[Settings], model: Classifier, outputs: Sequence[Path]) -> list[Settings]:
+    """Asks for verdicts if there is a page, on which a reader can choose a sentence of the answer."""
+    if settings[0].by_sentence and not model.traits.writes:
+        raise InputError(
+            f"--by-sentence is for a generated answer, and a {model.task.model_kind} writes none. Drop it."
+        )
+    is_page = any(output.suffix.lower() == ".html" for output in outputs)
+    return [replace(each, by_sentence=each.by_sentence or is_page) for each in settings]
+
+
+def notes_on_answer(row: Example | BadRow, model: Classifier) -> list[str]:
+    """Says so if the model is to write an answer to a conversation, although that has logged ones."""
+    if isinstance(row, BadRow) or row.answer is not None or not model.traits.writes:
+        return []
+    if not any(segment.role == "assistant" for segment in row.segments):
+        return []
+    return [
+        f"The conversation with the id {str(row.id)!r} does not end with an answer, so the model writes one. "
+        "To explain a logged answer, pass --turn."
+    ]
 
 
 def blocks_left(

@@ -10,8 +10,10 @@ from whyword.attribution.blocks import (
     ExplainedRow,
     blocks_left,
     explain_block,
+    notes_on_answer,
     require_reader_of_lists,
     until_an_outage,
+    with_verdicts,
 )
 from whyword.attribution.explainer import Explainer
 from whyword.attribution.prediction import logits_of
@@ -49,7 +51,7 @@ class FileRun:
         source: str,
         layout: Layout,
     ) -> None:
-        self._runner, self._settings = runner, settings  # one for each method
+        self._runner = runner
         self._output = output = runner.enter_context(locked(runner.outputs[0])) if runner.outputs else None
         if output and not runner.overwrite:
             output.require_journal()
@@ -59,7 +61,9 @@ class FileRun:
         self._checkpoint, self._classifier = runner.load(checkpoint)
         if self.table.has_lists:
             require_reader_of_lists(self._classifier, self.table.name)
-        self._explainers = [Explainer(self._classifier, each) for each in settings]
+            self.notes += notes_on_answer(next(iter(self.table)), self._classifier)
+        self._settings = with_verdicts(settings, self._classifier, runner.outputs)  # one for each method
+        self._explainers = [Explainer(self._classifier, each) for each in self._settings]
         if output:
             self._start(output, layout)
         self.counts = output.counts if output else Counts()
@@ -105,11 +109,12 @@ class FileRun:
             return batch.head(), batch.OPENING, batch.entry
         classifier, settings = self._classifier, self._settings[0]
         is_wide = not classifier.traits.is_implied or len(classifier.labels) == 1 or self.table.has_pairs
-        is_wide |= self.table.has_lists
+        has_lists = self.table.has_a_list and classifier.task.reads_lists
         head = spreadsheet.head_for(
-            is_wide,
+            is_wide or has_lists,
             settings.against is not None or settings.interactions > 0,
             any(explainer.gives_effects for explainer in self._explainers),
+            verdicts=has_lists or settings.by_sentence,
         )
         return head, "", partial(spreadsheet.lines, head=head)
 

@@ -39,7 +39,7 @@ def compare(
     keywords: Annotated[Path | None, option("FILE", "A PMI table, or what whyword keywords wrote.")] = None,
     shortcut: shared.Shortcut = None,
     min_words: Annotated[int, option("N", "Skip texts with fewer words.")] = 0,
-    unit: shared.Unit = "word",
+    unit: shared.Unit = None,
     long: shared.Long = None,
     seed: shared.Seed = 0,
     format_: shared.Format = "text",

@@ -48,7 +48,7 @@ def explain(
             "pages always get them.",
         ),
     ] = False,
-    unit: shared.Unit = "word",
+    unit: shared.Unit = None,
     long: shared.Long = None,
     seed: shared.Seed = 0,
     format_: shared.Format = "text",
@@ -85,7 +85,6 @@ def explain(
     from whyword.runs.runner import Runner
 
     specs = dict.fromkeys([*method] if method else [None])
-    by_sentence |= output is not None and output.suffix.lower() == ".html"  # a reader can choose one there
     settings = [
         replace(Settings.of(spec, target, unit, long, seed, against, interactions), by_sentence=by_sentence)
         for spec in specs

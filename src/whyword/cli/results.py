@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from typing import cast
 
-from whyword.attribution.blocks import by_target, with_row
+from whyword.attribution.blocks import (
+    by_target,
+    notes_on_answer,
+    require_reader_of_lists,
+    with_row,
+    with_verdicts,
+)
 from whyword.attribution.explainer import Explainer, caches_for
 from whyword.attribution.file_run import ENDINGS, FileRun
 from whyword.attribution.settings import Settings
@@ -15,12 +21,13 @@ from whyword.data.tables import open_table
 from whyword.data.tables.labels.kept import label_column, with_labels
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
-from whyword.model.tokens import checked_texts
+from whyword.model.tokens import checked_input
 from whyword.records.explanation import Explanation
 from whyword.records.files import json_lines
 from whyword.records.method_specs import name_of
 from whyword.render.explanation.terminal import as_text
 from whyword.render.output import check_destination, save
+from whyword.render.pictures import PICTURES
 from whyword.runs.checkpoint import Checkpoint
 from whyword.runs.runner import Runner
 
@@ -28,7 +35,7 @@ from whyword.runs.runner import Runner
 def chosen_row(runner: Runner, source: str, layout: Layout, id_: str) -> Example:
     """Returns the row of a file that has the id, with its label and its other cells."""
     for output in runner.outputs:
-        check_output(output, True, [output.suffix.lower()], source)  # so that it is not the input
+        check_output(output, runner.overwrite, list(PICTURES[Explanation.kind].files), source)
     with open_table(source, layout, annotations=False) as table:
         labels, label_notes = label_column(table, layout.label_column)
         for note in [*table.notes, *label_notes]:
@@ -39,12 +46,15 @@ def chosen_row(runner: Runner, source: str, layout: Layout, id_: str) -> Example
 def explain_text(
     runner: Runner, model: Checkpoint, settings: Sequence[Settings], example: Example, as_json: bool
 ) -> None:
-    if not example.is_list:  # a message may be empty
-        checked_texts(example.texts)
+    checked_input(example)
     for output in runner.outputs:
         check_destination(output, runner.overwrite)
     classifier = model.load()
-    explainers = [Explainer(classifier, each) for each in settings]
+    if example.is_list:
+        require_reader_of_lists(classifier, "the file")
+    for note in notes_on_answer(example, classifier):
+        tell("Note", note)
+    explainers = [Explainer(classifier, each) for each in with_verdicts(settings, classifier, runner.outputs)]
     caches, explanations = caches_for(explainers, 1), list[Explanation]()
     for explainer in explainers:
         with progress_bar(name_of(explainer.spec)) as progress:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from whyword.data.logs.messages import as_openai, as_openai_tool, with_roles
 from whyword.errors import InputError, listed, naming_in_errors, unknown
 from whyword.text.segments import DOCUMENT, QUESTION, TOOL_DEFINITION, Segment
 
@@ -35,7 +36,7 @@ def read_list(
         require_no_tools_or_turn(tools, turn)
         documents = [Segment(f"document {at}", text, DOCUMENT) for at, text in enumerate(items, 1)]
         return (*documents, *([Segment("question", question, QUESTION)] if question else [])), None
-    items = [item.model_dump() if hasattr(item, "model_dump") else item for item in items]  # a client's own
+    items = with_roles(items)
     if not all(isinstance(item, Mapping) and "role" in item for item in items):
         raise InputError(
             "A list must hold only documents, which are strings, or only messages, which have a role. "
@@ -47,8 +48,9 @@ def read_list(
     segments = []
     for at, message in enumerate(items[: turn + 1]):
         with naming_in_errors(f"Message {at}"):
-            segments.append(_segment(f"message {at}", message))
-    return (*segments[:turn], *_definitions(tools)), segments[turn] if turn < len(items) else None
+            segments += [_segment(f"message {at}", each) for each in as_openai(message)]
+    reply = segments.pop() if turn < len(items) else None
+    return (*segments, *_definitions(tools)), reply
 
 
 def require_no_tools_or_turn(tools: object, turn: object) -> None:
@@ -197,7 +199,7 @@ def _definitions(tools: Sequence[Any] | None) -> list[Segment]:
     if isinstance(tools, str | Mapping):
         raise InputError("tools must be a list with a definition for each tool. Put it in a list.")
     segments = []
-    for at, tool in enumerate(tools or ()):
+    for at, tool in enumerate(map(as_openai_tool, tools or ())):
         if callable(tool):
             raise InputError(f"Tool {at} is a function. Give transformers.utils.get_json_schema of it.")
         if not isinstance(tool, Mapping):

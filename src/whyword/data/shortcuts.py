@@ -64,6 +64,8 @@ def mixed(examples: Sequence[Example], labels: Sequence[str], kind: str, seed: i
 
 def _insert(example: Example, words: Sequence[str], rng: Generator) -> tuple[list[str], list[Span]]:
     """Inserts `words`, in order, at random among the first words. Returns the texts and the words' spans."""
+    if example.is_list:
+        raise InputError("A shortcut is planted in a text, not in documents or messages. Drop --shortcut.")
     text, *others = example.texts
     places = [match.start() for match in regex.finditer(r"(?<!\S)\S", text)]
     places = [*places, len(text)][:_WITHIN_WORDS]

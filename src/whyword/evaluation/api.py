@@ -32,7 +32,7 @@ def compare(
     limit: int | None = None,
     labels: Mapping[str, str] | None = None,
     min_words: int = 0,
-    unit: UnitKind = "word",
+    unit: UnitKind | None = None,
     long: Long = None,
     seed: int = 0,
 ) -> Comparison:
@@ -40,9 +40,9 @@ def compare(
 
     Args:
         classifier: What `whyword.load` returned.
-        examples: Texts, (text, text_pair) tuples, `Example`s or dictionaries with a table's columns. Or a
-            data frame, a Hugging Face Dataset, a file, or `"KIND:PATH"` for a public data set. By default the
-            texts of `explanations`, or else a small bundled set.
+        examples: Texts, (text, text_pair) tuples, lists of documents or messages, `Example`s or dictionaries
+            with a table's columns. Or a data frame, a Hugging Face Dataset, a file, or `"KIND:PATH"` for a
+            public data set. By default the texts of `explanations`, or else a small bundled set.
         methods: Specs, or methods of your own. By default the protocol's. `random` is always added.
         metrics: Specs, or metrics of your own. By default the cheap ones that the examples allow.
         explanations: Records made earlier, to be scored as methods. With them, `methods` has no default.
@@ -67,7 +67,7 @@ def compare(
         require_no_split(split)
         dataset = dataset_of_records(records)
     else:
-        dataset = dataset_of(examples, split=split)
+        dataset = dataset_of(examples, split=split, reads_lists=classifier.task.reads_lists)
     run = ComparisonRun(classifier, dataset, plan, records)
     for group in run.groups_left():
         run.results.update(zip(group, run.evaluator.evaluate(group), strict=True))

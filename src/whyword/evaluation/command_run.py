@@ -58,7 +58,7 @@ def run_comparison(
             "--min-words": plan.min_words,
             "--labels": plan.labels,
             "--shortcut": shortcut,
-            "--unit": settings.unit,
+            "--unit": settings.unit or (None if any(each.is_list for each in data.examples) else "word"),
             "--long": settings.long or classifier.task.long,
             "--seed": settings.seed,
         }

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from whyword import defaults
+from whyword.attribution.blocks import require_reader_of_lists
 from whyword.attribution.compatibility import incompatibility, refusal
 from whyword.attribution.explainer import Explainer
 from whyword.attribution.settings import Settings
@@ -43,6 +44,8 @@ class ComparisonRun:
     def __init__(
         self, classifier: Classifier, data: Dataset, plan: Plan, records: Sequence[Explanation] | None
     ) -> None:
+        if data.examples and all(example.is_list for example in data.examples):
+            require_reader_of_lists(classifier, data.name)
         self._data, self._plan = data, plan
         as_thesis = PROTOCOLS[plan.protocol].as_thesis
         self._tally = tally = Tally.of(data)

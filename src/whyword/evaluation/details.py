@@ -14,7 +14,7 @@ from whyword.metrics.faithfulness import Faithfulness
 from whyword.metrics.ground_truth import keyword_mask
 from whyword.model.classifier import Classifier
 from whyword.records.method_specs import is_signed
-from whyword.text.segments import keys_of
+from whyword.text.segments import input_keys
 
 
 def cost(results: Collection[Evaluated], method: str, spec: str, is_saved: bool) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def example(
     truth = next((t for t in (planted, case.graded, case.marked, keyword_mask(case)) if t is not None), None)
     return {
         "id": case.example.id,
-        **keys_of(case.example.texts),
+        **input_keys(case.example.segments),
         "target": head.labels[case.target],
         **optional_keys(classifier, case.encoded, instance.logits),
         "probability": float(head.probabilities(instance.logits)[case.target]),

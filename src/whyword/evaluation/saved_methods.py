@@ -35,14 +35,29 @@ def key_of(case: Case) -> _Key:
 
 def dataset_of_records(records: Iterable[Explanation]) -> Dataset:
     """Returns the texts that the records explain, each once."""
-    ids = {_example_of(record): record.id for record in records if record.error is None}
+    explained = [record for record in records if record.error is None]
+    if any(map(_has_tool_calls, explained)):
+        raise InputError(
+            "The saved explanations have tool calls, of which a record keeps only the text. Give their "
+            "conversations too, as the examples or with --data and any --turn."
+        )
+    ids = {_example_of(record): record.id for record in explained}
     return Dataset(
         [replace(example, id=id_) for example, id_ in ids.items()], "the saved explanations' texts"
     )
 
 
 def _example_of(record: Explanation) -> Example:
-    return Example.of(record.texts, answer=record.answer, focus=record.focus)
+    return Example(segments=record.segments, answer=record.answer, focus=record.focus)
+
+
+def _has_tool_calls(record: Explanation) -> bool:
+    """A message's text ends with a line of JSON for each of its calls."""
+    return any(each.argument for each in record.sentences) or any(
+        each.role in ("tool", "function", "ipython")
+        or (each.role == "assistant" and each.text.rpartition("\n")[2].startswith('{"name": '))
+        for each in record.segments
+    )
 
 
 def saved_methods(

@@ -38,6 +38,11 @@ class FlipRequest:
     long: Any
 
     def __post_init__(self) -> None:
+        if self.example.is_list:
+            raise InputError(
+                "flip edits a text or a pair, not a list of documents or messages. Use explain, which finds "
+                "the sources of an answer by deleting them."
+            )
         checked_texts(self.example.texts)
         require_at_least(1, max_calls=self.max_calls)
         require_at_least(1, required=True, top=self.top)

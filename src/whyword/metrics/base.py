@@ -8,6 +8,7 @@ from whyword.methods.coalitions import Floats
 from whyword.metrics.case import Case
 from whyword.model.requests import Requests
 from whyword.specs import Configurable
+from whyword.text.units import UnitKind
 
 Kind = Literal["faithfulness", "ground_truth", "sanity", "other"]
 Variation = Literal["target", "seed", "weights"]
@@ -31,7 +32,7 @@ class Metric(Configurable):
         """Returns whether the case can be scored. It sees no method, so all get the same examples."""
         return True
 
-    def with_defaults(self, examples: Sequence[Example], unit: str) -> Self:
+    def with_defaults(self, examples: Sequence[Example], unit: UnitKind | None) -> Self:
         """Returns the metric with each `auto` option that depends on the data filled in."""
         return self
 

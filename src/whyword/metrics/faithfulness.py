@@ -91,7 +91,7 @@ class LogProbabilityDrop(Faithfulness):
     def __call__(self, case: Case, scores: Floats) -> Requests[float]:
         order, head = self._places(case, scores).argsort(), case.probe.head
         kept = np.ones((2, case.players), dtype=bool)
-        kept[1, order[(case.probe.segments[order] == 0) | (self.texts == "both")][: self.k]] = False
+        kept[1, order[case.probe.in_context[order] | (self.texts == "both")][: self.k]] = False
         whole, less = head.log_probabilities((yield from case.logits(kept, self._removal)))[:, case.target]
         return float(whole - less) / head.tokens
 

@@ -13,10 +13,11 @@ from whyword.methods.coalitions import Floats
 from whyword.methods.players import places
 from whyword.metrics.base import Metric
 from whyword.metrics.case import Case
+from whyword.model.encoding import cut
 from whyword.probe.coalition_table import Mask
 from whyword.specs import Between
 from whyword.text.alignment import align
-from whyword.text.units import Span, sentences, words
+from whyword.text.units import Span, UnitKind
 
 Count = Annotated[int, Between(1, 100_000)]
 
@@ -95,7 +96,7 @@ class TokenF1(_AgainstRationale):
 
     k: Count | Auto = "auto"
 
-    def with_defaults(self, examples: Sequence[Example], unit: str) -> Self:
+    def with_defaults(self, examples: Sequence[Example], unit: UnitKind | None) -> Self:
         lengths = [_rationale_length(e, unit) for e in examples if self.k == "auto" and e.rationale]
         return replace(self, k=max(1, round(float(np.mean(lengths))))) if lengths else self
 
@@ -136,10 +137,7 @@ def _rationale_spans(case: Case) -> set[frozenset[int]]:
     return {frozenset(links.unit[links.token == span].tolist()) for span in np.unique(links.token)}
 
 
-def _rationale_length(example: Example, unit: str) -> int:
-    """Counts the rationale's sentences or words, never tokens, so that every model gets the same k."""
-    cut = sentences if unit == "sentence" else words
-    units = [Span(*word) for word in example.words if unit != "sentence"] or [
-        Span(segment, *span) for segment, text in enumerate(example.texts) for span in cut(text)
-    ]
+def _rationale_length(example: Example, unit: UnitKind | None) -> int:
+    """Counts the rationale's units, but words for tokens, so that every model gets the same k."""
+    units = cut(example, "word" if unit == "token" else unit, [()] * len(example.segments))
     return int(align([Span(*span) for span in example.rationale], units, keep_unmatched=False).seen.sum())

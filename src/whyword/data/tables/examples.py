@@ -80,6 +80,11 @@ class ExampleMaker:
         return {name: self._without_used(value[name], f"{path}.{name}") for name in kept}
 
 
+def is_of_a_log(cells: Cells) -> bool:
+    """Tells whether one row has documents or messages as its input."""
+    return find_log(Source(list(cells), lambda: [Row("", cells)]), None, ())[0] is not None
+
+
 def example_from(record: Mapping[str, Any]) -> Example:
     """Converts a dictionary, whose keys are named like a table's columns, to an example.
 
@@ -87,7 +92,7 @@ def example_from(record: Mapping[str, Any]) -> Example:
     """
     cells = frame_cells(record.items())
     source = Source(list(cells), lambda: [Row("", cells)])
-    if find_log(source, None, ())[0]:
+    if is_of_a_log(cells):
         return ExampleMaker(source, choose_columns(source, Layout(), annotations=True)[0]).example(
             cells, None
         )

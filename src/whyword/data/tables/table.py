@@ -38,6 +38,7 @@ class Table:
         name: The table's name, as a report shows it.
         notes: Messages for the user about how the table was read.
         digest: A SHA-256 of the rows and of the columns that are read. It does not depend on the path.
+        has_a_list: Whether any row holds documents or messages, even if most do not.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class Table:
             source = replace(source, columns=[column for column in source.columns if column != source.index])
         if layout.turn is not None and not (self.columns.log and self.columns.log.question is None):
             raise InputError("--turn goes with messages, and the table holds none. Drop it.")
+        self.has_a_list = self.has_lists
         self._length, self.digest, row_notes = self._survey()
         self._maker = ExampleMaker(source, self.columns, layout.turn)
         self.notes = [*source.notes, *column_notes, *row_notes, *self._maker.notes]
@@ -147,6 +149,7 @@ class Table:
                     ids.execute("insert into ids values (?)", [str(length if id_ is None else id_)])
                 if self.has_pairs and not self.has_lists and not row.error:
                     counts[_NO_PAIR] += any(cell(row.cells, name) is None for name in self.columns.texts[1:])
+                self.has_a_list |= isinstance(cell(row.cells, self.columns.texts[0]), list)
                 length += 1
             query = "select count(*), min(id) from (select id from ids group by id having count(*) > 1)"
             repeated, first = ids.execute(query).fetchone()

@@ -25,7 +25,7 @@ def listed_example(cells: Cells, log: Log, turn: int | None, pads_objects: bool)
 
     def read(column: str | None) -> Any:
         value = unwritten(cell(cells, column))
-        return _without_nulls(value) if pads_objects and value is cell(cells, column) else value
+        return without_nulls(value) if pads_objects and value is cell(cells, column) else value
 
     items = read(log.items)
     if not isinstance(items, list):
@@ -99,15 +99,16 @@ def _tools(tools: object, column: str | None) -> Any:
     ]
 
 
-def _without_nulls(value: Any) -> Any:
+def without_nulls(value: Any) -> Any:
+    """Removes the keys that Arrow adds to an object, with null, because other objects have them."""
     if isinstance(value, Mapping):
         # A message with tool calls has a null content in every format.
         return {
-            k: _without_nulls(v)
+            k: without_nulls(v)
             for k, v in value.items()
             if v is not None or (k == "content" and is_message(value))
         }
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
+    return [without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
 def _checked(example: Example) -> Example:
