@@ -49,7 +49,7 @@ def test_the_terminal_names_each_argument_and_its_message():
 def test_a_pair_with_one_sentence_is_cited_and_neighbouring_words_are_one_passage():
     example = Example(DOCUMENTS[0], text_pair="When?", answer=OPENS)
     lines = str(cited(example, {OPENS: ["six", "pool", "at"]}, words)).splitlines()
-    assert lines[2:5] == [f"1. {OPENS}", "   <- context: at six", "   <- context: pool"]
+    assert lines[2:4] == [f"1. {OPENS}", "   <- context: at six | pool"]
 
 
 def test_a_marked_phrase_keeps_its_own_list():
@@ -83,12 +83,17 @@ def test_no_picture_gives_an_unsourced_answer_a_source_or_a_colour(record, tmp_p
     assert {row["source_of"] for row in csv_rows(record, tmp_path)} == {""}
 
 
-def test_a_served_models_record_names_its_stand_in(tmp_path):
-    record = replace(with_each_sentence(rag(stand_in="small", score=None), score=None), probabilities={})
+def test_a_served_model_that_only_writes_names_its_stand_in_and_what_is_untested(tmp_path):
+    record = with_each_sentence(rag(stand_in="small", score=None, served={}), score=None, effect=None)
+    record = replace(record, probabilities={record.target: 1.0})
+    first, second, third = record.extra["sentences"]
+    record = with_keys(record, sentences=[first, second | {"verdict": None}, third])
     for picture in (str(record), record._repr_html_(), " ".join(svg_texts(record, tmp_path))):
         assert "the stand-in small." in picture
-        assert "falls by 7.5" in picture
-        assert "None" not in picture
+        assert picture.count("Asked again without it, the model no longer says this.") == 1
+        assert "1 of 3 sentences is unsourced. 1 of 3 sentences is untested." in picture
+        assert not re.search("None|probability|document 3", picture)
+    assert "Explaining  the answer\n" in str(with_keys(record, sentences=[]))
 
 
 def test_a_list_without_verdicts_shows_its_scores():

@@ -88,6 +88,11 @@ def test_an_unsourced_sentence_is_named_and_never_gets_a_highlight(show, page):
             tab.click(".sentence")
 
 
+def test_a_sentence_in_focus_starts_as_the_chosen_one(show):
+    with show(single_page([rag(focus=OPENS)])) as tab:
+        assert (unfolded(tab), coloured(tab)) == (["Document 1"], ["The pool opens at six."])
+
+
 def test_every_score_can_be_coloured(show):
     with show(single_page([rag()])) as tab:
         tab.check(".every-score")
@@ -114,9 +119,9 @@ def test_users_text_stays_text(show, page):
         {"role": "assistant", "tool_calls": [call]},
     ]
     record = cited(Example(messages), {"L7": [NASTY]}, lambda text: [(0, len(text))], stand_in=NASTY)
-    with show(page([replace(record, model=NASTY, warnings=(NASTY,))])) as tab:
+    with show(page([replace(record, model=NASTY, warnings=(NASTY,))]), 390) as tab:
         tab.click(".sentence")
-        assert tab.locator("img").count() == 0
+        assert (tab.locator("img").count(), tab.evaluate("document.documentElement.scrollWidth")) == (0, 390)
         assert "<img src=x" in tab.inner_text(".showing")
         assert not {"\x1b", "\u202e"} & set(tab.text_content(".conversation") + str(record))
 

@@ -79,6 +79,16 @@ def test_a_link_to_a_section_keeps_the_search(show):
         expect(ids(tab)).to_have_text(["r1"])
 
 
+@pytest.mark.parametrize("kind", ["compare", "audit"])
+def test_back_returns_the_focus_to_the_link(show, kind):
+    with show(LISTS[kind](reviews(["A dull film", "A superb film"]))) as tab:
+        link = tab.locator("nav a").last
+        link.press("Enter")
+        expect(link).not_to_be_focused()
+        tab.go_back()
+        expect(link).to_be_focused()
+
+
 def test_the_last_page_keeps_the_keyboards_place(show):
     with show(batch_page(reviews(["A film"] * 30))) as tab:
         for _ in range(2):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import audit_records
 import page_samples
 import pytest
+from cited_records import agent, rag
 from page_samples import EVERY_PAGE, comparison_of, review, reviews
 from task_records import with_pairs
 
@@ -83,7 +84,8 @@ def test_a_page_has_whole_words_at_any_width_is_legible_in_both_themes_and_print
     ],
 )
 def test_a_notebook_of_either_theme_is_legible(show, host, is_trusted, expected):
-    records = [*samples(), whyword.summarize(samples()), comparison_of(samples()), audit_records.audit()]
+    records = [*samples(), rag(), agent()]
+    records += [whyword.summarize(samples()), comparison_of(samples()), audit_records.audit()]
     html = "".join(each._repr_html_() for each in records).replace("<details", "<details open")
     if not is_trusted:  # Jupyter then keeps only the declarations that it knows
         html = re.sub(r'[\w-]+:[^;"]*(light-dark|var)\([^;"]*', "", html)
@@ -92,7 +94,7 @@ def test_a_notebook_of_either_theme_is_legible(show, host, is_trusted, expected)
         assert len({ground for _, _, ground in tab.evaluate(COLOURS)}) > 5
 
 
-@pytest.mark.parametrize("kind", [kind for kind in EVERY_PAGE if kind != "study"])
+@pytest.mark.parametrize("kind", [kind for kind in EVERY_PAGE if kind not in ("study", "conversation")])
 def test_a_word_wider_than_a_phone_does_not_widen_the_page(show, kind):
     wide = "w" * 120
     rows = [replace(each, id=wide + each.id, model=wide) for each in reviews([f"{wide} superb"] * 3)]

@@ -7,6 +7,7 @@ import audit_records
 import pytest
 import zoo
 from browser import chromium, opened
+from cited_records import agent, rag
 from task_records import detail, record
 
 import whyword
@@ -64,6 +65,7 @@ LISTS = {
 WITH_WORDS = {"single": single_page, **LISTS}
 EVERY_PAGE = WITH_WORDS | {
     "summary": lambda explanations: page_of(whyword.summarize(explanations)),
+    "conversation": lambda _: single_page([rag(focus="four"), agent()]),
     "study": lambda _: study.as_html(stored_study()),
 }
 

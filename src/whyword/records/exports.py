@@ -88,10 +88,10 @@ def _sentences_frame(pandas: Any, given: list[Explanation]) -> Any:
 
 
 def verdicts_of(e: Explanation) -> list[dict[str, Any]]:
-    """Returns the cells of each sentence of the answer, or nothing unless all have a verdict."""
+    """Returns the cells of each sentence of the answer, or nothing if none has a verdict."""
     keys, sentences = ("argument", "verdict", "support", "effect"), e.sentences
     cells = [{"text": _text(e, each), **{key: getattr(each, key) for key in keys}} for each in sentences]
-    return cells if all(each.verdict for each in sentences) else []
+    return cells if any(each.verdict for each in sentences) else []
 
 
 def _text(e: Explanation, sentence: Sentence) -> str:

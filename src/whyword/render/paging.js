@@ -106,17 +106,21 @@ function browse({ items, draw, menus, mostItems, searchedParts, prepare = () => 
     if (!target) return;
     if (target instanceof HTMLDetailsElement) target.open = true;
     target.scrollIntoView();
+    target.querySelector(":scope > h2")?.setAttribute("tabindex", -1);
     target.querySelector(":scope > :is(h2, summary)")?.focus({ preventScroll: true });
   }
 
-  // A link to another part of the page keeps the list's state in the address.
+  // A link to another part of the page keeps the list's state in the address. Back returns the focus to the link.
   function followLink(event) {
     const link = event.target.closest("a[href^='#']");
     if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     const kept = link.hash.includes("=") ? "" : String(state());
     const address = kept ? `#${kept}&at=${link.hash.slice(1)}` : link.hash;
-    if (address !== location.hash) history.pushState(null, "", address);
+    if (address !== location.hash) {
+      history.replaceState({ link: [...document.links].indexOf(link) }, "");
+      history.pushState(null, "", address);
+    }
     follow();
   }
 
@@ -128,7 +132,10 @@ function browse({ items, draw, menus, mostItems, searchedParts, prepare = () => 
     next.addEventListener("click", () => turn(next, current + 1));
   }
   document.addEventListener("click", followLink);
-  addEventListener("popstate", follow);
+  addEventListener("popstate", ({ state }) => {
+    follow();
+    document.links[state?.link]?.focus();
+  });
   follow();
 }
 

@@ -37,7 +37,9 @@ class Captions:
 
     @property
     def subject_and_prediction(self) -> str:
-        return f"{self.subject}, {self.prediction}" if self.explanation.probabilities else self.subject
+        e = self.explanation  # a server that only writes text tells nothing of how likely its answer is
+        is_unknown = not e.probabilities or (self.answers and e.score is None and "served" in e.extra)
+        return self.subject if is_unknown else f"{self.subject}, {self.prediction}"
 
     @property
     def question(self) -> str:
@@ -57,7 +59,11 @@ class Captions:
     def stand_in(self) -> str:
         """Names the local model that scored in place of a served one, if one did."""
         name = self.explanation.stand_in
-        return f"The scores are those of the stand-in {one_line(name)}." if name else ""
+        return (
+            f"The scores are from the stand-in {one_line(name)}. Any test is of the served model."
+            if name
+            else ""
+        )
 
     @property
     def subject(self) -> str:

@@ -6,7 +6,7 @@
 
   function remember() {
     const chosen = [...document.querySelectorAll(`${SENTENCE}[aria-pressed="true"]`)].map(({ id }) => ["sentence", id]);
-    history.replaceState(null, "", `#${new URLSearchParams([...parts().filter(([name]) => name !== "sentence"), ...chosen])}`);
+    history.replaceState(history.state, "", `#${new URLSearchParams([...parts().filter(([name]) => name !== "sentence"), ...chosen])}`);
   }
 
   function restore() {

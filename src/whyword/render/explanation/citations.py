@@ -1,5 +1,6 @@
 """Prepares the citations of an answer: each sentence or argument, with the passages that it rests on."""
 
+from collections import Counter
 from collections.abc import Iterator
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -12,7 +13,8 @@ from whyword.render.marks import Cut, cut
 
 MEANING = "A verdict says what a sentence rests on, not whether it is true."
 NO_SOURCE = "no passage was found that it rests on"
-_LONGEST_QUOTED = 200  # characters
+REASONS = {"unsourced": NO_SOURCE, "untested": "its sources could not be tested"}  # for having no source
+_LONGEST_QUOTED, _LONGEST_LINE = 200, 60  # characters
 
 
 class Source(NamedTuple):
@@ -30,10 +32,22 @@ class Citation(NamedTuple):
 
     text: Cut
     argument: str
-    is_unsourced: bool
+    verdict: str  # "untested" if only other sentences have one, and empty if none has
     sources: list[Source]
     deletion: str  # what deleting the sources did, if the record says
     caption: str  # what a page says while the sentence is chosen
+
+    @property
+    def lines(self) -> list[tuple[str, str]]:
+        """The sources' names and quotes. Short quotes from one segment share a line."""
+        lines: list[tuple[str, str]] = []
+        for source in self.sources:
+            name, quote = lines[-1] if lines else ("", "")
+            if name == source.name and len(quote + source.quote) < _LONGEST_LINE:
+                lines[-1] = name, f"{quote} | {source.quote}"
+            else:
+                lines.append((source.name, source.quote))
+        return lines
 
 
 class Citations:
@@ -50,29 +64,32 @@ class Citations:
     def summary(self) -> str:
         """Counts the unsourced sentences, as in "1 of 3 sentences is unsourced."."""
         kinds = sorted({"argument" if each.argument else "sentence" for each in self.sentences}, reverse=True)
-        count, unsourced = len(self.sentences), sum(each.is_unsourced for each in self.sentences)
-        if count == 1:
-            return f"The {kinds[0]} is {'unsourced' if unsourced else 'sourced'}."
-        nouns = " and ".join(f"{kind}s" for kind in kinds)
-        if not unsourced:
-            return f"{'Both' if count == 2 else f'All {count:,}'} {nouns} are sourced."
-        return f"{unsourced:,} of {count:,} {nouns} {'is' if unsourced == 1 else 'are'} unsourced."
+        nouns, total = " and ".join(f"{kind}s" for kind in kinds), len(self.sentences)
+        counts = Counter(each.verdict for each in self.sentences)
+        if total == 1:
+            return f"The {kinds[0]} is {self.sentences[0].verdict}."
+        if counts["sourced"] == total:
+            return f"{'Both' if total == 2 else f'All {total:,}'} {nouns} are sourced."
+        return " ".join(
+            f"{count:,} of {total:,} {nouns} {'is' if count == 1 else 'are'} {verdict}."
+            for verdict in REASONS
+            if (count := counts[verdict])
+        )
 
     def _citation(self, sentence: Sentence) -> Citation:
-        e, is_unsourced = self._view.explanation, sentence.verdict == "unsourced"
-        sources = [self._source(places) for places in self._passages(sentence) if not is_unsourced]
-        deletion = self._deletion(sentence, len(sources)) if sources else ""
-        if is_unsourced:
-            caption = f"Unsourced: {NO_SOURCE}."
-        elif sentence.verdict:
+        e, verdict = self._view.explanation, sentence.verdict or "untested" * self._view.has_verdicts
+        sources = [self._source(places) for places in self._passages(sentence) if verdict == "sourced"]
+        deletion = _deletion(sentence, len(sources)) if sources else ""
+        if verdict in REASONS:
+            caption = f"{verdict.capitalize()}: {REASONS[verdict]}."
+        elif verdict:
             support = "" if sentence.support is None else f"Its support is {sentence.support:.2f} out of 1."
-            caption = " ".join(
-                filter(None, [f"It rests on {counted(len(sources), 'passage')}.", deletion, support])
-            )
+            parts = f"It rests on {counted(len(sources), 'passage')}.", deletion, support
+            caption = " ".join(filter(None, parts))
         else:
             caption = ", ".join(filter(None, ["It has no verdict", log_probability(sentence.score)])) + "."
         text = cut(e.answer or "", sentence.focus, e.focus, one_line)
-        return Citation(text, one_line(sentence.argument or ""), is_unsourced, sources, deletion, caption)
+        return Citation(text, one_line(sentence.argument or ""), verdict, sources, deletion, caption)
 
     def _passages(self, sentence: Sentence) -> Iterator[tuple[int, ...]]:
         """Yields the places of each passage of the sentence's sources, strongest first."""
@@ -96,15 +113,14 @@ class Citations:
         source = Source(_letters(len(self._by_places)), places, segment, self._view.name(segment), quote)
         return self._by_places.setdefault(places, source)
 
-    def _deletion(self, sentence: Sentence, count: int) -> str:
-        if sentence.effect is None:
-            return ""
-        without = f"Without {'it' if count == 1 else 'them'}"
-        if sentence.score is None:
-            whose = "the stand-in's" if self._view.explanation.stand_in else "the"
-            return f"{without}, {whose} log-probability falls by {sentence.effect:z.1f}."
-        after = sentence.score - sentence.effect
-        return f"{without}, the log-probability falls from {sentence.score:z.1f} to {after:z.1f}."
+
+def _deletion(sentence: Sentence, passages: int) -> str:
+    """A served model that gives no log-probability has confirmed the sources by answering again."""
+    them, score, effect = "it" if passages == 1 else "them", sentence.score, sentence.effect
+    if effect is None:
+        return f"Asked again without {them}, the model no longer says this." if score is None else ""
+    fall = f"by {effect:z.1f}" if score is None else f"from {score:z.1f} to {score - effect:z.1f}"
+    return f"Without {them}, the log-probability falls {fall}."
 
 
 def _letters(index: int) -> str:

@@ -76,13 +76,15 @@ const chooseSentence = (() => {
     return units[0];
   }
 
-  // A transcript opens at a match of the search, or else at its end, which is what the answer replies to.
+  // A transcript opens at a match of the search, at the sources of the sentence in focus, or else at its end.
   function scrollNewTranscripts() {
     for (const pane of within(document, ".transcript").filter((each) => !seen.has(each))) {
       seen.add(pane);
-      if (chosenIn(pane.parentElement)) continue;
+      const picture = pane.closest(".conversation");
+      if (chosenIn(picture)) continue;
+      const explained = picture.querySelector("[data-explained]");
       if (pane.querySelector(".found")) centre(pane.querySelector(".found"));
-      else pane.scrollTop = pane.scrollHeight;
+      else if (!explained || !choose(picture, explained)) pane.scrollTop = pane.scrollHeight;
     }
   }
 

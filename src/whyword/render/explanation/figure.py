@@ -13,7 +13,7 @@ from whyword.render.colours import UNSEEN, tint
 from whyword.render.explanation import trace
 from whyword.render.explanation.answer import SOURCES, sources
 from whyword.render.explanation.arcs import draw_pairs
-from whyword.render.explanation.citations import MEANING, NO_SOURCE, Citations
+from whyword.render.explanation.citations import MEANING, REASONS, Citations
 from whyword.render.explanation.sheet import DPI, MARGIN, WIDTH, Box, Sheet
 from whyword.render.explanation.view import View, by_text, several_models
 from whyword.render.formatting import shortened
@@ -117,12 +117,13 @@ def _draw_citations(sheet: Sheet, view: View) -> None:
         lead = f"{count}. " + f"{each.argument} = " * bool(each.argument)
         text = each.text._replace(before=lead + each.text.before)
         sheet.flow([Box("".join(text), underlined=_marked(text))], 10)
-        for source in each.sources:
-            sheet.flow([Box(f"\u2190 {source.name}:", ink="#444444"), Box(source.quote, fill=tint(0.3))], 8)
+        for name, quote in each.lines:
+            sheet.flow([Box(f"\u2190 {name}:", ink="#444444"), Box(quote, fill=tint(0.3))], 8)
         if each.deletion:
             sheet.note(each.deletion)
-        if each.is_unsourced:
-            sheet.flow([Box("UNSOURCED:", fill=tint(-0.6)), Box(f"{NO_SOURCE}.")], 8, "bold")
+        if reason := REASONS.get(each.verdict):
+            fill = tint(-0.6) if each.verdict == "unsourced" else None
+            sheet.flow([Box(f"{each.verdict.upper()}:", fill=fill), Box(f"{reason}.")], 8, "bold")
     sheet.y += 4
     sheet.note(f"{cited.summary} {MEANING}")
 

@@ -12,7 +12,7 @@ from whyword.render.colours import UNSEEN, tint
 from whyword.render.console import capture, open_console
 from whyword.render.explanation import trace
 from whyword.render.explanation.answer import SOURCES, sources
-from whyword.render.explanation.citations import MEANING, NO_SOURCE, Citations
+from whyword.render.explanation.citations import MEANING, REASONS, Citations
 from whyword.render.explanation.view import DrawnUnit, View, by_text, several_models
 from whyword.render.formatting import number, one_line, printable, shortened
 from whyword.render.marks import Cut, answer_cuts
@@ -80,13 +80,14 @@ def _citations(view: View, console: Console) -> Iterator[Text]:
     for count, each in enumerate(cited.sentences, 1):
         text = f"{each.argument} = " * bool(each.argument) + _with_focus(each.text)
         yield from _labelled(f"{count}.", Text(text, "bold"), console, margin)
-        for source in each.sources:
-            line = Text.assemble((f"{source.name}: ", "cyan"), source.quote)
+        for name, quote in each.lines:
+            line = Text.assemble((f"{name}: ", "cyan"), quote)
             yield from _labelled(" " * margin + "<-", line, console, margin + 3)
         if each.deletion:
             yield from _labelled("", Text(each.deletion, "dim"), console, margin + 3)
-        if each.is_unsourced:
-            line = Text.assemble(("UNSOURCED", "bold black on yellow"), f": {NO_SOURCE}.")
+        if reason := REASONS.get(each.verdict):
+            style = "bold black on yellow" if each.verdict == "unsourced" else "bold"
+            line = Text.assemble((each.verdict.upper(), style), f": {reason}.")
             yield from _labelled("", line, console, margin)
     yield from [Text(), Text(cited.summary), Text(MEANING, "dim")]
 

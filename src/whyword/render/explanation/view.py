@@ -81,7 +81,7 @@ class View(Captions):
         super().__init__(explanation)
         self.signed = is_signed(explanation.method)
         sentences, (start, end) = explanation.sentences, explanation.focus or (0, math.inf)
-        self.has_verdicts = bool(sentences) and all(each.verdict for each in sentences)
+        self.has_verdicts = any(each.verdict for each in sentences)
         self.sentences = sentences if self.has_verdicts or sentences[1:] else []
         self.is_cited = self.has_verdicts or (explanation.is_list and self.answers)
         verdicts = {each.verdict for each in sentences if each.focus[0] < end and start < each.focus[1]}
