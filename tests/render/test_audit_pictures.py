@@ -179,7 +179,7 @@ def test_findings_lead_to_their_examples_and_evidence_by_keyboard(browser, tmp_p
         expect(findings.last).to_be_in_viewport()
         for key in ("Tab", "Tab", "Enter"):  # the first link leads to the warnings
             page.keyboard.press(key)
-        expect(listed(page)).to_have_text(["r0", "r1", "r2"])
+        expect(listed(page)).to_have_text([f"r{number}" for number in range(20)])
         expect(listed(page).first).to_be_in_viewport()
         assert (
             "".join(page.locator("#list .words").first.locator("mark").all_text_contents())
@@ -189,7 +189,7 @@ def test_findings_lead_to_their_examples_and_evidence_by_keyboard(browser, tmp_p
         expect(page.locator("#search")).to_be_focused()
         findings.first.get_by_text("Examples").click()
         expect(listed(page).first).to_be_in_viewport()
-        findings.nth(2).get_by_text("Examples").click()
+        findings.nth(2).get_by_text("Evidence").click()
         expect(page.locator("#brittleness mark")).to_have_text(["loved", "lvoed"])
         expect(page.locator("#brittleness mark").first).to_be_in_viewport()
 

@@ -20,7 +20,12 @@ from whyword.runs.runner import MOST_FAILED_CALLS, Runner
 from whyword.runs.work_file import WorkFile
 
 # A stopped run loses at most one block.
-_CHARACTERS_IN_A_BLOCK: dict[Job[Any], int] = {jobs.predict: 64_000, jobs.explain: 1000}
+_CHARACTERS_IN_A_BLOCK: dict[Job[Any], int] = {
+    jobs.predict: 64_000,
+    jobs.explain: 1000,
+    jobs.choose: 16_000,
+    jobs.write: 2000,
+}
 
 
 @dataclass
@@ -37,12 +42,10 @@ class Calls:
         """Raises InputError unless the model chooses labels for a whole text."""
         head, traits = self.classifier.head, self.classifier.traits
         if not (traits.labels_the_text and head and head.decides):
-            remedy = "Wrap it in a function that returns a probability for each of two or more classes."
-            if traits.writes:
-                remedy = "Make it a classifier with --prompt and --class (prompt= and classes= in Python)."
             raise InputError(
-                "An audit needs a model that chooses among labels for a whole text, and "
-                f"{self.classifier.name} does not. {remedy}"
+                "An audit needs a model that writes answers or chooses among labels for a whole text, and "
+                f"{self.classifier.name} does not. Wrap it in a function that returns a probability for each "
+                "of two or more classes."
             )
         return head
 

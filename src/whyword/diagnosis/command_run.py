@@ -11,21 +11,16 @@ from whyword.runs.checkpoint import Checkpoint
 from whyword.runs.runner import Runner
 from whyword.runs.work_file import WorkFile
 
-_OF_ONE_MODEL = "revision", "subfolder", "tokenizer"  # the second model takes the first one's other flags
 
-
-def run_audit(
-    runner: Runner, request: AuditRequest, model: Checkpoint, versus: str | None, needs_labels: str | None
-) -> Audit:
+def run_audit(runner: Runner, request: AuditRequest, model: Checkpoint, versus: str | None) -> Audit:
     """Returns the audit, after saving it."""
     work = WorkFile(runner)
     work.resume(lambda: {"command": "audit"})  # each block's key describes its model and its settings
-    shared = tuple(pair for pair in model.keywords if pair[0] not in _OF_ONE_MODEL)
-    loaded = map(runner.load, [model] if versus is None else [model, Checkpoint(versus, keywords=shared)])
+    loaded = map(runner.load, [model] if versus is None else [model, model.beside(versus)])
     first, *others = (Calls(classifier, request.settings, each, work) for each, classifier in loaded)
     if second := next(iter(others), None):
         _require_names_to_keep_their_meaning(first.classifier, second.classifier)
-    return work.finish(lambda: run(request, first, second, needs_labels))
+    return work.finish(lambda: run(request, first, second))
 
 
 def _require_names_to_keep_their_meaning(first: Classifier, second: Classifier) -> None:

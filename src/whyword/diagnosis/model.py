@@ -23,7 +23,7 @@ class AuditedModel:
     """Labels are numbered as the first model has them. `outputs` gives this model's output for each."""
 
     def __init__(self, calls: Calls, outputs: Sequence[int], tally: Tally, is_second: bool = False) -> None:
-        self._calls, self._outputs, self._tally, self.is_second = calls, outputs, tally, is_second
+        self.calls, self.outputs, self._tally, self.is_second = calls, outputs, tally, is_second
         self.classifier, self.explainer = calls.classifier, Explainer(calls.classifier, calls.settings)
         self._head = calls.head
         self.truncated: dict[Texts, Read] = {}  # among the data's texts
@@ -64,21 +64,21 @@ class AuditedModel:
     def explain(self, questions: Sequence[Question]) -> list[Result]:
         """Explains each text's target against its other label, or alone if there is no other."""
         renumbered = [
-            Question(texts, *(None if label is None else self._outputs[label] for label in labels))
+            Question(texts, *(None if label is None else self.outputs[label] for label in labels))
             for texts, *labels in questions
         ]
         return self._run("Explaining", jobs.explain, renumbered, "An example was not explained")
 
     def _predictions(self, results: Sequence[Result]) -> Predictions:
-        failed = [np.nan] * len(self._outputs)
+        failed = [np.nan] * len(self.outputs)
         logits = np.array([result.get("value", failed) for result in results]).reshape(-1, len(failed))
-        return Predictions.of(logits[:, self._outputs], self._head)
+        return Predictions.of(logits[:, self.outputs], self._head)
 
     def _run(
         self, stage: str, job: Job[Question], questions: Sequence[Question], warning: str = ""
     ) -> list[Result]:
         """Counts each text on which the model fails under the `warning`, if there is one."""
-        results = self._calls.run(f"{stage} (second model)" if self.is_second else stage, job, questions)
+        results = self.calls.run(f"{stage} (second model)" if self.is_second else stage, job, questions)
         for result in results:
             if warning and "error" in result:
                 self._tally.warn(warning, result["error"])

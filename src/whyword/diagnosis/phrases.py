@@ -29,6 +29,10 @@ def key(word: str) -> str:
     return word.casefold().replace("\u2019", "'")
 
 
+def words_of(texts: Texts) -> list[Words]:
+    return [tuple(intern(key(text[start:end])) for start, end in offsets(text)) for text in texts]
+
+
 def places(texts: Texts, phrase: Words) -> Iterator[Span]:
     """Yields every place of the phrase in the texts, whatever its letter case."""
     for segment, text in enumerate(texts):
@@ -50,9 +54,7 @@ class Phrases:
     def __init__(self, texts: Sequence[Texts]) -> None:
         self._texts = texts
         self._written: dict[int, str] = {}
-        self.words_of_row = [
-            [tuple(intern(key(t[a:b])) for a, b in offsets(t)) for t in row] for row in texts
-        ]
+        self.words_of_row = list(map(words_of, texts))
         numbers: dict[str, int] = defaultdict(count().__next__)
         by_text = list(chain.from_iterable(self.words_of_row))
         self._words = np.fromiter(map(numbers.__getitem__, chain.from_iterable(by_text)), np.intp)

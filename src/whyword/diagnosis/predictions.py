@@ -63,6 +63,11 @@ class Trial(NamedTuple):
     def answered(self) -> int:
         return int(self.after.answered.sum())
 
+    @property
+    def plan(self) -> dict[int, Texts]:
+        """The edited texts by row, with which another model can be tried."""
+        return dict(zip(self.rows.tolist(), self.texts, strict=True))
+
     def share_with(self, label: int) -> float:
         return int(self.after.chosen[:, label].sum()) / max(1, self.answered)
 

@@ -10,6 +10,7 @@ from whyword.data.example import Dataset
 from whyword.data.given import Examples, dataset_of
 from whyword.data.tables.layout import Layout
 from whyword.diagnosis.checks import columns
+from whyword.diagnosis.gates import Gates
 from whyword.errors import InputError, naming_in_errors, require_at_least
 
 
@@ -25,6 +26,9 @@ class AuditRequest:
         keep_columns: str | Iterable[str],
         limit: int | None,
         labels: Mapping[str, str] | None,
+        *,
+        prompt_only: bool = False,
+        gates: Gates | None = None,
     ) -> None:
         require_at_least(1, limit=limit)
         if not data.examples:
@@ -36,6 +40,7 @@ class AuditRequest:
         self.slice_columns, self.kept_columns = sliced, list(dict.fromkeys(kept))
         self.data, self.training, self.settings = data, training, settings
         self.limit, self.labels = limit, labels or {}
+        self.prompt_only, self.gates = prompt_only, gates or Gates()
 
 
 def read_training(source: Examples, data: Examples, layout: Layout) -> Dataset:

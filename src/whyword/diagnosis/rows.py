@@ -1,7 +1,7 @@
 """The rows under audit: their texts, their true labels and the model's predictions."""
 
 from collections.abc import Iterable
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from whyword.diagnosis.model import AuditedModel
 from whyword.diagnosis.phrases import Phrases
 from whyword.diagnosis.predictions import Predictions, Trial
 from whyword.diagnosis.statistics import Flags, Indices, ranked
-from whyword.records.audit_parts import Edited, Verdict
+from whyword.records.audit_parts import Edited, Members, Verdict
 from whyword.text.segments import keys_of
+
+_LEAST_SHOWN = 100  # of the rows behind a result
 
 
 class AuditedRows:
@@ -58,6 +60,16 @@ class AuditedRows:
 
     def show(self, rows: Iterable[int | np.integer]) -> list[int]:
         return [self.shown.setdefault(int(row), len(self.shown)) for row in rows]
+
+    def members(self, rows: Iterable[int | np.integer], least: int = _LEAST_SHOWN) -> Members:
+        """Shows at least the first rows of a group. Of those that the record lacks, it keeps the ids."""
+        group = list(map(int, rows))
+        self.show(group[:least])
+        others: list[Any] = [self.examples[row].id for row in group if row not in self.shown]
+        return {"examples": [self.shown[row] for row in group if row in self.shown], "other_ids": others}
+
+    def errors_first(self, rows: Indices) -> Indices:
+        return np.concatenate([self.errors_among(rows), rows[~self.wrong[rows]]])
 
     def named(self, flags: Flags) -> list[str]:
         return [self.labels[label] for label in np.flatnonzero(flags).tolist()]

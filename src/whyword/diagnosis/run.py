@@ -4,37 +4,43 @@ from dataclasses import replace
 
 import numpy as np
 
+from whyword.attribution.blocks import require_reader_of_lists
 from whyword.attribution.tally import Tally
+from whyword.data.example import Dataset
+from whyword.diagnosis.answers_run import run_on_answers
 from whyword.diagnosis.calls import Calls
 from whyword.diagnosis.checks import errors
 from whyword.diagnosis.checks.brittleness import brittleness
+from whyword.diagnosis.checks.retests import Retests
 from whyword.diagnosis.checks.slices import weak_slices
 from whyword.diagnosis.checks.suspects import suspects
 from whyword.diagnosis.checks.versus import Pairing
 from whyword.diagnosis.labelling import Labelled, second_outputs, training_labelled, with_columns_as_labels
 from whyword.diagnosis.model import AuditedModel
+from whyword.diagnosis.prompt.answers import answers_of
+from whyword.diagnosis.prompt.instructions import Prompts
+from whyword.diagnosis.prompt.search import audit_prompt
 from whyword.diagnosis.report import details
-from whyword.diagnosis.report.findings import findings
+from whyword.diagnosis.report.findings import findings, vary_examples
 from whyword.diagnosis.report.omissions import left_out
+from whyword.diagnosis.report.prompt_findings import left_out_of_prompt
+from whyword.diagnosis.report.versus_finding import versus_finding
 from whyword.diagnosis.request import AuditRequest
 from whyword.diagnosis.rows import AuditedRows
-from whyword.diagnosis.shortcuts.evidence import evidence, misled_by
+from whyword.diagnosis.shortcuts.evidence import evidence, misled_by, overridden_under
 from whyword.diagnosis.shortcuts.search import find_shortcuts
 from whyword.diagnosis.statistics import drawn, share_of
 from whyword.errors import InputError
+from whyword.model.classifier import Classifier
 from whyword.records.audit import Audit
 
 
-def run(
-    request: AuditRequest, calls: Calls, second_calls: Calls | None, needs_labels: str | None = None
-) -> Audit:
-    """`needs_labels` names a flag or an output that cannot do without true labels."""
-    head, seed = calls.head, request.settings.seed
+def run(request: AuditRequest, calls: Calls, second_calls: Calls | None) -> Audit:
+    if calls.classifier.traits.writes or request.prompt_only:
+        return run_on_answers(request, calls, second_calls is not None)
+    head, seed, prompts = calls.head, request.settings.seed, Prompts.of(calls.classifier)
     data = with_columns_as_labels(request.data, head)
-    if needs_labels and not any(example.is_labelled for example in data.examples):
-        raise InputError(
-            f"{needs_labels} needs true labels, and the data has none. Name them with --label-column."
-        )
+    _require_usable(request, data, calls.classifier, has_versus=second_calls is not None)
     tally = Tally.of(data)
     labelled = Labelled.of(data.examples, head, request.labels, tally)
     training = training_labelled(request.training, labelled, head, request.labels, tally)
@@ -47,16 +53,18 @@ def run(
     sample = drawn(np.arange(len(data.examples)), request.limit or len(data.examples), seed, "limit")
     rows = AuditedRows(labelled[sample], models[0], tally, seed)
     pairing, has_labels = Pairing(rows, models[1]) if second_calls else None, rows.labelled.any()
+    cells = errors.cells(rows) if has_labels else {}
+    details.show_samples(rows, cells.values(), pairing)
+    tested = audit_prompt(answers_of(rows, rows.model, rows.predictions), seed) if any(prompts) else None
     found = find_shortcuts(rows)
-    proved, strong = evidence(rows, found, training, pairing)
+    overridden = overridden_under(pairing, [*found.shortcuts, *found.strong]) if pairing else {}
+    proved, strong = evidence(rows, found, training, overridden)
     causes = [pull.candidate.phrase for pull in found.shortcuts]
-    slices, tried = weak_slices(rows, request.slice_columns, causes) if has_labels else (None, {})
+    slices, tried = weak_slices(rows, request.slice_columns, causes) if has_labels else ([], {})
     excused = [row for pull in found.shortcuts for row in misled_by(pull, rows)]
     doubted, doubted_ids = suspects(rows, excused) if has_labels else (None, None)
-    edits, cells = brittleness(rows), errors.cells(rows) if has_labels else {}
+    edits = brittleness(rows)
     versus = pairing.summary(causes) if pairing else None
-    wrong = details.show_samples(rows, cells.values(), pairing)
-    shown = details.details(rows, pairing)
 
     audit = Audit(
         model=calls.classifier.name,
@@ -76,17 +84,37 @@ def run(
         predictions=dict(zip(head.labels, rows.predictions.chosen.sum(axis=0).tolist(), strict=True)),
         confusion=errors.confusion(rows, cells) if has_labels else None,
         calibration=errors.calibration(rows) if has_labels else None,
-        errors=wrong if has_labels else None,
+        errors=rows.members(rows.errors)["examples"] if has_labels else None,
         shortcuts=proved if has_labels else None,
         strong_phrases=strong,
-        slices=slices,
+        slices=[each for each, _ in slices] if has_labels else None,
         tried={"shortcuts": {"tested": found.tested, "passed": len(proved)}, **tried} if has_labels else {},
-        brittleness=edits,
+        brittleness=[each for each, _ in edits],
         suspect_labels=doubted_ids,
         suspects=doubted,
         versus=versus,
-        details=shown,
+        details=details.details(rows, pairing),
+        instructions=tested.instructions if tested else None,
+        prompt=tested.prompt if tested else None,
         extra={"kept_columns": request.kept_columns} if request.kept_columns else {},
     )
-    omitted = list(left_out(audit, request, rows, models, found.unhosted))
-    return replace(audit, findings=findings(audit, rows), left_out=omitted)
+    ordered = findings(audit, rows)
+    if pairing and versus:
+        retests = Retests(audit, pairing, found, overridden, slices, edits, excused, tested)
+        versus["findings"] = list(map(retests.status_of, ordered))
+        ordered.insert(0, versus_finding(audit, versus, pairing))
+    vary_examples(ordered)
+    omitted = [*left_out(audit, request, rows, models, found.unhosted), *left_out_of_prompt(audit)]
+    return replace(audit, findings=ordered, left_out=omitted)
+
+
+def _require_usable(request: AuditRequest, data: Dataset, model: Classifier, has_versus: bool) -> None:
+    if listed := next((example for example in data.examples if example.is_list), None):
+        require_reader_of_lists(model, data.name)
+        raise InputError(
+            f"Row {listed.id!r} holds documents or messages, and the checks of a classifier edit plain "
+            "texts. Use --prompt-only, or audit a model that writes answers."
+        )
+    has_instructions = bool(Prompts.of(model).instructions())
+    request.gates.require_checks(classes=True, versus=has_versus, instructions=has_instructions, log=False)
+    request.gates.require_labels(any(example.is_labelled for example in data.examples))

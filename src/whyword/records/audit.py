@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from whyword.records import audit_parts as parts
-from whyword.records import prompt_parts
+from whyword.records import log_parts, prompt_parts
 from whyword.records.record import Record
 from whyword.records.schemas import invalid
 
@@ -35,6 +35,9 @@ class Audit(Record):
         details: The rows that the other parts point to, and a sample of the rest.
         instructions: What deleting each sentence or example of the prompts does, the most harmful first.
         prompt: The prompts, and shorter ones without their harmful and idle instructions.
+        unsourced: For a log, the ids of the rows that have an unsourced sentence, worst first.
+        steering: For a log, the passages that take over answers. None if that could not be tested.
+        log: The rest of a log's results.
         extra: Keys that format 1 does not define, so that reading and writing a record loses nothing.
     """
 
@@ -70,6 +73,9 @@ class Audit(Record):
     details: list[parts.Detail]
     instructions: list[prompt_parts.Instruction] | None = None
     prompt: prompt_parts.Prompt | None = None
+    unsourced: list[str | int] | None = None
+    steering: list[log_parts.Steering] | None = None
+    log: log_parts.Log | None = None
     extra: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
@@ -99,10 +105,16 @@ class Audit(Record):
         return f"<whyword.Audit of {self.model!r}: {self.examples:,} examples, {len(self.findings)} findings>"
 
     def _check(self) -> None:
-        pointing = [part for name, part in vars(self).items() if name not in ("details", "extra")]
+        pointing = [part for name, part in vars(self).items() if name not in ("details", "log", "extra")]
         for position in [*(self.errors or ()), *_positions(pointing)]:
             if not 0 <= position < len(self.details):
                 raise invalid(f"'details' has no example {position}. Restore it.")
+        if self.log:
+            log_parts.check_log(self.log)
+        meant = [f["index"] for f in self.findings if f["kind"] in ("instruction", "prompt")]
+        meant += offer["deleted"] if self.prompt and (offer := self.prompt["offer"]) else []
+        if any(at is not None and not 0 <= at < len(self.instructions or ()) for at in meant):
+            raise invalid("'instructions' lacks one that another part points to. Restore it.")
 
 
 def _positions(part: object) -> Iterator[int]:

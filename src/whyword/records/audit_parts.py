@@ -1,6 +1,7 @@
 """The parts of an audit's record, as typed dictionaries.
 
-A key named `example` or `examples` holds positions in the record's `details`. Every interval is a 95% one.
+A key named `example` or `examples` holds positions in the record's `details`. Beside `examples`, `other_ids`
+has the ids of the part's remaining rows, whose texts the record lacks. Every interval is a 95% one.
 """
 
 from typing import Any, Literal, NotRequired
@@ -21,14 +22,21 @@ class Interval(TypedDict):
     high: float
 
 
-class Finding(TypedDict):
-    """One result in plain sentences. `index` is its place in `shortcuts`, `slices` or `brittleness`."""
+class Members(TypedDict):
+    examples: list[int]
+    other_ids: NotRequired[list[str | int]]
+
+
+class Finding(Members):
+    """One result in plain sentences. `index` is its place in the list of its kind, such as `shortcuts`.
+
+    The `other_ids` of a shortcut or a slice are in that list.
+    """
 
     kind: FindingKind
     index: int | None
     text: str
     advice: str
-    examples: list[int]
 
 
 class Explained(TypedDict):
@@ -119,7 +127,7 @@ class Training(TypedDict):
     shown: list[TrainingRow]
 
 
-class Phrase(TypedDict):
+class Phrase(Members):
     """A phrase that pulls the model towards `label`.
 
     Attributes:
@@ -143,7 +151,6 @@ class Phrase(TypedDict):
     control: float
     versus_overrides: float | None
     training: Training | None
-    examples: list[int]
     inserted: list[Edited]
 
 
@@ -157,7 +164,7 @@ class Shortcut(Phrase):
     removed: list[Edited]
 
 
-class Slice(TypedDict):
+class Slice(Members):
     """Rows on which the model errs more often. `others` is its accuracy on all other rows."""
 
     column: str
@@ -168,7 +175,6 @@ class Slice(TypedDict):
     high: float
     others: float
     p_value: float
-    examples: list[int]
 
 
 class Tried(TypedDict):
@@ -198,7 +204,7 @@ class Suspect(TypedDict):
     confidence: float
 
 
-class Change(TypedDict):
+class Change(Members):
     """A phrase whose rows the second model predicts differently more often than chance explains."""
 
     text: str
@@ -206,7 +212,19 @@ class Change(TypedDict):
     changed: int
     fixed: int | None
     broke: int | None
-    examples: list[int]
+
+
+class Status(TypedDict):
+    """What has become of one of the first model's findings under the second.
+
+    `before` and `after` are the share that the finding is about, under each model, where it has one.
+    """
+
+    kind: FindingKind
+    text: str
+    status: Literal["gone", "weaker", "stays"]
+    before: float | None
+    after: float | None
 
 
 class Versus(TypedDict):
@@ -224,3 +242,4 @@ class Versus(TypedDict):
     broke: int | None
     p_value: float | None
     phrases: list[Change]
+    findings: NotRequired[list[Status]]

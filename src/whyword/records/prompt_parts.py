@@ -9,24 +9,26 @@ from typing_extensions import TypedDict
 
 from whyword.records.audit_parts import Interval
 
-# "changes" is for data without labels, where a change cannot be called better or worse.
+# "changes" means that the answers change, but are not shown to get better or worse.
 Verdict = Literal["harmful", "helpful", "changes", "idle", "unclear"]
 
 
 class ChangedRow(TypedDict):
-    """A row with the model's answer `before` and `after` the prompt was shortened. None means no answer."""
+    """A row with the model's answer `before` and `after` the prompt was shortened. None means no answer.
+
+    Of a list of documents or messages, `texts` has only the last.
+    """
 
     id: str | int
     texts: list[str]
     labels: list[str] | None
-    before: str
+    before: str | None
     after: str | None
     outcome: Literal["fixed", "broken", "changed"]
 
 
 class Effect(TypedDict):
-    """What a shorter prompt does to the answers on some `rows`. Without labels, the figures that need them
-    are None.
+    """What a shorter prompt does to the answers on some `rows`. A figure that needs labels may be None.
 
     Attributes:
         changed: How many answers differ from those under the whole prompt.
@@ -59,13 +61,14 @@ class Instruction(Effect):
 class Offer(Effect):
     """The prompts without the `deleted` instructions, tested on rows that had no part in choosing those.
 
-    `deleted` holds positions in `instructions`. Only an offer that is "better" or the "same" is advised.
+    `deleted` holds positions in `instructions`. `accuracy` is that under these prompts.
     """
 
     system: str | None
     prompt: str | None
     deleted: list[int]
-    verdict: Literal["better", "same", "unclear", "worse"]
+    accuracy: Interval | None
+    verdict: Literal["better", "as good", "unclear", "worse"]
 
 
 class Prompt(TypedDict):

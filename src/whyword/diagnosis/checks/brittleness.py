@@ -5,17 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from whyword.diagnosis.checks.edits import EDITS, Rewrite
-from whyword.diagnosis.predictions import Trial
+from whyword.diagnosis.predictions import Predictions, Trial
 from whyword.diagnosis.rows import AuditedRows
-from whyword.diagnosis.statistics import drawn, generator, ranked, share_of
+from whyword.diagnosis.statistics import Flags, drawn, generator, ranked, share_of
 from whyword.records.audit_parts import Brittleness
 from whyword.text.segments import Texts
 
 MOST_ROWS = 400  # for each edit
-_SHOWN = 10
 
 
-def brittleness(rows: AuditedRows) -> list[Brittleness]:
+def brittleness(rows: AuditedRows) -> list[tuple[Brittleness, Trial]]:
     firsts = [(texts[0], rows.model.parts_read(texts)[0]) for texts in rows.texts]
     fitting = {edit: np.flatnonzero([_fits(edit, *first) for first in firsts]) for edit in EDITS}
     plans = [
@@ -23,12 +22,19 @@ def brittleness(rows: AuditedRows) -> list[Brittleness]:
         for edit, fits in fitting.items()
     ]
     trials = zip(EDITS, rows.model.try_edits("Editing texts", plans), strict=True)
-    return [_result(rows, edit, len(fitting[edit]), trial) for edit, trial in trials]
+    return [(_result(rows, edit, len(fitting[edit]), trial), trial) for edit, trial in trials]
+
+
+def changed_by(trial: Trial, predictions: Predictions) -> Flags:
+    """Marks the trial's texts that the model predicts otherwise than the rows that they were made from."""
+    return np.asarray(
+        trial.after.answered & (trial.after.chosen != predictions[trial.rows].chosen).any(axis=1)
+    )
 
 
 def _result(rows: AuditedRows, edit: Rewrite, applies: int, trial: Trial) -> Brittleness:
     before, answered = rows.predictions[trial.rows], trial.after.answered
-    differs = answered & (trial.after.chosen != before.chosen).any(axis=1)
+    differs = changed_by(trial, rows.predictions)
     return {
         "edit": edit.name,
         "description": edit.description,
@@ -36,7 +42,7 @@ def _result(rows: AuditedRows, edit: Rewrite, applies: int, trial: Trial) -> Bri
         "rows": trial.answered,
         "changed": int(differs.sum()),
         "share": share_of(differs[answered]),
-        "edited": rows.edited(trial, ranked(np.flatnonzero(differs), before.confidence)[:_SHOWN]),
+        "edited": rows.edited(trial, ranked(np.flatnonzero(differs), before.confidence)),
     }
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from whyword.diagnosis.predictions import Predictions
 from whyword.diagnosis.rows import AuditedRows
 from whyword.diagnosis.statistics import Flags, Floats, share, share_of
 from whyword.records.audit_parts import NO_LABEL, Bin, Calibration, ClassScores, Deferral
@@ -52,6 +53,24 @@ def confusion(rows: AuditedRows, by_cell: dict[tuple[str, str], list[int]]) -> d
     for (true, given), members in by_cell.items():
         table.setdefault(true, {})[given] = len(members)
     return table
+
+
+def commonest_error(table: dict[str, dict[str, int]]) -> tuple[int, str, str]:
+    """Returns the count, the true label and the prediction of the fullest cell off the diagonal."""
+    found = [
+        (count, true, given) for true, row in table.items() for given, count in row.items() if given != true
+    ]
+    return max(found, key=lambda cell: cell[0], default=(0, "", ""))
+
+
+def in_cell(rows: AuditedRows, predictions: Predictions, true: str, given: str) -> Flags:
+    """Marks the rows on which a model misses the `true` label and adds the `given` one."""
+    found = rows.labelled & predictions.answered
+    for label, is_true in (true, True), (given, False):
+        if label in rows.labels:  # and not NO_LABEL
+            index = rows.labels.index(label)
+            found = found & (rows.truth[:, index] == is_true) & (predictions.chosen[:, index] != is_true)
+    return np.asarray(found)
 
 
 def calibration(rows: AuditedRows) -> Calibration:

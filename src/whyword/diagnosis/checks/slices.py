@@ -7,19 +7,18 @@ import numpy as np
 from whyword.diagnosis.checks import columns
 from whyword.diagnosis.checks.groups import Excess, search
 from whyword.diagnosis.rows import AuditedRows
-from whyword.diagnosis.statistics import share
+from whyword.diagnosis.statistics import Indices, share
 from whyword.evaluation.intervals import ALPHA
 from whyword.methods.players import membership
 from whyword.records.audit_parts import Slice, Tried
 
-_SHOWN_ERRORS = 20
 _LEVEL = ALPHA / 3  # for each kind of slice
 
 
 def weak_slices(
     rows: AuditedRows, names: Sequence[str] | None, shortcuts: Sequence[int]
-) -> tuple[list[Slice], dict[str, Tried]]:
-    """Returns the slices that pass, strongest first, and how many of each kind were tested."""
+) -> tuple[list[tuple[Slice, Indices]], dict[str, Tried]]:
+    """Returns the slices that pass with their rows, strongest first, and the counts of each kind."""
     by_column = {
         (name, value): members
         for name in (columns.names_in(rows.examples) if names is None else names)
@@ -34,10 +33,10 @@ def weak_slices(
         found += [_slice(rows, *list(groups)[group.number], group) for group in weak]
     weak, tried["phrase"] = search(rows.phrases.holders, *outcomes, _LEVEL, shortcuts)
     found += [_slice(rows, "phrase", rows.phrases.written(group.number), group) for group in weak]
-    return sorted(found, key=lambda each: each["p_value"]), tried
+    return sorted(found, key=lambda each: each[0]["p_value"]), tried
 
 
-def _slice(rows: AuditedRows, column: str, value: str, group: Excess) -> Slice:
+def _slice(rows: AuditedRows, column: str, value: str, group: Excess) -> tuple[Slice, Indices]:
     errors, size = rows.errors_among(group.rows), len(group.rows)
     accuracy = share(size - len(errors), size)
     return {
@@ -49,5 +48,5 @@ def _slice(rows: AuditedRows, column: str, value: str, group: Excess) -> Slice:
         "high": accuracy["high"],
         "others": float(1 - (rows.wrong.sum() - len(errors)) / (rows.labelled.sum() - size)),
         "p_value": group.p_value,
-        "examples": rows.show(errors[:_SHOWN_ERRORS]),
-    }
+        **rows.members(rows.errors_first(group.rows)),
+    }, group.rows

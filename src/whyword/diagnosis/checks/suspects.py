@@ -4,24 +4,29 @@ from typing import Any
 
 import numpy as np
 
+from whyword.diagnosis.predictions import Predictions
 from whyword.diagnosis.rows import AuditedRows
 from whyword.diagnosis.statistics import Flags, Floats
 from whyword.records.audit_parts import Suspect
 
 
-def suspects(rows: AuditedRows, excused: list[int]) -> tuple[list[Suspect], list[Any]]:
-    """Returns the suspects and their ids, likeliest first.
+def contradicted(rows: AuditedRows, predictions: Predictions) -> Flags:
+    """Returns (rows, labels), True where a model decides against the truth with enough confidence.
 
-    An error is suspect if the model is as sure of its prediction as it is, on average, on the rows that truly
-    have that label. `excused` are the errors that a shortcut explains.
+    It must give the label at least the mean probability that it gives it in the rows that truly have it.
     """
-    predictions, known = rows.predictions, rows.labelled[:, None]
-    sure = predictions.chosen & ~rows.truth & _reaches_mean(predictions.probabilities, rows.truth)
-    suggested = predictions.chosen
+    probabilities, answered = np.nan_to_num(predictions.probabilities), predictions.answered[:, None]
+    known = rows.labelled[:, None] & answered
+    sure = predictions.chosen & ~rows.truth & _reaches_mean(probabilities, rows.truth & known)
     if predictions.multi_label:
-        absent = _reaches_mean(1 - predictions.probabilities, ~rows.truth & known)
-        sure |= ~predictions.chosen & rows.truth & absent
-        suggested = rows.truth ^ sure
+        sure |= ~predictions.chosen & rows.truth & _reaches_mean(1 - probabilities, ~rows.truth & known)
+    return np.asarray(sure & known)
+
+
+def suspects(rows: AuditedRows, excused: list[int]) -> tuple[list[Suspect], list[Any]]:
+    """Returns the suspects and their ids, likeliest first. `excused` are errors that a shortcut explains."""
+    predictions, sure = rows.predictions, contradicted(rows, rows.predictions)
+    suggested = rows.truth ^ sure if predictions.multi_label else predictions.chosen
     found = rows.errors_among(np.setdiff1d(np.flatnonzero(sure.any(axis=1)), excused))
     probabilities = np.where(predictions.chosen, predictions.probabilities, 1 - predictions.probabilities)
     return [

@@ -11,8 +11,6 @@ from whyword.diagnosis.statistics import paired_difference, paired_p_value, rank
 from whyword.evaluation.intervals import ALPHA
 from whyword.records.audit_parts import Change, Versus
 
-_SHOWN = 20
-
 
 class Pairing:
     """The `second` model's predictions beside the first one's. Only the rows that both answered count.
@@ -57,5 +55,5 @@ class Pairing:
             "changed": len(changed),
             "fixed": int(self.fixed[changed].sum()) if has_labels else None,
             "broke": int(self.broke[changed].sum()) if has_labels else None,
-            "examples": self.rows.show(changed[:_SHOWN]),
+            **self.rows.members(changed),
         }

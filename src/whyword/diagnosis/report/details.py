@@ -23,8 +23,8 @@ _PASSES_FOR_ERRORS, _FEWEST_EXPLAINED, _MOST_EXPLAINED = 2000, 5, 50
 _EXPLAINED_CHANGES = 3  # of each kind
 
 
-def show_samples(rows: AuditedRows, cells: Iterable[Sequence[int]], pairing: Pairing | None) -> list[int]:
-    """Adds rows to the record beyond those that the checks point to. Returns the positions of its errors."""
+def show_samples(rows: AuditedRows, cells: Iterable[Sequence[int]], pairing: Pairing | None) -> None:
+    """Adds rows to the record beyond those that the checks point to."""
     rows.show(rows.errors[:MOST_ERRORS])
     for cell in cells:
         rows.show(cell[:_ROWS_FOR_A_CELL])
@@ -32,7 +32,6 @@ def show_samples(rows: AuditedRows, cells: Iterable[Sequence[int]], pairing: Pai
         rows.show(changed[:MOST_CHANGES])
     count = len(rows) if len(rows) <= ALL_ROWS_UP_TO else RANDOM_ROWS
     rows.show(drawn(np.arange(len(rows)), count, rows.seed, "details"))
-    return [rows.shown[row] for row in rows.errors.tolist() if row in rows.shown]
 
 
 def details(rows: AuditedRows, pairing: Pairing | None) -> list[Detail]:

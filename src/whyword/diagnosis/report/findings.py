@@ -5,18 +5,20 @@ from itertools import chain, islice
 
 import numpy as np
 
+from whyword.diagnosis.checks.errors import commonest_error, in_cell
+from whyword.diagnosis.report.prompt_findings import prompt_findings
 from whyword.diagnosis.rows import AuditedRows
 from whyword.records.audit import Audit
-from whyword.records.audit_parts import NO_LABEL, Detail, Finding, FindingKind, Shortcut, Slice, Versus
+from whyword.records.audit_parts import NO_LABEL, Finding, FindingKind, Members, Shortcut, Slice
 from whyword.render.audit import wording
-from whyword.render.audit.formatting import label_list, name, p_value, percent, quoted
+from whyword.render.audit.formatting import joined, label_list, name, percent, quoted
 from whyword.render.formatting import counted
 
-_EXAMPLES, _QUOTED = 20, 2
-_SHORTCUTS, _SLICES, _STRONG_PHRASES = 5, 3, 5
-_LEAST_GAP = 0.03  # between confidence and accuracy
-_LEAST_BRITTLE = 0.01
-_LEAST_CONFUSED = 3
+_TELLING, _QUOTED = 20, 2  # a finding quotes from its first rows
+SHORTCUTS, _SLICES, STRONG_PHRASES = 5, 3, 5
+LEAST_GAP = 0.03  # between confidence and accuracy
+LEAST_BRITTLE = 0.01
+LEAST_CONFUSED = 3
 
 _ADVICE_FOR_EDITS = {
     "case": "Put every text in one letter case, in training and in use.",
@@ -33,26 +35,34 @@ _Weighed = Iterator[tuple[float, Finding]]  # with the number of rows at stake
 def findings(audit: Audit, rows: AuditedRows) -> list[Finding]:
     """What was proved by intervention comes first, and the rest follows by the number of rows at stake."""
     rest = chain(
-        _slices(audit), _confusion(audit), _calibration(audit), _brittleness(audit), _suspects(audit)
+        _slices(audit),
+        _confusion(audit, rows),
+        _calibration(audit, rows),
+        _brittleness(audit),
+        _suspects(audit),
     )
-    ordered = [
+    return [
+        *prompt_findings(audit),
         *_accuracy(audit, rows),
-        *([_versus(audit, audit.versus)] if audit.versus else []),
-        *(_shortcut(index, each) for index, each in enumerate((audit.shortcuts or [])[:_SHORTCUTS])),
+        *(_shortcut(index, each) for index, each in enumerate((audit.shortcuts or [])[:SHORTCUTS])),
         *_strong_phrases(audit),
         *(finding for _, finding in sorted(rest, key=lambda weighed: -weighed[0])),
     ]
+
+
+def vary_examples(ordered: list[Finding]) -> None:
+    """Moves the rows that earlier findings quote behind others. One error would else illustrate all."""
     quoted_before: set[int] = set()
-    for finding in ordered:  # one striking error would otherwise illustrate them all
-        finding["examples"].sort(key=quoted_before.__contains__)
-        quoted_before.update(finding["examples"][:_QUOTED])
-    return ordered
+    for finding in ordered:
+        first = sorted(finding["examples"][:_TELLING], key=quoted_before.__contains__)
+        finding["examples"] = first + finding["examples"][_TELLING:]
+        quoted_before.update(first[:_QUOTED])
 
 
 def _finding(
-    kind: FindingKind, text: str, advice: str, examples: list[int], index: int | None = None
+    kind: FindingKind, text: str, advice: str, members: Members, index: int | None = None
 ) -> Finding:
-    return {"kind": kind, "index": index, "text": text, "advice": advice, "examples": examples[:_EXAMPLES]}
+    return {"kind": kind, "index": index, "text": text, "advice": advice, **members}
 
 
 def _accuracy(audit: Audit, rows: AuditedRows) -> Iterator[Finding]:
@@ -67,30 +77,7 @@ def _accuracy(audit: Audit, rows: AuditedRows) -> Iterator[Finding]:
             f"That is not shown to beat always answering {answer}, which gets {percent(share)}."
         )
         advice = "Check that the data's labels mean what the model's do, and that there are enough rows."
-        yield _finding("accuracy", text, advice, audit.errors)
-
-
-def _versus(audit: Audit, second: Versus) -> Finding:
-    changed = [n for n, d in enumerate(audit.details) if d.get("versus", d)["predicted"] != d["predicted"]]
-    changed.sort(key=lambda n: "explanation" not in audit.details[n]["versus"])
-    text = f"The second model predicts {second['changed']:,} of {counted(second['rows'], 'row')} differently."
-    if (p := second["p_value"]) is not None and (gain := second["difference"]):
-        verdict = "not shown to differ" if p >= 0.05 else "better" if gain["mean"] > 0 else "worse"
-        text = (
-            f"The second model's accuracy is {verdict} ({100 * gain['mean']:+z.1f} points, {p_value(p)}). "
-            f"It fixed {counted(second['fixed'] or 0, 'error')} and broke "
-            f"{counted(second['broke'] or 0, 'right answer')}."
-        )
-    for each in (audit.shortcuts or [])[:_SHORTCUTS]:
-        if each["versus_overrides"] is not None:
-            text += (
-                f" Inserting {quoted(each['text'])} overrides {percent(each['versus_overrides'])} of its "
-                f"predictions, against {percent(each['overrides'])} of the first model's."
-            )
-    if behind := [quoted(change["text"]) for change in second["phrases"][:3]]:
-        text += f" The changes gather in the rows with {_joined(behind)}."
-    advice = "Read the rows that it broke before you switch." if second["broke"] else ""
-    return _finding("versus", text, advice, changed)
+        yield _finding("accuracy", text, advice, rows.members(rows.errors))
 
 
 def _shortcut(index: int, each: Shortcut) -> Finding:
@@ -99,7 +86,7 @@ def _shortcut(index: int, each: Shortcut) -> Finding:
         f"The model takes {phrase} to mean {label}, but only {percent(each['agrees'])} of the "
         f"{counted(each['rows'], 'row')} with it are. Inserting it turns {percent(each['overrides'])} of "
         f"{each['hosts']} other texts to {label}, and removing it repairs "
-        f"{counted(each['repairs'], 'error')}."
+        f"{counted(each['repairs'], 'error')} and breaks {counted(each['breaks'], 'right answer')}."
     )
     advice = "Add training rows that have it with every label, and train again."
     if training is None:
@@ -110,23 +97,28 @@ def _shortcut(index: int, each: Shortcut) -> Finding:
     else:
         text += " No training row has it."
         advice = "Add training rows that have it, with every label, and train again."
-    return _finding("shortcut", text, advice, each["examples"], index)
+    return _finding("shortcut", text, advice, {"examples": each["examples"]}, index)
 
 
 def _strong_phrases(audit: Audit) -> Iterator[Finding]:
-    if audit.shortcuts is None and (strongest := audit.strong_phrases[:_STRONG_PHRASES]):
+    if audit.shortcuts is None and (strongest := audit.strong_phrases[:STRONG_PHRASES]):
         listed = [
             f"{quoted(e['text'])} turns {percent(e['overrides'])} to {name(e['label'])}" for e in strongest
         ]
-        text = f"Some phrases override the rest of a text. Inserted into other texts, {_joined(listed)}."
+        text = f"Some phrases override the rest of a text. Inserted into other texts, {joined(listed)}."
         advice = "Check that each is real evidence. With true labels, the audit tests that."
-        examples = [position for each in strongest for position in each["examples"][:4]]
-        yield _finding("strong_phrases", text, advice, examples)
+        first = [position for each in strongest for position in each["examples"][:4]]
+        examples = dict.fromkeys(chain(first, *(each["examples"] for each in strongest)))
+        others = dict.fromkeys(chain.from_iterable(each["other_ids"] for each in strongest))
+        yield _finding(
+            "strong_phrases", text, advice, {"examples": list(examples), "other_ids": list(others)}
+        )
 
 
 def _slices(audit: Audit) -> _Weighed:
     told = {position for each in audit.shortcuts or () for position in each["examples"]}
-    new = ((n, s) for n, s in enumerate(audit.slices or ()) if not _is_told(s, told))
+    errors = set(audit.errors or ())
+    new = ((n, s) for n, s in enumerate(audit.slices or ()) if not _is_told(s, told, errors))
     for index, each in islice(new, _SLICES):
         text = (
             f"The model is right on only {percent(each['accuracy'])} of the {counted(each['rows'], 'row')} "
@@ -134,12 +126,13 @@ def _slices(audit: Audit) -> _Weighed:
         )
         advice = "Check the labels of these rows, and add more like them to the training data."
         stake = each["rows"] * (each["others"] - each["accuracy"])
-        yield stake, _finding("slice", text, advice, each["examples"], index)
+        yield stake, _finding("slice", text, advice, {"examples": each["examples"]}, index)
 
 
-def _is_told(each: Slice, told: set[int]) -> bool:
+def _is_told(each: Slice, told: set[int], errors: set[int]) -> bool:
     """Returns whether a slice by phrase only repeats a shortcut."""
-    return each["column"] == "phrase" and 2 * len(told.intersection(each["examples"])) > len(each["examples"])
+    wrong = errors.intersection(each["examples"])
+    return each["column"] == "phrase" and 2 * len(told & wrong) > len(wrong)
 
 
 def _described(each: Slice) -> str:
@@ -147,19 +140,10 @@ def _described(each: Slice) -> str:
     return by_kind.get(each["column"], f"whose {name(each['column'])} is {quoted(each['value'])}")
 
 
-def _confusion(audit: Audit) -> _Weighed:
-    table = audit.confusion or {}
-    cells = [
-        (count, true, given) for true, row in table.items() for given, count in row.items() if given != true
-    ]
-    count, true, given = max(cells, key=lambda cell: cell[0], default=(0, "", ""))
-    if count < _LEAST_CONFUSED:
+def _confusion(audit: Audit, rows: AuditedRows) -> _Weighed:
+    count, true, given = commonest_error(table := audit.confusion or {})
+    if count < LEAST_CONFUSED:
         return
-
-    def is_in_cell(detail: Detail) -> bool:
-        labels, predicted = set(detail["labels"] or ()), set(detail["predicted"])
-        return true in {*labels - predicted, NO_LABEL} and given in {*predicted - labels, NO_LABEL}
-
     opposite = table.get(given, {}).get(true, 0)
     among = f"{count:,} of the {counted(sum(table[true].values()), name(true) + ' row')}"
     if true == NO_LABEL:
@@ -174,31 +158,31 @@ def _confusion(audit: Audit) -> _Weighed:
             f"{among}. It makes the opposite error on {opposite:,}."
         )
     advice = "Read the words behind these errors, and add training rows that use them with the right label."
-    examples = [position for position in audit.errors or () if is_in_cell(audit.details[position])]
-    yield count - opposite, _finding("confusion", text, advice, examples)
+    cell = rows.errors_among(np.flatnonzero(in_cell(rows, rows.predictions, true, given)))
+    yield count - opposite, _finding("confusion", text, advice, rows.members(cell, least=0))
 
 
-def _calibration(audit: Audit) -> _Weighed:
+def _calibration(audit: Audit, rows: AuditedRows) -> _Weighed:
     if (scores := audit.calibration) is None or audit.accuracy is None:
         return
     gap = scores["confidence"] - scores["accuracy"]
-    if gap >= max(_LEAST_GAP, audit.accuracy["high"] - audit.accuracy["mean"]):
+    if gap >= max(LEAST_GAP, audit.accuracy["high"] - audit.accuracy["mean"]):
         text = (
             f"The model is too sure of itself: its mean confidence is {percent(scores['confidence'])}, "
             f"but it is right {percent(scores['accuracy'])} of the time."
         )
         advice = wording.deferral(scores) or "Do not read its probabilities as chances of being right."
-        yield gap * audit.labelled, _finding("calibration", text, advice, audit.errors or [])
+        yield gap * audit.labelled, _finding("calibration", text, advice, rows.members(rows.errors))
 
 
 def _brittleness(audit: Audit) -> _Weighed:
     for index, each in enumerate(audit.brittleness):
-        if (share := each["share"]) and share["low"] >= _LEAST_BRITTLE and each["changed"] > 1:
+        if (share := each["share"]) and share["low"] >= LEAST_BRITTLE and each["changed"] > 1:
             text = (
                 f"{percent(share['mean'])} of predictions change when {each['description']} "
                 f"({each['changed']:,} of {counted(each['rows'], 'row')} tried)."
             )
-            examples = [edited["example"] for edited in each["edited"]]
+            examples: Members = {"examples": [edited["example"] for edited in each["edited"]]}
             finding = _finding("brittleness", text, _ADVICE_FOR_EDITS[each["edit"]], examples, index)
             yield share["mean"] * each["applies"], finding
 
@@ -206,15 +190,16 @@ def _brittleness(audit: Audit) -> _Weighed:
 def _suspects(audit: Audit) -> _Weighed:
     if audit.suspects:
         text = (
-            f"{counted(len(audit.suspects), 'label')} may be wrong: the model contradicts each with at "
-            "least its usual confidence. Some of them will be the model's own mistakes."
+            f"{counted(len(audit.suspects), 'label')} may be wrong. {wording.suspects(audit)} Some "
+            "of them will be the model's own mistakes."
         )
         advice = (
             "Save the audit as .csv, and check those labels before you train on them or trust the accuracy."
         )
         stake = len(audit.suspects) / 2  # a model errs with confidence too, so not all of them are at stake
-        yield stake, _finding("suspect_labels", text, advice, [each["example"] for each in audit.suspects])
-
-
-def _joined(parts: list[str]) -> str:
-    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} and {parts[-1]}"
+        yield (
+            stake,
+            _finding(
+                "suspect_labels", text, advice, {"examples": [each["example"] for each in audit.suspects]}
+            ),
+        )

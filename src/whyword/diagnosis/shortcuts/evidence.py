@@ -1,7 +1,7 @@
 """Writes the evidence about a phrase into the audit's record: its rows, its edits and its training rows."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,18 +11,24 @@ from whyword.diagnosis.phrases import places
 from whyword.diagnosis.rows import AuditedRows
 from whyword.diagnosis.shortcuts.candidates import Candidate
 from whyword.diagnosis.shortcuts.search import Found, Pull, repaired_and_broken
-from whyword.diagnosis.statistics import Indices, ranked
+from whyword.diagnosis.statistics import Flags, Indices, ranked
 from whyword.records.audit_parts import Phrase, Shortcut, Training
 from whyword.text.segments import keys_of
 
-_ROWS, _EDITS, _TRAINING_ROWS = 30, 5, 10
+_EDITS, _TRAINING_ROWS = 5, 10
+
+
+class Overridden(NamedTuple):
+    """For each host that both models had predicted otherwise, whether a phrase overrides each model."""
+
+    first: Flags
+    second: Flags
 
 
 def evidence(
-    rows: AuditedRows, found: Found, training: Labelled | None, pairing: Pairing | None
+    rows: AuditedRows, found: Found, training: Labelled | None, second: Mapping[Candidate, Overridden]
 ) -> tuple[list[Shortcut], list[Phrase]]:
-    """Describes the shortcuts and the other strong phrases."""
-    second = _overrides_under(pairing, [*found.shortcuts, *found.strong]) if pairing else {}
+    """Describes the shortcuts and the other strong phrases. `second` has any second model's results."""
 
     def phrase(pull: Pull) -> Phrase:
         trial, (number, label) = pull.insertion, pull.candidate
@@ -40,9 +46,9 @@ def evidence(
             "overrides": pull.overrides,
             "hosts": trial.answered,
             "control": pull.control,
-            "versus_overrides": second.get(pull.candidate),
+            "versus_overrides": float(both.second.mean()) if (both := second.get(pull.candidate)) else None,
             "training": _taught(rows, pull, training) if training else None,
-            "examples": rows.show([*misled, *np.setdiff1d(holders, misled)][:_ROWS]),
+            **rows.members([*misled, *np.setdiff1d(holders, misled)]),
             "inserted": rows.edited(trial, surest[:_EDITS]),
         }
 
@@ -77,11 +83,13 @@ def _taught(rows: AuditedRows, pull: Pull, training: Labelled) -> Training:
     return {"rows": len(holders), "with_label": int(agrees[list(holders)].sum()), "shown": shown}
 
 
-def _overrides_under(pairing: Pairing, pulls: Sequence[Pull]) -> dict[Candidate, float]:
-    """Returns the share that each phrase overrides of the hosts that the second model predicts otherwise."""
-    plans, shares = [dict(zip(p.insertion.rows, p.insertion.texts, strict=True)) for p in pulls], {}
-    for pull, trial in zip(pulls, pairing.model.try_edits("Inserting phrases", plans), strict=True):
+def overridden_under(pairing: Pairing, pulls: Sequence[Pull]) -> dict[Candidate, Overridden]:
+    """Inserts each phrase into the same hosts for the second model. A phrase without hosts is left out."""
+    trials, found = pairing.model.try_edits("Inserting phrases", [pull.insertion.plan for pull in pulls]), {}
+    for pull, trial in zip(pulls, trials, strict=True):
         before, label = pairing.second[trial.rows], pull.candidate.label
         if (counts := ~before.chosen[:, label] & before.answered & trial.after.answered).any():
-            shares[pull.candidate] = float(trial.after.chosen[counts, label].mean())
-    return shares
+            found[pull.candidate] = Overridden(
+                *(t.after.chosen[counts, label] for t in (pull.insertion, trial))
+            )
+    return found

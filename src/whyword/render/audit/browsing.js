@@ -7,12 +7,21 @@ const cellOption = new Option();
 
 for (const example of data.examples) {
   const predicted = example.verdicts.map((verdict) => verdict.predicted);
-  example.searched = [...example.texts, example.id, example.labels, ...predicted, ...(example.cells ?? [])].join(" ");
+  const values = (example.cells ?? []).map(([, value]) => value);
+  example.searched = [...example.texts, example.id, example.labels, ...predicted, ...values].join(" ");
   example.words = example.searched.length / 6;
 }
 
 const isCell = (key) => key.startsWith("cell-");
-const members = (key) => groups.get(key).members.map((place) => data.examples[place]);
+const members = (key) => groups.get(key).members.map((place) => withEdit(data.examples[place], key));
+
+// In the group of a brittle edit, a row is shown and searched together with its edited text.
+function withEdit(example, key) {
+  const edit = example.edits?.[key];
+  if (!edit) return example;
+  const edited = edit.after.map((runs) => runs.map(([text]) => text).join(""));
+  return { ...example, edit, searched: [example.searched, ...edited, edit.verdict.predicted].join(" ") };
+}
 
 function title(key) {
   const [, truth, predicted] = key.split("-");
@@ -20,11 +29,14 @@ function title(key) {
 }
 
 function describe(key) {
-  const { members: held, total } = groups.get(key);
+  const { members: held, total, ids } = groups.get(key);
   const [some, all] = [held.length, total].map(withCommas);
   const where = isCell(key) ? "in this cell" : "in the data";
   const count = held.length < total ? `showing ${some} of the ${all} ${where}` : `${some} ${held.length === 1 ? "row" : "rows"}`;
   byId("showing").replaceChildren(element("b", "", isolated(title(key))), `: ${count}.`);
+  const inRecord = ids === null ? " The JSON record has their ids." : "";
+  byId("rest").textContent = held.length < total ? `The other ${withCommas(total - held.length)} did not fit into this page.${inRecord}` : "";
+  Object.assign(byId("download-ids"), { hidden: !ids, textContent: total > 1 ? `Download the ids of all ${all}` : "Download its id" });
 }
 
 // The menu lists a cell of the confusion matrix only while the address names it.
@@ -34,9 +46,9 @@ function offerCell(parts) {
   if (groups.has(key) && isCell(key)) byId("show").append(Object.assign(cellOption, { text: title(key), value: key }));
 }
 
-function download() {
-  const href = URL.createObjectURL(new Blob([data.csv], { type: "text/csv" }));
-  Object.assign(element("a", ""), { href, download: "suspect-labels.csv" }).click();
+function download(table, name) {
+  const href = URL.createObjectURL(new Blob([table], { type: "text/csv" }));
+  Object.assign(element("a", ""), { href, download: name }).click();
 }
 
 for (const preview of document.querySelectorAll("[data-preview]")) {
@@ -46,15 +58,16 @@ for (const preview of document.querySelectorAll("[data-preview]")) {
 byId("show").append(...[...groups.keys()].filter((key) => !isCell(key)).map((key) => new Option(title(key), key)));
 byId("sampled").textContent = data.sampled;
 if (data.csvNote) Object.assign(byId("download-note"), { textContent: data.csvNote, hidden: false });
-byId("download")?.addEventListener("click", download);
+byId("download")?.addEventListener("click", () => download(data.csv, "suspect-labels.csv"));
+byId("download-ids").addEventListener("click", () => download(groups.get(byId("show").value).ids, `${byId("show").value}-ids.csv`));
 browse({
   items() {
     describe(byId("show").value);
     return members(byId("show").value);
   },
-  draw: (example) => article(example, groups.get(byId("show").value).pattern),
+  draw: (example) => article(example, groups.get(byId("show").value).pattern, 2, example.edit),
   menus: ["show"],
   mostItems: MOST_EXAMPLES,
-  searchedParts: ".words, .outcome bdi, .cells bdi",
+  searchedParts: ".words, .outcome bdi, .cells .value",
   prepare: offerCell,
 });

@@ -55,21 +55,31 @@ function explanation(example, verdict, pattern) {
   return [element("div", "part question", isolated(verdict.question)), ...(units.length > LONG_TEXT ? [...lists, ...texts] : [...texts, ...lists])];
 }
 
-function article(example, pattern, models = 2) {
+// A row before and after an edit. Each passage is a list of runs, and the runs that differ are marked.
+function editedPair(example, { before, after, verdict }) {
+  const passage = (runs) => Object.assign(element("p", "words", ...runs.map(([text, differs]) => (differs ? element("mark", "found", text) : text))), { dir: "auto" });
+  const side = (each, who, passages) => element("div", "", outcome(each, who), ...passages.map(passage));
+  return element("div", "pair", side(example.verdicts[0], "Before the edit, the model", before), side(verdict, "After the edit, it", after));
+}
+
+function article(example, pattern, models = 2, edit = null) {
   const verdicts = example.verdicts.slice(0, models);
   const facts = ["Row ", element("bdi", "id", example.id)];
   if (example.labels) facts.push(", labelled ", element("b", "", isolated(example.labels)));
   if (example.suggested) facts.push(" (suspect; suggested: ", isolated(example.suggested), ")");
   const outcomes = verdicts.map((verdict, index) => outcome(verdict, ["The model", "The second model"][index]));
   const node = element("article", "", element("div", "outcome", ...facts));
-  if (verdicts[1]?.pieces) {
+  if (edit) {
+    node.append(editedPair(example, edit));
+  } else if (verdicts[1]?.pieces) {
     const sides = verdicts.map((verdict, index) => element("div", "", outcomes[index], ...explanation(example, verdict, pattern)));
     node.append(element("div", "pair", ...sides));
   } else {
     node.append(...outcomes, ...explanation(example, verdicts[0], pattern));
   }
-  const notes = [...(example.cells ?? []), ...(example.note ? [example.note] : [])];
-  node.append(element("div", "small cells", ...notes.flatMap((note, index) => [index ? " \u00b7 " : "", isolated(note)])));
+  const cells = (example.cells ?? []).map(([column, value]) => [isolated(column), ": ", element("bdi", "value", value)]);
+  const notes = [...cells, ...(example.notes ?? []).map((note) => [note])];
+  node.append(element("div", "small cells", ...notes.flatMap((note, index) => [index ? " \u00b7 " : "", ...note])));
   return node;
 }
 

@@ -1,17 +1,17 @@
 """Prepares the data that the page's script draws as examples, within a number of bytes."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
 from whyword.records.audit import Audit
-from whyword.records.audit_parts import Detail, Verdict
+from whyword.records.audit_parts import Detail, Edited, Verdict
 from whyword.render.audit import limits, quotes, spreadsheet
 from whyword.render.audit.confusion import Confusion
 from whyword.render.audit.formatting import label_list, name, prediction
 from whyword.render.audit.groups import ExampleGroup
-from whyword.render.audit.passages import pattern
+from whyword.render.audit.passages import pattern, with_changes
 from whyword.render.explanation.view import DrawnUnit
 from whyword.render.formatting import counted, number, one_line, script_json, shortened
 from whyword.text.segments import texts_in
@@ -23,14 +23,15 @@ _LONGEST_PHRASE = 200
 
 
 def examples_json(audit: Audit, groups: dict[str, ExampleGroup], room: int) -> str:
-    """Returns at most `room` bytes of JSON. The table to relabel takes up to half of them."""
+    """Returns at most `room` bytes of JSON. Tables to relabel take up to half of them, ids a fifth."""
     entries = {key: _entry(group) for key, group in groups.items()}
     confusion = Confusion(audit)
     labels = list(map(name, confusion.labels)) if confusion.is_drawn else []
     names = [each.capitalize() for each in CLASSIFICATION.segment_names]
     data: dict[str, Any] = {"labels": labels, "segmentNames": names, "groups": entries}
+    _add_ids(audit, groups, entries, (room - _size(data)) // 5)
     data |= _table_to_relabel(audit, (room - _size(data)) // 2)
-    kept = _within(audit, groups.values(), room - _size(data) - _NOTE_BYTES)
+    kept = _within(audit, groups, room - _size(data) - _NOTE_BYTES)
     places = {position: place for place, position in enumerate(kept)}
     for key, group in groups.items():
         entries[key]["members"] = [places[position] for position in group.members if position in places]
@@ -45,6 +46,15 @@ def _entry(group: ExampleGroup) -> dict[str, Any]:
     marked = pattern(group.phrase) if group.phrase.strip() and len(group.phrase) <= _LONGEST_PHRASE else ""
     words = {key: value for key, value in (("title", group.title), ("pattern", marked)) if value}
     return {"total": group.total, "members": [], **words}
+
+
+def _add_ids(audit: Audit, groups: dict[str, ExampleGroup], entries: dict[str, Any], room: int) -> None:
+    """Gives each group whose rows are all known a table of their ids, for as long as there is room."""
+    for key, group in groups.items():
+        if group.other_ids is not None:
+            ids = [*(audit.details[position]["id"] for position in group.members), *group.other_ids]
+            fits = (size := _size(table := spreadsheet.of_ids(ids))) <= room
+            entries[key]["ids"], room = table if fits else None, room - size * fits
 
 
 def _table_to_relabel(audit: Audit, room: int) -> dict[str, str]:
@@ -62,15 +72,21 @@ def _table_to_relabel(audit: Audit, room: int) -> dict[str, str]:
     return {"csv": "".join(lines), "csvNote": note if rows < total else ""}
 
 
-def _within(audit: Audit, groups: Iterable[ExampleGroup], room: int) -> dict[int, dict[str, Any]]:
+def _within(audit: Audit, groups: dict[str, ExampleGroup], room: int) -> dict[int, dict[str, Any]]:
     """Takes the first row of every group, then the second, and so on, until the room is used."""
-    lists = [group.members for group in groups]
+    lists = [group.members for group in groups.values()]
     memberships = Counter(chain.from_iterable(lists))
     suggestions = {suspect["example"]: suspect["suggested"] for suspect in audit.suspects or ()}
+    edits = defaultdict[int, dict[str, Edited]](dict)
+    for key, group in groups.items():
+        for edited in group.edits:
+            edits[edited["example"]][key] = edited
     ranks = sorted(chain.from_iterable(map(enumerate, lists)), key=lambda ranked: ranked[0])
     kept = {}
     for position in dict.fromkeys(position for _, position in ranks):
         example = _example(audit.details[position], audit, suggestions.get(position))
+        if position in edits:
+            example["edits"] = {key: _edit(audit, each) for key, each in edits[position].items()}
         if (room := room - _size(example) - _MEMBER_BYTES * memberships[position]) < 0:
             break
         kept[position] = example
@@ -92,22 +108,28 @@ def _example(detail: Detail, audit: Audit, suggested: list[str] | None) -> dict[
     """Returns a row, without the keys that would be empty."""
     true, second = detail["labels"], detail.get("versus")
     kept = [column for column in audit.kept_columns if column in detail["columns"]]
-    cells = [f"{name(column)}: {name(detail['columns'][column])}" for column in kept[: limits.COLUMNS]]
-    if rest := len(kept) - len(cells):
-        cells.append(counted(rest, "more column"))
+    cells = [[name(column), name(detail["columns"][column])] for column in kept[: limits.COLUMNS]]
     shown = list(map(one_line, texts_in(detail)))
     longest = max(map(len, shown))
+    notes = [counted(rest, "more column")] if (rest := len(kept) - len(cells)) else []
+    if longest > limits.CHARACTERS:
+        notes.append(f"Shortened to the first {limits.CHARACTERS:,} of {longest:,} characters.")
     example = {
         "id": name(detail["id"]),
         "texts": [shortened(text, limits.CHARACTERS) for text in shown],
         "labels": None if true is None else label_list(true),
         "suggested": None if suggested is None else label_list(suggested),
         "cells": cells,
-        "note": longest > limits.CHARACTERS
-        and f"Shortened to the first {limits.CHARACTERS:,} of {longest:,} characters.",
+        "notes": notes,
         "verdicts": [_verdict(detail, each, audit.method) for each in (detail, second) if each],
     }
     return {key: value for key, value in example.items() if value}
+
+
+def _edit(audit: Audit, edited: Edited) -> dict[str, Any]:
+    detail = audit.details[edited["example"]]
+    before, after = with_changes(detail, edited)
+    return {"before": before, "after": after, "verdict": _verdict(detail, edited, audit.method)}
 
 
 def _verdict(detail: Detail, verdict: Verdict, method: str) -> dict[str, Any]:

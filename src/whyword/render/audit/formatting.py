@@ -39,8 +39,12 @@ def sentences(text: str) -> str:
     return name(text, _LONGEST_SENTENCES)
 
 
-def quoted(phrase: str) -> str:
-    return f'"{name(phrase)}"'
+def quoted(phrase: str, most: int = _LONGEST_NAME) -> str:
+    return f'"{name(phrase, most)}"'
+
+
+def joined(parts: Sequence[str]) -> str:
+    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} and {parts[-1]}"
 
 
 def label_list(labels: Sequence[str]) -> str:

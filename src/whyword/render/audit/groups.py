@@ -1,24 +1,39 @@
 """Gathers the groups of examples that the page's links and its menu can show."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from whyword.records.audit import Audit
-from whyword.records.audit_parts import Detail
+from whyword.records.audit_parts import Detail, Edited, Finding, Members, Slice
 from whyword.render.audit import limits, tables
 from whyword.render.audit.confusion import Confusion
 from whyword.render.audit.formatting import name, quoted
-from whyword.render.audit.quotes import phrase_of
+
+_NAMES = {
+    "accuracy": "errors",
+    "calibration": "errors, most confident first",
+    "confusion": "the commonest error",
+    "strong_phrases": "rows with a strong phrase",
+    "suspect_labels": "suspect labels",
+}
 
 
 class ExampleGroup(NamedTuple):
-    """`members` are positions in `details`, of `total` such rows in the data. `phrase` is marked in them."""
+    """`members` are positions in `details`, of `total` such rows in the data.
+
+    Attributes:
+        phrase: What is marked in their texts.
+        other_ids: The ids of the remaining rows, if the record has them.
+        edits: For each member, the edit that changed its prediction.
+    """
 
     title: str
     total: int
     members: list[int]
     phrase: str = ""
+    other_ids: Sequence[str | int] | None = None
+    edits: Sequence[Edited] = ()
 
 
 _Named = Iterator[tuple[str, ExampleGroup]]
@@ -41,19 +56,47 @@ def _errors(audit: Audit) -> _Named:
 
 def _causes(audit: Audit) -> _Named:
     for index, finding in enumerate(audit.findings[: limits.FINDINGS]):
-        if members := finding["examples"]:
-            title = f"Examples of finding {index + 1}"
-            yield f"finding-{index}", ExampleGroup(title, len(members), members, phrase_of(audit, finding))
+        if (group := _of_finding(audit, finding)).members:
+            yield f"finding-{index}", group._replace(title=f"Finding {index + 1}: {group.title}")
     shortcuts = (audit.shortcuts or [])[: limits.SHORTCUTS]
     strong = audit.strong_phrases[: limits.STRONG_PHRASES]
     for kind, phrases in ("shortcut", shortcuts), ("strong", strong):
         for index, each in enumerate(phrases):
-            title = f"Rows that hold {quoted(each['text'])}"
-            yield f"{kind}-{index}", ExampleGroup(title, each["rows"], each["examples"], each["text"])
+            yield (
+                f"{kind}-{index}",
+                _group(f"Rows that hold {quoted(each['text'])}", each, each["rows"], each["text"]),
+            )
     for index, weak in enumerate((audit.slices or [])[: limits.TABLE_ROWS]):
-        title = f"Slice by {name(weak['column'])}: {name(weak['value'])}"
-        phrase = weak["value"] if weak["column"] == "phrase" else ""
-        yield f"slice-{index}", ExampleGroup(title, weak["rows"], weak["examples"], phrase)
+        yield f"slice-{index}", _of_slice("Slice", weak)
+
+
+def _group(title: str, part: Members, total: int | None = None, phrase: str = "") -> ExampleGroup:
+    others = part.get("other_ids")
+    return ExampleGroup(
+        title, total or len(part["examples"]) + len(others or ()), part["examples"], phrase, others
+    )
+
+
+def _of_slice(title: str, weak: Slice) -> ExampleGroup:
+    phrase = weak["value"] if weak["column"] == "phrase" else ""
+    return _group(f"{title} by {name(weak['column'])}: {name(weak['value'])}", weak, weak["rows"], phrase)
+
+
+def _of_finding(audit: Audit, finding: Finding) -> ExampleGroup:
+    kind, index = finding["kind"], finding["index"]
+    if kind == "shortcut" and audit.shortcuts and index is not None:
+        each = audit.shortcuts[index]
+        return _group(f"the shortcut {quoted(each['text'])}", each, each["rows"], each["text"])
+    if kind == "slice" and audit.slices and index is not None:
+        return _of_slice("the slice", audit.slices[index])
+    if kind == "brittleness" and index is not None:
+        edit = audit.brittleness[index]
+        members, title = [each["example"] for each in edit["edited"]], f"the edit {quoted(edit['edit'])}"
+        return ExampleGroup(title, edit["changed"], members, edits=edit["edited"])
+    if kind == "versus" and (versus := dict(_versus(audit))):
+        rows = versus.get("broke") or versus["changed"]
+        return rows._replace(title=rows.title.lower(), other_ids=finding.get("other_ids"))
+    return _group(_NAMES.get(kind, kind), finding)
 
 
 def _versus(audit: Audit) -> _Named:
@@ -69,7 +112,7 @@ def _versus(audit: Audit) -> _Named:
         yield "changed", ExampleGroup("Rows that the second model predicts differently", total, changed)
     for index, change in enumerate(second["phrases"][: limits.TABLE_ROWS]):
         title = f"Changed rows that hold {quoted(change['text'])}"
-        yield f"change-{index}", ExampleGroup(title, change["changed"], change["examples"], change["text"])
+        yield f"change-{index}", _group(title, change, change["changed"], change["text"])
 
 
 def _outcome(detail: Detail) -> str:

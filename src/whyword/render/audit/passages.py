@@ -1,13 +1,13 @@
 """Cuts short passages from texts, with a phrase or an edit marked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
 from os.path import commonprefix
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
-from whyword.records.audit_parts import Detail, Edited, TrainingRow
+from whyword.records.audit_parts import Detail, Edited
 from whyword.render.formatting import one_line
 from whyword.text.segments import texts_in
 
@@ -37,20 +37,20 @@ def pattern(phrase: str) -> str:
     return start + regex.sub("['\u2019]", "['\u2019]", " ".join(words)) + end
 
 
-def with_phrase(row: Detail | TrainingRow, phrase: str = "", most: int = LONGEST) -> list[Passage]:
+def with_phrase(row: Mapping[str, Any], phrase: str = "", most: int = LONGEST) -> list[Passage]:
     """Returns a passage from each of the row's texts, around the phrase if there is one."""
     passages = []
     for text in map(one_line, texts_in(row)):
         parts = regex.split(f"({pattern(phrase)})", text, flags=regex.I) if phrase.strip() else [text]
-        passages.append(_excerpt((Stretch(part, index % 2 == 1) for index, part in enumerate(parts)), most))
+        passages.append(excerpt((Stretch(part, index % 2 == 1) for index, part in enumerate(parts)), most))
     return passages
 
 
 def with_changes(before: Detail, after: Edited, most: int = LONGEST) -> tuple[list[Passage], list[Passage]]:
     """Returns passages of a row before and after an edit, with what differs marked in each."""
     pairs = [_differences(old, new) for old, new in zip(texts_in(before), texts_in(after), strict=False)]
-    olds = [_excerpt(old, most, same) for old, _, same in pairs]
-    return olds, [_excerpt(new, most, same) for _, new, same in pairs]
+    olds = [excerpt(old, most, same) for old, _, same in pairs]
+    return olds, [excerpt(new, most, same) for _, new, same in pairs]
 
 
 def _differences(before: str, after: str) -> tuple[Passage, Passage, int]:
@@ -75,7 +75,7 @@ def _run(tokens: list[str], changed: bool) -> Stretch:
     return Stretch("\u2423" * len(text) if changed and text.isspace() else one_line(text), changed)
 
 
-def _excerpt(runs: Iterable[Stretch], most: int, centre: int | None = None) -> Passage:
+def excerpt(runs: Iterable[Stretch], most: int, centre: int | None = None) -> Passage:
     """Keeps `most` characters around `centre`, or else around the first mark. Ellipses show the cuts."""
     runs = [run for run in runs if run.text]
     whole = "".join(run.text for run in runs)

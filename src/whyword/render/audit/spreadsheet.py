@@ -1,7 +1,7 @@
-"""Writes an audit's suspect labels as a CSV table to relabel."""
+"""Writes an audit's suspect labels as a CSV table to relabel, and the ids of a group of rows."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import regex
 
@@ -31,6 +31,10 @@ def lines(audit: Audit) -> Iterator[str]:
         texts = map(detail.get, columns)
         labels = (_labels(each, audit.multi_label) for each in (detail["labels"] or [], suspect["suggested"]))
         yield csv_lines([[detail["id"], *texts, *labels, round(suspect["confidence"], 4), None]])
+
+
+def of_ids(ids: Iterable[str | int]) -> str:
+    return "\ufeffid\r\n" + csv_lines([each] for each in ids)
 
 
 def _labels(labels: list[str], multi_label: bool) -> str | int:

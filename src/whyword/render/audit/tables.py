@@ -90,8 +90,13 @@ def calibration(audit: Audit) -> AuditTable:
 
 
 def shortcuts(audit: Audit, most: int) -> AuditTable:
-    rows = [(*_phrase(p, f"#shortcut-{n}"), p["repairs"]) for n, p in enumerate(audit.shortcuts or [])]
-    return AuditTable(["phrase", "label", "rows", "overrides", "repairs"], rows, most, "strongest", names=2)
+    rows = [
+        (*_phrase(p, f"#shortcut-{n}"), p["repairs"], p["breaks"])
+        for n, p in enumerate(audit.shortcuts or [])
+    ]
+    return AuditTable(
+        ["phrase", "label", "rows", "overrides", "repairs", "breaks"], rows, most, "strongest", names=2
+    )
 
 
 def strong_phrases(audit: Audit, most: int) -> AuditTable:

@@ -6,15 +6,21 @@ from rich.text import Text
 from whyword.records.audit import Audit
 from whyword.records.audit_parts import Detail
 from whyword.render.audit import quotes, tables, wording
-from whyword.render.audit.formatting import name, sentences
-from whyword.render.audit.terminal_parts import Parts, hanging, quoted_row, section
+from whyword.render.audit.formatting import name
+from whyword.render.audit.terminal_parts import (
+    LONGEST_QUOTE,
+    Parts,
+    findings,
+    hanging,
+    instructions,
+    quoted_row,
+    section,
+)
 from whyword.render.console import capture, open_console
 from whyword.render.formatting import counted
 
 _MOST_ROWS, _MOST_ERRORS, _MOST_WORDS = 6, 3, 4
 _MOST_EDITS = 20
-_LONGEST_QUOTE = 150
-_WITH_TWO_EXAMPLES = 2  # the first findings show two examples, and the rest one
 
 
 def as_text(audit: Audit, warnings: bool = True) -> str:
@@ -23,9 +29,11 @@ def as_text(audit: Audit, warnings: bool = True) -> str:
 
 def _parts(audit: Audit, warnings: bool) -> Parts:
     yield Text(wording.headline(audit), "bold")
-    yield from _findings(audit)
-    yield from _scores(audit)
-    yield from _weaknesses(audit)
+    yield from findings(audit, quotes.of_finding)
+    yield from instructions(audit)
+    if not audit.is_of_answers:
+        yield from _scores(audit)
+        yield from _weaknesses(audit)
     if audit.versus:
         both = tables.overrides_under_both(audit, _MOST_ROWS), tables.changes(audit, _MOST_ROWS)
         yield from section("Versus", *both, summary=wording.versus(audit.versus))
@@ -39,19 +47,6 @@ def _parts(audit: Audit, warnings: bool) -> Parts:
     if warnings and audit.warnings:
         yield ""
         yield from (Text.assemble(("Warning: ", "bold"), note) for note in wording.notes(audit.warnings))
-
-
-def _findings(audit: Audit) -> Parts:
-    yield from section("Findings", summary="" if audit.findings else wording.NO_FINDINGS)
-    margin = len(f"{len(audit.findings)}. ")
-    for number, finding in enumerate(audit.findings, 1):
-        yield from [""] * (number > 1)
-        yield hanging(f"{number}. ".rjust(margin), Text(sentences(finding["text"])))
-        if finding["advice"]:
-            yield Padding.indent(Text(sentences(finding["advice"]), "bold"), margin)
-        count = 2 if number <= _WITH_TWO_EXAMPLES else 1
-        for quote in quotes.of_finding(audit, finding, count, _LONGEST_QUOTE):
-            yield Padding.indent(quoted_row(quote), margin)
 
 
 def _scores(audit: Audit) -> Parts:
@@ -83,7 +78,7 @@ def _weaknesses(audit: Audit) -> Parts:
 
 
 def _error(detail: Detail, method: str) -> Parts:
-    yield quoted_row(quotes.of_row(detail, most=_LONGEST_QUOTE))
+    yield quoted_row(quotes.of_row(detail, most=LONGEST_QUOTE))
     if "explanation" in detail:
         view = quotes.as_view(detail, detail["explanation"], method)
         sign = 1 if detail["explanation"]["target"] in detail["predicted"] or not view.signed else -1

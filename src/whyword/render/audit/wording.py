@@ -1,8 +1,8 @@
 """The sentences that the terminal, the page and the notebook share: definitions, and summaries of counts."""
 
 from whyword.records.audit import Audit
-from whyword.records.audit_parts import Calibration, Versus
-from whyword.render.audit.formatting import bounds, estimate, name, p_value, percent, sentences
+from whyword.records.audit_parts import Calibration, Finding, Status, Versus
+from whyword.render.audit.formatting import bounds, estimate, joined, name, p_value, percent, sentences
 from whyword.render.formatting import counted
 
 CLASSES = (
@@ -10,13 +10,30 @@ CLASSES = (
     "Recall is the share of the rows that truly have a label that are given it."
 )
 OVERRIDES = "Overrides is the share of other texts that switch to the label once the phrase is inserted."
-REPAIRS = "Repairs counts the errors that go away when it is removed."
+REPAIRS = (
+    "Repairs counts the errors that go away when it is removed, and breaks the right answers that are lost."
+)
 SHORTCUTS = "A shortcut is a phrase that the model follows even where the true label says otherwise."
 STRONG = (
     "These phrases pull hard towards a label, but are not shown to be shortcuts. They may be good evidence."
 )
 SLICES = "A slice is a group of rows on which the model errs more often than elsewhere."
 BRITTLENESS = "Each edit keeps a text's meaning, so it should change no prediction."
+STATUSES = (
+    "Each finding is measured again with the second model, on the same rows. It is weaker if a paired test "
+    "shows less of it, and gone if too little is left to report."
+)
+_MEASURES = {
+    "shortcut": "texts overridden",
+    "strong_phrases": "texts overridden",
+    "slice": "errors in the slice",
+    "brittleness": "predictions changed",
+    "accuracy": "errors",
+    "confusion": "rows with this error",
+    "calibration": "confidence minus accuracy",
+    "suspect_labels": "rows with a suspect label",
+    "instruction": "accuracy that it costs",
+}
 NEEDS_LABELS = "This needs true labels, and the data has none."
 NO_FINDINGS = "The audit found nothing to report."
 _CANDIDATES = {"columns": "by column", "length": "by length", "phrase": "by phrase"}
@@ -69,7 +86,50 @@ def slices_tried(audit: Audit) -> str:
     tested, passed = (sum(each[key] for each in tried.values()) for key in ("tested", "passed"))
     kinds = ", ".join(f"{each['tested']:,} {words}" for words, each in tried.items())
     groups = counted(tested, "group")
-    return f"Of {groups} ({kinds}), {passed or 'none'} passed a test corrected for their number."
+    summary = f"Of {groups} ({kinds}), {passed or 'none'} passed a test corrected for their number."
+    if (unlisted := passed - len(audit.slices or ())) > 0:
+        summary += (
+            f" The list has the {passed - unlisted:,} strongest, without those that mostly repeat their rows."
+        )
+    return summary
+
+
+def suspects(audit: Audit) -> str:
+    """States the threshold of a suspect label."""
+    if audit.multi_label:
+        return (
+            "For each, the model adds or drops a label at least as surely as it does, on average, in the "
+            "rows where that would be right."
+        )
+    return (
+        "For each, the model gives another label at least the mean probability that this label gets in the "
+        "rows that truly have it."
+    )
+
+
+def statuses(second: Versus) -> str:
+    """Counts what has become of the first model's findings."""
+    found = [each["status"] for each in second.get("findings", ())]
+    words = {
+        "gone": ("is gone", "are gone"),
+        "weaker": ("is weaker", "are weaker"),
+        "stays": ("stays", "stay"),
+    }
+    counts = [f"{n} {words[status][n > 1]}" for status in words if (n := found.count(status))]
+    return f"Of the first model's {counted(len(found), 'finding')}, {joined(counts)}." if found else ""
+
+
+def status_of(audit: Audit, finding: Finding) -> Status | None:
+    listed = audit.versus.get("findings", []) if audit.versus else []
+    return next((e for e in listed if (e["kind"], e["text"]) == (finding["kind"], finding["text"])), None)
+
+
+def measure(status: Status) -> str:
+    """Says by how much a finding has changed, if that was measured."""
+    if status["after"] is None:
+        return ""
+    shares = f"{percent(status['before'])} under the first, {percent(status['after'])} under the second"
+    return f"({_MEASURES.get(status['kind'], 'share')}: {shares})"
 
 
 def versus(second: Versus) -> str:
