@@ -74,8 +74,8 @@ def to_frame(explanations: Explanation | Iterable[Explanation], *, by_sentence: 
 def _sentences_frame(pandas: Any, given: list[Explanation]) -> Any:
     names, rows = _names_of_cells(given, set(_SENTENCE_COLUMNS)), []
     for e in given:
-        shared = {"id": e.id, "model": e.model or None, "method": e.method or None, "error": e.error}
-        shared |= {names[name]: cell for name, cell in e.columns.items()}
+        shared = {names[name]: cell for name, cell in e.columns.items()}
+        shared |= {"id": e.id, "model": e.model or None, "method": e.method or None, "error": e.error}
         if not (verdicts := verdicts_of(e)) and e.error is None:
             raise InputError(
                 f"The explanation{'' if e.id is None else f' of {e.id!r}'} has no verdicts. Explain a "

@@ -9,10 +9,11 @@ from whyword.records.explanation import Explanation
 from whyword.records.probabilities import are_exclusive
 from whyword.render.colours import tint
 from whyword.render.explanation.answer import ShownAnswer
+from whyword.render.explanation.groups import by_text, several_models
 from whyword.render.explanation.page import conversation
 from whyword.render.explanation.pairs import PairList
 from whyword.render.explanation.terminal import as_text
-from whyword.render.explanation.view import DrawnUnit, View, by_text, several_models
+from whyword.render.explanation.view import DrawnUnit, View
 from whyword.render.formatting import number, one_line, printable, script_json
 from whyword.render.html import fill
 

@@ -13,7 +13,7 @@ const chooseSentence = (() => {
     const isUnsourced = chosen ? chosen.matches(".unsourced") : "unsourced" in picture.dataset;
     const isColoured = picture.querySelector(".every-score").checked && !isUnsourced;
     picture.classList.toggle("plain", !isColoured);
-    picture.classList.toggle("chosen", Boolean(chosen));
+    picture.classList.toggle("has-choice", Boolean(chosen));
     for (const selector of [".bubble:not([data-own-scale]) .unit", "[data-own-scale] .unit"]) {
       const units = within(picture, selector);
       for (const unit of units) {

@@ -14,8 +14,9 @@ from whyword.render.explanation import trace
 from whyword.render.explanation.answer import SOURCES, sources
 from whyword.render.explanation.arcs import draw_pairs
 from whyword.render.explanation.citations import MEANING, REASONS, Citations
+from whyword.render.explanation.groups import by_text, several_models
 from whyword.render.explanation.sheet import DPI, MARGIN, WIDTH, Box, Sheet
-from whyword.render.explanation.view import View, by_text, several_models
+from whyword.render.explanation.view import View
 from whyword.render.formatting import shortened
 from whyword.render.marks import Cut, answer_cuts
 from whyword.render.plotting import image_bytes, new_figure

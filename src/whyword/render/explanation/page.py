@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from whyword.records.explanation import Explanation
 from whyword.render.explanation import answer
-from whyword.render.explanation.view import View, by_text
+from whyword.render.explanation.groups import by_text
+from whyword.render.explanation.view import View
 from whyword.render.html import fill, macro, notebook
 
 

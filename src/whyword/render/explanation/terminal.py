@@ -13,7 +13,8 @@ from whyword.render.console import capture, open_console
 from whyword.render.explanation import trace
 from whyword.render.explanation.answer import SOURCES, sources
 from whyword.render.explanation.citations import MEANING, REASONS, Citations
-from whyword.render.explanation.view import DrawnUnit, View, by_text, several_models
+from whyword.render.explanation.groups import by_text, several_models
+from whyword.render.explanation.view import DrawnUnit, View
 from whyword.render.formatting import number, one_line, printable, shortened
 from whyword.render.marks import Cut, answer_cuts
 from whyword.text.segments import is_conversation
