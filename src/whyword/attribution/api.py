@@ -12,7 +12,8 @@ from whyword.attribution.prediction import logits_of
 from whyword.attribution.settings import Settings
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
-from whyword.data.given import Texts, examples_of
+from whyword.data.given import Texts, examples_of, rows_of
+from whyword.data.tables import BadRow
 from whyword.errors import ExplanationWarning, InputError
 from whyword.methods import UserMethod
 from whyword.model.classifier import Classifier
@@ -108,7 +109,7 @@ def explain_many(
             becomes a string. By default an `Example`'s own id, or else the text's position, from "0".
     """
     require_classifier(classifier)
-    examples = examples_of(texts, ids, "explain_many", classifier.task.reads_lists)
+    examples = rows_of(texts, ids, "explain_many", classifier.task.reads_lists)
     settings = Settings.of(method, target, unit, long, seed, against, interactions)
     return _explained(_explainer(classifier, replace(settings, by_sentence=by_sentence)), examples)
 
@@ -147,9 +148,11 @@ def _explainer(classifier: Classifier, settings: Settings) -> Explainer:
     return explainer
 
 
-def _explained(explainer: Explainer, examples: Iterator[Example]) -> Iterator[Explanation]:
+def _explained(explainer: Explainer, examples: Iterator[Example | BadRow]) -> Iterator[Explanation]:
     ahead, behind = tee(examples)  # the explainer reads ahead, to fill its batches
-    for position, (result, example) in enumerate(zip(explainer.many(ahead), behind, strict=True)):
+    results = explainer.many(example for example in ahead if isinstance(example, Example))
+    for position, example in enumerate(behind):
+        result = next(results) if isinstance(example, Example) else InputError(example.error)
         name = position if example.id == str(position) else repr(example.id)
         failed = isinstance(result, InputError)
         explanation = Explanation(error=str(result)) if isinstance(result, InputError) else result

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import regex
 
 from whyword.attribution.support import LEAST_SUPPORT, Context
 from whyword.methods.coalitions import Floats
@@ -15,6 +16,8 @@ from whyword.text.json_places import Part
 # Of the strongest score, what a proposed source has at least. The second try is for a first that fails.
 _SHARES = 0.25, 0.05
 _MOST_SOURCES = 4, 12  # in each try, apart from copies
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+_LONGEST_COMMON_WORD = 4  # in characters
 _LEAST_EFFECT = 0.5  # in log-probability, so the sentence becomes 1.6 times less likely
 _LEAST_SHARE_OF_GAIN = 0.1  # of what deleting the whole context does
 
@@ -25,9 +28,10 @@ class Citations:
     def __init__(self, probe: AnswerProbe, units: Sequence[str], texts: Sequence[str]) -> None:
         """`units` holds each unit's text, and `texts` those of the segments that an answer can rest on."""
         self._probe, self._context = probe, Context(texts)
-        self._texts = [
-            " ".join(units[unit].casefold().split()).strip(".,;{}[] ") for unit in probe.first_units
-        ]
+        worded = [" ".join(_WORD.findall(units[unit].casefold())) for unit in probe.first_units]
+        self._can_be_cited = probe.in_context & np.array(list(map(bool, worded)))
+        # Units with the same words are copies. A short word has none, since "the" is everywhere.
+        self._texts = [text if len(text) > _LONGEST_COMMON_WORD else at for at, text in enumerate(worded)]
         self._without: dict[bytes, Floats] = {}
 
     def support(self, part: Part) -> Requests[float]:
@@ -46,7 +50,7 @@ class Citations:
         gain = whole - float((yield from self._deleted(probe.in_context))[tokens].sum())
         entry = {"focus": list(part.place), "score": whole, "scores": list(scores), "support": support}
         entry |= {"argument": part.argument} if part.argument else {}
-        own = np.array([scores[unit] or 0.0 for unit in probe.first_units]) * probe.in_context
+        own = np.array([scores[unit] or 0.0 for unit in probe.first_units]) * self._can_be_cited
         for players in self._proposals(own) if support >= LEAST_SUPPORT else ():
             deleted = np.isin(np.arange(len(own)), players)
             effect = whole - float((yield from self._deleted(deleted))[tokens].sum())
@@ -57,7 +61,7 @@ class Citations:
     def _proposals(self, scores: Floats) -> list[list[int]]:
         """Returns the sets of players to try. Each holds every copy of its members, strongest first."""
         order = np.argsort(-scores, kind="stable")
-        order, proposals = order[self._probe.in_context[order]].tolist(), []
+        order, proposals = order[self._can_be_cited[order]].tolist(), []
         for share, most in zip(_SHARES, _MOST_SOURCES, strict=True):
             strong = (player for player in order if scores[player] > share * max(scores.max(), 0))
             texts = set(list(dict.fromkeys(self._texts[player] for player in strong))[:most])
