@@ -7,7 +7,8 @@ holds a checksum for each line.
 import json
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 from whyword.errors import InputError, first_line
@@ -21,12 +22,40 @@ from whyword.runs.runner import Runner
 Report = TypeVar("Report", Audit, Comparison)
 
 
+class _KeptResults(Mapping[str, Any]):
+    """The results in a work file. Each is read when it is asked for, so that they do not fill the memory."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._offsets, offset = path, dict[str, int](), 0
+        self._last: tuple[int, dict[str, Any]] = -1, {}  # the line that was read last, which has many keys
+        with path.open("rb") as file:
+            for line in file:
+                self._offsets |= dict.fromkeys(json.loads(line)["results"], offset)
+                offset += len(line)
+
+    def __getitem__(self, key: str) -> Any:
+        if (offset := self._offsets[key]) != self._last[0]:
+            with self._path.open("rb") as file:
+                file.seek(offset)
+                self._last = offset, json.loads(file.readline())["results"]
+        return self._last[1][key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._offsets
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._offsets)
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+
 class WorkFile:
     """Making one locks the file until the runner closes. For a runner without outputs, it keeps nothing."""
 
     def __init__(self, runner: Runner) -> None:
         self.runner, self._lines = runner, None
-        self.kept: dict[str, Any] = {}  # what a stopped run left, by key
+        self.kept: Mapping[str, Any] = {}  # what a stopped run left, by key
         if runner.outputs:
             output = runner.outputs[0].resolve() if runner.outputs[0].is_symlink() else runner.outputs[0]
             self._path = output.with_name(f".{output.name}.work")
@@ -45,8 +74,7 @@ class WorkFile:
                 self._lines.begin(self._run, b"")
         except CannotResumeError as error:
             self._start_again(error, "The work in %r cannot be resumed")
-        with self._path.open("rb") as file:
-            self.kept = {key: result for line in file for key, result in json.loads(line)["results"].items()}
+        self.kept = _KeptResults(self._path)
 
     def keep(self, results: Mapping[str, Any]) -> None:
         if self._lines:
