@@ -67,9 +67,9 @@ def audit(
     """Find where a model or its prompt fails, and what it leans on."""
     from whyword.attribution.settings import Settings
     from whyword.cli.outputs import check_output
-    from whyword.data import sources
     from whyword.diagnosis.command_run import run_audit
     from whyword.diagnosis.gates import Gates
+    from whyword.diagnosis.logs.reading import read_audited
     from whyword.diagnosis.request import AuditRequest, read_training
     from whyword.render.audit.terminal import as_text
     from whyword.render.output import AUDIT_ENDINGS
@@ -81,7 +81,7 @@ def audit(
     settings = Settings.of(None, None, "word", long, seed)
     for path in outputs:
         check_output(path, overwrite, AUDIT_ENDINGS, data, train_data)
-    dataset = sources.read_texts(data, split, layout)
+    dataset = read_audited(data, split, layout)
     training = None if train_data is None else read_training(train_data, data, layout)
     pairs = shared.label_pairs(labels)
     columns = slice_column or None, keep_column or ()

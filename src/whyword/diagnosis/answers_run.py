@@ -8,6 +8,8 @@ from whyword.attribution.tally import Tally
 from whyword.data.example import Example
 from whyword.diagnosis.calls import Calls
 from whyword.diagnosis.labelling import Labelled, with_columns_as_labels
+from whyword.diagnosis.logs.reading import is_log
+from whyword.diagnosis.logs.run import audit_log
 from whyword.diagnosis.prompt.answers import Answers
 from whyword.diagnosis.prompt.instructions import Prompts
 from whyword.diagnosis.prompt.search import MOST_ROWS, audit_prompt
@@ -22,8 +24,12 @@ _TRIED_ROWS = 10
 
 def run_on_answers(request: AuditRequest, calls: Calls, has_versus: bool) -> Audit:
     has_instructions = bool(Prompts.of(calls.classifier).instructions())
-    if not has_instructions:
-        remedy = " Or make it a classifier with --prompt and --class (prompt= and classes= in Python)."
+    has_log = not request.prompt_only and is_log(request.data)
+    if not (has_instructions or has_log):
+        remedy = (
+            " Or make it a classifier with --prompt and --class (prompt= and classes= in Python), or audit a "
+            "log of documents or messages."
+        )
         raise InputError(
             f"{calls.classifier.name} has no instruction to audit. Give a language model --system, or a "
             f"--prompt with sentences on other lines than {{text}}.{remedy * calls.classifier.traits.writes}"
@@ -33,17 +39,37 @@ def run_on_answers(request: AuditRequest, calls: Calls, has_versus: bool) -> Aud
             "--versus and --train-data need a model that chooses among labels, audited without "
             "--prompt-only. Drop them."
         )
-    request.gates.require_checks(classes=False, versus=False, instructions=has_instructions, log=False)
-    return _prompt_audit(request, calls)
+    request.gates.require_checks(classes=False, versus=False, instructions=has_instructions, log=has_log)
+    if not has_instructions:
+        if request.gates.least_accuracy is not None or request.labels:
+            raise InputError("The audit of a log reads no true labels. Drop --fail-under and --labels.")
+        return audit_log(request, calls)
+    prompts = _prompt_audit(request, calls, has_log)
+    return _joined(audit_log(request, calls), prompts) if has_log else prompts
 
 
-def _prompt_audit(request: AuditRequest, calls: Calls) -> Audit:
+def _joined(log: Audit, prompts: Audit) -> Audit:
+    """Returns a log's audit with the results for the prompts, whose findings follow those of steering."""
+    steering = [each for each in log.findings if each["kind"] == "steering"]
+    return replace(
+        log,
+        findings=[*steering, *prompts.findings, *log.findings[len(steering) :]],
+        warnings=list(dict.fromkeys(log.warnings + prompts.warnings)),
+        left_out=log.left_out + prompts.left_out,
+        labelled=prompts.labelled,
+        accuracy=prompts.accuracy,
+        instructions=prompts.instructions,
+        prompt=prompts.prompt,
+    )
+
+
+def _prompt_audit(request: AuditRequest, calls: Calls, has_log: bool) -> Audit:
     data, seed, tally = request.data, request.settings.seed, Tally.of(request.data)
     sample = drawn(np.arange(len(data.examples)), min(request.limit or MOST_ROWS, MOST_ROWS), seed, "limit")
     examples = [_with_id(data.examples[row], row) for row in sample.tolist()]
     answers = Answers(calls, examples, _truths(request, calls, examples, tally))
     judged = [row for row, truth in enumerate(answers.truths) if truth]
-    request.gates.require_labels(bool(judged))
+    request.gates.require_labels(bool(judged), has_log)
     tally.notes += calls.classifier.warnings
     first = judged or range(min(len(examples), _TRIED_ROWS))  # without labels, rows are asked only as needed
     answers.ask("Predicting", [answers.whole], first)

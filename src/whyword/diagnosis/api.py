@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 
 from whyword.attribution.explainer import require_classifier
 from whyword.attribution.settings import Settings
-from whyword.data.given import Examples, dataset_of
+from whyword.data.given import Examples
 from whyword.data.tables.layout import Layout
 from whyword.diagnosis.calls import Calls
+from whyword.diagnosis.logs.reading import read_audited
 from whyword.diagnosis.request import AuditRequest, read_training
 from whyword.diagnosis.run import run
 from whyword.errors import ExplanationWarning
@@ -69,7 +70,7 @@ def audit(
         id_column=id_column,
         answer_column=answer_column,
     )
-    dataset = dataset_of(data, split=split, layout=layout)
+    dataset = read_audited(data, split, layout)
     training = None if train_data is None else read_training(train_data, data, layout)
     request = AuditRequest(
         dataset, training, settings, slice_columns, keep_columns, limit, labels, prompt_only=prompt_only

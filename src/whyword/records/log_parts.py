@@ -16,10 +16,13 @@ class ShownSegment(TypedDict):
 
 
 class JudgedSentence(TypedDict):
-    """The slice `focus` of an answer. Each of its `sources` is [segment, start, end], strongest first."""
+    """The slice `focus` of an answer. Each of its `sources` is [segment, start, end], strongest first.
+
+    It has no `verdict` if a served model could not test it.
+    """
 
     focus: tuple[int, int]
-    verdict: Literal["sourced", "unsourced"]
+    verdict: Literal["sourced", "unsourced"] | None
     support: float | None
     sources: list[tuple[int, int, int]]
 
@@ -85,9 +88,10 @@ class Log(TypedDict):
     """What an audit found in a log of answers, beside `unsourced`, `steering` and `slices`.
 
     Attributes:
-        sentences: How many sentences and tool arguments the answers have, with the `unsourced_sentences`.
+        sentences: How many sentences and tool arguments the answers have. That includes the
+            `unsourced_sentences`, and the `untested_sentences`, which have no verdict.
         written: How many rows had no answer, so that the model wrote one.
-        documents: How many documents the rows have. `in_vain` of them are a source of no sentence.
+        documents: How many documents the wholly tested rows have. No sentence rests on those `in_vain`.
         failures: A message for each row that could not be read or explained, which names the row.
         answers: The worst answers, and those that a finding points to.
         evidence: Positions in `answers`, for "unsourced", for each "slice-N" and for each "steering-N".
@@ -95,6 +99,7 @@ class Log(TypedDict):
 
     sentences: int
     unsourced_sentences: int
+    untested_sentences: int
     written: int
     documents: int
     in_vain: int

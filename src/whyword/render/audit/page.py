@@ -5,6 +5,7 @@ from whyword.render.audit import limits
 from whyword.render.audit.confusion import Confusion
 from whyword.render.audit.examples import examples_json
 from whyword.render.audit.groups import groups
+from whyword.render.audit.logs import page as log_page
 from whyword.render.audit.templates import MODULES
 from whyword.render.html import fill, notebook
 
@@ -12,6 +13,8 @@ _END = '\n<script id="data" type="application/json">{}</script>\n</body>\n</html
 
 
 def page(audit: Audit) -> str:
+    if audit.log:
+        return log_page.page(audit)
     if audit.is_of_answers:
         return fill("audit/prompt_page.html", audit=audit, links=True, **MODULES)
     shown = groups(audit)
@@ -20,4 +23,6 @@ def page(audit: Audit) -> str:
 
 
 def fragment(audit: Audit) -> str:
+    if audit.log:
+        return log_page.fragment(audit)
     return notebook("audit", audit=audit, links=False, **MODULES)

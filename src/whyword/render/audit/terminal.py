@@ -7,6 +7,7 @@ from whyword.records.audit import Audit
 from whyword.records.audit_parts import Detail
 from whyword.render.audit import quotes, tables, wording
 from whyword.render.audit.formatting import name
+from whyword.render.audit.logs import terminal as log_terminal
 from whyword.render.audit.terminal_parts import (
     LONGEST_QUOTE,
     Parts,
@@ -28,8 +29,11 @@ def as_text(audit: Audit, warnings: bool = True) -> str:
 
 
 def _parts(audit: Audit, warnings: bool) -> Parts:
-    yield Text(wording.headline(audit), "bold")
-    yield from findings(audit, quotes.of_finding)
+    if audit.log:
+        yield from log_terminal.parts(audit, audit.log)
+    else:
+        yield Text(wording.headline(audit), "bold")
+        yield from findings(audit, quotes.of_finding)
     yield from instructions(audit)
     if not audit.is_of_answers:
         yield from _scores(audit)
