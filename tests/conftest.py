@@ -31,6 +31,14 @@ def _sparing_the_garbage_collector():
     gc.freeze()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """An index of training rows goes into the user's cache, which tests must leave alone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WHYWORD_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def tiny():
     return whyword.load(TINY_BERT, device="cpu")

@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from whyword.diagnosis.api import audit as audit
     from whyword.evaluation.api import compare as compare
     from whyword.flips.api import flip as flip
+    from whyword.influences.api import influence as influence
     from whyword.model.classifier import Classifier as Classifier
     from whyword.records.audit import Audit as Audit
     from whyword.records.exports import to_frame as to_frame
     from whyword.records.flips import Flips as Flips
+    from whyword.records.influence import Influence as Influence
     from whyword.records.reading import read as read
     from whyword.render.output import save as save
     from whyword.summaries.api import summarize as summarize
@@ -34,11 +36,13 @@ _LAZY = {
     "Classifier": "whyword.model.classifier",
     "Example": "whyword.data.example",
     "Flips": "whyword.records.flips",
+    "Influence": "whyword.records.influence",
     "audit": "whyword.diagnosis.api",
     "compare": "whyword.evaluation.api",
     "explain": "whyword.attribution.api",
     "explain_many": "whyword.attribution.api",
     "flip": "whyword.flips.api",
+    "influence": "whyword.influences.api",
     "load": "whyword.tasks.loading.api",
     "predict": "whyword.attribution.api",
     "read": "whyword.records.reading",

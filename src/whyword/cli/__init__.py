@@ -15,6 +15,7 @@ from whyword.cli.audit import audit
 from whyword.cli.compare import compare
 from whyword.cli.explain import explain
 from whyword.cli.flip import flip
+from whyword.cli.influence import influence
 from whyword.cli.keywords import keywords
 from whyword.cli.listing import methods, metrics
 from whyword.cli.messages import tell, warnings_to_stderr
@@ -33,7 +34,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (explain, flip, summarize, compare, audit, serve, show, keywords, train, methods, metrics):
+for command in (
+    explain,
+    flip,
+    summarize,
+    compare,
+    audit,
+    influence,
+    serve,
+    show,
+    keywords,
+    train,
+    methods,
+    metrics,
+):
     app.command()(command)
 app.add_typer(study.app, name="study")
 

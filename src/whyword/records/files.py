@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from whyword.defaults import FORMAT
 from whyword.errors import InputError, reporting_os_errors
 from whyword.records.explanation import Explanation
 from whyword.records.record import Record
+
+_Kind = TypeVar("_Kind", bound=Record)
 
 STUDY_RECORD, TRAINING_RECORD = "study.json", "training.json"
 
@@ -20,7 +22,7 @@ STUDY_RECORD, TRAINING_RECORD = "study.json", "training.json"
 def read_explanations(path: Path) -> Iterator[Explanation]:
     """Yields the record on each line that is not empty. Raises InputError at a line that is no record."""
     with opened(path) as file:
-        yield from explanations_in(file, path)
+        yield from records_in(file, path, Explanation)
 
 
 @contextmanager
@@ -37,12 +39,12 @@ def opened(path: Path) -> Iterator[TextIOWrapper]:
         ) from error
 
 
-def explanations_in(lines: Iterable[str], path: Path) -> Iterator[Explanation]:
+def records_in(lines: Iterable[str], path: Path, kind: type[_Kind]) -> Iterator[_Kind]:
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
-            yield Explanation.from_dict(json.loads(line))
+            yield kind.from_dict(json.loads(line))
         except InputError as error:
             raise InputError(f"Line {number} of {str(path)!r}: {error}") from error
         except (RecursionError, ValueError) as error:

@@ -12,21 +12,23 @@ from whyword.errors import InputError, first_line, naming_in_errors
 from whyword.records.audit import Audit
 from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
-from whyword.records.files import explanations_in, opened
+from whyword.records.files import opened, records_in
 from whyword.records.flips import Flips
 from whyword.records.folders import study_from_dict, training_from_dict
+from whyword.records.influence import Influence
 from whyword.records.keyword_report import KeywordReport
 from whyword.records.word_summary import Summary
 
-Results = list[Explanation] | Comparison | Audit | Flips
-RESULT_KINDS = "explanation", "comparison", "audit", "flips"  # those that `read` and `save` take
+Results = list[Explanation] | list[Influence] | Comparison | Audit | Flips
+RESULT_KINDS = "explanation", "comparison", "audit", "flips", "influence"  # those that `read` and `save` take
 
-# For each kind, the function that checks a record. Explanations always come in a list.
+# For each kind, the function that checks a record. Explanations and influences always come in a list.
 READERS: dict[str, Callable[[Any], Any]] = {
     "explanation": lambda record: [Explanation.from_dict(record)],
     "comparison": Comparison.from_dict,
     "audit": Audit.from_dict,
     "flips": Flips.from_dict,
+    "influence": lambda record: [Influence.from_dict(record)],
     "summary": Summary.from_dict,
     "keywords": KeywordReport.from_dict,
     "study": study_from_dict,
@@ -35,8 +37,8 @@ READERS: dict[str, Callable[[Any], Any]] = {
 _REMEDY = "Give the .jsonl file of explanations, or the .json file of a comparison, an audit or flips."
 
 
-def read(path: str | os.PathLike[str]) -> list[Explanation] | Comparison | Audit | Flips:
-    """Reads a file that whyword wrote: a list of explanations, a comparison, an audit or flips.
+def read(path: str | os.PathLike[str]) -> Results:
+    """Reads a file that whyword wrote: a list of explanations or influences, a comparison, an audit or flips.
 
     The content decides which it is, whatever the file's ending. torch is not imported.
 
@@ -51,7 +53,7 @@ def read(path: str | os.PathLike[str]) -> list[Explanation] | Comparison | Audit
 
 
 def read_file(path: Path, kinds: Container[str] = READERS) -> tuple[str, Any]:
-    """Returns the kind of a file's record, and the record. Only explanations come one to a line."""
+    """Returns the kind of a file's record, and the record. Only those in lists come one to a line."""
     with opened(path) as file:
         content = file.read()
     if not (start := content.lstrip()[:1]) or start not in "{[":
@@ -64,14 +66,26 @@ def read_file(path: Path, kinds: Container[str] = READERS) -> tuple[str, Any]:
             raise InputError(
                 f"{str(path)!r} is not valid JSON ({first_line(error):.200}). Restore it, or write it again."
             ) from error
-        return "explanation", list(explanations_in(StringIO(content), path))
+        first = None
+        with suppress(RecursionError, ValueError):
+            first = json.loads(content.lstrip().partition("\n")[0])
+        return _listed_type(first).kind, list(records_in(StringIO(content), path, _listed_type(first)))
     with naming_in_errors(repr(str(path))):
         return _record_in(document, kinds)
 
 
+def _listed_type(first: object) -> type[Any]:
+    """Returns the type of the records in a list that begins so. An explanation's "kind" may be the user's."""
+    match first:
+        case {"kind": Influence.kind, "indexed": _}:
+            return Influence
+    return Explanation
+
+
 def _record_in(document: Any, kinds: Container[str]) -> tuple[str, Any]:
     if isinstance(document, list):
-        return "explanation", list(map(Explanation.from_dict, document))
+        listed = _listed_type(next(iter(document), None))
+        return listed.kind, list(map(listed.from_dict, document))
     named = str(document.get("kind"))
     kind = _kind_by_keys(document) or named
     if named != kind and named in kinds:

@@ -1,4 +1,4 @@
-"""Saves explanations, a comparison, an audit or flips to a file, and checks a destination beforehand."""
+"""Saves the library's results to a file, and checks a destination beforehand."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -11,6 +11,7 @@ from whyword.records.comparison import Comparison
 from whyword.records.explanation import Explanation
 from whyword.records.files import write
 from whyword.records.flips import Flips
+from whyword.records.influence import Influence
 from whyword.render import SIGNATURE
 from whyword.render.pictures import DRAWINGS, FIGURES, PICTURES, content
 from whyword.render.plotting import require_matplotlib
@@ -21,7 +22,13 @@ _ENDINGS, COMPARISON_ENDINGS, FLIPS_ENDINGS, AUDIT_ENDINGS = (
 
 
 def save(
-    explanations: Explanation | Iterable[Explanation] | Comparison | Audit | Flips,
+    explanations: Explanation
+    | Iterable[Explanation]
+    | Influence
+    | Sequence[Influence]
+    | Comparison
+    | Audit
+    | Flips,
     path: str | os.PathLike[str],
     *,
     overwrite: bool = False,
@@ -29,7 +36,7 @@ def save(
     """Writes a page (.html), records (.jsonl), a table (.csv) or a figure (.png, .svg), by the ending.
 
     A comparison is written as a report (.html) or as its record (.json). So are flips, and an audit,
-    whose .csv is the table of its suspect labels.
+    whose .csv is the table of its suspect labels. The results of `influence` go to .html, .json or .jsonl.
 
     Consecutive explanations of one text stand side by side in a page or a figure. An existing file is
     replaced if it is empty or a picture that whyword drew, and otherwise only with `overwrite=True`.
@@ -38,16 +45,19 @@ def save(
         InputError: The path cannot be written.
     """
     path = Path(path)
-    kind = explanations.kind if isinstance(explanations, Audit | Comparison | Flips) else Explanation.kind
+    first = explanations[0] if isinstance(explanations, list | tuple) and explanations else explanations
+    is_whole = isinstance(explanations, Audit | Comparison | Flips)
+    listed_type = Influence if isinstance(first, Influence) else Explanation
+    kind = getattr(explanations, "kind", "") if is_whole else listed_type.kind
     check_destination(path, overwrite, list(PICTURES[kind].files))
-    record = _listed(explanations) if kind == Explanation.kind else explanations
+    record = explanations if is_whole else _listed(explanations, listed_type)
     write(path, content(kind, record, path.suffix.lower()))
 
 
-def _listed(explanations: Any) -> list[Explanation]:
-    listed = [explanations] if isinstance(explanations, Explanation) else list(explanations)
-    if not listed or not all(isinstance(each, Explanation) for each in listed):
-        raise InputError("There is nothing to save. Give one or more results of explain or explain_many.")
+def _listed(records: Any, wanted: type[Explanation | Influence]) -> list[Any]:
+    listed = [records] if isinstance(records, wanted) else list(records)
+    if not listed or not all(isinstance(each, wanted) for each in listed):
+        raise InputError("There is nothing to save. Give one or more results of explain, or of influence.")
     return listed
 
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from whyword.errors import InputError
 from whyword.records.explanation import Explanation
-from whyword.records.files import json_lines
+from whyword.records.files import json_line, json_lines
+from whyword.records.influence import Influence
 from whyword.records.record import Record
 from whyword.render import html, study
 from whyword.render.audit import page as audit_page
@@ -20,6 +21,8 @@ from whyword.render.comparison import view as comparison_view
 from whyword.render.explanation import page, spreadsheet, terminal
 from whyword.render.flips import terminal as flips_terminal
 from whyword.render.flips import view as flips_view
+from whyword.render.influence import terminal as influence_terminal
+from whyword.render.influence import view as influence_view
 from whyword.render.keywords import figure as keywords_figure
 from whyword.render.keywords import terminal as keywords_terminal
 from whyword.render.summary import terminal as summary_terminal
@@ -69,7 +72,12 @@ def _json(record: Record) -> str:
     return json_lines([record])
 
 
-# Explanations are drawn from a list. A study and a training are drawn from their dictionaries.
+def _json_of_list(records: list[Record]) -> str:
+    """Returns one record as an object, and several as an array."""
+    return _json(records[0]) if len(records) == 1 else "[" + ",\n".join(map(json_line, records)) + "]\n"
+
+
+# Explanations and influences are drawn from a list. A study and a training are drawn from their dictionaries.
 PICTURES = {
     "explanation": Pictures(
         terminal.as_text,
@@ -90,6 +98,12 @@ PICTURES = {
         {".html": audit_page.page, ".json": _json, ".csv": audit_spreadsheet.table},
     ),
     "flips": _from_templates("flips", flips_terminal.as_text, {".json": _json}, view=flips_view),
+    "influence": _from_templates(
+        "influence",
+        influence_terminal.as_text,
+        {".json": _json_of_list, ".jsonl": json_lines},
+        view=influence_view,
+    ),
     "summary": _from_templates("summary", summary_terminal.as_text, {}, view=summary_view),
     "keywords": Pictures(keywords_terminal.as_text, None, _figures(keywords_figure.draw)),
     "study": Pictures(
@@ -104,7 +118,7 @@ PICTURES = {
 def draw(record: Record, place: str) -> str:
     """Returns the record's picture for the "terminal" or for a "notebook"."""
     picture: Callable[[Any], str] | None = getattr(PICTURES[record.kind], place)
-    return picture([record] if isinstance(record, Explanation) else record) if picture else ""
+    return picture([record] if isinstance(record, Explanation | Influence) else record) if picture else ""
 
 
 def content(kind: str, record: Any, ending: str) -> bytes:

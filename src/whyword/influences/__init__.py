@@ -1,0 +1,1 @@
+"""Finds the training rows that taught a model a prediction."""

@@ -1,0 +1,1 @@
+"""Pictures of the training rows behind a prediction."""
