@@ -15,6 +15,7 @@ from whyword.attribution.tally import Tally
 from whyword.data import sources
 from whyword.data.example import Dataset, Example
 from whyword.data.given import Examples, dataset_of
+from whyword.data.plain_texts import require_texts
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError, naming_in_errors
 from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
@@ -38,7 +39,9 @@ def training_data(source: Examples, layout: Layout) -> Dataset:
     """Reads the training data, which for a public set is its train split."""
     with naming_in_errors(_IN_TRAINING):
         is_public = isinstance(source, str | os.PathLike) and sources.parse(os.fspath(source))[0]
-        return dataset_of(source, split="train" if is_public else None, layout=layout)
+        data = dataset_of(source, split="train" if is_public else None, layout=layout)
+        require_texts(data)
+        return data
 
 
 class Query:

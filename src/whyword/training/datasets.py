@@ -7,6 +7,7 @@ import numpy as np
 
 from whyword.data import sources
 from whyword.data.example import Dataset, Example
+from whyword.data.plain_texts import require_texts
 from whyword.data.tables.labels.cells import read_together
 from whyword.data.tables.layout import Layout
 from whyword.errors import InputError
@@ -58,6 +59,8 @@ def labelled(datasets: Sequence[Dataset], multi_label: bool) -> list[Dataset]:
 
     In a multi-label training, an empty cell in a table's column of labels says that no label applies.
     """
+    for data in datasets:
+        require_texts(data)
     groups, notes = read_together([data.examples for data in datasets])
     multi_label = multi_label or has_several_or_no_labels([e for examples in groups for e in examples])
     prepared = []
