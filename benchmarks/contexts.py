@@ -3,7 +3,6 @@
 import argparse
 import json
 import random
-import time
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,10 +12,9 @@ from typing import Any
 from urllib.parse import quote
 
 import numpy as np
-import psutil
 import torch
 from quality import alone
-from timing import with_peak
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 import whyword
 from whyword.data import sources
@@ -24,10 +22,11 @@ from whyword.evaluation.intervals import intervals
 from whyword.records.files import write
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-METHODS = "gates", "contextcite"
+METHODS = "gates:context=cached", "contextcite"
+OVERLAP = "word overlap"
 DROPS = [f"log_probability_drop:k={k},texts=first" for k in (1, 3)]
 DEV_PARAGRAPHS = 60  # XQuAD's first twelve articles, on which the default's settings were chosen
-COLUMNS = "top-1 drop", "top-3 drop", "the gold answer's sentence first", "seconds"
+COLUMNS = "top-1 drop", "top-3 drop", "the gold answer's sentence first"
 
 
 def questions(path: str, split: str, joined: int) -> list[whyword.Example]:
@@ -54,28 +53,34 @@ def stored(folder: Path, name: str, compute: Callable[[], Any]) -> Any:
     return json.loads(path.read_bytes())
 
 
+def word_overlap(explanation: whyword.Explanation) -> whyword.Explanation:
+    """Scores each unit by the words that it shares with the answer, weighted by rarity, then the question."""
+    vectorizer = TfidfVectorizer(binary=True, norm=None, token_pattern=r"\w+")
+    units = vectorizer.fit_transform([unit.text for unit in explanation.units])
+    answer, question = (
+        vectorizer.transform([explanation.target, explanation.text_pair or ""]).sign().toarray()
+    )
+    scores = (units @ (answer + question / 1000)).tolist()
+    scored = tuple(replace(unit, score=score) for unit, score in zip(explanation.units, scores, strict=True))
+    return replace(explanation, method=OVERLAP, units=scored)
+
+
 def explained(
     model: whyword.Classifier, example: whyword.Example, method: str, folder: Path
-) -> tuple[whyword.Explanation, float]:
-    """Returns the explanation of the model's own answer, and its seconds without generating that answer."""
+) -> whyword.Explanation:
+    """Returns the explanation of the model's own answer."""
     explain = partial(whyword.explain, model, example.text, text_pair=example.text_pair, unit="sentence")
     answer = stored(folder, "answer", lambda: explain(method="random").answer)
-
-    def timed() -> tuple[dict[str, Any], float]:
-        began = time.process_time()
-        return explain(method=method, answer=answer).to_dict(), time.process_time() - began
-
-    record, seconds = stored(folder, method, timed)
-    return whyword.Explanation.from_dict(record), seconds
+    record = stored(folder, method, lambda: explain(method=method, answer=answer).to_dict())
+    return whyword.Explanation.from_dict(record)
 
 
 def measured(
     model: whyword.Classifier, example: whyword.Example, methods: list[str], folder: Path
 ) -> dict[str, list[float]]:
     """Returns each method's values in the order of COLUMNS."""
-    explanations, seconds = {}, {}
-    for method in random.Random(example.text).sample(methods, len(methods)):
-        explanations[method], seconds[method] = explained(model, example, method, folder)
+    explanations = {method: explained(model, example, method, folder) for method in methods}
+    explanations[OVERLAP] = word_overlap(explanations[methods[0]])
     comparison = whyword.compare(
         model,
         [replace(example, answer=explanations[methods[0]].answer)],
@@ -84,7 +89,7 @@ def measured(
         unit="sentence",
     )
     (detail,), found = comparison.details, {}
-    for method in [*methods, "random"]:
+    for method in [*explanations, "random"]:
         name = explanations[method].method if method in explanations else method
         scores = [
             score for score, unit in zip(detail["scores"][name], detail["units"], strict=True) if not unit[0]
@@ -92,7 +97,6 @@ def measured(
         found[method] = [
             *detail["metrics"][name].values(),
             detail["truth"][np.argmax(scores)],
-            seconds.get(method, 0),
         ]
     return found | {"sentences": [len(scores)]}
 
@@ -104,25 +108,13 @@ def report(results: list[dict[str, list[float]]], methods: list[str]) -> None:
     for method, own in rows.items():
         print(f"  {method:20}", *(f"{mean:.3f}" for mean in own.mean(axis=0)))
     for method in methods[1:]:
-        differences = (rows[methods[0]] - rows[method])[:, :3]
+        differences = rows[methods[0]] - rows[method]
         bounds = intervals(differences, np.arange(len(results)), 0)
         cells = (
             f"{d:+.3f} [{low:+.3f}, {high:+.3f}]"
             for d, low, high in zip(differences.mean(axis=0), *bounds, strict=True)
         )
-        share = rows[methods[0]][:, 3].sum() / rows[method][:, 3].sum()
-        print(f"{methods[0]} minus {method}:", *cells, f"in {share:.3f} of its time")
-
-
-def memory(model: whyword.Classifier, examples: list[whyword.Example], method: str) -> None:
-    """Prints the peak of the whole process for a context of 2,000 tokens."""
-    text, tokenizer = "\n\n".join(example.text for example in examples), model.task.encoder.tokenizer
-    text = text[: tokenizer(text, return_offsets_mapping=True, verbose=False)["offset_mapping"][1999][1]]
-    weights = sum(parameter.nbytes for parameter in model.task.model.parameters()) / 1e9
-    asked: dict[str, Any] = {"text_pair": examples[0].text_pair, "method": method, "unit": "paragraph"}
-    before = psutil.Process().memory_info().rss / 1e9
-    _, more = with_peak(lambda: whyword.explain(model, text, **asked))
-    print(f"{method}: {weights:.2f} GB of weights, and {before + more - weights:.2f} GB more")
+        print(f"{methods[0]} minus {method}:", *cells)
 
 
 def main() -> None:
@@ -132,22 +124,17 @@ def main() -> None:
         "--out", type=Path, default=Path("contexts"), help="a folder, from which a run resumes"
     )
     parser.add_argument("--questions", type=int, default=60)
-    parser.add_argument("--joined", type=int, default=1, help="how many paragraphs a context has")
+    parser.add_argument("--joined", type=int, default=3, help="how many paragraphs a context has")
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--method", action="append", help="the first is compared with each of the others")
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--dtype")
-    parser.add_argument("--memory", action="store_true", help="measure the memory for 2,000 tokens instead")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", whyword.ExplanationWarning)
     torch.set_num_threads(1)
     model = whyword.load(arguments.model, max_new_tokens=32, dtype=arguments.dtype, device="cpu")
     examples = questions(arguments.xquad, arguments.split, arguments.joined)[: arguments.questions]
     methods = arguments.method or list(METHODS)
-    if arguments.memory:
-        return memory(model, examples, methods[0])
-    for method in methods:  # so that no trial run or import is timed
-        whyword.explain(model, "It is. It was.", answer="It is.", method=method)
     folder = arguments.out / f"{arguments.split}-{arguments.joined}-{arguments.dtype or 'default'}"
     results = []
     for example in examples:
@@ -155,7 +142,7 @@ def main() -> None:
         results.append(
             stored(own, f"drops of {' '.join(methods)}", partial(measured, model, example, methods, own))
         )
-    return report(results, methods)
+    report(results, [*methods, OVERLAP])
 
 
 if __name__ == "__main__":

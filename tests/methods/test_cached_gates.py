@@ -14,9 +14,9 @@ DOCUMENTS = ["the plot is thin. it is not bad.", "the room was good. it was a su
 
 
 def literal_scores(model, row, passes):
-    """One pass over the whole row, in which only the tokens after the documents see the gates."""
+    """One pass over the whole row, in which only the tokens that predict the answer see the gates."""
     owners, count = torch.from_numpy(row.alignment.groups()), int(row.answer.sum())
-    first = int(((owners >= 0) & (owners < 4)).nonzero()[-1]) + 1
+    first = len(owners) - count - 1
     distances = torch.arange(len(owners))[:, None] - torch.arange(len(owners))
     is_hidden = (distances < 0) | (distances >= (getattr(model.config, "sliding_window", None) or 999))
     gates, slopes = torch.tensor([0.15] * 4 + [1.0], dtype=torch.float64), []

@@ -19,6 +19,8 @@ _MOST_SOURCES = 4, 12  # in each try, apart from copies
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _LONGEST_COMMON_WORD = 4  # in characters
 _LEAST_EFFECT = 0.5  # in log-probability, so the sentence becomes 1.6 times less likely
+# The surprise is minus the log-probability without the context. Being on its topic takes less of it away.
+_LEAST_SHARE_OF_SURPRISE = 0.15
 _LEAST_SHARE_OF_GAIN = 0.1  # of what deleting the whole context does
 
 
@@ -27,7 +29,7 @@ class Citations:
 
     def __init__(self, probe: AnswerProbe, units: Sequence[str], texts: Sequence[str]) -> None:
         """`units` holds each unit's text, and `texts` those of the segments that an answer can rest on."""
-        self._probe, self._context = probe, Context(texts)
+        self._probe, self._context = probe, Context([*texts, *units])
         worded = [" ".join(_WORD.findall(units[unit].casefold())) for unit in probe.first_units]
         self._can_be_cited = probe.in_context & np.array(list(map(bool, worded)))
         # Units with the same words are copies. A short word has none, since "the" is everywhere.
@@ -41,7 +43,7 @@ class Citations:
         places = [
             place for place, counts in zip(probe.written.places, tokens, strict=True) if counts and place
         ]
-        return self._context.support(probe.written.text, part.place, places, whole[tokens], bare[tokens])
+        return self._context.support(probe.written.text, part.place, places, (whole - bare)[tokens])
 
     def entry(self, part: Part, scores: Sequence[float | None]) -> Requests[dict[str, Any]]:
         """Returns the part's entry in a record's `sentences`, given its score for each unit."""
@@ -50,8 +52,9 @@ class Citations:
         gain = whole - float((yield from self._deleted(probe.in_context))[tokens].sum())
         entry = {"focus": list(part.place), "score": whole, "scores": list(scores), "support": support}
         entry |= {"argument": part.argument} if part.argument else {}
+        needs_the_context = support >= LEAST_SUPPORT and gain >= _LEAST_SHARE_OF_SURPRISE * (gain - whole)
         own = np.array([scores[unit] or 0.0 for unit in probe.first_units]) * self._can_be_cited
-        for players in self._proposals(own) if support >= LEAST_SUPPORT else ():
+        for players in self._proposals(own) if needs_the_context else ():
             deleted = np.isin(np.arange(len(own)), players)
             effect = whole - float((yield from self._deleted(deleted))[tokens].sum())
             if effect >= max(_LEAST_EFFECT, _LEAST_SHARE_OF_GAIN * gain):

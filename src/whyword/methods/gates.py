@@ -31,7 +31,7 @@ _STRONG_QUANTILE = 0.99
 _PASSAGE_WEIGHT = 0.3
 # This range was chosen on XQuAD's first twelve articles. A single copy has its middle, which is 0.06.
 _GATES_FOR_AN_ANSWER = 0.3, 0.012
-_CACHED_PASSES, _CACHED_GATE = 3, 0.15
+_CACHED_PASSES, _CACHED_GATE = 3, 0.15  # chosen there too, and on the first questions of HotpotQA
 
 
 class Gates(Method):

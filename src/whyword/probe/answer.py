@@ -19,8 +19,6 @@ from whyword.probe.ledger import Ledger
 
 Floats = NDArray[np.float64]
 
-_MOST_TOKENS_BEFORE = 48  # the scored ones, that run again under gates
-
 
 class AnswerProbe(Probe):
     @property
@@ -85,14 +83,11 @@ class AnswerProbe(Probe):
     def cached_slopes(self, gates: Floats, output: Output) -> Requests[Floats]:
         """Returns the output's slope for the logarithm of each token's gate, (tokens,).
 
-        The context stays as the model has read it without gates. Only the tokens after it run again.
+        Only the tokens that predict the scored ones run under gates. All before stay as the model read them.
         """
         logs = torch.from_numpy(gates).log().clamp(min=SHUT)[None, :, None].expand(-1, -1, 2)
         request = self._rows.at(lambda _: self.embeddings[None], 1, lambda _: logs.to(self.embeddings))
-        owners = self.players("unit")
-        after = int(np.flatnonzero((owners >= 0) & self.in_context[owners]).max(initial=-1)) + 1
-        shared = min(max(after, self._first_scored - _MOST_TOKENS_BEFORE), self._first_scored - 1)
-        slopes = yield from self._send(request, shared, GateSlope(), output, self.ledger)
+        slopes = yield from self._send(request, self._first_scored - 1, GateSlope(), output, self.ledger)
         return np.asarray(slopes.sum(dim=-1))
 
     def release(self) -> None:
