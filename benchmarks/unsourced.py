@@ -142,14 +142,9 @@ def report(rows: list[dict[str, Any]], is_dev: bool) -> None:
             f"{kind} {f1_score(is_marked[kinds == kind], flagged[kinds == kind]):.3f}"
             for kind in ("qa", "summary")
         )
-        print(
-            f"Below {limit:.2f}: {below[marked].mean():.0%} of marked, {below[~marked].mean():.0%} of others.",
-            end=" ",
-        )
-        print(
-            f"F1 of sentences {f1_score(marked, below):.3f}, of answers {f1_score(is_marked, flagged):.3f}",
-            *by_kind,
-        )
+        print(f"Below {limit:.2f}: {below[marked].mean():.0%} if marked, else {below[~marked].mean():.0%}")
+        print(f"  F1 of sentences {f1_score(marked, below):.3f}")
+        print(f"  F1 of answers {f1_score(is_marked, flagged):.3f}", *by_kind)
     if is_dev:
         fit = LogisticRegression(class_weight="balanced").fit(table["signs"], ~marked)
         print(f"Fitted weights {fit.coef_[0].round(2)} and bias {fit.intercept_[0]:.2f}")
