@@ -56,7 +56,7 @@ def dataset_of(
     if examples is None or isinstance(examples, str | os.PathLike):
         return sources.read(None if examples is None else os.fspath(examples), split=split, layout=layout)
     require_no_split(split)
-    if for_files := [name for name in layout.flags() if not name.endswith("_column")]:
+    if for_files := [name for name in layout.flags() if not name.endswith(("_column", "turn"))]:
         raise InputError(f"Only a file has a use for {for_files[0]}. Drop it.")
     if in_memory.is_table(examples):
         return _table(in_memory.source_of(examples), layout)

@@ -199,6 +199,19 @@ def test_one_column_may_hold_texts_documents_and_messages():
     ]
 
 
+def test_a_path_leads_into_the_json_of_a_csvs_cell():
+    choices = [{"message": {"role": "assistant", "content": each}} for each in ("Oslo.", ANSWER)]
+    content = SAVERS["json.csv"]({"request": CHAT_REQUEST, "response": {"choices": choices}})
+    rows, _ = read("a.csv", content, text_column="request.messages", answer_column="response.choices.1")
+    assert seen(rows[0]) == seen(Example(CHAT, tools=TOOLS))
+    assert read("a.csv", content, text_column="request.messages.1.content")[0][0].text == QUESTION
+
+
+def test_a_request_to_the_responses_api_may_be_one_string():
+    (row,), _ = read("a.jsonl", lines({"request": {"input": QUESTION}, "response": RESPONSE}))
+    assert seen(row) == seen(Example([CHAT[1], CHAT[-1]]))
+
+
 def test_an_answer_that_is_json_stays_a_text():
     answer = '{"message": "Rome", "output": 19}'
     assert read("a.jsonl", lines(CHAT_REQUEST | {"response": answer}))[0][0].answer == answer
@@ -242,6 +255,7 @@ IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png"
         (CHAT_REQUEST | {"response": {"usage": {}}}, "is no answer"),
         ({"messages": CHAT, "response": "Oslo."}, "end with an answer"),
         ({"messages": []}, "empty"),
+        ({"messages": f"<b>{json.dumps(CHAT)}</b>"}, "where other rows hold a list"),
         ({"messages": '[{"role": "user", "cont'}, "malformed"),
         ({"messages": [{"role": "user", "content": "\ud83d"}]}, "half of a character"),
         ({"messages": [{"role": "user", "content": "a " * 500_001}]}, "over 1,000,000 characters"),

@@ -17,6 +17,7 @@ from whyword.defaults import MOST_CHARACTERS
 from whyword.errors import InputError, naming_in_errors
 from whyword.text.segments import Segment
 
+_MAY_BE_A_TEXT = "text", "context", "input", "user_input", "prompt"
 _EARLIER_MESSAGES = "previous_response_id", "conversation"  # with these, the server holds part of the input
 
 
@@ -30,6 +31,10 @@ def listed_example(cells: Cells, log: Log, turn: int | None, pads_objects: bool)
     items = read(log.items)
     if not isinstance(items, list):
         text = as_text(cell(cells, log.items), log.items)
+        if not _is_named(log.items, _MAY_BE_A_TEXT):
+            raise InputError(
+                f"{log.items!r} holds {text!r:.40}, where other rows hold a list. Write it as one."
+            )
         items = [{"role": "user", "content": text}] if _is_named(log.items, names.MESSAGES) else text
     if isinstance(items, str) or not any(map(is_message, items)):
         question = cell(cells, log.question)

@@ -1,7 +1,9 @@
 """Finds a row's cell by its column's name, or by a dotted path such as `annotations.0.result`."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
 from whyword.data.tables import names
 from whyword.data.tables.rows import Cells, is_blank
@@ -28,6 +30,9 @@ def _paths(members: Cells, prefix: str) -> Iterator[str]:
 
 def _follow(value: object, path: str) -> object:
     """Returns what a path leads to. A name may contain dots, and the longest name that fits is taken."""
+    if isinstance(value, str) and value.startswith(("[", "{")):  # as a CSV's cell holds JSON
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
     if isinstance(value, list):
         position, dot, rest = path.partition(".")
         if not re.fullmatch(r"[0-9]{1,9}", position) or int(position) >= len(value):
