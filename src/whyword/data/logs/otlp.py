@@ -5,9 +5,11 @@ from typing import Any
 
 INPUT = "gen_ai.input.messages"
 # Each of these holds a list of the next smaller group. Some writers keep protobuf's names for them.
-GROUPS = "resourceSpans", "scopeSpans", "resourceLogs", "scopeLogs"
-GROUPS += "resource_spans", "scope_spans", "resource_logs", "scope_logs"
-_LISTS = *GROUPS, "spans", "logRecords", "log_records"
+_GROUPS = (
+    *("resourceSpans", "scopeSpans", "resourceLogs", "scopeLogs"),
+    *("resource_spans", "scope_spans", "resource_logs", "scope_logs"),
+)
+_LISTS = *_GROUPS, "spans", "logRecords", "log_records"
 _OWN_KEYS = {"traceId": "trace_id", "spanId": "span_id", "trace_id": "trace_id", "span_id": "span_id"}
 
 
@@ -15,7 +17,7 @@ def is_otlp(item: object) -> bool:
     """Tells whether the item is a group of spans, or one span with OTLP's list of attributes."""
     if not isinstance(item, Mapping):
         return False
-    if any(isinstance(item.get(name), list) for name in GROUPS):
+    if any(isinstance(item.get(name), list) for name in _GROUPS):
         return True
     return not item.keys().isdisjoint(_OWN_KEYS) and any(
         name.startswith("gen_ai.") for name in _attributes(item)

@@ -110,4 +110,4 @@ def test_only_the_commands_that_explain_rows_have_the_flags():
         having = {
             name for name, command in commands.items() if flag in (each.name for each in command.params)
         }
-        assert having == {"explain", "compare", "serve"}
+        assert having == {"explain", "compare", "serve", "audit"}

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain
-from typing import Any
+from typing import Any, TypeGuard
 
 from whyword.data.logs import otlp
 from whyword.data.logs.messages import is_message
@@ -126,7 +126,7 @@ def _is_one_input(document: object, layout: Layout) -> bool:
     )
 
 
-def _are_messages(value: object) -> bool:
+def _are_messages(value: object) -> TypeGuard[list[dict[str, object]]]:
     return isinstance(value, list) and bool(value) and all(map(is_message, value))
 
 
