@@ -109,6 +109,7 @@ def test_the_served_model_has_the_last_word_over_its_stand_in(serve, stand_in):
     assert found.sentences[0].scores == pytest.approx(own.sentences[0].scores)
     assert sources(found) == [[SOURCE], []]
     assert len(fake.calls) == found.cost.forward <= 12
+    assert not found.warnings
 
 
 def test_a_stand_in_gives_a_text_its_verdicts_too(serve, stand_in):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from refusals import refusal
 
 import whyword
-from whyword.served.classes import listed_probabilities, named_class
+from whyword.served.classes import from_class_on, listed_probabilities, named_class
 from whyword.served.replies import ListedToken, placed
 
 ASKED = {"classes": ["negative", "positive"], "prompt": "Review: {text}"}
@@ -88,6 +88,11 @@ def test_classes_that_begin_alike_are_told_apart_by_later_tokens():
     other_word = [token("neu", neu=0.9), token("ron", ron=0.9, tral=0.1)]
     assert listed_probabilities(other_word, ["neutral", "happy"]) == pytest.approx([0.09, 0])
     assert listed_probabilities([token("nobody", nobody=0.5, No=0.25)], ["no", "yes"]) == [0.25, 0]
+
+
+def test_a_class_after_other_words_is_read_where_it_stands():
+    tokens = token("It's", **{"It's": 1}), token(" bad", _bad=0.75, _good=0.25), token(".", **{".": 1})
+    assert listed_probabilities(from_class_on(tokens, ["good", "bad"], 1), ["good", "bad"]) == [0.25, 0.75]
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ from whyword.records.explanation import Cost, Explanation, Unit
 from whyword.records.optional_keys import Sentence
 from whyword.served.budget import Budget, OutOfCallsError
 from whyword.tasks.served.base import Asked
-from whyword.tasks.served.generation import AskedAnswer
+from whyword.tasks.served.generation import ONLY_TEXT, AskedAnswer
 from whyword.text.alignment import align
 from whyword.text.units import Span
 
@@ -95,7 +95,8 @@ class ServedExplainer(Explainer):
             explanation = yield from self._with_effects(explanation, probe)
         elif example.is_list or self._settings.by_sentence or self.classifier.stand_in:
             explanation = yield from self._with_sentences(example, explanation, encoded, probe)
-        warnings = tuple(dict.fromkeys([*explanation.warnings, *probe.ledger.warnings]))
+        added = (each for each in probe.ledger.warnings if each not in encoded.warnings)
+        warnings = tuple(dict.fromkeys([*explanation.warnings, *added]))
         return replace(explanation, warnings=warnings, cost=Cost(budget.spent * encoded.calls_per_row))
 
     def _method_for(self, probe: Probe, reserved: int) -> Method:
@@ -153,7 +154,7 @@ class ServedExplainer(Explainer):
                 for (segment, start, end), score in zip(encoded.units, scores, strict=True)
             ),
             completeness_gap=None,
-            warnings=(*self.warnings, *encoded.warnings, *theirs),
+            warnings=(*self.warnings, *(each for each in encoded.warnings if each != ONLY_TEXT), *theirs),
             extra=extra,
         )
 

@@ -47,3 +47,5 @@ def _checkpoint(model: str, classes: list[str] | None, **others: object) -> Chec
 
 # Gives a command the flags of `load`. It receives them together, as its `checkpoint`.
 with_model_flags = grouping_flags("checkpoint", _checkpoint, _FLAGS, model=defaults.MODEL)
+# The same for a command that can do without a model. Without --model, its checkpoint's name is None.
+with_optional_model_flags = grouping_flags("checkpoint", _checkpoint, _FLAGS)

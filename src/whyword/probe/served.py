@@ -27,6 +27,7 @@ class ServedProbe(BlackBoxProbe, AnswerProbe):
         texts = self._encoded.texts if kept is None else self._texts_with(kept)
         answer = yield from send(request_for([self._encoded.row(texts, n) for n in repeats]), self.ledger)
         assert isinstance(answer, Outcomes)
+        self.ledger.warnings |= dict.fromkeys(message for each in answer.each for message in each.warnings)
         return answer.each
 
     @property

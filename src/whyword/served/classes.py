@@ -42,10 +42,21 @@ def listed_probabilities(tokens: Sequence[ListedToken], classes: Sequence[str]) 
     return found
 
 
+def from_class_on(
+    tokens: tuple[ListedToken, ...], classes: Sequence[str], named: int
+) -> tuple[ListedToken, ...]:
+    """Returns the tokens from where the answer names that class, as in "It is positive"."""
+    for start in range(len(tokens)):
+        rest = normalised("".join(token.text for token in tokens[start:]))
+        if regex.match(_as_a_word(normalised(classes[named])), rest):
+            return tokens[start:]
+    return ()
+
+
 def unlisted_bound(tokens: Sequence[ListedToken]) -> float:
     """Returns the most probability that a first token can have if the server does not list it."""
     first = next((token for token in tokens if normalised(token.text)), tokens[0])
-    listed = [math.exp(min(value, 0)) for _, value in first.rivals]
+    listed = [math.exp(min(value, 0)) for _, value in first.rivals] or [1.0]
     return max(min([*listed, 1 - sum(listed)]), LEAST_PROBABILITY)
 
 

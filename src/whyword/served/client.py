@@ -74,7 +74,7 @@ class Client:
                     f"{self._quoted(reply)}. Check the address, which usually ends in /v1."
                 )
         if not isinstance(reply, OutageError | CutCharacterError) and self.trial:
-            is_down = self.is_down or isinstance(self._reply(*self.trial, retries=0), InputError)
+            is_down = isinstance(self._reply(*self.trial, retries=0), InputError)
             reply = OutageError(str(reply)) if is_down else reply
         self.is_down = isinstance(reply, OutageError)
         raise reply

@@ -32,7 +32,7 @@ def connect(address: Address) -> Discovery:
     client, warnings = Client(address), list[str]()
     if address.key and address.url.lower().startswith("http:") and not address.is_loopback:
         warnings.append("The key travels unencrypted. Use an https address, unless you trust the network.")
-    server = _answering(Server(client, _model_name(client, warnings)))
+    server = _answering(_named(client, warnings))
     client.trial = server.request(_input_for(server), _TOKENS)
     if not server.is_greedy:
         warnings.append("The server refuses a temperature of 0, so equal calls may give different answers.")
@@ -47,8 +47,9 @@ def connect(address: Address) -> Discovery:
     return Discovery(replace(server, retries=None), None if server.scoring else plain, warnings)
 
 
-def _model_name(client: Client, warnings: list[str]) -> str:
-    names, given = list[str](), client.address.model
+def _named(client: Client, warnings: list[str]) -> Server:
+    """Returns the model that the user has named, or else the only one that the server lists."""
+    names, given = dict[str, str](), client.address.model
     with _if_offered():
         try:
             names = client.call("models", None, _read_names, retries=0)
@@ -56,16 +57,17 @@ def _model_name(client: Client, warnings: list[str]) -> str:
             raise
         except CallError:
             client.is_down = False
-            names = [] if given else client.call("models", None, _read_names)
+            names = {} if given else client.call("models", None, _read_names)
     if given is None and len(names) > 1:
         raise InputError(f"The server has several models. Choose one as served_model: {listed(names, 30)}.")
     if given and names and not any(name.startswith(given) for name in names):
         warnings.append(f"The server does not list {given!r}, and may run another model: {listed(names)}.")
-    return given or next(iter(names), "default")
+    return Server(client, given or next(iter(names), "default"), is_llama_server="llamacpp" in names.values())
 
 
-def _read_names(reply: dict[str, list[dict[str, str]]]) -> list[str]:
-    return [str(each["id"]) for each in reply["data"]]
+def _read_names(reply: dict[str, list[dict[str, str]]]) -> dict[str, str]:
+    """Returns the owner of each model."""
+    return {str(each["id"]): each.get("owned_by", "") for each in reply["data"]}
 
 
 def _answering(server: Server) -> Server:

@@ -41,6 +41,7 @@ class Server:
         is_greedy: Whether it takes a temperature of 0.
         top_logprobs: How many of the likeliest tokens it lists, at each position of its own answer.
         scoring: How it scores a given answer, if it can.
+        is_llama_server: Whether it is llama.cpp's, whose cache of prompts makes equal calls differ.
         retries: Of a call, if not the client's usual number.
     """
 
@@ -51,6 +52,7 @@ class Server:
     is_greedy: bool = True
     top_logprobs: int = 0
     scoring: Scoring | None = None
+    is_llama_server: bool = False
     retries: int | None = None
     _known: dict[bytes, "_Call"] = field(default_factory=dict, repr=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
@@ -67,6 +69,8 @@ class Server:
         if with_tokens:
             count = self.top_logprobs
             body |= {"logprobs": True, "top_logprobs": count} if self.has_chat else {"logprobs": count}
+        if self.is_llama_server:
+            body |= {"cache_prompt": False}
         return "chat/completions" if self.has_chat else "completions", body
 
     def answer(

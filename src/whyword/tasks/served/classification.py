@@ -13,6 +13,7 @@ from whyword.model.task import Options
 from whyword.model.tokens import Long
 from whyword.served.classes import (
     LEAST_PROBABILITY,
+    from_class_on,
     listed_probabilities,
     named_class,
     normalised,
@@ -27,8 +28,12 @@ _UNLISTED = (
     "For some texts a class is not among the server's top_logprobs. It gets the most probability that an "
     "unlisted token can have."
 )
+_OTHER_NAMED = (
+    "For some texts the model's answer goes on to name another class than its likeliest first word. Ask for "
+    "the class alone in the prompt."
+)
 _ONLY_NAMED = (
-    "For some texts the answer does not begin with a class, so the one that it names is taken as sure."
+    "For some texts the server's tokens show no class, so the one that the model names is taken as sure."
 )
 _NO_CLASS = (
     "For some edited texts the model answers with no class. All classes count as equally likely there."
@@ -83,10 +88,14 @@ class ServedClasses(ServedTask):
         answer = server.answer(given, self._most_tokens, bool(server.top_logprobs), repeat)
         tokens = () if answer.has_reasoning else answer.tokens
         found, named = listed_probabilities(tokens, classes), named_class(answer.text, classes)
-        # What a model says after a few other words counts for more than its unlikely first tokens.
-        if any(found) and (named is None or found[named] == max(found) or sum(found) > 0.5):
-            least = min(unlisted_bound(tokens), min(filter(None, found)))
-            return Outcome([math.log(each or least) for each in found], (_UNLISTED,) * (0 in found))
+        if not any(found) and named is not None and (tokens := from_class_on(tokens, classes, named)):
+            found = listed_probabilities(tokens, classes)
+        if any(found):
+            least = min(unlisted_bound(tokens), *filter(None, found))
+            warnings = [_UNLISTED] * (0 in found) + [_OTHER_NAMED] * (
+                named is not None and found[named] < max(found)
+            )
+            return Outcome([math.log(each or least) for each in found], tuple(warnings))
         if named is None:
             return Outcome([0.0] * len(classes), (_NO_CLASS,), answer=answer.text)
         logits = [0.0 if at == named else math.log(LEAST_PROBABILITY) for at in range(len(classes))]

@@ -30,9 +30,9 @@ _LEAST_SHARE = 0.05  # stands for zero, which has no logarithm
 _CALLS_AS_TEXT = (
     "The server scores only text, so each of the answer's tool calls is scored as a line of JSON."
 )
-_ONLY_TEXT = (
-    "The server cannot score an answer, so the model is asked again. The answer's probability stands for the "
-    "share of its key words that come back."
+ONLY_TEXT = (
+    "The server cannot score an answer. In place of its probability stands the share of its key words that "
+    "the model gives when it is asked again."
 )
 
 
@@ -75,7 +75,7 @@ class ServedAnswer(ServedTask):
             most = self._most_tokens(example)
             warnings.append(f"The answer was stopped after {most} tokens. Raise max_new_tokens for more.")
         has_calls = own.has_calls if own else example.reply and "tool_calls" in message_of(example.reply)
-        warnings += [_CALLS_AS_TEXT] * bool(has_calls) if self.server.scoring else [_ONLY_TEXT]
+        warnings += [_CALLS_AS_TEXT] * bool(has_calls) if self.server.scoring else [ONLY_TEXT]
         place, parts, subject = (0, len(answer)), parts_of_answer(answer), dict[str, Any](answer=answer)
         if example.focus is not None:
             place, notes = locate(example.focus, answer, "answer")
