@@ -10,6 +10,7 @@ from whyword.cli import options as shared
 from whyword.cli.messages import running, tell, tell_outcome
 from whyword.cli.model_flags import with_model_flags
 from whyword.cli.options import option
+from whyword.errors import InputError
 from whyword.runs.checkpoint import Checkpoint
 
 
@@ -19,7 +20,10 @@ def audit(
     data: Annotated[str, option("[KIND:]PATH", "Your table of texts and true labels, or a public set.")],
     versus: Annotated[str | None, option("NAME", "A second model, to see what it fixed and broke.")] = None,
     train_data: Annotated[
-        str | None, option("[KIND:]PATH", "The training data, to see the rows that taught a shortcut.")
+        str | None, option("[KIND:]PATH", "The training data, to see the rows that taught the errors.")
+    ] = None,
+    suspects: Annotated[
+        Path | None, option("FILE", "Write the suspect training rows to a .csv, to relabel for `repair`.")
     ] = None,
     slice_column: Annotated[
         list[str] | None,
@@ -71,16 +75,23 @@ def audit(
     from whyword.diagnosis.gates import Gates
     from whyword.diagnosis.logs.reading import read_audited
     from whyword.diagnosis.request import AuditRequest, read_training
+    from whyword.records.files import write
+    from whyword.render.audit.spreadsheet import training_table
     from whyword.render.audit.terminal import as_text
     from whyword.render.output import AUDIT_ENDINGS
     from whyword.runs.runner import Runner
 
     outputs = list(dict.fromkeys(output or ()))
     runner = Runner(workers, scheduler, outputs, overwrite)
-    gates = Gates(tuple(fail_on or ()), fail_under, any(path.suffix.lower() == ".csv" for path in outputs))
+    has_table = any(path.suffix.lower() == ".csv" for path in outputs)
+    gates = Gates(tuple(fail_on or ()), fail_under, has_table, suspects is not None)
     settings = Settings.of(None, None, "word", long, seed)
     for path in outputs:
         check_output(path, overwrite, AUDIT_ENDINGS, data, train_data)
+    if suspects is not None:
+        if train_data is None or suspects.resolve() in [path.resolve() for path in outputs]:
+            raise InputError("--suspects needs --train-data, and another file than --output. Give both.")
+        check_output(suspects, overwrite, [".csv"], data, train_data)
     dataset = read_audited(data, split, layout)
     training = None if train_data is None else read_training(train_data, data, layout)
     pairs = shared.label_pairs(labels)
@@ -90,7 +101,9 @@ def audit(
     )
     with running(runner, "texts"):
         report = run_audit(runner, request, checkpoint, versus)
-    tell_outcome(outputs, report.warnings)
+    if suspects is not None:
+        write(suspects, training_table(report).encode())
+    tell_outcome([*outputs, *filter(None, [suspects])], report.warnings)
     print(json.dumps(report.to_dict()) if format_ == "json" else as_text(report, warnings=False), flush=True)
     if failures := list(gates.failures(report, min(1, limit / len(dataset.examples)) if limit else 1)):
         for failure in failures:

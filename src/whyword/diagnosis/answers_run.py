@@ -101,10 +101,9 @@ def _prompt_audit(request: AuditRequest, calls: Calls, has_log: bool) -> Audit:
     )
     notes = list(left_out_of_prompt(audit))
     if len(asked) < len(data.examples):
-        which = "those with true labels among " * (0 < len(judged) < len(examples))
+        which = " that have true labels" * (0 < len(judged) < len(examples))
         notes.append(
-            f"The prompt was tested on {len(asked):,} of the {len(data.examples):,} rows: {which}rows drawn "
-            "at random."
+            f"Of the {len(data.examples):,} rows, the prompt was tested on {len(asked):,} random ones{which}."
         )
     if not judged:
         notes.append(

@@ -45,7 +45,8 @@ def audit(
         data: A data frame, a Hugging Face Dataset, a file, `"KIND:PATH"` for a public data set, or a list of
             `Example`s, dictionaries or texts. Without true labels, the checks that need them are left out.
         versus: A second model with the same labels, to compare row by row.
-        train_data: The model's training data, in which to look up each shortcut.
+        train_data: The model's training data, in which to find the rows that taught each shortcut and the
+            worst errors, and the rows that do most harm.
         slice_columns: The columns to look for weak slices in. By default all but the texts, ids and labels.
         keep_columns: Further columns whose cells the page may show, as it may those of `slice_columns`.
         prompt_only: Test only the instructions, which takes far fewer calls of the model.

@@ -19,11 +19,13 @@ class Gates:
         kinds: The kinds of finding on which to fail.
         least_accuracy: The accuracy under which to fail.
         saves_suspects: Whether a table of suspect labels is to be saved, which has needs of the same kind.
+        saves_training_suspects: The same for the table of suspect training rows.
     """
 
     kinds: tuple[str, ...] = ()
     least_accuracy: float | None = None
     saves_suspects: bool = False
+    saves_training_suspects: bool = False
 
     def __post_init__(self) -> None:
         for kind in self.kinds:
@@ -57,6 +59,7 @@ class Gates:
         needing = [f"--fail-on {kind}" for kind in self.kinds if kind not in free]
         needing += ["--fail-under"] * (self.least_accuracy is not None)
         needing += ["A .csv of suspect labels"] * self.saves_suspects
+        needing += ["--suspects"] * self.saves_training_suspects
         if needing and not has_labels:
             raise InputError(
                 f"{needing[0]} needs true labels, and the data has none. Name them with --label-column."

@@ -47,6 +47,7 @@ class AuditedRows:
         self._conviction = (signs * self.predictions.log_odds).max(axis=1)
         self.errors = self.errors_among(np.arange(len(self)))
         self.shown: dict[int, int] = {}
+        self._groups: list[tuple[list[int], Members]] = []
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -61,12 +62,24 @@ class AuditedRows:
     def show(self, rows: Iterable[int | np.integer]) -> list[int]:
         return [self.shown.setdefault(int(row), len(self.shown)) for row in rows]
 
-    def members(self, rows: Iterable[int | np.integer], least: int = _LEAST_SHOWN) -> Members:
-        """Shows at least the first rows of a group. Of those that the record lacks, it keeps the ids."""
+    def members(self, rows: Iterable[int | np.integer]) -> Members:
+        """Shows the first rows of a group, and describes it. `regroup` keeps the two lists up to date."""
         group = list(map(int, rows))
-        self.show(group[:least])
+        self.show(group[:_LEAST_SHOWN])
+        self._groups.append((group, members := self.held(group)))
+        return members
+
+    def held(self, rows: Iterable[int | np.integer]) -> Members:
+        """Returns the positions of those rows that the record holds, and the ids of the others."""
+        group = list(map(int, rows))
         others: list[Any] = [self.examples[row].id for row in group if row not in self.shown]
         return {"examples": [self.shown[row] for row in group if row in self.shown], "other_ids": others}
+
+    def regroup(self) -> None:
+        """Gives each group those of its rows that later checks have shown."""
+        for group, members in self._groups:
+            now = self.held(group)
+            members["examples"][:], members["other_ids"][:] = now["examples"], now["other_ids"]
 
     def errors_first(self, rows: Indices) -> Indices:
         return np.concatenate([self.errors_among(rows), rows[~self.wrong[rows]]])

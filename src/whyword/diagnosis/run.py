@@ -14,6 +14,7 @@ from whyword.diagnosis.checks.brittleness import brittleness
 from whyword.diagnosis.checks.retests import Retests
 from whyword.diagnosis.checks.slices import weak_slices
 from whyword.diagnosis.checks.suspects import suspects
+from whyword.diagnosis.checks.training_rows import traced
 from whyword.diagnosis.checks.versus import Pairing
 from whyword.diagnosis.labelling import Labelled, second_outputs, training_labelled, with_columns_as_labels
 from whyword.diagnosis.model import AuditedModel
@@ -31,8 +32,10 @@ from whyword.diagnosis.shortcuts.evidence import evidence, misled_by, overridden
 from whyword.diagnosis.shortcuts.search import find_shortcuts
 from whyword.diagnosis.statistics import drawn, share_of
 from whyword.errors import InputError
+from whyword.influences.gradients import why_no_influence
 from whyword.model.classifier import Classifier
 from whyword.records.audit import Audit
+from whyword.records.text_digests import text_digest
 
 
 def run(request: AuditRequest, calls: Calls, second_calls: Calls | None) -> Audit:
@@ -64,7 +67,9 @@ def run(request: AuditRequest, calls: Calls, second_calls: Calls | None) -> Audi
     excused = [row for pull in found.shortcuts for row in misled_by(pull, rows)]
     doubted, doubted_ids = suspects(rows, excused) if has_labels else (None, None)
     edits = brittleness(rows)
+    trace = traced(rows, training, tally)
     versus = pairing.summary(causes) if pairing else None
+    rows.regroup()
 
     audit = Audit(
         model=calls.classifier.name,
@@ -84,7 +89,7 @@ def run(request: AuditRequest, calls: Calls, second_calls: Calls | None) -> Audi
         predictions=dict(zip(head.labels, rows.predictions.chosen.sum(axis=0).tolist(), strict=True)),
         confusion=errors.confusion(rows, cells) if has_labels else None,
         calibration=errors.calibration(rows) if has_labels else None,
-        errors=rows.members(rows.errors)["examples"] if has_labels else None,
+        errors=rows.held(rows.errors)["examples"] if has_labels else None,
         shortcuts=proved if has_labels else None,
         strong_phrases=strong,
         slices=[each for each, _ in slices] if has_labels else None,
@@ -93,7 +98,9 @@ def run(request: AuditRequest, calls: Calls, second_calls: Calls | None) -> Audi
         suspect_labels=doubted_ids,
         suspects=doubted,
         versus=versus,
-        details=details.details(rows, pairing),
+        details=details.details(rows, pairing, trace.teachers),
+        row_digests=sorted({text_digest(example.texts) for example in data.examples}),
+        training=trace.suspects,
         instructions=tested.instructions if tested else None,
         prompt=tested.prompt if tested else None,
         extra={"kept_columns": request.kept_columns} if request.kept_columns else {},
@@ -104,7 +111,11 @@ def run(request: AuditRequest, calls: Calls, second_calls: Calls | None) -> Audi
         versus["findings"] = list(map(retests.status_of, ordered))
         ordered.insert(0, versus_finding(audit, versus, pairing))
     vary_examples(ordered)
-    omitted = [*left_out(audit, request, rows, models, found.unhosted), *left_out_of_prompt(audit)]
+    omitted = [
+        *left_out(audit, request, rows, models, found.unhosted),
+        *left_out_of_prompt(audit),
+        *trace.left_out,
+    ]
     return replace(audit, findings=ordered, left_out=omitted)
 
 
@@ -117,4 +128,6 @@ def _require_usable(request: AuditRequest, data: Dataset, model: Classifier, has
         )
     has_instructions = bool(Prompts.of(model).instructions())
     request.gates.require_checks(classes=True, versus=has_versus, instructions=has_instructions, log=False)
+    if request.gates.saves_training_suspects and (reason := why_no_influence(model)):
+        raise InputError(f"--suspects cannot be written. {reason}")
     request.gates.require_labels(any(example.is_labelled for example in data.examples))

@@ -33,6 +33,8 @@ class Audit(Record):
         tried: For "shortcuts", "columns", "length" and "phrase", how many were tested and how many passed.
         suspect_labels: The ids of the rows whose labels may be wrong. `suspects` says more about each.
         details: The rows that the other parts point to, and a sample of the rest.
+        row_digests: A short digest of each row of the data, by which `repair` keeps them out of training.
+        training: The training rows that do most harm, if the model has gradients.
         instructions: What deleting each sentence or example of the prompts does, the most harmful first.
         prompt: The prompts, and shorter ones without their harmful and idle instructions.
         unsourced: For a log, the ids of the rows that have an unsourced sentence, worst first.
@@ -71,6 +73,8 @@ class Audit(Record):
     suspects: list[parts.Suspect] | None
     versus: parts.Versus | None
     details: list[parts.Detail]
+    row_digests: list[str] | None = None
+    training: parts.TrainingSuspects | None = None
     instructions: list[prompt_parts.Instruction] | None = None
     prompt: prompt_parts.Prompt | None = None
     unsourced: list[str | int] | None = None

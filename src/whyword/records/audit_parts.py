@@ -12,7 +12,7 @@ NO_LABEL = "(none)"  # in a multi-label confusion matrix, for a label that was o
 
 FindingKind = Literal[
     "accuracy", "versus", "shortcut", "strong_phrases", "slice", "confusion", "calibration", "brittleness",
-    "suspect_labels", "instruction", "prompt", "unsourced", "steering", "positions", "training",
+    "suspect_labels", "instruction", "prompt", "unsourced", "steering", "positions",
 ]  # fmt: skip
 
 
@@ -55,6 +55,34 @@ class Verdict(TypedDict):
     explanation: NotRequired[Explained]
 
 
+class TrainingRow(TypedDict):
+    id: str | int
+    text: str
+    text_pair: str | None
+    labels: list[str]
+
+
+class Teacher(TrainingRow):
+    """`score` estimates how far training on the row moved the model away from an error's true label."""
+
+    score: float
+
+
+class TrainingSuspect(TrainingRow):
+    """`harm` is how strongly other rows speak against its label. It is a main teacher of some `errors`."""
+
+    suggested: list[str]
+    harm: float
+    errors: int
+
+
+class TrainingSuspects(TypedDict):
+    """The most harmful of the training data's usable `rows`, worst first."""
+
+    rows: int
+    suspects: list[TrainingSuspect]
+
+
 class Detail(Verdict):
     """A row of the data. `labels` are the true ones, or None if unknown. `versus` is the second model's."""
 
@@ -64,6 +92,7 @@ class Detail(Verdict):
     labels: list[str] | None
     columns: dict[str, Any]
     versus: NotRequired[Verdict]
+    taught_by: NotRequired[list[Teacher]]
 
 
 class Edited(Verdict):
@@ -110,13 +139,6 @@ class Calibration(TypedDict):
     accuracy: float
     bins: list[Bin]
     deferral: Deferral | None
-
-
-class TrainingRow(TypedDict):
-    id: str | int
-    text: str
-    text_pair: str | None
-    labels: list[str]
 
 
 class Training(TypedDict):

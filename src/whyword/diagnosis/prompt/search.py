@@ -120,13 +120,16 @@ def _are_idle_together(
     kept, deleted = answers.whole.without(harmful), answers.whole.without(harmful + idle)
     answers.ask("Deleting the idle instructions together", [kept, deleted], rows)
     rows = compared(answers, kept, compared(answers, deleted, rows))
-    lost = sum(answers.is_right(kept, row) - answers.is_right(deleted, row) for row in rows)
+    losses = [answers.is_right(kept, row) - answers.is_right(deleted, row) for row in rows]
     reworded = sum(
         answers.answer(kept, row) != answers.answer(deleted, row)
         and answers.is_right(kept, row) == answers.is_right(deleted, row)
         for row in rows
     )
-    return max(lost, reworded) <= (MARGIN + (noise["mean"] if noise else 0)) * len(rows)
+    # Many broken answers are a warning too, even if as many are fixed.
+    return max(sum(losses), losses.count(1) / 2, reworded) <= (
+        MARGIN + (noise["mean"] if noise else 0)
+    ) * len(rows)
 
 
 def _offer(

@@ -1,6 +1,6 @@
 """Chooses the rows that an audit's record holds, explains the most telling ones, and writes them out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from whyword.diagnosis.model import AuditedModel
 from whyword.diagnosis.predictions import Predictions
 from whyword.diagnosis.rows import AuditedRows
 from whyword.diagnosis.statistics import Flags, drawn
-from whyword.records.audit_parts import Detail, Explained
+from whyword.records.audit_parts import Detail, Explained, Teacher
 from whyword.text.segments import keys_of
 
 ALL_ROWS_UP_TO = 2000
@@ -34,7 +34,9 @@ def show_samples(rows: AuditedRows, cells: Iterable[Sequence[int]], pairing: Pai
     rows.show(drawn(np.arange(len(rows)), count, rows.seed, "details"))
 
 
-def details(rows: AuditedRows, pairing: Pairing | None) -> list[Detail]:
+def details(
+    rows: AuditedRows, pairing: Pairing | None, teachers: Mapping[int, list[Teacher]]
+) -> list[Detail]:
     """Returns the shown rows, in the order of their positions. A slow method explains fewer errors."""
     found: dict[int, Any] = {
         row: {
@@ -55,7 +57,7 @@ def details(rows: AuditedRows, pairing: Pairing | None) -> list[Detail]:
     errors = rows.errors[: np.clip(affordable, _FEWEST_EXPLAINED, _MOST_EXPLAINED)].tolist()
     first |= _explained(rows, rows.model, errors, rows.predictions, rows.truth)
     for row, detail in found.items():
-        detail |= first.get(row, {})
+        detail |= first.get(row, {}) | ({"taught_by": teachers[row]} if row in teachers else {})
         if pairing and pairing.second.answered[row]:
             detail["versus"] = {**rows.verdict(pairing.second, row), **later.get(row, {})}
     return list(found.values())

@@ -77,7 +77,7 @@ def _accuracy(audit: Audit, rows: AuditedRows) -> Iterator[Finding]:
             f"That is not shown to beat always answering {answer}, which gets {percent(share)}."
         )
         advice = "Check that the data's labels mean what the model's do, and that there are enough rows."
-        yield _finding("accuracy", text, advice, rows.members(rows.errors))
+        yield _finding("accuracy", text, advice, rows.held(rows.errors))
 
 
 def _shortcut(index: int, each: Shortcut) -> Finding:
@@ -159,7 +159,7 @@ def _confusion(audit: Audit, rows: AuditedRows) -> _Weighed:
         )
     advice = "Read the words behind these errors, and add training rows that use them with the right label."
     cell = rows.errors_among(np.flatnonzero(in_cell(rows, rows.predictions, true, given)))
-    yield count - opposite, _finding("confusion", text, advice, rows.members(cell, least=0))
+    yield count - opposite, _finding("confusion", text, advice, rows.held(cell))
 
 
 def _calibration(audit: Audit, rows: AuditedRows) -> _Weighed:
@@ -172,7 +172,7 @@ def _calibration(audit: Audit, rows: AuditedRows) -> _Weighed:
             f"but it is right {percent(scores['accuracy'])} of the time."
         )
         advice = wording.deferral(scores) or "Do not read its probabilities as chances of being right."
-        yield gap * audit.labelled, _finding("calibration", text, advice, rows.members(rows.errors))
+        yield gap * audit.labelled, _finding("calibration", text, advice, rows.held(rows.errors))
 
 
 def _brittleness(audit: Audit) -> _Weighed:

@@ -34,5 +34,5 @@ def versus_finding(audit: Audit, second: Versus, pairing: Pairing) -> Finding:
         text += f" The changes gather in the rows with {joined(behind)}."
     advice = "Read the rows that it broke before you switch." if second["broke"] else ""
     _, broken, _ = pairing.by_kind
-    members = pairing.rows.members(broken if len(broken) else np.concatenate(pairing.by_kind), least=0)
+    members = pairing.rows.held(broken if len(broken) else np.concatenate(pairing.by_kind))
     return {"kind": "versus", "index": None, "text": text, "advice": advice, **members}

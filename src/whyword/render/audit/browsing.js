@@ -57,8 +57,11 @@ for (const preview of document.querySelectorAll("[data-preview]")) {
 }
 byId("show").append(...[...groups.keys()].filter((key) => !isCell(key)).map((key) => new Option(title(key), key)));
 byId("sampled").textContent = data.sampled;
-if (data.csvNote) Object.assign(byId("download-note"), { textContent: data.csvNote, hidden: false });
-byId("download")?.addEventListener("click", () => download(data.csv, "suspect-labels.csv"));
+for (const button of document.querySelectorAll("[data-sheet]")) {
+  const { csv, note } = data.sheets[button.dataset.sheet];
+  Object.assign(byId(`${button.id}-note`), { textContent: note, hidden: !note });
+  button.addEventListener("click", () => download(csv, `${button.dataset.sheet}.csv`));
+}
 byId("download-ids").addEventListener("click", () => download(groups.get(byId("show").value).ids, `${byId("show").value}-ids.csv`));
 browse({
   items() {

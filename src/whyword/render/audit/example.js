@@ -62,6 +62,12 @@ function editedPair(example, { before, after, verdict }) {
   return element("div", "pair", side(example.verdicts[0], "Before the edit, the model", before), side(verdict, "After the edit, it", after));
 }
 
+function teachers(rows) {
+  const passage = (runs) => Object.assign(element("div", "", runs.map(([text]) => text).join("")), { dir: "auto" });
+  const quote = ([caption, passages]) => element("div", "quotes", element("div", "quote", ...passages.map(passage), element("div", "small", caption)));
+  return element("details", "teachers", element("summary", "small", "The training rows that taught this error"), ...rows.map(quote));
+}
+
 function article(example, pattern, models = 2, edit = null) {
   const verdicts = example.verdicts.slice(0, models);
   const facts = ["Row ", element("bdi", "id", example.id)];
@@ -77,6 +83,7 @@ function article(example, pattern, models = 2, edit = null) {
   } else {
     node.append(...outcomes, ...explanation(example, verdicts[0], pattern));
   }
+  if (example.teachers && !edit) node.append(teachers(example.teachers));
   const cells = (example.cells ?? []).map(([column, value]) => [isolated(column), ": ", element("bdi", "value", value)]);
   const notes = [...cells, ...(example.notes ?? []).map((note) => [note])];
   node.append(element("div", "small cells", ...notes.flatMap((note, index) => [index ? " \u00b7 " : "", ...note])));

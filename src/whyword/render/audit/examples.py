@@ -1,7 +1,7 @@
 """Prepares the data that the page's script draws as examples, within a number of bytes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -30,7 +30,11 @@ def examples_json(audit: Audit, groups: dict[str, ExampleGroup], room: int) -> s
     names = [each.capitalize() for each in CLASSIFICATION.segment_names]
     data: dict[str, Any] = {"labels": labels, "segmentNames": names, "groups": entries}
     _add_ids(audit, groups, entries, (room - _size(data)) // 5)
-    data |= _table_to_relabel(audit, (room - _size(data)) // 2)
+    sheets = {"suspect-labels": (list(spreadsheet.lines(audit)), "Save the audit as .csv")}
+    if audit.training:
+        sheets["suspect-training-rows"] = list(spreadsheet.training_lines(audit)), "Run it with --suspects"
+    share = (room - _size(data)) // 2 // len(sheets)
+    data["sheets"] = {key: _table_to_relabel(lines, share, remedy) for key, (lines, remedy) in sheets.items()}
     kept = _within(audit, groups, room - _size(data) - _NOTE_BYTES)
     places = {position: place for place, position in enumerate(kept)}
     for key, group in groups.items():
@@ -57,19 +61,19 @@ def _add_ids(audit: Audit, groups: dict[str, ExampleGroup], entries: dict[str, A
             entries[key]["ids"], room = table if fits else None, room - size * fits
 
 
-def _table_to_relabel(audit: Audit, room: int) -> dict[str, str]:
+def _table_to_relabel(every: Sequence[str], room: int, remedy: str) -> dict[str, str]:
     """Holds as many whole rows as fit. A shortened text would be of no use for relabelling."""
     lines = []
-    for line in spreadsheet.lines(audit):
+    for line in every:
         if (room := room - _size(line)) < 0:
             break
         lines.append(line)
-    rows, total = len(lines) - 1, len(audit.suspects or ())
+    rows, total = len(lines) - 1, len(every) - 1
     note = (
         f"To keep this page small, the download holds only the first {rows:,} of the {total:,} rows. "
-        "Save the audit as .csv for all of them."
+        f"{remedy} for all of them."
     )
-    return {"csv": "".join(lines), "csvNote": note if rows < total else ""}
+    return {"csv": "".join(lines), "note": note if rows < total else ""}
 
 
 def _within(audit: Audit, groups: dict[str, ExampleGroup], room: int) -> dict[int, dict[str, Any]]:
@@ -121,6 +125,9 @@ def _example(detail: Detail, audit: Audit, suggested: list[str] | None) -> dict[
         "suggested": None if suggested is None else label_list(suggested),
         "cells": cells,
         "notes": notes,
+        "teachers": [
+            quotes.of_training_row(row, "") for row in detail.get("taught_by", ())[: limits.TEACHERS]
+        ],
         "verdicts": [_verdict(detail, each, audit.method) for each in (detail, second) if each],
     }
     return {key: value for key, value in example.items() if value}

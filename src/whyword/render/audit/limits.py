@@ -13,6 +13,7 @@ MATRIX_LABELS, OPEN_MATRIX_LABELS = 100, 8  # a matrix with more than the second
 SHORTCUTS, STRONG_PHRASES, EDITS = 20, 10, 20
 PROOF_ROWS, EDITED_ROWS = 3, 5
 INSTRUCTIONS, CHANGED_ROWS = 40, 20  # the instructions with evidence, and the rows of each
+TEACHERS, TRAINING_SUSPECTS = 5, 20
 PROMPT_CHARACTERS = 50_000
 
 CHARACTERS = 4000  # of each text of an example

@@ -3,11 +3,20 @@
 from typing import NamedTuple
 
 from whyword.records.audit import Audit
-from whyword.records.audit_parts import Detail, Edited, Explained, Finding, TrainingRow, Verdict
+from whyword.records.audit_parts import (
+    Detail,
+    Edited,
+    Explained,
+    Finding,
+    TrainingRow,
+    TrainingSuspect,
+    Verdict,
+)
 from whyword.records.explanation import Explanation, Unit
 from whyword.render.audit.formatting import label_list, name, prediction
 from whyword.render.audit.passages import LONGEST, Passage, with_changes, with_phrase
 from whyword.render.explanation.view import View
+from whyword.render.formatting import counted
 from whyword.text.segments import keys_of, texts_in
 
 
@@ -23,10 +32,17 @@ def of_row(detail: Detail, phrase: str = "", most: int = LONGEST, versus: bool =
     return QuotedRow(_caption(detail) + second, with_phrase(detail, phrase, most))
 
 
-def of_training_row(row: TrainingRow, phrase: str) -> QuotedRow:
+def of_training_row(row: TrainingRow, phrase: str, most: int = LONGEST) -> QuotedRow:
     return QuotedRow(
-        f"training row {name(row['id'])}: labelled {label_list(row['labels'])}", with_phrase(row, phrase)
+        f"training row {name(row['id'])}: labelled {label_list(row['labels'])}",
+        with_phrase(row, phrase, most),
     )
+
+
+def of_training_suspect(row: TrainingSuspect, most: int = LONGEST) -> QuotedRow:
+    caption = f"{of_training_row(row, '').caption}, suggested {label_list(row['suggested'])}"
+    taught = f", a main teacher of {counted(row['errors'], 'error')}" if row["errors"] else ""
+    return QuotedRow(caption + taught, with_phrase(row, most=most))
 
 
 def of_edit(audit: Audit, edited: Edited, caption: str, most: int = LONGEST) -> list[QuotedRow]:

@@ -1,4 +1,4 @@
-"""Writes an audit's suspect labels as a CSV table to relabel, and the ids of a group of rows."""
+"""Writes an audit's CSV tables: suspect labels and training rows to relabel, and the ids of a group."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -31,6 +31,21 @@ def lines(audit: Audit) -> Iterator[str]:
         texts = map(detail.get, columns)
         labels = (_labels(each, audit.multi_label) for each in (detail["labels"] or [], suspect["suggested"]))
         yield csv_lines([[detail["id"], *texts, *labels, round(suspect["confidence"], 4), None]])
+
+
+def training_table(audit: Audit) -> str:
+    return "".join(training_lines(audit))
+
+
+def training_lines(audit: Audit) -> Iterator[str]:
+    """Yields the header, and then each suspect training row, as `repair` reads them."""
+    suspects = audit.training["suspects"] if audit.training else []
+    columns = NAMES[: max((len(texts_in(each)) for each in suspects), default=1)]
+    yield f"\ufeffid,{','.join(columns)},label,suggested_label,harm,errors,new_label\r\n"
+    for each in suspects:
+        labels = (_labels(each[key], audit.multi_label) for key in ("labels", "suggested"))
+        figures = float(f"{each['harm']:.4g}"), each["errors"]
+        yield csv_lines([[each["id"], *map(each.get, columns), *labels, *figures, None]])
 
 
 def of_ids(ids: Iterable[str | int]) -> str:

@@ -79,6 +79,11 @@ def _weaknesses(audit: Audit) -> Parts:
     if audit.suspects:
         summary = f"{counted(len(audit.suspects), 'row')}. Save the audit as .csv for a table to relabel."
         yield from section("Suspect labels", summary=summary)
+    if audit.training:
+        summary = f"{wording.training(audit.training)} --suspects FILE.csv writes them all, to relabel."
+        yield from section("Suspect training rows", summary=summary)
+        for row in audit.training["suspects"][:_MOST_ERRORS]:
+            yield quoted_row(quotes.of_training_suspect(row, LONGEST_QUOTE))
 
 
 def _error(detail: Detail, method: str) -> Parts:
@@ -89,3 +94,6 @@ def _error(detail: Detail, method: str) -> Parts:
         words = [name(piece.text) for piece in view.strongest(sign)[:_MOST_WORDS]]
         question = quotes.question(detail)
         yield Padding.indent(Text.assemble(f"{question}: ", (", ".join(words) or "no word", "bold")), 2)
+    for row in detail.get("taught_by", ())[:1]:
+        teacher = quotes.of_training_row(row, "", LONGEST_QUOTE)
+        yield Padding.indent(quoted_row(teacher._replace(caption=f"taught most by {teacher.caption}")), 2)

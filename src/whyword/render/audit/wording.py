@@ -1,7 +1,7 @@
 """The sentences that the terminal, the page and the notebook share: definitions, and summaries of counts."""
 
 from whyword.records.audit import Audit
-from whyword.records.audit_parts import Calibration, Finding, Status, Versus
+from whyword.records.audit_parts import Calibration, Finding, Status, TrainingSuspects, Versus
 from whyword.render.audit.formatting import bounds, estimate, joined, name, p_value, percent, sentences
 from whyword.render.formatting import counted
 
@@ -104,6 +104,13 @@ def suspects(audit: Audit) -> str:
     return (
         "For each, the model gives another label at least the mean probability that this label gets in the "
         "rows that truly have it."
+    )
+
+
+def training(found: TrainingSuspects) -> str:
+    return (
+        f"These are the {len(found['suspects']):,} of the {counted(found['rows'], 'training row')} whose "
+        "labels the other rows, audited ones included, speak against most. Not all of them are wrong."
     )
 
 
