@@ -19,6 +19,7 @@ from whyword.cli.influence import influence
 from whyword.cli.keywords import keywords
 from whyword.cli.listing import methods, metrics
 from whyword.cli.messages import tell, warnings_to_stderr
+from whyword.cli.repair import repair
 from whyword.cli.repeats import SingleValueGroup
 from whyword.cli.serve import serve
 from whyword.cli.show import show
@@ -41,6 +42,7 @@ for command in (
     compare,
     audit,
     influence,
+    repair,
     serve,
     show,
     keywords,

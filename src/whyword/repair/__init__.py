@@ -1,0 +1,1 @@
+"""Writes a new training file that answers the findings of an audit."""
