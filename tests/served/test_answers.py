@@ -100,15 +100,16 @@ def test_every_copy_of_a_source_is_found(serve, reads):
     assert sources(found)[0] == [SOURCE] * 3
 
 
-def test_the_served_model_has_the_last_word_over_its_stand_in(serve, stand_in):
-    model = whyword.load((fake := serve("chat")).url, stand_in=stand_in)
+@pytest.mark.parametrize("reads", ["prompt_logprobs", "text"])
+def test_the_served_model_has_the_last_word_over_its_stand_in(serve, stand_in, reads):
+    model = whyword.load((fake := serve(*SERVERS[reads])).url, stand_in=stand_in)
     fake.requests.clear()
     found = whyword.explain(model, DOCUMENTS, text_pair=QUESTION)
     own = whyword.explain(stand_in, DOCUMENTS, text_pair=QUESTION, answer=ANSWER)
     assert (found.stand_in, found.model, found.method) == (stand_in.name, fake.url, own.method)
     assert found.sentences[0].scores == pytest.approx(own.sentences[0].scores)
     assert sources(found) == [[SOURCE], []]
-    assert len(fake.calls) == found.cost.forward <= 12
+    assert len(fake.calls) == found.cost.forward <= 20
     assert not found.warnings
 
 

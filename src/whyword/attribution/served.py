@@ -27,6 +27,7 @@ from whyword.probe.served import ServedProbe
 from whyword.records.explanation import Cost, Explanation, Unit
 from whyword.records.optional_keys import Sentence
 from whyword.served.budget import Budget, OutOfCallsError
+from whyword.served.key_words import KeyWords
 from whyword.tasks.served.base import Asked
 from whyword.tasks.served.generation import ONLY_TEXT, AskedAnswer
 from whyword.text.alignment import align
@@ -187,9 +188,9 @@ class ServedExplainer(Explainer):
             [u.text for u in explanation.units],
             list(compress(encoded.texts, encoded.in_context)),
         )
-        citations: ScoredCitations | RepeatedCitations = ScoredCitations(probe, units, context)
-        if encoded.key_words:
-            citations = RepeatedCitations(probe, units, context, encoded.key_words)
+        kind = RepeatedCitations if encoded.key_words else ScoredCitations
+        key_words = encoded.key_words or KeyWords(probe.written.text, context, [])
+        citations = kind(probe, units, context, key_words)
         proposed, entries = {each.focus: each for each in explanation.sentences}, []
         for part in probe.written.parts:
             own = proposed.get(part.place)
@@ -198,7 +199,8 @@ class ServedExplainer(Explainer):
                 if not self.classifier.stand_in and len(probe.written.parts) > 1:
                     scores = yield from self._scores_again(example, encoded.focused(part.place))
                 if isinstance(citations, RepeatedCitations):
-                    entry = yield from citations.entry(part, scores, (own and own.support) or 0.0)
+                    support = own.support if own and own.verdict == "sourced" else None
+                    entry = yield from citations.entry(part, scores, support or 0.0)
                 else:
                     entry = yield from citations.entry(part, scores)
             except OutOfCallsError:

@@ -28,6 +28,17 @@ class _ServedCitations(Citations):
     _probe: ServedProbe
     noise: float | None = None  # the largest spread of equal calls
 
+    def __init__(
+        self, probe: ServedProbe, units: Sequence[str], texts: Sequence[str], key_words: KeyWords
+    ) -> None:
+        super().__init__(probe, units, texts)
+        self._key_words, self._stems = key_words, list(map(stems_in, units))
+
+    def _shared_words(self, part: Part) -> Floats:
+        weights = self._key_words.weights(part.place)
+        sums = [sum(weights[stem] for stem in stems & weights.keys()) for stems in self._stems]
+        return np.asarray(np.array(sums, dtype=np.float64) * self._probe.in_context)
+
     def _pruned(
         self, sources: Sequence[int], suffice: Callable[[list[int]], Requests[bool]]
     ) -> Requests[list[int]]:
@@ -54,6 +65,9 @@ class ScoredCitations(_ServedCitations):
         spread = float(np.ptp([probe.on_own_tokens(each)[tokens].sum() for each in equal]))
         self.noise = max(self.noise or 0.0, spread)
         entry = yield from super().entry(part, scores)
+        if not entry["sources"]:  # a stand-in, or a sample of deletions, may have missed the source
+            entry = yield from super().entry(part, self._shared_words(part).tolist())
+            entry["scores"] = list(scores)
         if not entry["sources"] or entry["effect"] <= 2 * spread:
             return {**entry, "sources": [], "verdict": "unsourced", "effect": None}
         least = max(_SHARE_OF_EFFECT * entry["effect"], 2 * spread)
@@ -75,12 +89,6 @@ class RepeatedCitations(_ServedCitations):
     Any edit can make a model reword its answer. So the sentence must fare worse without its sources than in
     each equal call, and worse than without as many of the weakest units.
     """
-
-    def __init__(
-        self, probe: ServedProbe, units: Sequence[str], texts: Sequence[str], key_words: KeyWords
-    ) -> None:
-        super().__init__(probe, units, texts)
-        self._key_words, self._stems = key_words, list(map(stems_in, units))
 
     def entry(
         self, part: Part, scores: Sequence[float | None], proposed_support: float = 0.0
@@ -135,11 +143,6 @@ class RepeatedCitations(_ServedCitations):
         free = np.flatnonzero(self._probe.in_context & (self._shared_words(part) == 0)).tolist()
         others = sorted(set(free) - set(sources), key=lambda unit: (abs(scores[unit]), unit))
         return others[: min(len(sources), len(others) // 2)]
-
-    def _shared_words(self, part: Part) -> Floats:
-        weights = self._key_words.weights(part.place)
-        sums = [sum(weights[stem] for stem in stems & weights.keys()) for stems in self._stems]
-        return np.asarray(np.array(sums, dtype=np.float64) * self._probe.in_context)
 
 
 def undecided(part: Part, scores: Sequence[float | None]) -> dict[str, Any]:
