@@ -1,5 +1,6 @@
 """Sources and verdicts, against the stock model on documents that are typed again without the sources."""
 
+import numpy as np
 import pytest
 from task_zoo import QUESTION, setups, token_log_probabilities
 
@@ -64,6 +65,38 @@ def test_every_copy_of_a_source_is_deleted_with_it_and_a_question_is_no_source(m
     explain = setups()["generation"].explain
     assert explain(DOCUMENTS, method=only(3)).sentences[0].sources == (3, 0)
     assert explain(DOCUMENTS, method=only(6)).sentences[0].verdict == "unsourced"
+
+
+@pytest.mark.usefixtures("lenient")
+@pytest.mark.parametrize(
+    ("effects", "cited"),
+    [
+        ({(1,): 9, (1, 2): 9, (1, 2, 4): 10}, (1,)),  # the others are only what the model falls back on
+        ({(1,): 5, (1, 2): 10, (1, 2, 4): 10}, (1, 2)),  # each gives a half
+        ({(1,): 0, (1, 2): 0, (1, 2, 4): 10}, (1, 2, 4)),  # each is another wording of the same
+    ],
+)
+def test_the_sources_are_the_fewest_that_do_most_of_what_all_do(effects, cited, monkeypatch):
+    def effect(_, players, tokens):
+        yield from ()
+        return effects[tuple(players)]
+
+    def three(probe, rng):
+        owners = probe.players("unit")
+        return sum(
+            weight * (owners == unit) / (owners == unit).sum() for unit, weight in [(1, 3), (2, 2), (4, 1)]
+        )
+
+    monkeypatch.setattr(citations.Citations, "_effect", effect)
+    monkeypatch.setattr(citations.AnswerProbe, "by_token", planted_gain)
+    (found,) = setups()["generation"].explain(DOCUMENTS, method=three).sentences
+    assert (found.sources, found.effect) == (cited, effects[cited])
+
+
+def planted_gain(probe, kept=None):
+    """The answer's two tokens lose 12 in all without the context."""
+    yield from ()
+    return np.full(2, -1.0 if kept is None else -7.0)
 
 
 def test_a_text_has_verdicts_only_if_they_are_asked_for():

@@ -19,7 +19,7 @@ def literal_scores(model, row, passes):
     first = len(owners) - count - 1
     distances = torch.arange(len(owners))[:, None] - torch.arange(len(owners))
     is_hidden = (distances < 0) | (distances >= (getattr(model.config, "sliding_window", None) or 999))
-    gates, slopes = torch.tensor([0.15] * 4 + [1.0], dtype=torch.float64), []
+    gates, slopes = torch.tensor([0.15] * 5, dtype=torch.float64), []
     for _ in range(passes):
         logs = gates.log().clamp(min=-1e4).requires_grad_()
         mask = logs[owners].where(owners >= 0, 0.0) * (torch.arange(len(owners)) >= first)[:, None]

@@ -18,6 +18,7 @@ _SHARES = 0.25, 0.05
 _MOST_SOURCES = 4, 12  # in each try, apart from copies
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _LONGEST_COMMON_WORD = 4  # in characters
+_MOST = 0.8  # of an effect
 _LEAST_EFFECT = 0.5  # in log-probability, so the sentence becomes 1.6 times less likely
 # The surprise is minus the log-probability without the context. Being on its topic takes less of it away.
 _LEAST_SHARE_OF_SURPRISE = 0.15
@@ -55,11 +56,32 @@ class Citations:
         needs_the_context = support >= LEAST_SUPPORT and gain >= _LEAST_SHARE_OF_SURPRISE * (gain - whole)
         own = np.array([scores[unit] or 0.0 for unit in probe.first_units]) * self._can_be_cited
         for players in self._proposals(own) if needs_the_context else ():
-            deleted = np.isin(np.arange(len(own)), players)
-            effect = whole - float((yield from self._deleted(deleted))[tokens].sum())
+            sources, effect = yield from self._fewest(players, tokens, gain)
             if effect >= max(_LEAST_EFFECT, _LEAST_SHARE_OF_GAIN * gain):
-                return entry | {"sources": probe.units_of(players), "verdict": "sourced", "effect": effect}
+                return entry | {"sources": probe.units_of(sources), "verdict": "sourced", "effect": effect}
         return entry | {"sources": [], "verdict": "unsourced"}
+
+    def _fewest(self, players: list[int], tokens: Mask, gain: float) -> Requests[tuple[list[int], float]]:
+        """Returns the fewest first players, with their copies, that do most of what all do, and their effect.
+
+        The others are only what the model would fall back on. One that does most of the gain ends the search.
+        """
+        texts = list(dict.fromkeys(self._texts[player] for player in players))
+        sets = [
+            [each for each in players if self._texts[each] in texts[: at + 1]] for at in range(len(texts))
+        ]
+        if (first := (yield from self._effect(sets[0], tokens))) >= _MOST * gain > 0:
+            return sets[0], first
+        of_all = yield from self._effect(players, tokens)
+        for fewer in sets[: min(len(sets) - 1, _MOST_SOURCES[0])] if of_all >= _LEAST_EFFECT else ():
+            if (effect := (yield from self._effect(fewer, tokens))) >= max(_MOST * of_all, _LEAST_EFFECT):
+                return fewer, effect
+        return players, of_all
+
+    def _effect(self, players: list[int], tokens: Mask) -> Requests[float]:
+        """Returns how far those tokens' log-probability falls without the players."""
+        less = yield from self._deleted(np.isin(np.arange(len(self._texts)), players))
+        return float(((yield from self._probe.by_token()) - less)[tokens].sum())
 
     def _proposals(self, scores: Floats) -> list[list[int]]:
         """Returns the sets of players to try. Each holds every copy of its members, strongest first."""

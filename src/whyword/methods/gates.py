@@ -101,11 +101,12 @@ def shutting_the_top_units(
 def _on_a_cached_context(probe: AnswerProbe, output: Output, passes: int) -> Requests[Floats]:
     """Returns each player's mean slope in passes that each shut one more of the context's leaders.
 
-    A source that repeats the leader has little slope until the leader is shut.
+    A source that repeats the leader has little slope until the leader is shut. The question is as faint as
+    the context, since at open gates it would only seem to draw attention away.
     """
     yield from probe.by_token()
     owners, in_context = probe.players("unit"), probe.in_context
-    gates, (total, count) = np.where(in_context, _CACHED_GATE, 1.0), np.zeros((2, len(in_context)))
+    gates, (total, count) = np.full(len(in_context), _CACHED_GATE), np.zeros((2, len(in_context)))
     for _ in range(max(min(passes, int(in_context.sum())), 1)):
         by_token = yield from probe.cached_slopes(np.where(owners >= 0, gates[owners], 1.0), output)
         total, count = total + np.bincount(owners[owners >= 0], by_token[owners >= 0]), count + (gates > 0)
