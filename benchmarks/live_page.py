@@ -96,7 +96,7 @@ def trial(page: Page, sentence: str, rng: random.Random) -> list[float]:
     return times
 
 
-def typing(ports: dict[str, int], trials: int) -> None:
+def typing(ports: dict[str, int], trials: int, stops_in_a_word: bool) -> None:
     """The servers take turns, and get the same keys at the same pace."""
     assert all(len(sentence.split()) == 25 for sentence in SENTENCES)
     with sync_playwright() as playwright:
@@ -107,7 +107,8 @@ def typing(ports: dict[str, int], trials: int) -> None:
             page.wait_for_selector(CAN_PIN)
             page.evaluate(WATCH, CAN_PIN)
             page.focus("#text")
-        sentences = enumerate(islice(cycle(SENTENCES), trials))
+        texts = [each.removesuffix(".") if stops_in_a_word else each for each in SENTENCES]
+        sentences = enumerate(islice(cycle(texts), trials))
         times = np.array([[trial(page, each, random.Random(n)) for page in pages] for n, each in sentences])
         browser.close()
     print(f"From the last key to the painted result, in {trials} trials:")
@@ -162,6 +163,9 @@ def main() -> None:
     parser.add_argument("--data", help="A table, whose rows the server predicts in the background.")
     parser.add_argument("--beside", type=Path, help="The source folder of another version, to time in turns.")
     parser.add_argument("--trials", type=int, default=40)
+    parser.add_argument(
+        "--no-full-stop", action="store_true", help="End on a letter, after which the highlights wait."
+    )
     parser.add_argument("--clients", type=int, default=20)
     parser.add_argument("--rounds", type=int, default=10)
     arguments = parser.parse_args()
@@ -175,7 +179,7 @@ def main() -> None:
                 ports = {"this version": port}
                 if other := arguments.beside:
                     ports[str(other)], _ = stack.enter_context(server(flags, other))
-                typing(ports, arguments.trials)
+                typing(ports, arguments.trials, arguments.no_full_stop)
         if arguments.rounds and arguments.dtype == "float32":  # bfloat16 rounds by more than the tolerance
             crowd(port, process, arguments.model, arguments.clients, arguments.rounds)
 

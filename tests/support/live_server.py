@@ -9,8 +9,8 @@ from http.client import HTTPConnection
 
 from whyword.data.tables.layout import Layout
 from whyword.web.address import Address, listen
-from whyword.web.model import ServedModel
-from whyword.web.rows import ServedRows
+from whyword.web.model import LiveModel
+from whyword.web.rows import LiveRows
 from whyword.web.server import serving
 from whyword.web.table import reading
 from whyword.web.worker import Worker
@@ -88,10 +88,10 @@ def served(classifier, data=None, labels=None, fill_model=None, port=0, **layout
     with listen("127.0.0.1", port) as listener, ExitStack() as stack:
         address, model = (
             Address("127.0.0.1", *listener.getsockname()),
-            ServedModel(classifier, fill_model=fill_model),
+            LiveModel(classifier, fill_model=fill_model),
         )
         table = data and stack.enter_context(reading(str(data), None, Layout(**layout)))
-        rows = table and ServedRows(table, model, labels or {})
+        rows = table and LiveRows(table, model, labels or {})
         with serving(model, rows, listener, address) as worker:
             thread = threading.Thread(target=worker.run, args=[rows and rows.advance])
             thread.start()

@@ -206,6 +206,28 @@ def test_highlights_come_first_and_the_tested_effects_follow(browser, tiny):
         settled(page, "Never.")
 
 
+# Keeps the typing from ever pausing, and notes the texts whose explanation is asked for.
+NO_PAUSE = """
+const shortTimeout = setTimeout, realFetch = fetch;
+window.explained = [];
+window.setTimeout = (action, milliseconds) => milliseconds === 250 || shortTimeout(action, milliseconds);
+window.fetch = (path, options) => {
+  if (path === "page/explain") explained.push(JSON.parse(options.body).text);
+  return realFetch(path, options);
+};
+"""
+
+
+def test_the_model_is_left_free_inside_a_word(browser, tiny):
+    with served(tiny) as client, visited(browser, client, before=NO_PAUSE) as page:
+        page.fill("#text", "")
+        for key in "Bad.":
+            page.keyboard.type(key)
+            page.wait_for_selector("#prediction[aria-busy=false]")
+        expect(page.locator("#explanation .text")).to_have_text("Bad.")
+        assert page.evaluate("explained") == [FIRST, FIRST, "Bad."]
+
+
 def test_a_new_key_stops_the_work_on_the_old_text(browser):
     function = Held()
     with served(whyword.load(function, classes=["bad", "good"])) as client, visited(browser, client) as page:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import fake_server
 import pytest
 import task_zoo
 from cited_records import COSTS, DOCUMENTS, MADE_UP, MESSAGES, OPENS, TOOLS, cited
@@ -12,7 +13,7 @@ from playwright.sync_api import expect
 from task_zoo import QUESTION, TEXT
 
 import whyword
-from whyword.web.model import ServedModel
+from whyword.web.model import LiveModel
 
 SENTENCES, CHOSEN = "#explanation .sentence", "#explanation .sentence[aria-pressed=true]"
 SOURCES = "#explanation .unit.source"
@@ -57,7 +58,7 @@ def test_a_sentence_shows_its_sources_through_edits_and_a_reload(browser, client
         return cited(example, sources)
 
     with visited(browser, client) as page:
-        monkeypatch.setattr(ServedModel, "explain", with_known_sources)
+        monkeypatch.setattr(LiveModel, "explain", with_known_sources)
         paste(
             page,
             {
@@ -66,6 +67,8 @@ def test_a_sentence_shows_its_sources_through_edits_and_a_reload(browser, client
                 "response": f"{OPENS} {COSTS} {MADE_UP}",
             },
         )
+        expect(page.locator(SENTENCES)).to_have_count(3)
+        page.click("#pin")
         page.locator("#prediction .to-sentence").nth(1).click()
         prices = ["A day ticket costs four pounds.", "A day ticket is four pounds."]
         expect(page.locator(SOURCES)).to_have_text(prices)
@@ -137,6 +140,36 @@ def test_documents_are_added_removed_and_pasted(browser, client, writer, tmp_pat
         settled(page, writer.traits.demo[0])
 
 
+@pytest.mark.parametrize("offers", [{"chat"}, {"chat", "prompt_logprobs"}], ids=["only text", "scores"])
+def test_a_served_model_gives_the_new_answer_for_an_edited_source(browser, offers):
+    with (
+        fake_server.serving(*offers) as fake,
+        served(whyword.load(fake.url)) as client,
+        visited(browser, client) as page,
+    ):
+        paste(page, {"retrieved_contexts": fake_server.DOCUMENTS, "user_input": fake_server.QUESTION})
+        expect(page.locator("#pasting")).to_be_hidden()
+        settled(page)
+        page.click("#pin")
+        assert page.inner_text(".change") == "+0.0000 from pinned"
+        assert ("Log-probability" in page.inner_text("#prediction")) == ("prompt_logprobs" in offers)
+        page.locator(SENTENCES).first.click()
+        expect(page.locator(SOURCES)).to_have_text(["The library opened in 1911."])
+        page.get_by_label("document 2").fill("It was built in 1850.")
+        expect(page.locator(CHOSEN)).to_contain_text("It opened in 1850.")
+        expect(page.locator(SOURCES)).to_have_text(["It was built in 1850."])
+
+
+def test_a_stand_in_proposes_the_sources_as_it_does_in_the_library(writer):
+    with (
+        fake_server.serving("chat") as fake,
+        served(model := whyword.load(fake.url, stand_in=writer)) as client,
+    ):
+        found = client("/api/explain", {"text": fake_server.DOCUMENTS, "text_pair": fake_server.QUESTION})
+        expected = whyword.explain(model, fake_server.DOCUMENTS, text_pair=fake_server.QUESTION)
+    assert whyword.Explanation.from_dict(found).sentences == expected.sentences != []
+
+
 def test_the_routes_take_lists_as_the_library_does_and_as_a_row_has_them(client, writer):
     expected = whyword.explain(writer, MESSAGES, tools=TOOLS)
     row = client.finished_rows()["rows"][0]
@@ -158,8 +191,9 @@ _SEGMENT = {"name": "a", "role": "user", "text": "a"}
         ("/api/predict", {"text": "a", "segments": [_SEGMENT]}, 422, "take the place of text"),
         ("/api/predict", {"segments": [_SEGMENT | {"rest": "[1]"}]}, 422, "as a row has them"),
         ("/api/flip", {"text": ["a", "b"]}, 422, "valid string"),
-        ("/page/paste", {"content": "[]"}, 422, "no messages or documents"),
-        ("/page/paste", {"content": "7"}, 422, "no messages or documents"),
+        ("/page/paste", {"content": "[]"}, 422, "No single list"),
+        ("/page/paste", {"content": "7"}, 422, "No single list"),
+        ("/page/paste", {"content": '{"a": 1}'}, 422, "No single list"),
         ("/page/paste", {"content": json.dumps([_IMAGE])}, 422, "image_url"),
     ],
     ids=lambda value: str(value)[:30],

@@ -8,7 +8,7 @@ from live_server import by_words, served, until
 from playwright.sync_api import expect
 
 import whyword
-from whyword.web.model import ServedModel
+from whyword.web.model import LiveModel
 
 CARDS = "#prediction, #explanation .text, #pinned, #row-note, #position, .table-row[aria-current=true]"
 CONTROLS = "#editor textarea, select, #search"
@@ -123,8 +123,8 @@ def test_a_request_from_the_page_of_an_earlier_run_is_refused(films):
 
 def test_a_model_s_identity_follows_its_weights_and_a_function_s_its_folder(model, monkeypatch, tmp_path):
     tiny = whyword.load(zoo.TINY_BERT, device="cpu")
-    before = [ServedModel(each).identity for each in (tiny, model)]
+    before = [LiveModel(each).identity for each in (tiny, model)]
     monkeypatch.chdir(tmp_path)
-    assert (ServedModel(tiny).identity, ServedModel(model).identity != before[1]) == (before[0], True)
+    assert (LiveModel(tiny).identity, LiveModel(model).identity != before[1]) == (before[0], True)
     next(tiny.task.model.parameters()).data[0, 0] += 1
-    assert ServedModel(tiny).identity != before[0]
+    assert LiveModel(tiny).identity != before[0]

@@ -10,8 +10,8 @@ import whyword
 from whyword.data.example import Dataset, Example
 from whyword.web.bodies import RowQuery
 from whyword.web.limits import RefusalError
-from whyword.web.model import ServedModel
-from whyword.web.rows import ServedRows
+from whyword.web.model import LiveModel
+from whyword.web.rows import LiveRows
 from whyword.web.table import table_of
 
 REVIEWS = zoo.FIXTURES / "release-0.1.0" / "reviews.csv"
@@ -20,9 +20,7 @@ REVIEWS = zoo.FIXTURES / "release-0.1.0" / "reviews.csv"
 def rows_of(examples, function=by_words, labels=None):
     """Returns the function that gives a page of the examples, once all are predicted."""
     tables = iter([None, table_of(Dataset(examples, "table"))])
-    rows = ServedRows(
-        tables.__next__, ServedModel(whyword.load(function, classes=["bad", "good"])), labels or {}
-    )
+    rows = LiveRows(tables.__next__, LiveModel(whyword.load(function, classes=["bad", "good"])), labels or {})
     assert not rows.advance()
     with pytest.raises(RefusalError, match="still being read"):
         rows.page(RowQuery())
@@ -140,3 +138,8 @@ def test_a_multi_label_error_is_as_confident_as_its_surest_mistake():
     examples = [Example(text, labels=["bad", "good"]) for text in outputs]
     page = rows_of(examples, lambda texts: [outputs.get(text, [0.9, 0.8]) for text in texts])
     assert [row["id"] for row in page(order="most_confident")["rows"]] == ["1", "2", "0"]
+
+
+def test_a_log_is_refused_once_for_a_model_that_reads_no_lists():
+    with pytest.raises(whyword.InputError, match="Use a language model"):
+        rows_of([Example(["One document.", "Another."])])

@@ -51,8 +51,8 @@ def serve(
 
         from whyword.flips.fill import load_fill_model
         from whyword.model.tokens import check_long
-        from whyword.web.model import ServedModel
-        from whyword.web.rows import ServedRows
+        from whyword.web.model import LiveModel
+        from whyword.web.rows import LiveRows
         from whyword.web.server import serving
 
         check_long(long)
@@ -60,9 +60,9 @@ def serve(
             table()  # torch took seconds to import, so a mistake in --data is usually known by now
         classifier = checkpoint.load()
         fill = None if fill_model is None else load_fill_model(fill_model, classifier.device)
-        model = ServedModel(classifier, cast(Any, long), fill)
+        model = LiveModel(classifier, cast(Any, long), fill)
         classifier.warm_up()
-        rows = None if table is None else ServedRows(table, model, label_pairs)
+        rows = None if table is None else LiveRows(table, model, label_pairs)
         worker = stack.enter_context(serving(model, rows, listener, address))
         if not address.is_loopback:
             tell(

@@ -15,7 +15,7 @@ from whyword.render.html import fill
 from whyword.render.method_notes import PATENT_NOTICE
 from whyword.text.segments import keys_of
 from whyword.web import limits
-from whyword.web.model import ServedModel
+from whyword.web.model import LiveModel
 
 _DRAFT_METHOD = "gates:passes=2"  # both passes fit in one batch, and the tested scores need several
 
@@ -27,7 +27,7 @@ def scripts() -> dict[str, str]:
     return modules | {"shared.js": fill("page/shared.js", "web")}
 
 
-def live_page(model: ServedModel, description: dict[str, Any], run: str) -> str:
+def live_page(model: LiveModel, description: dict[str, Any], run: str) -> str:
     classifier, traits = model.classifier, model.classifier.traits
     settings = {
         "model": description,

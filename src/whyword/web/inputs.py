@@ -74,9 +74,13 @@ def pasted(content: str) -> dict[str, Any]:
             f"This is not one JSON value ({first_line(error):.200}). {_WHAT_TO_PASTE}"
         ) from error
     row = {"text": value} if isinstance(value, list) else value
+    no_input = InputError(f"No single list of messages or documents was found in this. {_WHAT_TO_PASTE}")
     if not (value and isinstance(row, dict)):
-        raise InputError(f"This holds no messages or documents. {_WHAT_TO_PASTE}")
-    table = Table(source_of_rows([row]), "The pasted JSON", DETECTED, annotations=False)
+        raise no_input
+    try:
+        table = Table(source_of_rows([row]), "The pasted JSON", DETECTED, annotations=False)
+    except InputError as error:  # its remedy is a flag of the command line
+        raise no_input from error
     (example,) = table
     if isinstance(example, BadRow):
         raise InputError(example.error.partition(": ")[2])  # the row's place comes before that

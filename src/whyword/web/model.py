@@ -30,7 +30,7 @@ from whyword.web import bodies, limits
 from whyword.web.inputs import notes_on_calls
 
 
-class ServedModel:
+class LiveModel:
     """Making one tries each method on the model.
 
     Attributes:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from whyword.attribution.blocks import require_reader_of_lists
 from whyword.attribution.prediction import Predicted, logits_of
 from whyword.attribution.tally import Tally
 from whyword.data.example import Example
@@ -22,21 +23,21 @@ from whyword.runs.blocks import cut
 from whyword.web.bodies import RowQuery
 from whyword.web.inputs import segments_of_row
 from whyword.web.limits import RefusalError
-from whyword.web.model import ServedModel
+from whyword.web.model import LiveModel
 from whyword.web.table import ArrowTable, labellings_of
 
 _CHARACTERS_IN_A_STEP = 2000  # an interrupted step is lost, and a larger batch is slower to interrupt
 _MOST_ROWS_IN_A_STEP = 64
 
 
-class ServedRows:
+class LiveRows:
     """The worker calls `advance`, and any thread may call `page`.
 
     Only a model that chooses among labels for a whole text predicts the rows.
     """
 
     def __init__(
-        self, received: Callable[[], ArrowTable | None], model: ServedModel, labels: Mapping[str, str]
+        self, received: Callable[[], ArrowTable | None], model: LiveModel, labels: Mapping[str, str]
     ) -> None:
         self._received, self._model, self._given_labels, self._is_read = received, model, labels, False
         head = model.classifier.head
@@ -51,6 +52,8 @@ class ServedRows:
         return self._is_read
 
     def _begin(self, table: ArrowTable) -> None:
+        if len(table) and "segments" in table.row(0):
+            require_reader_of_lists(self._model.classifier, table.name)
         self._table, tally = _with_label_columns(table, self._head), Tally(notes=list(table.notes))
         self._truths, self._is_known = _true_labels(self._table, self._head, self._given_labels, tally)
         self._notes = tally.warnings()

@@ -26,8 +26,8 @@ from whyword.web.address import Address
 from whyword.web.exchange import body_of, error_reply, guarded, reply, result_of
 from whyword.web.inputs import pasted
 from whyword.web.limits import RefusalError
-from whyword.web.model import ServedModel
-from whyword.web.rows import ServedRows
+from whyword.web.model import LiveModel
+from whyword.web.rows import LiveRows
 from whyword.web.worker import Worker
 
 _PAGE_HEADERS = {"Content-Security-Policy": "frame-ancestors 'none'", "Cache-Control": "no-store"}
@@ -35,7 +35,7 @@ _PAGE_HEADERS = {"Content-Security-Policy": "frame-ancestors 'none'", "Cache-Con
 
 @contextmanager
 def serving(
-    model: ServedModel, rows: ServedRows | None, listener: socket.socket, address: Address
+    model: LiveModel, rows: LiveRows | None, listener: socket.socket, address: Address
 ) -> Iterator[Worker]:
     """Answers HTTP in another thread, and gives the worker, which the caller must run.
 
@@ -67,7 +67,7 @@ def serving(
         thread.join(timeout=2)  # a client that never finishes its request must not keep the command alive
 
 
-def _routes(model: ServedModel, rows: ServedRows | None, worker: Worker, run: str) -> list[Route]:
+def _routes(model: LiveModel, rows: LiveRows | None, worker: Worker, run: str) -> list[Route]:
     description = model.description | {"rows": rows is not None}
     page = drawing.live_page(model, description, run)
 

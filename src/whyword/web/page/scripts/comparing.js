@@ -13,6 +13,7 @@ export const taggedWord = ({ version, prediction }) => slice(version.text, ...pr
 export function summary(results) {
   const { probabilities, score } = results.prediction;
   const [label] = ranked(results.prediction);
+  if (traits.answers && score === undefined) return `"${label}"`;
   if (traits.answers) return `log-probability ${score.toFixed(3)} for "${label}"`;
   return `${traits.labels_a_word ? `"${taggedWord(results)}" is ` : ""}${label} ${probabilities[label].toFixed(4)}`;
 }

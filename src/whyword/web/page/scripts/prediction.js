@@ -59,17 +59,26 @@ function answerSwitch({ version, prediction }) {
   return Object.assign(keep, { title: "Follow this answer's probability as you edit" });
 }
 
+// A server that cannot score an answer gives no `score`. The probability is then a share of key words.
+function answerFigures({ score, probabilities }, before, hasPhrase) {
+  if (score === undefined) {
+    const [[share], [earlier]] = [probabilities, before?.probabilities ?? {}].map(Object.values);
+    return [small(`Share of its key words that the model gives: ${share.toFixed(2)}`), change(share, earlier)];
+  }
+  const figures = `${score.toFixed(3)}, probability ${Math.exp(score).toPrecision(3)}`;
+  const subject = hasPhrase ? "The marked phrase has log-probability" : "Log-probability";
+  return [small(`${subject} ${figures}`), change(score, before?.score)];
+}
+
 function answerParts(results, before) {
-  const { answer = ranked(results.prediction)[0], focus, score } = results.prediction;
+  const { answer = ranked(results.prediction)[0], focus } = results.prediction;
   const hasPhrase = focus && traits.writes;
   const parts = hasPhrase
     ? [slice(answer, 0, focus[0]).trimStart(), slice(answer, ...focus), slice(answer, focus[1])]
     : [answer.trim()];
-  const figures = `${score.toFixed(3)}, probability ${Math.exp(score).toPrecision(3)}`;
-  const caption = small(`${hasPhrase ? "The marked phrase has log" : "Log"}-probability ${figures}`);
   return [
     Object.assign(element("p", "answer", ...marked(parts)), { dir: "auto" }),
-    element("div", "buttons", caption, change(score, before?.score), answerSwitch(results)),
+    element("div", "buttons", ...answerFigures(results.prediction, before, hasPhrase), answerSwitch(results)),
   ];
 }
 

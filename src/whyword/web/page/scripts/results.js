@@ -5,14 +5,15 @@ import { announcer, pause } from "./helpers.js";
 import { current, edits } from "./history.js";
 import { optionChanges, options } from "./options.js";
 import { ask, messageOf, superseding } from "./server.js";
-import { draftMethod, readsWholeTexts, traits } from "./settings.js";
+import { draftMethod, readsLists, readsWholeTexts, traits } from "./settings.js";
 import { fieldsOf, textsOf } from "./versions.js";
 
 const PAIRS = 5;
-const TYPING_PAUSE = 300; // milliseconds without a key, after which slow or paid work starts
+const TYPING_PAUSE = 250; // milliseconds without a key, after which slow or paid work starts
 const TESTING = "These are first estimates. Testing the strongest by deleting them\u2026";
 const FINDING_PAIRS = "Finding the pairs of words that matter most together\u2026";
 const nextRefresh = superseding();
+let isInsideWord = false; // whether the last key left a word unfinished, so that the next key is near
 
 // The `version` and `options` that were last asked about, and what is known of them so far:
 //   prediction, explained  The server's replies.
@@ -54,12 +55,12 @@ function missingIn(version) {
 
 async function askInStages(isTyped, signal) {
   const typingPause = isTyped && pause(TYPING_PAUSE);
-  if (readsWholeTexts && traits.writes) await typingPause;
+  if (readsWholeTexts && readsLists) await typingPause; // one call of such a language model is slow already
   shown.prediction ??= await predict(shown.version, signal);
   predictions.tell(shown);
   await painted(); // the model would take the processor from the browser
   for (const [number, { options, coming, isDraft }] of stagesOf(shown.options).entries()) {
-    if (number > 0 || readsWholeTexts) await typingPause;
+    if (number > 0 || readsWholeTexts || isInsideWord) await typingPause;
     signal.throwIfAborted();
     const explained = await explain({ ...shown, options }, signal);
     Object.assign(shown, { explained, coming, isDraft });
@@ -87,5 +88,8 @@ async function refresh(version, isTyped) {
   }
 }
 
+const noteKey = ({ data }) => (isInsideWord = /^[\p{L}\p{M}\p{N}]*$/u.test(data ?? ""));
+
+document.addEventListener("input", noteKey, { capture: true });
 edits.listen(refresh);
 optionChanges.listen(() => refresh(current(), false));

@@ -34,7 +34,7 @@ function textsToShow({ text, text_pair, segments, answer }, patterns) {
 
 // Of a model that may give several labels, a true one that it missed has its probability too.
 function factsOf({ id, labels, predictions, probabilities, error }) {
-  const withFigure = (label) => `${label} ${figure(probabilities[label])}`;
+  const withFigure = (label) => `${label}\u00a0${figure(probabilities[label])}`;
   const givesOne = predictions?.length === 1 && labels.length === 1;
   const isMissed = (label) => predictions && !givesOne && !predictions.includes(label) && label in probabilities;
   const truth = labels.map((label) => (isMissed(label) ? withFigure(label) : label)).join(", ");

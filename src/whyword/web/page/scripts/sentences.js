@@ -3,6 +3,8 @@ import { byId } from "./dom.js";
 import { redraws } from "./explanation.js";
 import { slice } from "./helpers.js";
 import { current } from "./history.js";
+import { pinChanges } from "./pin.js";
+import { shown } from "./results.js";
 import { chooseSentence, element } from "./shared.js";
 import { store, stored } from "./storage.js";
 
@@ -19,7 +21,9 @@ function chooseAgain() {
 }
 
 // The answer also stands in the prediction's card. A click on a sentence there chooses it too.
-function linkPredictedAnswer({ answer, sentences }) {
+function linkPredictedAnswer() {
+  const { answer, sentences, focus } = shown.explained?.record ?? {};
+  if (!sentences || focus || !drawnSentences().length) return;
   const parts = sentences.flatMap(({ focus: [start, end] }, position) => {
     const link = element("span", "to-sentence", texts[position]);
     link.addEventListener("click", () => {
@@ -29,16 +33,15 @@ function linkPredictedAnswer({ answer, sentences }) {
     const between = slice(answer, sentences[position - 1]?.focus[1], start);
     return [position ? between : between.trimStart(), link, position + 1 < texts.length ? "" : slice(answer, end)];
   });
-  byId("prediction").querySelector(".answer")?.replaceChildren(...parts);
+  byId("prediction").querySelector(".answer").replaceChildren(...parts);
 }
 
 redraws.listen((explained) => {
-  const { answer, sentences = [], focus } = explained?.record ?? {};
-  texts = sentences.map((each) => slice(answer, ...each.focus));
-  if (!drawnSentences().length) return;
+  const { answer, sentences = [] } = explained?.record ?? {};
+  texts = sentences.map(({ focus }) => slice(answer, ...focus));
   chooseAgain();
-  if (!focus) linkPredictedAnswer(explained.record);
 });
+for (const event of [redraws, pinChanges]) event.listen(linkPredictedAnswer); // a pin redraws the prediction
 
 // This listener comes after that of conversation.js, so the click has had its effect.
 document.addEventListener("click", ({ target }) => {

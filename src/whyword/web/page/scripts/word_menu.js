@@ -10,6 +10,7 @@ import { model } from "./settings.js";
 import { changed, textsOf } from "./versions.js";
 
 const MARGIN = 8; // pixels between the menu and the window's edge
+const LONGEST_WORD = 18; // characters. A longer unit gets a whole line of the menu.
 const menu = byId("word-menu");
 const field = byId("replacement");
 const nextSuggestions = superseding();
@@ -30,6 +31,7 @@ function open(unit, isTouched = false) {
   close();
   chosen = unit;
   field.value = slice(inItsText(unit).text, unit.start, unit.end);
+  menu.classList.toggle("wide", field.value.length > LONGEST_WORD);
   menu.hidden = false;
   attachTo(unit.node);
   menu.scrollIntoView({ block: "nearest" });
