@@ -106,8 +106,8 @@ def test_a_context_is_read_with_its_question_unless_another_column_holds_the_tex
 
 def test_only_the_commands_that_explain_rows_have_the_flags():
     commands = typer.main.get_command(app).commands
-    for flag in ("answer_column", "focus_column"):
+    for flag, others in {"answer_column": {"audit"}, "turn": {"audit"}, "focus_column": set()}.items():
         having = {
             name for name, command in commands.items() if flag in (each.name for each in command.params)
         }
-        assert having == {"explain", "compare", "serve", "audit"}
+        assert having == {"explain", "compare", "serve", *others}
