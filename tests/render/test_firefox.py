@@ -2,18 +2,45 @@
 
 from dataclasses import replace
 
+import log_world
 import pytest
 from cited_records import agent, rag
+from fake_server import serving
 from firefox import firefox, page_errors
 from live_server import by_words, served, until
 from page_samples import EVERY_PAGE, LISTS, batch_page, page_of, reviews, single_page
 from zoo import FIXTURES
 
 import whyword
+from whyword.render.pictures import content
 
 CSS = "css selector"
 TEXTS = ["A superb film, I don\u2019t mind", "A dull film", "So superb, so dull"]
-PAGES = EVERY_PAGE | {"flips": lambda _: page_of(whyword.read(FIXTURES / "format-1" / "flips.json"))}
+
+
+def stored(kind, name):
+    return content(kind, whyword.read(FIXTURES / "format-1" / name), ".html").decode()
+
+
+def audited(data, title, system=None):
+    with serving("chat", model=log_world.reader) as fake:
+        page = page_of(whyword.audit(whyword.load(fake.url, system=system), data))
+    assert title in page
+    return page
+
+
+def log_page(_):
+    rows = log_world.log(6, odd={0: 1})
+    examples = [whyword.Example(r["documents"], text_pair=r["question"], answer=r["answer"]) for r in rows]
+    return audited(examples, "What these answers rest on")
+
+
+PAGES = EVERY_PAGE | {
+    "flips": lambda _: stored("flips", "flips.json"),
+    "influence": lambda _: stored("influence", "influence.jsonl"),
+    "log": log_page,
+    "prompt": lambda _: audited(TEXTS, "audit of the prompt", "Be brief. Be kind."),
+}
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +102,6 @@ def test_the_live_page_explains_what_is_typed(driver):
     with served(whyword.load(by_words, classes=["bad", "good"])) as client:
         driver.get(client.url)
         driver.find_element(CSS, "#explanation .unit")
-        driver.find_element(CSS, "textarea").send_keys(" Dull")
+        driver.find_element(CSS, "#text").send_keys(" Dull")
         until(lambda: "Dull" in driver.find_element(CSS, "#explanation").text)
         driver.get("about:blank")

@@ -72,7 +72,7 @@ def to_frame(explanations: Explanation | Iterable[Explanation], *, by_sentence: 
 
 
 def _sentences_frame(pandas: Any, given: list[Explanation]) -> Any:
-    names, rows = _names_of_cells(given, set(_SENTENCE_COLUMNS)), []
+    names, rows = _names_of_cells(given, set(_SENTENCE_COLUMNS)), list[dict[str, Any]]()
     for e in given:
         shared = {names[name]: cell for name, cell in e.columns.items()}
         shared |= {"id": e.id, "model": e.model or None, "method": e.method or None, "error": e.error}
