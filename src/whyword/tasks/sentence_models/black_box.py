@@ -52,7 +52,7 @@ class PairFunction(Function):
         self.model([("a", "b")])  # the library fills in some of its settings on first use
         return described(self._library)
 
-    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def encode(self, example: Example, unit: UnitKind | None, long: Long) -> Encoded:
         texts, encoded = two_texts(self.texts_of(example)), super().encode(example, unit, long)
         inputs = [texts] if len(self.methods) == 1 else [[text] for text in texts]
         if not any(map(self._is_cut, inputs, self._keywords)):
@@ -80,6 +80,6 @@ class SimilarityFunction(PairFunction):
     takes = frozenset({"max_calls"})
     methods = "encode_query", "encode_document"
 
-    def encode(self, example: Example, unit: UnitKind, long: Long) -> Encoded:
+    def encode(self, example: Example, unit: UnitKind | None, long: Long) -> Encoded:
         subject = measure_key(self._library.similarity_fn_name)
         return replace(super().encode(example, unit, long), subject=subject)
