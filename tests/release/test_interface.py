@@ -42,7 +42,8 @@ def test_public_names_remain(current):
 def test_functions_and_classes_keep_their_parameters(current, name):
     # The default method is whichever is best. A call without one keeps working, and its record names it.
     # The default of `long` is the task's, which for that release's classifiers is still "truncate".
-    chosen = {"long", "method"} if name.startswith("explain") else {"long"}
+    # That of `unit` is the input's, which for a text is still the word.
+    chosen = {"long", "unit", "method"} if name.startswith("explain") else {"long", "unit"}
     if name == "Example":  # its `segments` can take the place of its text
         chosen = {"text"}
     released = [p | {"default": "None"} if p["name"] in chosen else p for p in RELEASED["callables"][name]]
@@ -51,8 +52,8 @@ def test_functions_and_classes_keep_their_parameters(current, name):
 
 @pytest.mark.parametrize("command", RELEASED["commands"])
 def test_commands_keep_their_flags(current, command):
-    now, released = current["commands"][command], RELEASED["commands"][command]
-    released = {flag: own | {"default": None} if flag == "--long" else own for flag, own in released.items()}
+    now, released = current["commands"][command], dict(RELEASED["commands"][command])
+    released |= {flag: released[flag] | {"default": None} for flag in released.keys() & {"--long", "--unit"}}
     assert {flag: now.get(flag) for flag in released} == released
     assert [flag for flag in now if flag not in released and now[flag]["required"]] == []
 

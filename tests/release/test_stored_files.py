@@ -109,3 +109,14 @@ def test_a_study_reuses_its_shards_and_computes_lost_ones_under_the_same_names(r
             del verdict["summary"], verdict["metrics"]
     del released["warnings"]
     assert_same(now, released, 1e-4 if lost else 1e-12)
+
+
+def test_stored_documents_and_conversations_open_whole(tmp_path):
+    documents, conversation = records = whyword.read(
+        path := zoo.FIXTURES / "format-1" / "conversations.jsonl"
+    )
+    whyword.save(records, tmp_path / path.name)
+    assert (tmp_path / path.name).read_bytes() == path.read_bytes()
+    assert [each.role for each in documents.segments] == ["document", "document", "question"]
+    verdicts = [(each.argument, each.verdict, each.sources) for each in conversation.sentences]
+    assert verdicts == [("order", "sourced", (1,)), ("refund", "unsourced", ())]

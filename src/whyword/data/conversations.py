@@ -160,7 +160,7 @@ def _texts_of(content: Any) -> list[str] | None:
         return content if content is None else [content]
     if not isinstance(content, list):
         raise InputError(f"Its content is {content!r:.60}. Give a string, or a list of text parts.")
-    texts = []
+    texts: list[Any] = []
     for part in content:
         kind = part.get("type", "text") if isinstance(part, dict) else "text"
         if kind not in _KEYS_OF_TEXT:
