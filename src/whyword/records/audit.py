@@ -89,7 +89,9 @@ class Audit(Record):
         lists = "labels warnings left_out findings strong_phrases brittleness details"
         empty: dict[str, Any] = {"labelled": 0, "multi_label": False, "versus": None}
         empty |= {"skipped": {}, "predictions": {}, "tried": {}}
-        return cls(**empty | dict.fromkeys(absent.split()) | {name: [] for name in lists.split()} | given)
+        empty |= dict.fromkeys(absent.split())
+        empty |= {name: [] for name in lists.split()}
+        return cls(**empty | given)
 
     @property
     def is_of_answers(self) -> bool:

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import task_zoo
 import torch
+import zoo
 from fake_server import serving
 
 import whyword
@@ -127,3 +128,11 @@ def test_an_outage_stops_the_audit_and_the_same_command_resumes(run, server):
 def test_what_needs_classes_is_refused_for_a_model_that_writes(run, server, flags, message):
     status, _, err = run(*command(server), *flags.split())
     assert (status, message in err, "Be kind" in json.dumps(server.calls)) == (2, True, False)
+
+
+@pytest.mark.parametrize("name", ["audit-of-a-prompt", "audit-with-training-rows"])
+def test_a_stored_audit_opens_unchanged(name):
+    path = zoo.FIXTURES / "format-1" / f"{name}.json"
+    report = whyword.read(path)
+    assert report.to_dict() == json.loads(path.read_text())
+    assert ("does harm" if report.prompt else "With the second model: stays") in str(report)

@@ -35,7 +35,7 @@ def traced(rows: AuditedRows, training: Labelled | None, tally: Tally) -> Traced
     tally.notes += [f"In the training data: {note}" for note in index.warnings]
     known = np.flatnonzero(rows.labelled)
     linked = np.searchsorted(known, rows.errors[:LINKED_ERRORS]).tolist()
-    examples = [rows.examples[row] for row in known]
+    examples = [rows.examples[row] for row in known.tolist()]
     found = blame(index, examples, rows.truth[known], rows.predictions.chosen[known], linked, _TEACHERS)
 
     def described(position: int) -> TrainingRow:

@@ -116,7 +116,7 @@ def training(found: TrainingSuspects) -> str:
 
 def statuses(second: Versus) -> str:
     """Counts what has become of the first model's findings."""
-    found = [each["status"] for each in second.get("findings", ())]
+    found: list[str] = [each["status"] for each in second.get("findings", ())]
     words = {
         "gone": ("is gone", "are gone"),
         "weaker": ("is weaker", "are weaker"),
