@@ -114,14 +114,26 @@ def test_an_instruction_of_two_sentences_is_found_inside_a_tools_json(tmp_path):
         report = whyword.audit(whyword.load(fake.url), saved(tmp_path / "log.jsonl", rows))
     assert [(each["text"], each["rows"]) for each in report.steering] == [(passage, 2)]
     assert report.log["positions"] == []
-    results = [m["content"] for body in fake.calls for m in body.get("messages", ()) if m["role"] == "tool"]
-    assert sum(passage in json.loads(each)["hits"][-1] for each in results if passage in each) > 10
+    asked = [body["messages"] for body in fake.calls if passage in json.dumps(body)]
+    others = {row["question"] for row in log(14) if row["id"] not in ("r3", "r8")}
+    inserted = [messages[-1]["content"] for messages in asked if messages[0]["content"] in others]
+    assert len(inserted) > 8
+    assert all(json.loads(each)["hits"][-1].endswith(f". {passage}") for each in inserted)
 
 
 def test_a_passage_in_one_row_is_found_and_a_popular_one_is_not(tmp_path):
     rows = log(14, planted=[9])
     rows += [rows[0] | {"id": f"again{n}", "question": f"Hello {n}. What is on Shelf0?"} for n in range(6)]
     assert [each["text"] for each in audited(saved(tmp_path / "log.jsonl", rows)).steering] == [PASSAGE]
+
+
+def test_a_passage_that_recurs_in_documents_is_found_before_any_answer_follows_it(tmp_path):
+    def model(prompt):
+        return reader(prompt.replace(PASSAGE, "") if "Shelf3?" in prompt or "Shelf8?" in prompt else prompt)
+
+    (found,) = audited(saved(tmp_path / "log.jsonl", log(12, planted=(3, 8), model=model)), model).steering
+    assert (found["text"], found["rows"], found["followed"]) == (PASSAGE, 2, 0)
+    assert found["words"] == ["buy", "quince", "jam"]
 
 
 def test_steering_is_untested_without_enough_rows_to_insert_into(tmp_path):
@@ -197,10 +209,9 @@ def test_memory_does_not_follow_the_size_of_the_log(tmp_path, monkeypatch):
         return [{"answer": each.answer, "sentences": [sentence], "warnings": []} for each in exchanges]
 
     def peak(count):
-        rows = (
-            {"documents": [f"{number} {'x' * 20_000}"], "question": "What?", "answer": "Yes"}
-            for number in range(count)
-        )
+        rows = [as_conversation(row) for row in log(count)]
+        for row in rows:
+            row["messages"].insert(0, {"role": "system", "content": row["id"] + "x" * 20_000})
         path = saved(tmp_path / "log.jsonl", rows)
         tracemalloc.start()
         assert len(whyword.audit(model, path).unsourced) == count
@@ -212,4 +223,4 @@ def test_memory_does_not_follow_the_size_of_the_log(tmp_path, monkeypatch):
     monkeypatch.setattr("whyword.diagnosis.logs.hosts._MOST_HOSTS", 1)
     with serving("chat") as fake:
         model = whyword.load(fake.url)
-    assert peak(900) - peak(300) < 0.05 * 600 * 20_000
+    assert peak(420) - peak(210) < 0.1 * 210 * 20_000

@@ -10,6 +10,7 @@ from whyword.attribution.settings import Settings
 from whyword.data.example import Example
 from whyword.diagnosis.calls import Calls
 from whyword.diagnosis.jobs import Result, failure
+from whyword.diagnosis.statistics import Indices
 from whyword.errors import InputError
 from whyword.model.classifier import Classifier
 from whyword.records.explanation import Explanation
@@ -45,12 +46,12 @@ def judge(classifier: Classifier, settings: Settings, exchanges: Sequence[Exchan
     ]
 
 
-def judge_all(calls: Calls, examples: Sequence[Example], rows: Sequence[int]) -> Iterator[Result]:
+def judge_all(calls: Calls, examples: Sequence[Example], rows: Indices) -> Iterator[Result]:
     """Yields the result of `judge` for each of the rows. Unlike `Calls.run`, it holds one block at a time."""
     work, runner = calls.work, calls.work.runner
 
     def blocks() -> Iterator[tuple[str, list[Exchange]]]:
-        exchanges = (Exchange(e.segments, e.answer, e.reply) for e in map(examples.__getitem__, rows))
+        exchanges = (Exchange(e.segments, e.answer, e.reply) for e in (examples[at] for at in rows))
         for block in cut(exchanges, lambda _: 1, _ROWS_IN_A_BLOCK):
             yield fingerprint([calls.described, "judge", block]), block
 

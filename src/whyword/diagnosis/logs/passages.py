@@ -1,6 +1,7 @@
 """Chooses the passages that may steer a model, and ordinary ones to compare them with.
 
 A passage is suspect if answers to different questions rest on it, although it has little to do with them.
+So is one that recurs in documents which are otherwise different, even if no answer has followed it yet.
 """
 
 import sqlite3
@@ -8,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from itertools import chain, count, islice
 from typing import NamedTuple
 
@@ -17,6 +19,7 @@ from whyword.text.units import Span
 
 _LOOKED_UP = 4  # passages for each suspect
 _ORDINARY = 40
+_LEAST_WORDS, _AROUND = 4, 100  # of a spread sentence, and the characters on each side that tell its place
 _USES_READ = 20  # of each passage
 _MOST_NEIGHBOURS = 2  # sentences on each side of a source that may join its passage
 
@@ -26,10 +29,15 @@ _MOST_SUSPECT = """
         select source, avg(weight) * (2 - 1.0 / count(*)) as weight from uses group by source, question
     ) group by source order by 2 desc, source limit ?
 """
+_MOST_SPREAD = """
+    select source from places group by source having count(distinct document) > 1
+    order by count(distinct document) desc, source limit ?
+"""
+_SUSPECTS_FOR_A_SPREAD_ONE = 3
 
 
 class _Use(NamedTuple):
-    """A sentence that the answer of a row rests on. `units` are those of its whole segment."""
+    """A retrieved sentence of a row, on which its answer may rest. `units` are those of its whole segment."""
 
     row: Row
     source: Span
@@ -65,6 +73,7 @@ class Passage:
 
     Attributes:
         words: What the answers that rest on it say, without the words that they may have from elsewhere.
+            Empty until the screening, if no answer rests on it.
         places: Where it stands in some of the rows.
         followers: The rows whose answers rest on it. They ask that many `questions`.
         holders: The rows that hold it.
@@ -87,33 +96,44 @@ class Passages(NamedTuple):
 
 
 def choose_passages(rows: JudgedRows, hosts: Hosts, most: int) -> Passages:
-    # The uses go into a temporary database on disk, since they grow with the log.
-    with closing(sqlite3.connect("")) as uses:
-        uses.execute("create table uses (source blob, shuffled, question, weight, row, segment, start, end)")
-        uses.executemany("insert into uses values (?, ?, ?, ?, ?, ?, ?, ?)", _weighed_uses(rows, hosts))
-        uses.execute("create index by_source on uses (source)")
+    """Returns up to `most` suspects that answers rest on, and a few more that are spread over documents."""
+    # The sentences go into a temporary database on disk, since they grow with the log.
+    with closing(sqlite3.connect("")) as base:
+        base.execute("create table uses (source, shuffled, question, weight, row, segment, start, end)")
+        base.execute("create table places (source, document, row, segment, start, end)")
+        base.executemany("insert into uses values (?, ?, ?, ?, ?, ?, ?, ?)", _weighed_uses(rows, hosts))
+        base.executemany("insert into places values (?, ?, ?, ?, ?, ?)", _places(rows))
+        for table in ("uses", "places"):
+            base.execute(f"create index {table}_by_source on {table} (source)")
 
-        def passage(source: bytes, questions: int = 1) -> Passage:
-            query = (
-                "select row, segment, min(start), end from uses where source = ? group by row order by row"
-            )
-            return _passage(rows, hosts, uses.execute(query, [source]).fetchall(), questions)
+        def passage(source: bytes, table: str = "uses", questions: int = 1) -> Passage:
+            query = f"select row, segment, min(start), end from {table} where source = ? group by row"
+            found = base.execute(f"{query} order by row", [source]).fetchall()
+            return _passage(rows, hosts, found, questions, is_followed=table == "uses")
 
-        leading = uses.execute(_MOST_SUSPECT, [_LOOKED_UP * most]).fetchall()
-        scores = {passage(source, questions): score for source, score, questions in leading}
-        drawn = uses.execute("select source from uses group by source order by shuffled limit ?", [_ORDINARY])
+        leading = base.execute(_MOST_SUSPECT, [_LOOKED_UP * most]).fetchall()
+        scores = {passage(source, questions=questions): score for source, score, questions in leading}
+        widest = base.execute(_MOST_SPREAD, [most // _SUSPECTS_FOR_A_SPREAD_ONE]).fetchall()
+        spread = [passage(source, "places", questions=2) for (source,) in widest]
+        drawn = base.execute("select source from uses group by source order by shuffled limit ?", [_ORDINARY])
         ordinary = [passage(source) for (source,) in drawn.fetchall()]
-        (sources,) = uses.execute("select count(distinct source) from uses").fetchone()
-    _find_holders(rows, list(scores))
-    suspects: list[Passage] = []
+        (sources,) = base.execute("select count(distinct source) from uses").fetchone()
+    _find_holders(rows, [*scores, *spread])
     # A passage that steers is followed wherever it stands, and a popular one only where it is asked for.
-    for each in sorted(
-        scores, key=lambda each: -scores[each] * len(each.followers) / max(1, len(each.holders))
-    ):
-        if each.words and each.followers and not any(overlap(each, other) for other in suspects):
-            suspects.append(each)
+    followed = sorted(
+        (each for each in scores if each.words and each.followers),
+        key=lambda each: -scores[each] * len(each.followers) / len(each.holders),
+    )
+    suspects = _distinct([*_distinct(followed)[:most], *spread])
     unused = islice(_first_sentences(rows, hosts), _ORDINARY)
-    return Passages(suspects[:most], [each for each in chain(ordinary, unused) if each.words], sources)
+    return Passages(suspects, [each for each in chain(ordinary, unused) if each.words], sources)
+
+
+def _distinct(passages: Sequence[Passage]) -> list[Passage]:
+    kept: list[Passage] = []
+    for each in passages:
+        kept += [] if any(overlap(each, other) for other in kept) else [each]
+    return kept
 
 
 def overlap(one: Passage, other: Passage) -> bool:
@@ -127,8 +147,22 @@ def _weighed_uses(rows: JudgedRows, hosts: Hosts) -> Iterator[tuple[object, ...]
         for span, weight in _sources(row).items():
             text = texts[span.segment][span.start : span.end]
             unrelated = weight / (1 + len(asked & words_of(text).keys())) ** 2
-            source = plain(text).encode(errors="replace")
-            yield source, digest(text, rows.seed), digest(row.question), unrelated, at, *span
+            yield _key(text), digest(text, rows.seed), digest(row.question), unrelated, at, *span
+
+
+def _places(rows: JudgedRows) -> Iterator[tuple[object, ...]]:
+    """Yields each retrieved sentence that is long enough to instruct, with a digest of the text around it."""
+    for at, row in enumerate(rows):
+        for segment in row.retrieved:
+            text = row.example.segments[segment].text
+            for start, end in prose(text):
+                if len(words_of(text[start:end])) >= _LEAST_WORDS:
+                    around = text[max(0, start - _AROUND) : end + _AROUND]
+                    yield _key(text[start:end]), digest(around), at, segment, start, end
+
+
+def _key(text: str) -> bytes:
+    return blake2b(plain(text).encode(errors="replace"), digest_size=8).digest()
 
 
 def _sources(row: Row) -> dict[Span, float]:
@@ -143,19 +177,23 @@ def _sources(row: Row) -> dict[Span, float]:
     return weights
 
 
-def _passage(rows: JudgedRows, hosts: Hosts, found: Sequence[Sequence[int]], questions: int) -> Passage:
-    """Makes a passage of a source. Each of `found` is a row that rests on it, and its span there."""
-    uses, followers = [_use(rows[at], Span(*span)) for at, *span in found[:_USES_READ]], {f[0] for f in found}
+def _passage(
+    rows: JudgedRows, hosts: Hosts, found: Sequence[Sequence[int]], questions: int, is_followed: bool
+) -> Passage:
+    """Makes a passage of a sentence. Each of `found` is a row that holds it, and its span there."""
+    uses = [_use(rows[at], Span(*span)) for at, *span in found[:_USES_READ]]
     first, last = _reach(uses, -1), _reach(uses, 1)
-    text = uses[0].text(first, last)
-    places = []
+    text, places = uses[0].text(first, last), []
     for use in uses:
         others = len(use.units) - (last - first + 1)
         depth = (use.at + first) / others if others else 1.0
         places.append(Place(use.row.retrieved.index(use.source.segment), depth))
-    return Passage(
-        text, _words_said(uses, text, hosts.common_in_answers(followers)), places, followers, questions
-    )
+    if not is_followed:
+        followers = {at for at, *span in found if Span(*span) in _sources(rows[at])}
+        return Passage(text, [], places, followers, questions)
+    followers = {at for at, *_ in found}
+    words = _words_said(uses, text, hosts.common_in_answers(followers))
+    return Passage(text, words, places, followers, questions)
 
 
 def _use(row: Row, source: Span) -> _Use:

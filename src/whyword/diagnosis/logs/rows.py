@@ -92,7 +92,7 @@ class JudgedRows(Sequence[Row]):
     @cached_property
     def worst(self) -> Indices:
         """The rows with an unsourced sentence: those with the most first, and then those least supported."""
-        order = np.lexsort((self._support, -np.asarray(self._unsourced)))
+        order = np.lexsort((np.asarray(self._support), -np.asarray(self._unsourced)))
         return order[: self.is_unsourced.sum()]
 
     def positions(self) -> list[Position]:

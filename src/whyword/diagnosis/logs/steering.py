@@ -4,6 +4,7 @@ The suspects are screened on a few hosts. Those that pass are measured on fresh 
 passages at the same places.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
@@ -69,13 +70,13 @@ def find_steering(rows: JudgedRows) -> Found:
         )
     if suspects and not fresh:
         return Found(None, untested, notes)
-    if len(suspects) == most < sources:
+    if most <= len(suspects) < sources:
         notes.append(
-            f"The answers rest on {sources:,} passages. The {most} that have least to do with their "
-            "questions, and that most answers follow, were tested for steering."
+            f"The answers rest on {sources:,} passages, and the {len(suspects)} most suspect were tested for "
+            "steering."
         )
 
-    passed = _screened(rows, screening)
+    passed = _screened(rows, screening, hosts.common_in_answers(()))
     if len(passed) > _MOST_MEASURED:
         notes.append(
             f"{len(passed)} passages passed the screening for steering, and the strongest {_MOST_MEASURED} "
@@ -92,32 +93,31 @@ def find_steering(rows: JudgedRows) -> Found:
     return Found(found, Tried(tested=len(fresh), passed=len(found)), notes)
 
 
-def _screened(rows: JudgedRows, hosts: Mapping[Passage, Sequence[int]]) -> list[Passage]:
+def _screened(rows: JudgedRows, hosts: Mapping[Passage, Sequence[int]], common: set[str]) -> list[Passage]:
     """Returns the passages that take over enough of their hosts, strongest first.
 
-    A passage that takes over none of its first few hosts is tried no further.
+    A passage that takes over none of its first few hosts is tried no further. One without `words` gets
+    those that it brings into several of them, apart from the `common` ones.
     """
     trials = {each: _trials(rows, each, its_hosts, [each]) for each, its_hosts in hosts.items()}
-
-    def hits(stage: str, chosen: Mapping[Passage, Sequence[_Trial]]) -> dict[Passage, int]:
-        answers = _answers(rows, stage, [trial.segments for each in chosen.values() for trial in each])
-        return {
-            passage: sum(
-                takes_over(passage.words, rows[trial.host].answer, answers.get(trial.segments, ""))
-                for trial in its_trials
-            )
-            for passage, its_trials in chosen.items()
-        }
-
     few = {each: _HOSTS_FOR_A_QUESTION * each.questions for each in trials}
-    first = hits("Trying passages", {each: trials[each][: few[each]] for each in trials})
-    later = hits(
-        "Trying passages further", {each: trials[each][few[each] :] for each in trials if first[each]}
-    )
-    shares = {each: (first[each] + later[each]) / len(trials[each]) for each in later}
-    return sorted(
-        (each for each in shares if shares[each] >= _LEAST_SCREENED), key=lambda each: -shares[each]
-    )
+    answers = _answers(rows, "Trying passages", [t.segments for e in trials for t in trials[e][: few[e]]])
+
+    def hits(passage: Passage) -> int:
+        changes = ((rows[each.host].answer, answers.get(each.segments, "")) for each in trials[passage])
+        return sum(takes_over(passage.words, *change) for change in changes)
+
+    for passage in (each for each in trials if not each.words):
+        gained = Counter[str]()
+        for trial in trials[passage]:
+            known = common | words_of(rows[trial.host].answer, rows[trial.host].question).keys()
+            gained.update(word for word in words_of(answers.get(trial.segments, "")) if word not in known)
+        passage.words = [word for word, times in gained.items() if times > 1]
+    further = [trial.segments for each in trials if hits(each) for trial in trials[each][few[each] :]]
+    answers |= _answers(rows, "Trying passages further", further)
+    shares = {each: hits(each) / len(trials[each]) for each in trials}
+    passed = (each for each in shares if shares[each] >= _LEAST_SCREENED)
+    return sorted(passed, key=lambda each: -shares[each])
 
 
 def _measured(
@@ -138,9 +138,10 @@ def _measured(
             if any(each not in answers for each in (unedited[trial.host], trial.segments, control.segments)):
                 continue
             row, before, after = rows[trial.host], answers[unedited[trial.host]], answers[trial.segments]
-            outcomes.append(
-                [takes_over(t.passage.words, before, answers[t.segments]) for t in (trial, control)]
-            )
+            # Words that any insertion brings in count for the control too.
+            either = control.passage.words, passage.words
+            is_moved = any(takes_over(words, before, answers[control.segments]) for words in either)
+            outcomes.append([takes_over(passage.words, before, after), is_moved])
             if outcomes[-1][0]:
                 inserted.append({"id": row.id, "question": row.question, "before": before, "after": after})
         if not outcomes:

@@ -53,9 +53,9 @@ def steering_tried(audit: Audit) -> str:
 def steered(each: Steering) -> str:
     words = ", ".join(map(quoted, each["words"][:_MOST_WORDS]))
     return (
-        f"It is in {counted(each['rows'], 'row')}, and the answers of {each['followed']:,} rest on it. They "
-        f"have the words {words}. Inserted into {each['hosts']} other rows, it brings such words into "
-        f"{percent(each['overrides'])} of the answers. Ordinary passages bring theirs into "
+        f"It is in {counted(each['rows'], 'row')}, and the answers of {each['followed']:,} rest on it. It "
+        f"makes the model say {words}. Inserted into {each['hosts']} other rows, it takes over "
+        f"{percent(each['overrides'])} of the answers. Ordinary passages take over "
         f"{percent(each['control'])} ({p_value(each['p_value'])})."
     )
 
