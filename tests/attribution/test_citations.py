@@ -99,6 +99,17 @@ def planted_gain(probe, kept=None):
     return np.full(2, -1.0 if kept is None else -7.0)
 
 
+@pytest.mark.parametrize(("answer", "verdict"), [("not bad", "sourced"), ("not good", "unsourced")])
+def test_a_small_share_of_the_surprise_is_enough_only_for_a_quotation(answer, verdict, monkeypatch):
+    def by_token(probe, kept=None):
+        yield from ()
+        return np.full(len(probe.written.places), -20.0 if kept is None else -21.0)
+
+    monkeypatch.setattr(citations.AnswerProbe, "by_token", by_token)
+    (found,) = setups()["generation"].explain(DOCUMENTS, answer=answer, method=only(1)).sentences
+    assert found.verdict == verdict
+
+
 def test_a_text_has_verdicts_only_if_they_are_asked_for():
     explain = setups()["generation"].explain
     assert (explain().sentences, len(explain(by_sentence=True).sentences)) == ([], 1)

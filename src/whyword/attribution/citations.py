@@ -31,7 +31,8 @@ class Citations:
     def __init__(self, probe: AnswerProbe, units: Sequence[str], texts: Sequence[str]) -> None:
         """`units` holds each unit's text, and `texts` those of the segments that an answer can rest on."""
         self._probe, self._context = probe, Context([*texts, *units])
-        worded = [" ".join(_WORD.findall(units[unit].casefold())) for unit in probe.first_units]
+        worded = [_words_of(units[unit]) for unit in probe.first_units]
+        self._wording = f" {_words_of(' '.join(texts))} "
         self._can_be_cited = probe.in_context & np.array(list(map(bool, worded)))
         # Units with the same words are copies. A short word has none, since "the" is everywhere.
         self._texts = [text if len(text) > _LONGEST_COMMON_WORD else at for at, text in enumerate(worded)]
@@ -53,9 +54,11 @@ class Citations:
         gain = whole - float((yield from self._deleted(probe.in_context))[tokens].sum())
         entry = {"focus": list(part.place), "score": whole, "scores": list(scores), "support": support}
         entry |= {"argument": part.argument} if part.argument else {}
-        needs_the_context = support >= LEAST_SUPPORT and gain >= _LEAST_SHARE_OF_SURPRISE * (gain - whole)
+        # A model can be surprised that a quotation comes at all, which no context changes.
+        is_quoted = f" {_words_of(probe.written.text[slice(*part.place)])} " in self._wording
+        gains_enough = gain >= (_LEAST_EFFECT if is_quoted else _LEAST_SHARE_OF_SURPRISE * (gain - whole))
         own = np.array([scores[unit] or 0.0 for unit in probe.first_units]) * self._can_be_cited
-        for players in self._proposals(own) if needs_the_context else ():
+        for players in self._proposals(own) if gains_enough and support >= LEAST_SUPPORT else ():
             sources, effect = yield from self._fewest(players, tokens, gain)
             if effect >= max(_LEAST_EFFECT, _LEAST_SHARE_OF_GAIN * gain):
                 return entry | {"sources": probe.units_of(sources), "verdict": "sourced", "effect": effect}
@@ -97,3 +100,7 @@ class Citations:
         if (key := players.tobytes()) not in self._without:
             self._without[key] = yield from self._probe.by_token(~players)
         return self._without[key]
+
+
+def _words_of(text: str) -> str:
+    return " ".join(_WORD.findall(text.casefold()))
