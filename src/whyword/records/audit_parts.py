@@ -63,7 +63,7 @@ class TrainingRow(TypedDict):
 
 
 class Teacher(TrainingRow):
-    """`score` estimates how far training on the row moved the model away from an error's true label."""
+    """`score` is higher the more directly the row's gradient opposes an error's true label."""
 
     score: float
 
