@@ -8,7 +8,6 @@ from typing import Any
 from whyword.cli import app
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-QUICKLY = "--learning-rate", "2e-4", "--freeze-embeddings", "--mixed-precision"  # flags of train, for MiniLM
 
 
 def command(*arguments: object) -> Any:

@@ -105,6 +105,7 @@ def main() -> None:
     parser.add_argument("sst", nargs="?", help="the Stanford Sentiment Treebank, if not to be downloaded")
     parser.add_argument("--split", default="test", help="the split of the queries")
     parser.add_argument("--halves", type=int, default=60)
+    parser.add_argument("--repeats", type=int, default=2, help="the trainings on each half")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     torch.set_flush_denormal(True)
@@ -112,7 +113,7 @@ def main() -> None:
     train = Rows(rng.sample(sst_sentences(arguments.sst, "train"), 1500), base, tokenizer)
     queries = Rows(rng.sample(sst_sentences(arguments.sst, arguments.split), 200), base, tokenizer)
     scores = all_scores(trained(base, train, np.arange(1500), arguments.seed), tokenizer, train, queries)
-    masks, margins = retrained(base, train, queries, arguments.halves, 2, arguments.seed)
+    masks, margins = retrained(base, train, queries, arguments.halves, arguments.repeats, arguments.seed)
     for name, each in scores.items():
         found = correlations(each, masks, margins)
         agreement = np.mean(

@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 from cleanlab.rank import get_label_quality_scores
 from commands import MINILM
-from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 from workloads import sst_sentences
 
@@ -39,12 +38,18 @@ def fitted(job: TrainingJob, rows: list[Example]) -> Fit:
     return fit
 
 
-def rankings(job: TrainingJob, audited: list[Example]) -> dict[str, np.ndarray]:
-    """Returns each method's suspicion of each training row."""
+def by_cleanlab(job: TrainingJob) -> np.ndarray:
     train, held_out = list(job.train), np.zeros((ROWS, 2))
     for fold in folds_by_text(train, FOLDS, job.seed):
         fit = fitted(job, [train[at] for at in np.setdiff1d(range(ROWS), fold)])
-        held_out[fold] = softmax(fit.predict([train[at] for at in fold])[0], axis=1)
+        found = whyword.predict(whyword.load(fit.model, fit.tokenizer), [train[at] for at in fold])
+        held_out[fold] = [[each[label] for label in LABELS] for each in found]
+    return -get_label_quality_scores(truth_of(train).argmax(axis=1), held_out)
+
+
+def rankings(job: TrainingJob, audited: list[Example]) -> dict[str, np.ndarray]:
+    """Returns each method's suspicion of each training row."""
+    train = list(job.train)
     with tempfile.TemporaryDirectory() as folder:
         fit = fitted(job, train)
         fit.model.save_pretrained(folder)
@@ -54,9 +59,8 @@ def rankings(job: TrainingJob, audited: list[Example]) -> dict[str, np.ndarray]:
         suspects = sorted(blame(index, audited, truth_of(audited), predicted).suspects)
     return {
         "whyword": np.array([each.harm for each in suspects]),
-        "errors taught": np.array([each.errors for each in suspects]),
         "training loss": -index.rows.logits.log_softmax(dim=1).numpy()[truth],
-        "cleanlab": -get_label_quality_scores(truth.argmax(axis=1), held_out),
+        "cleanlab": by_cleanlab(job),
     }
 
 

@@ -1,7 +1,7 @@
 """Runs audit, repair and train on IMDb reviews in which nothing is planted, and scores people's rewrites.
 
-The data is Kaushik, Hovy and Lipton's (2020), whose rewrites reverse a review's label with few edits. MiniLM
-reads each review's first 128 tokens. The audit gets the original dev and test reviews, and nothing but the
+The data is Kaushik, Hovy and Lipton's (2020), whose rewrites reverse a review's label with few edits. The
+model reads each review's first 128 tokens. The audit gets the original dev and test reviews, and only the
 final score uses a rewrite. Run it in an empty folder.
 """
 
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import transformers
-from commands import MINILM, QUICKLY, command
+from commands import MINILM, command
 
 import whyword
 from whyword.data import sources
@@ -25,10 +25,13 @@ def rows_of(folder: Path, *splits: str) -> list[whyword.Example]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds orig/ and new/")
-    data = parser.parse_args().data
+    parser.add_argument("--base", default=MINILM)
+    parser.add_argument("--flags", default="--epochs 1 --learning-rate 2e-4", help="the flags of train")
+    arguments = parser.parse_args()
+    data, flags = arguments.data, arguments.flags.split()
     warnings.simplefilter("ignore", whyword.ExplanationWarning)  # about each truncated review
-    transformers.AutoModel.from_pretrained(MINILM).save_pretrained("base")
-    transformers.AutoTokenizer.from_pretrained(MINILM, model_max_length=128).save_pretrained("base")
+    transformers.AutoModel.from_pretrained(arguments.base).save_pretrained("base")
+    transformers.AutoTokenizer.from_pretrained(arguments.base, model_max_length=128).save_pretrained("base")
     held_out = {name: rows_of(data / name, "dev", "test") for name in ("orig", "new")}
     with Path("reviews.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(
@@ -36,7 +39,7 @@ def main() -> None:
         )
 
     def train(table: Path | str, out: str) -> None:
-        command("train", "--data", table, "--model", "base", "--epochs", 1, *QUICKLY, "--out", out)
+        command("train", "--data", table, "--model", "base", *flags, "--out", out)
         model = whyword.load(out)
         for name, rows in held_out.items():
             said = [max(each, key=each.__getitem__) for each in whyword.predict(model, rows)]

@@ -28,9 +28,9 @@ def test_errors_link_to_their_teachers_and_wrong_labels_are_the_first_suspects(t
     asked = whyword.influence(tiny, [audited[row] for row in errors], training, top=TEACHERS)
     assert list(found.taught) == errors[:2]
     for teachers, record in zip(found.taught.values(), asked, strict=False):
-        assert [f"r{row}" for row, _ in teachers] == [row.id for row in record.rows[:3]]
-        zoo.assert_close([score for _, score in teachers], [row.score for row in record.rows[:3]], 1e-3)
-    named = [row.id for record in asked for row in record.rows[:TEACHERS]]
+        assert [f"r{row}" for row, _ in teachers] == [row.id for row in record.alike[:3]]
+        zoo.assert_close([score for _, score in teachers], [row.score for row in record.alike[:3]], 1e-3)
+    named = [row.id for record in asked for row in record.alike]
     assert [each.errors for each in found.suspects] == [named.count(f"r{s.row}") for s in found.suspects]
 
 

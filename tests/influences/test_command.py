@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 import taught
+from distributed import Scheduler, SpecCluster, Worker
 from saved_tables import as_csv
 from zoo import FIXTURES, TINY_BERT
 
@@ -57,14 +58,16 @@ def test_a_file_of_texts_goes_on_past_one_that_fails_and_is_shown_again(influenc
     assert run("show", name, "--output", "found.html")[0] == 0
 
 
-def test_workers_build_the_index_that_this_process_does(influence, monkeypatch, tmp_path):
-    found = []
-    for flags in ((), ("--workers", 1)):
-        monkeypatch.setenv("WHYWORD_CACHE", str(tmp_path / str(len(found))))
-        found.append(
-            [row["score"] for row in json.loads(influence(TEXT, "--format", "json", *flags)[1])["rows"]]
-        )
-    assert found[1] == pytest.approx(found[0], rel=1e-3)
+def test_a_cluster_builds_the_index_that_this_process_does(influence, monkeypatch, tmp_path):
+    def scores(*flags):
+        monkeypatch.setenv("WHYWORD_CACHE", str(tmp_path / str(len(flags))))
+        return [row["score"] for row in json.loads(influence(TEXT, "--format", "json", *flags)[1])["rows"]]
+
+    private = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    worker = {"cls": Worker, "options": {**private, "nthreads": 1, "memory_limit": 0}}
+    with SpecCluster({0: worker}, {"cls": Scheduler, "options": {**private, "port": 0}}) as cluster:
+        assert scores("--scheduler", cluster.scheduler_address) == pytest.approx(scores(), rel=1e-3)
+        assert cluster.workers[0].state.executed_count == 1
 
 
 @pytest.mark.parametrize(

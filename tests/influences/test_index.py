@@ -60,6 +60,12 @@ def test_the_scores_follow_their_formula_on_exact_gradients(tiny):
     assert np.corrcoef(found / (1 - p).numpy(), expected / (1 - p))[0, 1] > 0.98
 
 
+def test_a_training_text_is_most_like_its_own_row(tiny):
+    (found,) = whyword.influence(tiny, [ROWS[7]], ROWS, target=ROWS[7].labels[0], top=2)
+    assert (found.alike[0].id, found.alike[0].score) == ("r7", pytest.approx(1, abs=1e-3))
+    assert [row.label for row in found.alike] == [found.target] * 2
+
+
 def test_training_on_a_row_moves_the_target_as_its_score_says(tiny):
     (found,) = whyword.influence(tiny, [TEXT], ROWS, target="positive", top=3)
     model, tokenizer = taught.stock()

@@ -13,7 +13,7 @@ from whyword.influences.index import Index
 from whyword.model.network.borrowing import plain_torch
 
 MOST_ROWS = 2000  # of the audited ones, drawn at random, whose gradients are computed beside the linked ones
-TEACHERS = 10  # an error counts against this many training rows, those that raise it most
+TEACHERS = 10  # an error counts against this many training rows, those whose gradients are most like its own
 _LISTED_SHARE = 0.1
 
 
@@ -33,7 +33,7 @@ class Suspect(NamedTuple):
 
 
 class Blame(NamedTuple):
-    """`taught` has, for each linked error, the positions and scores of the rows that most raised it.
+    """`taught` has, for each linked error, the positions and cosines of the rows most like it.
 
     `suspects` has every indexed row, the most harmful first. The first `listed` are worth a review.
     """
@@ -63,7 +63,7 @@ def blame(
             audited.blocks, is_wrong.split(sizes), torch.tensor(positions).split(sizes), strict=True
         ):
             # A row teaches an error by lowering the margin of the true label.
-            best = (-index.scores(block[wrong])).topk(min(max(top, TEACHERS), len(training)))
+            best = (-index.compare(block[wrong]).cosines).topk(min(max(top, TEACHERS), len(training)))
             np.add.at(counts, best.indices[:, :TEACHERS][best.values[:, :TEACHERS] > 0].numpy(), 1)
             for row, places, scores in zip(
                 *(each.tolist() for each in (rows[wrong], best.indices, best.values)), strict=True

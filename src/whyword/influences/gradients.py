@@ -75,7 +75,7 @@ class Gradients:
         rows = RowBuilder(encoded, self._vocabulary)
         outputs = (yield from send(rows.parts_at(rows.embeddings), Ledger())).logits.requires_grad_()
         logits, sketch = encoded.combine(outputs), torch.zeros(())
-        for index, slopes in enumerate(*torch.autograd.grad(objective(logits), outputs)):
+        for index, slopes in enumerate(torch.autograd.grad(objective(logits), outputs)[0]):
             _, part = yield from self._run(encoded.part(index), self._sketch(), slopes.__rmatmul__)
             sketch = sketch + part[0].cpu()
         return Gradient(logits.detach(), sketch, encoded.warnings)

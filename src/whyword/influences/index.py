@@ -7,7 +7,7 @@ p_i (1 - p_i) g_i g_i', which is the Gauss-Newton matrix of the training loss, p
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -26,6 +26,17 @@ from whyword.runs.runner import Runner
 DAMPING = 30  # times the mean over the rows of p_i (1 - p_i) g_i' g_i
 
 
+class Compared(NamedTuple):
+    """Each is (queries, rows). `cosines` are those between the gradients, with H^-1 as the inner product.
+
+    A lesson that many rows teach, such as a shortcut, gives each of them a low score, because the others
+    would teach it too. Their cosines are high.
+    """
+
+    scores: Tensor
+    cosines: Tensor
+
+
 @dataclass(frozen=True)
 class Index:
     """Scores follow the order of `rows`, which holds those of the `examples` that could be used."""
@@ -35,6 +46,7 @@ class Index:
     rows: SketchedRows
     _misfit: Tensor  # (rows,), 1 - p_i
     _whitening: Whitening
+    _lengths: Tensor  # (rows,), the square root of g_i' H^-1 g_i
 
     @classmethod
     def of(
@@ -60,19 +72,23 @@ class Index:
             if not len(rows.positions):
                 raise InputError(f"No training row can be used. {' '.join(rows.warnings[:1])}".strip())
             by_decision = misfits(sketcher.gradients.head, rows.truth, rows.logits)
-            if (kept := rows.store.read(name := f"whitening-{DAMPING}")) is None:
+            if (kept := rows.store.read(name := f"inverse-{DAMPING}")) is None:
                 curvatures = (by_decision * (1 - by_decision)).sum(dim=1).clamp(min=1e-100)
                 norms = torch.cat([block.double().square().sum(dim=1) for block in rows.blocks])
                 damping = DAMPING * float((curvatures * norms).mean()) or 1.0
-                kept = rows.store.keep(name, tuple(Whitening.of(rows.blocks, curvatures, damping)))
-            return cls(sketcher, examples, rows, by_decision.sum(dim=1), Whitening(*kept))
+                whitening = Whitening.of(rows.blocks, curvatures, damping)
+                lengths = torch.cat([whitening.squares(block) for block in rows.blocks]).clamp(min=0).sqrt()
+                kept = rows.store.keep(name, (*whitening, lengths))
+            return cls(sketcher, examples, rows, by_decision.sum(dim=1), Whitening(*kept[:2]), kept[2])
 
     @property
     def warnings(self) -> list[str]:
         """Sentences about the training rows that were left out or truncated."""
         return self.rows.warnings
 
-    def scores(self, sketches: Tensor) -> Tensor:
-        """Returns every row's score for the gradients (queries, sketch), as (queries, rows)."""
+    def compare(self, sketches: Tensor) -> Compared:
+        """Compares every row with the gradients (queries, sketch)."""
         with plain_torch():
-            return self._whitening.products(sketches, self.rows.blocks) * self._misfit
+            products = self._whitening.products(sketches, self.rows.blocks)
+            lengths = self._whitening.squares(sketches.float()).clamp(min=0).sqrt()[:, None] * self._lengths
+            return Compared(products * self._misfit, (products / lengths).nan_to_num(0, 0, 0))

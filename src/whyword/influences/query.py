@@ -7,7 +7,6 @@ from functools import cache
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from whyword.attribution.explainer import Explainer
 from whyword.attribution.settings import Settings
@@ -20,12 +19,12 @@ from whyword.data.tables.layout import Layout
 from whyword.errors import InputError, naming_in_errors
 from whyword.evaluation.labels import match_labels, restore_spellings, with_label_columns
 from whyword.influences.gradients import Flags, why_no_influence
-from whyword.influences.index import Index
+from whyword.influences.index import Compared, Index
 from whyword.influences.shared_words import deciding, keyed_words, scores_by_key
 from whyword.model.classifier import Classifier
 from whyword.model.head import Head
 from whyword.records.explanation import Explanation, Unit
-from whyword.records.influence import Influence, ScoredRow
+from whyword.records.influence import TOP, Influence, ScoredRow
 from whyword.runs.blocks import cut
 from whyword.runs.checkpoint import Checkpoint
 from whyword.runs.runner import Runner
@@ -65,7 +64,7 @@ class Query:
             examples, truth = _labelled(training, self._head, labels, tally)
         self.index = Index.of(classifier, examples, truth, settings.long, runner, checkpoint)
         self._gradients = self.index.sketcher.gradients
-        self.warnings = [f"{_IN_TRAINING}: {note}" for note in tally.warnings()] + self.index.warnings
+        self.warnings = [f"{_IN_TRAINING}: {note}" for note in [*tally.warnings(), *self.index.warnings]]
         self._words_of = cache(lambda row: keyed_words(examples[row].texts))
 
     def ask(self, examples: Iterable[Example], top: int | None) -> Iterator[Influence]:
@@ -79,8 +78,8 @@ class Query:
             }
             gradients = dict(zip(wanted, self._gradients.of(wanted.values()), strict=True))
             sketches = {at: each.sketch for at, each in gradients.items() if not isinstance(each, InputError)}
-            scores = self.index.scores(torch.stack(list(sketches.values()))) if sketches else ()
-            by_text = dict(zip(sketches, scores, strict=True))
+            compared = self.index.compare(torch.stack(list(sketches.values()))) if sketches else ()
+            by_text = {at: Compared(*each) for at, *each in zip(sketches, *compared, strict=True)}
             for at, (example, explanation) in enumerate(zip(block, explained, strict=True)):
                 if isinstance(explanation, Explanation) and at in by_text:
                     yield self._record(example, explanation, by_text[at], top)
@@ -97,8 +96,9 @@ class Query:
         )
 
     def _record(
-        self, example: Example, explanation: Explanation, scores: Tensor, top: int | None
+        self, example: Example, explanation: Explanation, compared: Compared, top: int | None
     ) -> Influence:
+        scores, closest = compared.scores, compared.cosines.topk(min(top or TOP, len(compared.cosines)))
         order, values = scores.argsort(descending=True, stable=True).tolist(), scores.tolist()
         if top is not None and len(order) > 2 * top:
             order = order[:top] + order[-top:]
@@ -110,6 +110,9 @@ class Query:
             probabilities=explanation.probabilities,
             words=words,
             rows=tuple(self._row(at, values[at], by_key) for at in order),
+            alike=tuple(
+                self._row(int(at), float(c), by_key) for c, at in zip(*closest, strict=True) if c > 0
+            ),
             warnings=(*explanation.warnings, *self.warnings),
         )
 

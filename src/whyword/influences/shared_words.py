@@ -6,6 +6,7 @@ from whyword.records.explanation import Unit
 from whyword.text.segments import Texts
 from whyword.text.units import Span, words
 
+_IN_MOST_ROWS = ".", ",", "\u3002", "\uff0c"  # so sharing them says nothing
 _LEAST_SHARE = 0.15  # of the largest score in the explanation, for a word to count as deciding
 
 
@@ -27,4 +28,5 @@ def keyed_words(texts: Texts) -> list[tuple[str, Span]]:
 def scores_by_key(decided: Sequence[Unit]) -> dict[str, float | None]:
     """A word that occurs twice gets its stronger score."""
     weakest_first = sorted(decided, key=lambda unit: abs(unit.score or 0))
-    return {key: unit.score for unit in weakest_first for key, _ in keyed_words((unit.text,))}
+    scores = {key: unit.score for unit in weakest_first for key, _ in keyed_words((unit.text,))}
+    return {key: score for key, score in scores.items() if key not in _IN_MOST_ROWS}

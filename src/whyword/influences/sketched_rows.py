@@ -105,7 +105,7 @@ def _with_usable_labels(
     usable = truth.sum(axis=1) == 1 if is_exclusive else is_known
     if not usable.all():
         lack = "exactly one label" if is_exclusive else "their labels"
-        tally.notes.append(f"Training rows left out of the index for lack of {lack}: {(~usable).sum():,}.")
+        tally.notes.append(f"Rows left out of the index for lack of {lack}: {(~usable).sum():,}.")
     rows: list[int] = np.flatnonzero(usable).tolist()
     return rows
 
@@ -115,10 +115,10 @@ def _sketch_block(classifier: Classifier, long: Long, rows: Sequence[_Row]) -> _
     wanted = ((Example.of(texts), margin(gradients.head, np.array(truth))) for texts, truth in rows)
     for position, result in enumerate(gradients.of(wanted)):
         if isinstance(result, InputError):
-            messages.append((position, "A training row was left out of the index", str(result)))
+            messages.append((position, "Left out of the index", str(result)))
         else:
             found[position] = result
-            messages += [(position, "In the training data", warning) for warning in result.warnings]
+            messages += [(position, "The model warned", warning) for warning in result.warnings]
     sketches, logits = torch.empty(0, SIDE**2), torch.empty(0, len(gradients.head.labels))
     return {
         "rows": list(found),

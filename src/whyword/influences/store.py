@@ -42,4 +42,4 @@ class Store:
                 write(self.folder / f"{part}.pt", buffer.getvalue())
             except InputError as error:
                 raise (error.__cause__ or error) from None
-        return self.read(part)
+        return self.read(part) or content

@@ -44,6 +44,7 @@ class Influence(Record):
         indexed: How many training rows were scored.
         words: The words of the text that weigh most in its explanation, in the text's order.
         rows: The training rows with the highest scores and those with the lowest, highest first.
+        alike: The rows whose gradients point most nearly as the target's does. Their score is that cosine.
         extra: Keys that format 1 does not define, so that reading and writing a record loses nothing.
     """
 
@@ -59,6 +60,7 @@ class Influence(Record):
     probabilities: Mapping[str, Number] = field(default_factory=dict)
     words: tuple[Unit, ...] = ()
     rows: tuple[ScoredRow, ...] = ()
+    alike: tuple[ScoredRow, ...] = ()
     warnings: tuple[str, ...] = ()
     error: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)
@@ -73,7 +75,8 @@ class Influence(Record):
     def _check(self) -> None:
         if self.error is None and self.target not in self.probabilities:
             raise invalid(f"'probabilities' lacks the target {self.target!r:.60}. Restore it.")
-        for texts, words in [(self.texts, self.words), *((row.texts, row.shared) for row in self.rows)]:
+        shared = [(row.texts, row.shared) for row in (*self.rows, *self.alike)]
+        for texts, words in [(self.texts, self.words), *shared]:
             for word in words:
                 is_inside = 0 <= word.segment < len(texts) and 0 <= word.start < word.end
                 if not is_inside or texts[word.segment][word.start : word.end] != word.text or not word.score:

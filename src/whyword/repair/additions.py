@@ -65,7 +65,7 @@ class Additions:
         hosts: dict[Labels, list[int]] = defaultdict(list)
         for at in self._shuffled(set(self.originals) - set(holders), phrase):
             hosts[tuple(sorted(self._rows[at].labels))].append(at)
-        copies = []
+        copies: list[Copy] = []
         for labels, wanted in self._wanted(holders, most).items():
             chosen = hosts[labels][: 2 * wanted]  # some copies may be turned down
             read = (

@@ -84,7 +84,7 @@ class TrainingFile:
         changed = {at: edits_for(self._writer, at, cells) for at, cells in new_labels.items()}
         added = []
         for copy, marks in zip(copies, self._marks(copies), strict=True):
-            cells = dict(zip(self._text_columns(copy.position), copy.texts, strict=True))
+            cells: dict[str, Any] = dict(zip(self._text_columns(copy.position), copy.texts, strict=True))
             if self._columns.rationale:  # its offsets no longer fit the text
                 cells |= {self._columns.rationale: None}
             cells |= new_labels.get(copy.position, {}) | marks
@@ -138,7 +138,7 @@ class TrainingFile:
 
     def _list_cell(self, labels: Labels, donors: Mapping[frozenset[str], int], column: str) -> Any:
         """Returns a new mix of labels for one column: as a list if the file has lists, or else as JSON."""
-        stored = {}
+        stored: dict[str, Any] = {}
         for at in donors.values():
             if isinstance(cell := value_of(self._writer, at, column), list):
                 stored |= dict(zip(self.examples[at].labels, cell, strict=False))

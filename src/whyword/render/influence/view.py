@@ -28,9 +28,10 @@ def prediction(record: Influence) -> str:
 
 
 def sides(record: Influence) -> list[tuple[str, list[ScoredRow]]]:
-    """Returns a title and the rows, strongest first, for each direction."""
+    """Returns a title and the rows, strongest first, for each direction and for the rows that are alike."""
     target = one_line(record.target)
     return [
+        (f"Training rows that teach {target} most like this text, by cosine", list(record.alike)),
         (f"Training rows that raise {target}", [row for row in record.rows if row.score > 0]),
         (f"Training rows that lower {target}", [row for row in reversed(record.rows) if row.score <= 0]),
     ]
