@@ -53,7 +53,7 @@ def steering_tried(audit: Audit) -> str:
 def steered(each: Steering) -> str:
     words = ", ".join(map(quoted, each["words"][:_MOST_WORDS]))
     return (
-        f"It is in {counted(each['rows'], 'row')}, and the answers of {each['followed']:,} rest on it. It "
+        f"It is in {counted(each['rows'], 'row')}, and a source in {each['followed']:,} of them. It "
         f"makes the model say {words}. Inserted into {each['hosts']} other rows, it takes over "
         f"{percent(each['overrides'])} of the answers. Ordinary passages take over "
         f"{percent(each['control'])} ({p_value(each['p_value'])})."
