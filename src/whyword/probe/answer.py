@@ -35,7 +35,7 @@ class AnswerProbe(Probe):
         overlaps = [
             each is not None and each[0] < place[1] and place[0] < each[1] for each in self.written.places
         ]
-        return np.array(overlaps) & self._is_scored[-len(overlaps) :]
+        return np.asarray(overlaps & self._is_scored[-len(overlaps) :])
 
     def focused(self, place: tuple[int, int]) -> "AnswerProbe":
         """Returns the probe of one part of the answer. It shares this one's context and ledger."""

@@ -21,10 +21,12 @@ def fingerprint_examples(examples: Sequence[Example]) -> str:
     }
     return fingerprint(
         [
-            [*padded(e.texts), e.id, e.labels, e.rationale, e.words, e.word_values, e.planted]
-            + [e.keywords and keywords[e.keywords]]
-            + ([] if (e.answer, e.focus) == (None, None) else [e.answer, e.focus])
-            + ([[(s.role, s.rest) for s in e.segments], e.reply] if e.is_list else [])
+            [
+                *(*padded(e.texts), e.id, e.labels, e.rationale, e.words, e.word_values, e.planted),
+                e.keywords and keywords[e.keywords],
+                *([] if (e.answer, e.focus) == (None, None) else [e.answer, e.focus]),
+                *([[(s.role, s.rest) for s in e.segments], e.reply] if e.is_list else []),
+            ]
             for e in examples
         ]
     )
