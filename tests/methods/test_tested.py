@@ -85,7 +85,7 @@ def test_deletions_says_how_many_units_are_tested_and_gates_tests_none(tiny):
 
 
 def test_a_generated_answer_keeps_gates_as_its_default():
-    assert SETUPS["generation"].explain().method == "gates:passes=1,output=log_odds"
+    assert SETUPS["generation"].explain().method == "gates:passes=3,output=log_odds,context=cached"
 
 
 def test_the_mix_on_paper():

@@ -13,7 +13,8 @@ from zoo import FIXTURES
 
 import whyword
 from whyword.render.explanation import spreadsheet
-from whyword.render.explanation.view import View, by_text
+from whyword.render.explanation.groups import by_text
+from whyword.render.explanation.view import View
 
 PROBABILITIES = {"POSITIVE": 0.5, "NEGATIVE": 0.2, "MIXED": 0.2, "NEUTRAL": 0.1}
 PLAIN = record("Slow, but never dull.", None, "POSITIVE", PROBABILITIES, {"never": 2.0, "Slow": -1.0})

@@ -22,7 +22,7 @@ _LEAST_COPIES = 50  # for one finding, if there are that many rows to copy
 _LEAST_SHARE = 0.1  # of the rows, for one finding
 _MOST_SHARE = 0.5  # of the rows, for one shortcut
 _LEAST_FOR_A_LABEL = 5
-_SURPLUS = 2  # how many times the rows that would just balance a phrase's labels
+_SURPLUS = 4  # how many times the rows that would just balance a phrase's labels
 _TRIED_FOR_A_COPY = 3  # edits that the model reads, for each that is kept
 
 
