@@ -28,6 +28,7 @@ _SLOW_IN_BFLOAT16 = "This processor has no instructions for bfloat16, so float32
 
 
 class TorchModel(Classifier):
+    engine: Engine
     offers = frozenset({"values", "tokens"})
     quickest_unit = "token"
 

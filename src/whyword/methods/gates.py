@@ -32,6 +32,7 @@ _PASSAGE_WEIGHT = 0.3
 # This range was chosen on XQuAD's first twelve articles. A single copy has its middle, which is 0.06.
 _GATES_FOR_AN_ANSWER = 0.3, 0.012
 _CACHED_PASSES, _CACHED_GATE = 3, 0.15  # chosen there too, and on the first questions of HotpotQA
+_CACHE: frozenset[Capability] = frozenset({"cache"})
 
 
 class Gates(Method):
@@ -52,9 +53,7 @@ class Gates(Method):
         return Gates(passes=1, context=self.context)
 
     def unmet_requirements(self, offered: frozenset[Capability]) -> frozenset[Capability]:
-        return (
-            self.requirements.union(["cache"]) if self.context == "cached" else self.requirements
-        ) - offered
+        return (self.requirements | _CACHE if self.context == "cached" else self.requirements) - offered
 
     def for_task(self, traits: Traits) -> Self:
         passes = _CACHED_PASSES if self.context == "cached" else 1 if traits.writes else _PASSES

@@ -73,7 +73,7 @@ def cache_of(states: States) -> Any:
     """Returns a cache of transformers that holds the states themselves, and that a pass does not extend."""
     from transformers import DynamicCache
 
-    cache = DynamicCache([(keys[:, :, :0], values[:, :, :0]) for keys, values in states])
+    cache: Any = DynamicCache([(keys[:, :, :0], values[:, :, :0]) for keys, values in states])
     for layer, stored in zip(cache.layers, states, strict=True):
         layer.keys, layer.values = stored
         vars(layer)["update"] = lambda *new, stored=stored, **_: tuple(
